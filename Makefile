@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PACKAGES := cli components reconciler sandbox stacks
+
+.PHONY: demo test lint format lock
+
+demo: .venv/installed
+	$(BIN)/upkeep demo
+
+test: export UPKEEP_OFFLINE ?= 1
+test: .venv/installed
+	$(BIN)/upkeep setup
+	$(BIN)/pytest
+
+# mypy cannot follow the folder-to-package mapping, so it reads the source through links.
+lint: .venv/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	mkdir -p build/typed/upkeep
+	for name in $(PACKAGES); do ln -sfn ../../../$$name build/typed/upkeep/$$name; done
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/installed
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \
+		--quiet --output-file requirements.lock
+
+.venv/installed: pyproject.toml requirements.lock
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""What each app type is made of."""

@@ -1,0 +1,1 @@
+"""The daemon: watch, queue, converge, report. It names no kind."""

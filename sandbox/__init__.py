@@ -1,0 +1,1 @@
+"""Obtaining the programs that upkeep runs, and a local cluster to run them against."""

@@ -1,0 +1,1 @@
+"""The two Pulumi programs: a folder of manifests, and one object."""
