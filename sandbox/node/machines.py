@@ -1,0 +1,47 @@
+"""The simulated nodes."""
+
+from datetime import UTC, datetime
+
+from upkeep.sandbox.api import Api, Json
+from upkeep.sandbox.programs import KUBERNETES_VERSION
+
+# From a range reserved for documentation, which leads nowhere.
+ADDRESSES = {"sandbox-1": "192.0.2.1", "sandbox-2": "192.0.2.2"}
+
+_CAPACITY = {"cpu": "1000", "memory": "4Ti", "ephemeral-storage": "100Ti", "pods": "10000"}
+
+
+def register(api: Api) -> None:
+    for name, address in ADDRESSES.items():
+        api.ensure("/api/v1/nodes", _node(name, address))
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _node(name: str, address: str) -> Json:
+    ready = {
+        "type": "Ready",
+        "status": "True",
+        "reason": "Simulated",
+        "message": "This node is simulated and runs no container",
+        "lastHeartbeatTime": timestamp(),
+        "lastTransitionTime": timestamp(),
+    }
+    labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
+    return {
+        "metadata": {"name": name, "labels": labels},
+        "status": {
+            "addresses": [{"type": "InternalIP", "address": address}, {"type": "Hostname", "address": name}],
+            "capacity": _CAPACITY,
+            "allocatable": _CAPACITY,
+            "conditions": [ready],
+            "nodeInfo": {
+                "kubeletVersion": f"v{KUBERNETES_VERSION}",
+                "containerRuntimeVersion": "simulated://0",
+                "operatingSystem": "linux",
+                "architecture": "amd64",
+            },
+        },
+    }

@@ -1,0 +1,49 @@
+"""The kubelet's part in a pod's life: start it, report on it, and let it go."""
+
+from ipaddress import ip_network
+from itertools import cycle
+
+from upkeep.sandbox.api import Api, Json
+from upkeep.sandbox.node import machines, references
+from upkeep.sandbox.node.pod_status import Missing, has_started, next_status
+
+_addresses = cycle(ip_network("10.244.0.0/16").hosts())
+
+
+def advance(api: Api, pod: Json) -> bool:
+    """Move a pod on. Return whether it waits for a Secret or ConfigMap."""
+    metadata, spec, status = pod["metadata"], pod["spec"], pod["status"]
+    host_ip = machines.ADDRESSES.get(spec.get("nodeName"))
+    if host_ip is None:
+        return False
+    ended = status["phase"] in {"Succeeded", "Failed"}
+    if "deletionTimestamp" in metadata:
+        if not ended and metadata.get("finalizers"):
+            # The Job controller may keep its finalizer until it sees how the pod ended.
+            api.set_status("pods", pod, status | {"phase": "Failed"})
+        elif metadata["deletionGracePeriodSeconds"]:
+            api.delete("pods", pod)
+        return False
+    if ended:
+        return False
+
+    missing = _missing(api, pod)
+    pod_ip = status.get("podIP") or (host_ip if spec.get("hostNetwork") else str(next(_addresses)))
+    wanted = next_status(pod, missing, host_ip=host_ip, pod_ip=pod_ip, now=machines.timestamp())
+    api.set_status("pods", pod, wanted)
+    return missing.volume or bool(missing.environment)
+
+
+def _missing(api: Api, pod: Json) -> Missing:
+    """What keeps containers from starting. One that has started no longer needs its Secrets."""
+    namespace, spec = pod["metadata"]["namespace"], pod["spec"]
+    containers = [*spec.get("initContainers", []), *spec["containers"]]
+    unstarted = [container for container in containers if not has_started(pod, container["name"])]
+    if unstarted == containers and references.first_missing(api, namespace, references.of_volumes(spec)):
+        return Missing(volume=True, environment={})
+    environment = {
+        container["name"]: message
+        for container in unstarted
+        if (message := references.first_missing(api, namespace, references.of_container(container)))
+    }
+    return Missing(volume=False, environment=environment)

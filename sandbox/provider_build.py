@@ -1,0 +1,85 @@
+"""Building the Kubernetes provider from source, for machines that cannot reach Pulumi's downloads."""
+
+import os
+import shutil
+import subprocess
+import time
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from upkeep.sandbox.errors import SetupError
+from upkeep.sandbox.progress import Say
+
+MODULE = Path(__file__).with_name("provider")
+MODULE_FILES = ("go.mod", "go.sum", "main.go")
+
+_GO_NEEDED = "Go 1.24.7 or newer"
+# A lazier collector and no debug information take a minute off the build.
+_SETTINGS = {"CGO_ENABLED": "0", "GOGC": "400", "GOWORK": "off", "GOOS": "", "GOARCH": ""}
+_FLAGS = ("-buildvcs=false", "-trimpath", "-gcflags=all=-dwarf=false", "-ldflags=-s -w")
+_SECONDS_BETWEEN_REPORTS = 15
+
+
+def build_provider(binary: Path, say: Say) -> None:
+    go = shutil.which("go")
+    if go is None:
+        raise SetupError(
+            "the Kubernetes provider was not downloaded, and building it needs `go`, which is not on PATH. "
+            f"Install {_GO_NEEDED}, or run `upkeep setup` without UPKEEP_OFFLINE where Pulumi's "
+            "downloads are reachable"
+        )
+    say(
+        "Building the Kubernetes provider from source, once. On two cores this takes about 9 minutes and "
+        "adds 6 GB to Go's caches, which `go clean -cache -modcache` frees. An interrupted build resumes."
+    )
+    started = reported = time.monotonic()
+    # A copy, because Go may write beside go.mod and an installed package can be read-only.
+    with TemporaryDirectory(dir=binary.parent) as module:
+        for name in MODULE_FILES:
+            shutil.copyfile(MODULE / name, Path(module, name))
+        for step in _steps(go, module, binary):
+            if time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
+                reported = time.monotonic()
+                minutes, seconds = divmod(int(reported - started), 60)
+                say(f"  {minutes}:{seconds:02} {step}")
+
+
+def _steps(go: str, module: str, binary: Path) -> Iterator[str]:
+    downloaded = packages = 0
+    for line in _output([go, "list", "-buildvcs=false", "-deps", "."], module):
+        if line.startswith("go: "):
+            downloaded += 1
+            yield f"downloading module {downloaded}"
+        else:
+            packages += 1
+    # Packages that Go has cached are not printed, so the total is an upper bound.
+    for compiled, _ in enumerate(_output([go, "build", "-v", *_FLAGS, "-o", str(binary), "."], module), 1):
+        yield f"compiling package {compiled} of at most {packages}"
+
+
+def _output(argv: list[str], module: str) -> Iterator[str]:
+    last_lines: deque[str] = deque(maxlen=3)
+    with subprocess.Popen(
+        argv,
+        cwd=module,
+        env=os.environ | _SETTINGS,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ) as process:
+        try:
+            for line in process.stdout or ():
+                last_lines.append(line.strip())
+                yield line
+        except BaseException:
+            process.terminate()
+            raise
+    if process.returncode != 0:
+        raise SetupError(
+            f"building the Kubernetes provider failed: {'; '.join(last_lines)}. "
+            f"It needs {_GO_NEEDED}, a reachable Go module proxy and 6 GB of disk"
+        )
