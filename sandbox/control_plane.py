@@ -3,8 +3,11 @@
 import random
 import socket
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Self
+
+from upkeep.sandbox.errors import SandboxError
 
 # The client's default of 20 to 50 requests a second would be what a benchmark measures.
 _UNTHROTTLED = ("--kube-api-qps=1000", "--kube-api-burst=2000")
@@ -20,7 +23,10 @@ class Ports:
     def free(cls) -> Self:
         # Below the ephemeral range, where an outgoing connection could take a stopped API server's port.
         candidates = filter(_is_free, random.SystemRandom().sample(range(20000, 30000), 100))
-        return cls(next(candidates), next(candidates), next(candidates))
+        ports = list(islice(candidates, 3))
+        if len(ports) < 3:
+            raise SandboxError("found no free ports on 127.0.0.1. Is the loopback interface up?")
+        return cls(*ports)
 
     @property
     def server(self) -> str:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -116,11 +116,11 @@ def _family(leaders: Sequence[psutil.Process]) -> set[psutil.Process]:
     return {process for process in family if process.pid != os.getpid()}
 
 
-def _survivors(processes: Iterable[psutil.Process], seconds: float) -> list[psutil.Process]:
+def _survivors(processes: Collection[psutil.Process], seconds: float) -> list[psutil.Process]:
     deadline = time.monotonic() + seconds
-    while (processes := list(filter(_is_alive, processes))) and time.monotonic() < deadline:
+    while (alive := list(filter(_is_alive, processes))) and time.monotonic() < deadline:
         time.sleep(0.01)
-    return processes
+    return alive
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -32,7 +32,8 @@ def build_provider(binary: Path, say: Say) -> None:
         )
     say(
         "Building the Kubernetes provider from source, once. On two cores this takes about 9 minutes and "
-        "adds 6 GB to Go's caches, which `go clean -cache -modcache` frees. An interrupted build resumes."
+        "adds up to 6 GB to Go's caches, which `go clean -cache -modcache` frees. "
+        "An interrupted build resumes."
     )
     started = reported = time.monotonic()
     # A copy, because Go may write beside go.mod and an installed package can be read-only.

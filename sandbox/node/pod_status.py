@@ -42,7 +42,7 @@ def next_status(pod: Json, missing: Missing, *, host_ip: str, pod_ip: str, now: 
     main = [report(container, held=held, completes=is_job) for container in spec["containers"]]
 
     phase = _phase(init, main)
-    status = old | {
+    status: Json = old | {
         "phase": phase,
         "conditions": _conditions(old, phase, initialized=initialized, main=main, now=now),
         "containerStatuses": main,
