@@ -1,6 +1,7 @@
 """The programs that upkeep runs: which release of each, and where it comes from."""
 
 import os
+import pwd
 import re
 import shutil
 import subprocess
@@ -98,7 +99,13 @@ def _release(version: str) -> tuple[int, ...]:
 
 
 def _pulumi_home() -> Path:
-    return Path(os.environ.get("PULUMI_HOME") or Path.home() / ".pulumi").absolute()
+    if chosen := os.environ.get("PULUMI_HOME"):
+        return Path(chosen).absolute()
+    # Pulumi asks the user database first, which differs from $HOME in many containers.
+    try:
+        return Path(pwd.getpwuid(os.getuid()).pw_dir, ".pulumi")
+    except KeyError:
+        return Path(os.environ.get("HOME", "/"), ".pulumi")
 
 
 def _installed_plugin(home: Path) -> Path | None:
