@@ -93,6 +93,8 @@ def api_server(folder: Path, ports: Ports) -> list[str]:
         "--service-cluster-ip-range=10.96.0.0/16",
         "--service-node-port-range=30000-39999",
         "--allow-privileged",
+        # Streamed lists need progress reports that etcd 3.4.16 lacks: watches of a quiet kind would time out.
+        "--feature-gates=WatchList=false",
         # Only the node lifecycle controller would lift this plugin's taint, and it is off.
         "--disable-admission-plugins=TaintNodesByCondition",
         # The nodes have no such address, so `kubectl logs` fails at once instead of dialling a made-up IP.

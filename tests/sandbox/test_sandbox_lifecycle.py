@@ -107,6 +107,12 @@ def test_node_ports_start_where_a_real_clusters_do(detached):
     assert [accepts(port) for port in (29999, 30000, 39999)] == [False, True, True]
 
 
+def test_a_kind_that_nobody_writes_can_be_watched(detached):
+    events = Kubectl(detached)("get", "--raw", "/api/v1/nodes?watch=true&timeoutSeconds=1")
+
+    assert [json.loads(line)["type"] for line in events.splitlines()][:2] == ["ADDED", "ADDED"]
+
+
 def test_a_guest_is_pointed_at_the_sandbox(detached):
     detached.spawn("env", ["sh", "-c", 'echo "$KUBECONFIG $EXTRA"'], env={"EXTRA": "given"})
 
