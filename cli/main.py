@@ -1,9 +1,26 @@
-"""The `upkeep` command."""
+"""The `upkeep` command. Each command imports what it needs, so that `--help` stays quick."""
 
 import typer
 
-app = typer.Typer(no_args_is_help=True)
+from upkeep.cli import daemon, demo, manifests, programs, sandbox
+from upkeep.sandbox.errors import SandboxError, SetupError
+
+app = typer.Typer(
+    help="Keeps apps alive on Kubernetes with one Pulumi program.",
+    no_args_is_help=True,
+    # A traceback's locals could hold a password.
+    pretty_exceptions_enable=False,
+)
+for command in (demo.demo, daemon.run, manifests.validate, manifests.render, manifests.crds):
+    app.command()(command)
+app.command()(programs.setup)
+app.command()(programs.env)
+app.add_typer(sandbox.app, name="sandbox")
 
 
 def main() -> None:
-    app()
+    try:
+        app()
+    except (SandboxError, SetupError) as error:
+        programs.say(f"error: {error}")
+        raise SystemExit(1) from None

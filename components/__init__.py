@@ -1,1 +1,25 @@
-"""What each app type is made of."""
+"""What each app type is made of.
+
+The names in `__all__` are upkeep's Python API. They load on first use, so that the daemon and the
+command line can read a kind without importing Pulumi.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from upkeep.components.appservice.component import AppService
+    from upkeep.components.appservice.spec import AppServiceSpec
+
+__all__ = ["AppService", "AppServiceSpec"]
+
+_MODULES = {
+    "AppService": "appservice.component",
+    "AppServiceSpec": "appservice.spec",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,13 @@
+name: upkeep
+description: Keeps the apps described in stacks/<stack name>/ alive on Kubernetes
+runtime:
+  name: python
+  options:
+    virtualenv: .venv
+stackConfigDir: stacks
+config:
+  # Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
+  kubernetes:enableConfigMapMutable:
+    value: true
+  kubernetes:enableSecretMutable:
+    value: true

@@ -1,0 +1,3 @@
+from upkeep.cli.main import main
+
+main()

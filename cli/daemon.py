@@ -1,0 +1,77 @@
+"""`upkeep run`."""
+
+import logging
+import os
+import signal
+import threading
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from upkeep.cli.programs import say
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+
+
+def run(
+    context: Annotated[
+        str | None,
+        typer.Option(envvar="UPKEEP_CONTEXT", help="The kubeconfig context.", show_default="the current one"),
+    ] = None,
+    state_namespace: Annotated[
+        str,
+        typer.Option(envvar="UPKEEP_STATE_NAMESPACE", help="Where the stacks' state is kept, in Secrets."),
+    ] = "upkeep-system",
+    workers: Annotated[
+        int,
+        typer.Option(envvar="UPKEEP_WORKERS", min=1, help="How many Pulumi runs may be under way at once."),
+    ] = 2,
+    run_timeout: Annotated[
+        float,
+        typer.Option(envvar="UPKEEP_RUN_TIMEOUT", min=1, help="Seconds until a run is killed and retried."),
+    ] = 120,
+    http_port: Annotated[
+        int,
+        typer.Option(
+            envvar="UPKEEP_HTTP_PORT",
+            min=0,
+            max=65535,
+            help="For /healthz, /readyz and /metrics. 0 picks one.",
+        ),
+    ] = 8080,
+    log_level: Annotated[
+        LogLevel, typer.Option(envvar="UPKEEP_LOG_LEVEL", help="How much to log.")
+    ] = LogLevel.INFO,
+) -> None:
+    """Run the daemon: watch the custom resources and converge each one's children."""
+    from upkeep.reconciler import daemon
+    from upkeep.reconciler.errors import StartupError
+    from upkeep.sandbox import programs
+
+    logging.basicConfig(format="%(asctime)s %(levelname)-7s %(message)s", level=logging.ERROR)
+    logging.getLogger("upkeep").setLevel(log_level.upper())
+    options = daemon.Options(
+        pulumi=programs.pulumi_cli(say),
+        provider=programs.kubernetes_provider(say),
+        context=context,
+        state_namespace=state_namespace,
+        workers=workers,
+        run_timeout=run_timeout,
+        # The kubelet and Prometheus come from outside a pod; nothing need reach a workstation.
+        http_address="0.0.0.0" if "KUBERNETES_SERVICE_HOST" in os.environ else "127.0.0.1",
+        http_port=http_port,
+    )
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # Not on this thread, which the signal may have interrupted while it held the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    try:
+        daemon.run(options, stop)
+    except StartupError as error:
+        say(f"error: {error}")
+        raise typer.Exit(1) from None

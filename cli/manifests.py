@@ -1,0 +1,63 @@
+"""The commands that need no cluster: `validate`, `render` and `crds`."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from upkeep.cli.programs import say
+
+if TYPE_CHECKING:
+    from upkeep.stacks.manifests import Environment
+
+
+class Format(StrEnum):
+    YAML = "yaml"
+    JSON = "json"
+
+
+Paths = Annotated[
+    list[Path],
+    typer.Argument(metavar="PATH...", help="Files or folders of manifests, or - for standard input."),
+]
+Output = Annotated[Format, typer.Option("--output", "-o", envvar="UPKEEP_OUTPUT", help="The output format.")]
+
+
+def validate(paths: Paths) -> None:
+    """Check manifests, and give the file, line and cause of each mistake."""
+    count = len(_load(paths).apps)
+    typer.echo(f"{count} app is valid" if count == 1 else f"{count} apps are valid")
+
+
+def render(paths: Paths, output: Output = Format.YAML) -> None:
+    """Print the children that the manifests amount to."""
+    _print([child.manifest for entry in _load(paths).apps for child in entry.children], output)
+
+
+def crds(output: Output = Format.YAML) -> None:
+    """Print the CustomResourceDefinitions: upkeep crds | kubectl apply -f -"""
+    from upkeep.components.crd import definition
+    from upkeep.components.kinds import KINDS
+
+    _print([definition(kind) for kind in KINDS.values()], output)
+
+
+def _load(paths: list[Path]) -> "Environment":
+    from upkeep.stacks.manifests import ManifestError, load
+
+    try:
+        environment = load(paths)
+        if not environment.apps and not environment.namespaces:
+            raise ManifestError(f"{', '.join(map(str, paths))}: holds no manifest")
+    except ManifestError as error:
+        say(str(error))
+        raise typer.Exit(2) from None
+    return environment
+
+
+def _print(documents: list[dict[str, Any]], output: Format) -> None:
+    from upkeep.stacks.printing import to_yaml
+
+    typer.echo(json.dumps(documents, indent=2) if output is Format.JSON else to_yaml(documents).rstrip("\n"))

@@ -1,0 +1,110 @@
+"""The steps of the demo, done as a user would do them: with kubectl and `upkeep run`."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from upkeep import stacks
+from upkeep.cli.programs import say
+from upkeep.components.api import Json
+from upkeep.components.crd import definition
+from upkeep.components.documents import condition, dig, replaced
+from upkeep.components.kinds import KINDS
+from upkeep.reconciler.ownership import OWNER_UID
+from upkeep.sandbox.cluster import Sandbox
+from upkeep.sandbox.errors import SandboxError
+from upkeep.sandbox.programs import kubernetes_bin
+from upkeep.stacks.manifests import load
+
+DEMO_NAMESPACE = "demo"
+"""Not the examples' own, so that `pulumi up` can make them in the same sandbox."""
+
+_SECONDS_TO_READY = 180
+
+
+def show(sandbox: Sandbox) -> None:
+    say("Installing the CRDs")
+    _apply(sandbox, [definition(kind) for kind in KINDS.values()])
+    _kubectl(sandbox, "wait", "--for=condition=Established", "crd", "--all")
+
+    say("Starting the daemon")
+    if not sandbox.processes().get("daemon"):
+        sandbox.spawn("daemon", [sys.executable, "-P", "-m", "upkeep.cli", "run", "--http-port", "0"])
+
+    say("Applying the examples")
+    examples = [entry.document for entry in load([Path(stacks.__file__).with_name("dev")]).apps]
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": DEMO_NAMESPACE}}
+    _apply(
+        sandbox,
+        [namespace, *(replaced(example, "metadata.namespace", DEMO_NAMESPACE) for example in examples)],
+    )
+
+    objects = _await_ready(sandbox)
+    # Piped output has no width to fit, and an address is no use in two halves.
+    Console(width=None if sys.stdout.isatty() else 200).print("", _table(objects, _children(sandbox)))
+
+
+def _await_ready(sandbox: Sandbox) -> list[Json]:
+    deadline = time.monotonic() + _SECONDS_TO_READY
+    while True:
+        objects = _get(sandbox, ",".join(f"{kind.api.plural}.{kind.api.group}" for kind in KINDS.values()))
+        waiting = [item for item in objects if condition(item, "Ready").get("status") != "True"]
+        if not waiting:
+            return objects
+        if not sandbox.processes()["daemon"]:
+            raise SandboxError(f"the daemon exited:\n{sandbox.log('daemon').read_text()[-2000:]}")
+        if time.monotonic() > deadline:
+            causes = (
+                f"{_name(item)}: {condition(item, 'Ready').get('message', 'no status')}" for item in waiting
+            )
+            raise SandboxError(f"not Ready after {_SECONDS_TO_READY} s: {'; '.join(causes)}")
+        time.sleep(0.5)
+
+
+def _children(sandbox: Sandbox) -> list[Json]:
+    served = _kubectl(sandbox, "api-resources", "--output=name").split()
+    names = {f"{api.plural}.{api.group}".rstrip(".") for kind in KINDS.values() for api in kind.child_apis}
+    return _get(sandbox, ",".join(name for name in served if name in names), f"--selector={OWNER_UID}")
+
+
+def _table(objects: list[Json], children: list[Json]) -> Table:
+    table = Table("OBJECT", "READY", "CHILDREN", "ADDRESS", box=None, pad_edge=False)
+    table.columns[-1].overflow = "fold"
+    for item in objects:
+        own = [
+            child for child in children if child["metadata"]["labels"][OWNER_UID] == item["metadata"]["uid"]
+        ]
+        address = dig(item, "status", *KINDS[item["kind"]].address, default="")
+        cells = _name(item), condition(item, "Ready")["status"], "\n".join(sorted(map(_name, own))), address
+        table.add_row(*map(Text, cells))
+    return table
+
+
+def _name(item: Json) -> str:
+    return f"{item['kind']}/{item['metadata']['name']}"
+
+
+def _apply(sandbox: Sandbox, documents: list[Json]) -> None:
+    listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": documents})
+    _kubectl(sandbox, "apply", "--server-side", "--force-conflicts", "--filename=-", stdin=listed)
+
+
+def _get(sandbox: Sandbox, *arguments: str) -> list[Json]:
+    return list(
+        json.loads(_kubectl(sandbox, "get", *arguments, "-n", DEMO_NAMESPACE, "--output=json"))["items"]
+    )
+
+
+def _kubectl(sandbox: Sandbox, *arguments: str, stdin: str = "") -> str:
+    private = [f"--kubeconfig={sandbox.kubeconfig}", f"--cache-dir={sandbox.folder / 'kubectl-cache'}"]
+    command = [str(kubernetes_bin() / "kubectl"), *private, *arguments]
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SandboxError(f"kubectl {arguments[0]} failed: {done.stderr.strip()}")
+    return done.stdout

@@ -1,0 +1,32 @@
+"""The identities of Kubernetes types."""
+
+from dataclasses import dataclass
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Api:
+    group: str
+    version: str
+    kind: str
+    plural: str
+    namespaced: bool = True
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+
+AUTOSCALER = Api("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
+DEPLOYMENT = Api("apps", "v1", "Deployment", "deployments")
+DISRUPTION_BUDGET = Api("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets")
+EVENT = Api("", "v1", "Event", "events")
+HTTP_ROUTE = Api("gateway.networking.k8s.io", "v1", "HTTPRoute", "httproutes")
+INGRESS = Api("networking.k8s.io", "v1", "Ingress", "ingresses")
+NAMESPACE = Api("", "v1", "Namespace", "namespaces", namespaced=False)
+POD = Api("", "v1", "Pod", "pods")
+SECRET = Api("", "v1", "Secret", "secrets")
+SERVICE = Api("", "v1", "Service", "services")
+CRD = Api("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions", False)

@@ -1,0 +1,174 @@
+"""What an AppService is made of."""
+
+from upkeep.components.api import (
+    AUTOSCALER,
+    DEPLOYMENT,
+    DISRUPTION_BUDGET,
+    HTTP_ROUTE,
+    INGRESS,
+    SERVICE,
+    Json,
+)
+from upkeep.components.appservice.spec import AppServiceSpec, Autoscaling, Ingress
+from upkeep.components.child import Child
+from upkeep.components.container import environment, requirements
+from upkeep.components.documents import compact, dig
+from upkeep.components.fields import SERVICE_NAME
+from upkeep.components.kind import App, Live
+from upkeep.components.model import InvalidSpecError, Problem, wire
+
+WebApp = App[AppServiceSpec]
+
+
+def children(app: WebApp, live: Live | None) -> list[Child]:
+    spec = app.spec
+    made = [_deployment(app, live)]
+    if spec.ports:
+        made.append(_service(app))
+    if spec.hostname:
+        made.append(_http_route(app) if spec.http_route else _ingress(app))
+    if spec.autoscaling:
+        made.append(_autoscaler(app, spec.autoscaling))
+    if spec.disruption_budget:
+        made.append(_disruption_budget(app))
+    return made
+
+
+def _labels(app: WebApp) -> dict[str, str]:
+    return {"app": app.name}
+
+
+def _deployment(app: WebApp, live: Live | None) -> Child:
+    scaling = app.spec.autoscaling
+    # An autoscaler never lifts a Deployment off zero, so that one step is ours.
+    at_zero = live is not None and dig(live.child(DEPLOYMENT, app.name), "spec", "replicas") == 0
+    spec = {
+        "replicas": scaling.min_replicas if scaling else app.spec.size,
+        "selector": {"matchLabels": _labels(app)},
+        "template": {
+            "metadata": compact(labels=_labels(app), annotations=app.spec.pod_annotations),
+            "spec": _pod(app),
+        },
+    }
+    return Child(
+        DEPLOYMENT,
+        app.manifest(DEPLOYMENT, labels=_labels(app), spec=spec),
+        live_fields=("spec.replicas",) if scaling and not at_zero else (),
+        awaited=True,
+    )
+
+
+def _pod(app: WebApp) -> Json:
+    spec = app.spec
+    container = compact(
+        name=app.name,
+        image=spec.image,
+        imagePullPolicy=spec.image_pull_policy,
+        command=spec.command,
+        args=spec.args,
+        env=environment(spec.envs),
+        envFrom=wire(spec.env_from),
+        ports=_container_ports(spec),
+        resources=requirements(spec.resources),
+        securityContext=wire(spec.security_context),
+        readinessProbe=wire(spec.readiness_probe),
+        livenessProbe=wire(spec.liveness_probe),
+        startupProbe=wire(spec.startup_probe),
+    )
+    own_pods = {"labelSelector": {"matchLabels": _labels(app)}}
+    return compact(
+        containers=[container],
+        imagePullSecrets=[
+            {"name": name} for name in dict.fromkeys(ref.name for ref in spec.image_pull_secrets)
+        ],
+        serviceAccountName=spec.service_account_name,
+        securityContext=wire(spec.pod_security_context),
+        nodeSelector=spec.node_selector,
+        affinity=wire(spec.affinity),
+        tolerations=wire(spec.tolerations),
+        topologySpreadConstraints=[own_pods | wire(rule) for rule in spec.topology_spread_constraints],
+    )
+
+
+def _container_ports(spec: AppServiceSpec) -> list[Json]:
+    """Numbered ports stay unnamed, as the original operator left them, so a takeover restarts no pod."""
+    ports: dict[tuple[int, str], Json] = {}
+    for entry in spec.ports:
+        target = entry.target_port or entry.port
+        number = entry.port if isinstance(target, str) else target
+        port = ports.setdefault(
+            (number, entry.protocol), {"containerPort": number, "protocol": entry.protocol}
+        )
+        if isinstance(target, str):
+            port["name"] = target
+    return list(ports.values())
+
+
+def _service(app: WebApp) -> Child:
+    if not SERVICE_NAME.fits(app.name):
+        raise InvalidSpecError(Problem(("metadata", "name"), f"must be {SERVICE_NAME.meaning}"))
+    several = len(app.spec.ports) > 1
+    ports = [
+        compact(
+            name=entry.name or (f"{entry.protocol.lower()}-{entry.port}" if several else None),
+            port=entry.port,
+            protocol=entry.protocol,
+            targetPort=entry.target_port or entry.port,
+            nodePort=entry.node_port or None,
+            appProtocol=entry.app_protocol,
+        )
+        for entry in app.spec.ports
+    ]
+    spec = {"type": app.spec.service_type, "selector": _labels(app), "ports": ports}
+    annotations = app.spec.service_annotations
+    return Child(SERVICE, app.manifest(SERVICE, labels=_labels(app), annotations=annotations, spec=spec))
+
+
+def _ingress(app: WebApp) -> Child:
+    host, options = app.spec.hostname, app.spec.ingress or Ingress()
+    backend = {"service": {"name": app.name, "port": {"number": app.spec.web_port}}}
+    spec = compact(
+        ingressClassName=options.class_name,
+        rules=[{"host": host, "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}],
+        tls=[{"hosts": [host], "secretName": options.tls_secret_name}] if options.tls_secret_name else None,
+    )
+    # The original operator's. It rewrites nothing, because the target equals the path.
+    annotations = {"nginx.ingress.kubernetes.io/rewrite-target": "/"} | options.annotations
+    return Child(INGRESS, app.manifest(INGRESS, labels=_labels(app), annotations=annotations, spec=spec))
+
+
+def _http_route(app: WebApp) -> Child:
+    rule = {
+        "matches": [{"path": {"type": "PathPrefix", "value": "/"}}],
+        "backendRefs": [{"name": app.name, "port": app.spec.web_port}],
+    }
+    spec = {
+        "parentRefs": wire(app.spec.http_route)["parentRefs"],
+        "hostnames": [app.spec.hostname],
+        "rules": [rule],
+    }
+    return Child(HTTP_ROUTE, app.manifest(HTTP_ROUTE, labels=_labels(app), spec=spec))
+
+
+def _autoscaler(app: WebApp, scaling: Autoscaling) -> Child:
+    targets = compact(
+        cpu=scaling.target_cpu_utilization_percentage, memory=scaling.target_memory_utilization_percentage
+    )
+    spec = {
+        "scaleTargetRef": {"apiVersion": DEPLOYMENT.api_version, "kind": DEPLOYMENT.kind, "name": app.name},
+        "minReplicas": scaling.min_replicas,
+        "maxReplicas": scaling.max_replicas,
+        "metrics": [
+            {
+                "type": "Resource",
+                "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": percent}},
+            }
+            for name, percent in (targets or {"cpu": 80}).items()
+        ],
+    }
+    return Child(AUTOSCALER, app.manifest(AUTOSCALER, labels=_labels(app), spec=spec))
+
+
+def _disruption_budget(app: WebApp) -> Child:
+    spec = {"selector": {"matchLabels": _labels(app)}, **wire(app.spec.disruption_budget)}
+    return Child(DISRUPTION_BUDGET, app.manifest(DISRUPTION_BUDGET, labels=_labels(app), spec=spec))

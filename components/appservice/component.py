@@ -1,0 +1,42 @@
+"""The AppService component."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from upkeep.components.api import DEPLOYMENT, SERVICE
+from upkeep.components.appservice import KIND
+from upkeep.components.appservice.spec import AppServiceSpec
+from upkeep.components.appservice.status import url
+from upkeep.components.component import AppComponent
+from upkeep.components.kind import App
+
+
+class AppService(AppComponent[AppServiceSpec]):
+    """A stateless web app: a Deployment, with a Service and a route to it."""
+
+    kind = KIND
+
+    deployment: k8s.apps.v1.Deployment | None
+    service: k8s.core.v1.Service | None
+    """None if the spec has no ports."""
+    url: pulumi.Output[str | None]
+    """By host name, else by load balancer, else inside the cluster."""
+
+    def _expose(self, app: App[AppServiceSpec]) -> dict[str, pulumi.Output[Any]]:
+        self.deployment = self._find(k8s.apps.v1.Deployment, DEPLOYMENT, app.name)
+        self.service = self._find(k8s.core.v1.Service, SERVICE, app.name)
+        balanced = self.service if app.spec.service_type == "LoadBalancer" else None
+        balancer = balanced.status.apply(_balancer_address) if balanced else None
+        self.url = pulumi.Output.all(app.namespace, app.spec.hostname, balancer).apply(
+            lambda known: url(app.spec, app.name, *known)
+        )
+        return {"url": self.url}
+
+
+def _balancer_address(status: k8s.core.v1.outputs.ServiceStatus | None) -> str | None:
+    entries = status.load_balancer.ingress if status and status.load_balancer else None
+    return entries[0].hostname or entries[0].ip if entries else None

@@ -1,0 +1,48 @@
+"""What every kind's status has in common."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from upkeep.components.model import Model
+
+
+class Condition(Model):
+    type: str
+    status: str
+    reason: str | None = None
+    message: str | None = None
+    observed_generation: int | None = None
+    last_transition_time: str | None = None
+    last_update_time: str | None = None
+
+
+class Status(Model):
+    observed_generation: int | None = None
+    """The generation that the conditions describe."""
+    conditions: list[Condition] = []
+    """`Ready`, `Reconciling` and `Stalled`, with their kstatus meanings."""
+
+
+class State(Enum):
+    READY = "Ready"
+    """The current generation has fully rolled out."""
+    RECONCILING = "Reconciling"
+    """On its way, with no help needed."""
+    STALLED = "Stalled"
+    """Stuck until someone acts."""
+    IDLE = "Idle"
+    """Not ready, on purpose: stopped or paused."""
+
+
+@dataclass(frozen=True)
+class Health:
+    state: State
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Report:
+    health: Health
+    status: Status
+    """The kind's own fields and conditions. The daemon adds the common ones."""

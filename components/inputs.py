@@ -1,0 +1,47 @@
+"""Lets a spec hold Pulumi outputs, while code that meets only plain values never imports Pulumi."""
+
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+from pydantic import GetCoreSchemaHandler, TypeAdapter
+from pydantic_core import CoreSchema, core_schema
+
+
+def is_pending(value: Any) -> bool:
+    """Whether `value` is, or contains, something that only the Pulumi engine can resolve."""
+    pulumi = sys.modules.get("pulumi")
+    if pulumi is None or isinstance(value, str):
+        return False
+    if isinstance(value, dict):
+        return any(map(is_pending, value.values()))
+    if isinstance(value, list | tuple):
+        return any(map(is_pending, value))
+    return isinstance(value, pulumi.Output | Awaitable)
+
+
+def derive(function: Callable[..., Any], *values: Any) -> Any:
+    """`function(*values)`: at once if they are plain, else as an output that keeps their secrecy."""
+    if not is_pending(values):
+        return function(*values)
+    return sys.modules["pulumi"].Output.all(*values).apply(lambda resolved: function(*resolved))
+
+
+class _AcceptsOutputs:
+    """Passes an output through validation, and checks its value once it is known."""
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        def validate(value: Any, plain: core_schema.ValidatorFunctionWrapHandler) -> Any:
+            if is_pending(value) and not isinstance(value, dict | list | tuple):
+                return derive(
+                    TypeAdapter(source, config={"hide_input_in_errors": True}).validate_python, value
+                )
+            return plain(value)
+
+        return core_schema.no_info_wrap_validator_function(validate, handler(source))
+
+
+if TYPE_CHECKING:
+    from pulumi import Input as Input
+else:
+    Input = Annotated[TypeVar("T"), _AcceptsOutputs()]

@@ -1,0 +1,8 @@
+"""Every kind that upkeep keeps."""
+
+from typing import Any
+
+from upkeep.components import appservice
+from upkeep.components.kind import Kind
+
+KINDS: dict[str, Kind[Any]] = {kind.api.kind: kind for kind in (appservice.KIND,)}

@@ -1,0 +1,43 @@
+"""Reads and prunes a Pulumi checkpoint."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from upkeep.components.api import Api, Json
+from upkeep.components.child import Ref
+from upkeep.components.documents import dig, replaced
+
+
+def resources(checkpoint: Json | None) -> list[Json]:
+    return list(dig(checkpoint, "checkpoint", "latest", "resources", default=[]))
+
+
+def recorded_children(checkpoint: Json | None, apis: Iterable[Api]) -> dict[Ref, Json]:
+    """Each child's entry. Its `outputs` are the object as the last run saw it."""
+    return dict(_children(checkpoint, list(apis)))
+
+
+def forgetting(checkpoint: Json | None, urns: Collection[str]) -> Json | None:
+    """The checkpoint without those resources, so that Pulumi neither trusts nor deletes them."""
+    if checkpoint is None or not resources(checkpoint):
+        return checkpoint
+
+    def scrubbed(entry: Json) -> Json:
+        needs = {key: _less(value, urns) for key, value in entry.get("propertyDependencies", {}).items()}
+        return entry | {"dependencies": _less(entry.get("dependencies"), urns), "propertyDependencies": needs}
+
+    kept = [scrubbed(entry) for entry in resources(checkpoint) if entry["urn"] not in urns]
+    settled = replaced(checkpoint, "checkpoint.latest.pending_operations", None)
+    return replaced(settled, "checkpoint.latest.resources", kept)
+
+
+def _children(checkpoint: Json | None, apis: list[Api]) -> Iterator[tuple[Ref, Json]]:
+    for entry in resources(checkpoint):
+        for api in apis:
+            if entry["type"] == f"kubernetes:{api.group or 'core'}/{api.version}:{api.kind}":
+                namespace, _, name = entry["id"].rpartition("/")
+                yield Ref(api, namespace, name), entry
+
+
+def _less(dependencies: Any, urns: Collection[str]) -> list[str]:
+    return [urn for urn in dependencies or [] if urn not in urns]

@@ -1,0 +1,169 @@
+"""Requests to the API server in plain JSON. The `kubernetes` package supplies transport and credentials."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import quote
+
+import urllib3
+from kubernetes import client
+
+from upkeep.components.api import Api, Json
+from upkeep.components.child import FIELD_MANAGER, Ref
+from upkeep.components.documents import compact
+
+_CONNECT_SECONDS = 5
+_REPLY_SECONDS = 30
+_PAGE_SIZE = 500
+
+
+class ApiError(Exception):
+    """The API server's refusal or, with code 0, its absence."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Client:
+    def __init__(self, settings: Any) -> None:
+        settings.connection_pool_maxsize = 64
+        # One retry covers a kept-alive connection that the server has closed; the loop does the rest.
+        settings.retries = urllib3.Retry(total=1, redirect=False, respect_retry_after_header=False)
+        self.server: str = settings.host
+        self._transport = client.ApiClient(settings)
+        self._transport.user_agent = "upkeep"
+
+    def get(self, ref: Ref) -> Json | None:
+        with _absence_is_fine():
+            return self._call("GET", _path(*ref))
+        return None
+
+    def pages(self, api: Api, namespace: str = "", selector: str | None = None) -> Iterator[Json]:
+        token = None
+        while True:
+            query = {"labelSelector": selector, "limit": _PAGE_SIZE, "continue": token}
+            page = self._call("GET", _path(api, namespace), query=query)
+            yield page
+            if not (token := page["metadata"].get("continue")):
+                return
+
+    def select(self, api: Api, namespace: str = "", selector: str | None = None) -> list[Json]:
+        """Matching objects; none if the cluster lacks the kind."""
+        with _absence_is_fine():
+            return [item for page in self.pages(api, namespace, selector) for item in page["items"]]
+        return []
+
+    def create(self, api: Api, document: Json) -> Json:
+        return self._call("POST", _path(api, document["metadata"].get("namespace", "")), document)
+
+    def replace(self, api: Api, document: Json, subresource: str = "") -> Json:
+        """Fails with 409 unless the document's resourceVersion is still current."""
+        return self._call("PUT", _path(*Ref.to(api, document), subresource), document)
+
+    def patch(self, ref: Ref, changes: Json) -> Json:
+        return self._call("PATCH", _path(*ref), changes, content_type="application/merge-patch+json")
+
+    def patch_metadata(self, api: Api, seen: Json, **changes: Any) -> Json:
+        """Fails with 409 if the object has changed since it was `seen`."""
+        version = seen["metadata"]["resourceVersion"]
+        return self.patch(Ref.to(api, seen), {"metadata": {"resourceVersion": version, **changes}})
+
+    def rehearse(self, api: Api, manifest: Json) -> None:
+        """Ask whether the server would accept the manifest. Nothing is stored."""
+        query = {"dryRun": "All", "force": "true", "fieldManager": FIELD_MANAGER}
+        self._call("PATCH", _path(*Ref.to(api, manifest)), manifest, query, "application/apply-patch+yaml")
+
+    def delete(self, api: Api, seen: Json) -> None:
+        """Delete exactly the object that was `seen`, never a later one of the same name."""
+        options = {"preconditions": {"uid": seen["metadata"]["uid"]}, "propagationPolicy": "Background"}
+        with _absence_is_fine():
+            self._call("DELETE", _path(*Ref.to(api, seen)), options)
+
+    def watch(
+        self, api: Api, namespace: str, selector: str | None, version: str, seconds: int
+    ) -> Iterator[Json]:
+        """The events after `version`, for `seconds`. A connection that stays silent longer is an error."""
+        query = {
+            "watch": "true",
+            "allowWatchBookmarks": "true",
+            "labelSelector": selector,
+            "resourceVersion": version,
+            "timeoutSeconds": seconds,
+        }
+        with self._request("GET", _path(api, namespace), None, query, patience=seconds * 1.25) as response:
+            for line in response:
+                event = json.loads(line)
+                if event["type"] == "ERROR":
+                    raise ApiError(event["object"].get("code", 500), event["object"].get("message", ""))
+                yield event
+
+    def _call(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        query: Json | None = None,
+        content_type: str = "application/json",
+    ) -> Json:
+        with self._request(method, path, body, query or {}, content_type) as response:
+            reply: Json = json.loads(response.data)
+            return reply
+
+    @contextmanager
+    def _request(
+        self,
+        method: str,
+        path: str,
+        body: Json | None,
+        query: Json,
+        content_type: str = "application/json",
+        patience: float = _REPLY_SECONDS,
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
+        # Credentials are looked up for each request, which renews an expiring token.
+        _, url, headers, _, _ = self._transport.param_serialize(
+            method,
+            path,
+            query_params=list(compact(**query).items()),
+            header_params={"Accept": "application/json", "Content-Type": content_type},
+            auth_settings=["BearerToken"],
+        )
+        try:
+            timeout = (_CONNECT_SECONDS, patience)
+            response = self._transport.call_api(method, url, headers, body, _request_timeout=timeout).response
+            try:
+                if response.status >= 300:
+                    raise ApiError(response.status, _message(response))
+                yield response
+            finally:
+                response.close()
+                response.release_conn()
+        except (urllib3.exceptions.HTTPError, client.ApiException, json.JSONDecodeError) as error:
+            cause = getattr(error, "reason", None) or error
+            cause = getattr(cause, "__cause__", None) or cause
+            raise ApiError(0, f"no answer from the API server at {self.server}: {cause}") from None
+
+
+def _path(api: Api, namespace: str = "", name: str = "", subresource: str = "") -> str:
+    root = f"/apis/{api.api_version}" if api.group else f"/api/{api.version}"
+    scope = ("namespaces", namespace) if namespace else ()
+    return "/".join(
+        [root, *(quote(part, safe="") for part in (*scope, api.plural, name, subresource) if part)]
+    )
+
+
+def _message(response: urllib3.BaseHTTPResponse) -> str:
+    try:
+        return str(json.loads(response.data)["message"])
+    except (ValueError, KeyError, TypeError):
+        return f"the API server answered {response.status} {response.reason}"
+
+
+@contextmanager
+def _absence_is_fine() -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.code != 404:
+            raise

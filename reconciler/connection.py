@@ -1,0 +1,72 @@
+"""Finds the cluster as kubectl does, and pins that choice for Pulumi."""
+
+import json
+import os
+from pathlib import Path
+
+import yaml
+from kubernetes import client, config
+
+from upkeep.components.api import Json
+from upkeep.reconciler.client import Client
+from upkeep.reconciler.errors import StartupError
+
+_FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+
+
+def connect(context: str | None, pinned: Path) -> Client:
+    """A client for the chosen context, which is also written to `pinned` unless we run in the cluster.
+
+    The provider reads its kubeconfig anew in each run. With the user's own file, a `kubectl config
+    use-context` would send the next run to another cluster.
+    """
+    settings = client.Configuration()
+    listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    files = [path for name in listed.split(os.pathsep) if (path := Path(name).expanduser()).is_file()]
+    try:
+        if files:
+            pinned.write_text(json.dumps(_only(context, files)))
+            config.load_kube_config(str(pinned), client_configuration=settings, persist_config=False)
+        elif "KUBERNETES_SERVICE_HOST" in os.environ:
+            config.load_incluster_config(settings)
+        else:
+            raise StartupError(
+                f"no cluster: there is no kubeconfig at {listed}. Set KUBECONFIG, or run `upkeep sandbox up`"
+            )
+    except (config.ConfigException, yaml.YAMLError, OSError, AttributeError, KeyError, TypeError) as error:
+        raise StartupError(f"cannot use the kubeconfig at {listed}: {error}") from None
+    return Client(settings)
+
+
+def _only(context: str | None, files: list[Path]) -> Json:
+    documents = [(file, yaml.safe_load(file.read_bytes()) or {}) for file in files]
+
+    def entry(section: str, name: str) -> Json:
+        for file, document in documents:
+            for candidate in document.get(f"{section}s") or []:
+                if candidate["name"] == name:
+                    return {
+                        "name": name,
+                        section: _anchored(candidate.get(section) or {}, file.resolve().parent),
+                    }
+        raise config.ConfigException(f"it has no {section} named {name!r}")
+
+    current = (document.get("current-context") for _, document in documents)
+    chosen = entry("context", context or next(filter(None, current), ""))
+    user = chosen["context"].get("user")
+    return {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": chosen["name"],
+        "contexts": [chosen],
+        "clusters": [entry("cluster", chosen["context"]["cluster"])],
+        "users": [entry("user", user)] if user else [],
+    }
+
+
+def _anchored(entry: Json, folder: Path) -> Json:
+    """Paths in a kubeconfig are relative to that file."""
+    anchored = entry | {key: str(folder / entry[key]) for key in _FILE_FIELDS if entry.get(key)}
+    if os.sep in (command := (entry.get("exec") or {}).get("command", "")):
+        anchored["exec"] = entry["exec"] | {"command": str(folder / command)}
+    return anchored

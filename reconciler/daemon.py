@@ -1,0 +1,148 @@
+"""Starts the watches and the threads that take passes, and stops them cleanly."""
+
+import logging
+import math
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from upkeep.components.child import Ref
+from upkeep.components.kinds import KINDS
+from upkeep.reconciler import metrics
+from upkeep.reconciler.cache import Cache
+from upkeep.reconciler.client import ApiError, Client
+from upkeep.reconciler.connection import connect
+from upkeep.reconciler.converging import Converger
+from upkeep.reconciler.errors import StartupError
+from upkeep.reconciler.queueing import Lane, Priority, Queue
+from upkeep.reconciler.reconciling import Reconciler
+from upkeep.reconciler.runs import Toolchain
+from upkeep.reconciler.scratch import scratch_folder
+from upkeep.reconciler.serving import serve
+from upkeep.reconciler.state import StateStore
+from upkeep.reconciler.subject import title
+from upkeep.reconciler.worker import Worker
+
+log = logging.getLogger(__name__)
+
+_QUICK_THREADS = 4
+_IDLE_SECONDS = 300
+# Below the 30 s that Kubernetes gives a pod to stop.
+_GRACE_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Options:
+    pulumi: Path
+    provider: Path
+    context: str | None
+    state_namespace: str
+    workers: int
+    run_timeout: float
+    http_address: str
+    http_port: int
+
+
+def run(options: Options, stop: threading.Event) -> None:
+    with scratch_folder() as scratch:
+        kubeconfig = scratch / "kubeconfig"
+        client = connect(options.context, kubeconfig)
+        try:
+            states = StateStore(client, options.state_namespace)
+        except ApiError as error:
+            raise StartupError(
+                f"cannot open the state in namespace {options.state_namespace}: {error}"
+            ) from None
+        toolchain = Toolchain(options.pulumi, options.provider, kubeconfig, states.passphrase)
+        workers = [
+            Worker(toolchain, scratch / f"worker-{n}", options.run_timeout) for n in range(options.workers)
+        ]
+        daemon = _Daemon(client, states, options.state_namespace, workers)
+        metrics.start_at_zero(KINDS)
+        checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
+        with serve(options.http_address, options.http_port, checks) as port:
+            log.info(
+                "watching %s; health and metrics at http://%s:%d", client.server, options.http_address, port
+            )
+            daemon.run(stop)
+
+
+class _Daemon:
+    def __init__(
+        self, client: Client, states: StateStore, state_namespace: str, workers: list[Worker]
+    ) -> None:
+        self._queue: Queue[Ref] = Queue()
+        self._cache = Cache(client, KINDS, state_namespace, self._queue.add)
+        self._reconciler = Reconciler(client, self._cache, states, KINDS)
+        self._convergers = [Converger(client, states, worker) for worker in workers]
+        self._threads: list[threading.Thread] = []
+        self._errors: Counter[Ref] = Counter()
+
+    def faults(self) -> list[str]:
+        stuck = [f"the watch on {watch.api.plural} is silent" for watch in self._cache.watches if watch.stuck]
+        return stuck + ["a thread has died" for thread in self._threads if not thread.is_alive()]
+
+    def unreadiness(self) -> list[str]:
+        return [
+            f"{watch.api.plural}: {watch.error or 'not listed yet'}"
+            for watch in self._cache.watches
+            if watch.error or not watch.listed.is_set()
+        ]
+
+    def run(self, stop: threading.Event) -> None:
+        for watch in self._cache.watches:
+            _start(watch.run, stop)
+        # A pass over a half-filled cache would take every child for missing.
+        for watch in self._cache.watches:
+            while not watch.listed.wait(0.1):
+                if stop.is_set():
+                    return
+            if not watch.served and watch.api.kind in KINDS:
+                log.warning("the cluster has no %s yet: upkeep crds | kubectl apply -f -", watch.api.kind)
+
+        lanes = [None] * _QUICK_THREADS + [*self._convergers]
+        self._threads = [_start(self._take_passes, converger) for converger in lanes]
+        stop.wait()
+
+        log.info("stopping; runs under way have %d s to finish", _GRACE_SECONDS)
+        self._queue.close()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+        for converger in self._convergers:
+            converger.worker.kill()
+
+    def _take_passes(self, converger: Converger | None) -> None:
+        while not self._queue.closed:
+            if taken := self._queue.take(Lane.ENGINE if converger else Lane.QUICK, _IDLE_SECONDS):
+                try:
+                    self._take_pass(*taken, converger)
+                finally:
+                    self._queue.done(taken[0])
+            elif converger:
+                converger.worker.retire()
+
+    def _take_pass(self, ref: Ref, priority: Priority, converger: Converger | None) -> None:
+        try:
+            verdict = self._reconciler.reconcile(ref, converger)
+        except Exception as error:
+            # A conflict or an absence only means that a newer event is on its way.
+            if not (isinstance(error, ApiError) and error.code in (404, 409)):
+                log.error("%s: %s", title(ref), error, exc_info=not isinstance(error, ApiError))
+            self._errors[ref] += 1
+            self._queue.add_later(ref, min(2 ** (self._errors[ref] - 1), 60))
+            return
+        self._errors.pop(ref, None)
+        if verdict.needs_engine:
+            self._queue.add(ref, Priority.EDIT if verdict.edited else priority, Lane.ENGINE)
+        if verdict.again_in < math.inf:
+            self._queue.add_later(ref, verdict.again_in)
+
+
+def _start(function: Callable[..., None], *args: object) -> threading.Thread:
+    thread = threading.Thread(target=function, args=args, daemon=True)
+    thread.start()
+    return thread

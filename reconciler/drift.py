@@ -1,0 +1,89 @@
+"""Finds the fields that we set and someone else has since changed or removed.
+
+The API server keeps that record for us: such a field leaves our entry in `managedFields`. Unlike comparing
+values, this is not fooled by defaults, by a quantity in another notation or by a mutating webhook.
+"""
+
+import json
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from upkeep.components.api import Json
+from upkeep.components.child import FIELD_MANAGER
+from upkeep.components.documents import dig, without
+
+FieldSet = tuple[str, ...]
+"""A path in the notation of `managedFields`, such as ("f:spec", "f:ports", 'k:{"port":80}')."""
+
+_IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace")
+
+
+def applied_fields(live: Json) -> Json | None:
+    entries = dig(live, "metadata", "managedFields", default=[])
+    return next((entry.get("fieldsV1", {}) for entry in entries if _is_ours(entry)), None)
+
+
+def lost_fields(wanted: Json, live: Json) -> list[FieldSet]:
+    owned = applied_fields(live)
+    return list(_lost(without(wanted, _IDENTITY), owned, ())) if owned else [()]
+
+
+def spell(path: FieldSet) -> str:
+    """The path as people write it: spec.ports[80]."""
+    text = ""
+    for step in path:
+        text += (
+            f".{step[2:]}" if step.startswith("f:") else f"[{next(iter(json.loads(step[2:]).values()), '')}]"
+        )
+    return text.removeprefix(".") or "all fields"
+
+
+def annexed(live: Json, paths: list[FieldSet]) -> list[Json]:
+    """The object's `managedFields`, with all that others own below `paths` moved to us.
+
+    Our next apply then removes what it does not state.
+    """
+    entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
+    for ours in filter(_is_ours, entries):
+        for theirs in (entry for entry in entries if entry is not ours):
+            for *parents, last in filter(None, paths):
+                taken = dig(theirs, "fieldsV1", *parents, default={}).pop(last, None)
+                if taken is not None:
+                    for step in reversed([*parents, last]):
+                        taken = {step: taken}
+                    _merge(ours["fieldsV1"], taken)
+    return entries
+
+
+def _is_ours(entry: Json) -> bool:
+    return entry.get("manager") == FIELD_MANAGER and entry.get("operation") == "Apply"
+
+
+def _lost(wanted: Any, owned: Json, path: FieldSet) -> Iterator[FieldSet]:
+    if not owned:
+        return  # A value that is owned as a whole.
+    if isinstance(wanted, dict):
+        parts = [(f"f:{key}", value) for key, value in wanted.items() if value is not None and value != []]
+    else:
+        parts = [(_key_of(item, owned), item) for item in wanted]
+    for step, value in parts:
+        if step in owned:
+            yield from _lost(value, owned[step], (*path, step))
+        else:
+            yield (*path, step)
+
+
+def _key_of(item: Any, owned: Json) -> str:
+    """The step for a list item: by its merge keys, or by its value in a set."""
+    for step in owned.keys() - {"."}:
+        key = json.loads(step[2:])
+        if item == key or (step.startswith("k:") and key.items() <= item.items()):
+            return step
+    label = item if not isinstance(item, dict) else item.get("name") or next(iter(item.values()), "")
+    return f"k:{json.dumps({'name': label})}"
+
+
+def _merge(into: Json, fields: Json) -> None:
+    for step, below in fields.items():
+        _merge(into.setdefault(step, {}), below)

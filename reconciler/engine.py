@@ -1,0 +1,132 @@
+"""One Automation API run over a private file backend, in one CLI process. Only workers import this."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import pulumi
+from pulumi import automation as auto
+from pulumi.automation._stack import StackInitMode
+
+from upkeep.components.api import Json
+from upkeep.components.documents import compact, dig
+from upkeep.components.kinds import KINDS
+from upkeep.reconciler.checkpoint import resources
+from upkeep.reconciler.runs import Outcome, Program, Run, Toolchain
+from upkeep.reconciler.transcript import cause_in
+from upkeep.stacks.single import declare_app
+
+PROJECT = "upkeep"
+
+# Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
+_PROVIDER_CONFIG = {"kubernetes:enableConfigMapMutable": "true", "kubernetes:enableSecretMutable": "true"}
+
+
+class Engine:
+    def __init__(self, toolchain: Toolchain, folder: Path) -> None:
+        self._home, self._work = folder / "home", folder / "run"
+        plugin = self._home / "plugins" / f"resource-kubernetes-v{version('pulumi-kubernetes')}"
+        plugin.mkdir(parents=True)
+        (plugin / "pulumi-resource-kubernetes").symlink_to(toolchain.provider)
+        os.environ["PATH"] = os.pathsep.join(
+            [str(toolchain.pulumi.parent), os.environ.get("PATH", os.defpath)]
+        )
+        self._command = auto.PulumiCommand()
+        self._environment = {
+            "KUBECONFIG": str(toolchain.kubeconfig) if toolchain.kubeconfig.exists() else "",
+            "PULUMI_BACKEND_URL": self._work.as_uri(),
+            "PULUMI_CONFIG_PASSPHRASE": toolchain.passphrase,
+            "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+            "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",
+            "PULUMI_SKIP_UPDATE_CHECK": "true",
+            # Only the final checkpoint is kept, and a killed run is made good from the cluster.
+            "PULUMI_EXPERIMENTAL": "true",
+            "PULUMI_SKIP_CHECKPOINTS": "true",
+        }
+
+    def run(self, run: Run) -> Outcome:
+        try:
+            stack = _PrivateStack(run.stack, self._workspace(run), run.checkpoint)
+            try:
+                if run.program:
+                    stack.up(program=_inline(run.program), color="never", suppress_outputs=True)
+                else:
+                    stack.destroy(color="never")
+            except auto.CommandError as error:
+                return Outcome(stack.checkpoint(), cause_in(str(error)))
+            return Outcome(stack.checkpoint())
+        finally:
+            shutil.rmtree(self._work, ignore_errors=True)
+
+    def _workspace(self, run: Run) -> auto.LocalWorkspace:
+        self._work.mkdir()
+        salt = dig(run.checkpoint, "checkpoint", "latest", "secrets_providers", "state", "salt")
+        settings = compact(encryptionsalt=salt, config=_PROVIDER_CONFIG)
+        (self._work / "Pulumi.yaml").write_text(json.dumps({"name": PROJECT, "runtime": "python"}))
+        (self._work / f"Pulumi.{run.stack}.yaml").write_text(json.dumps(settings))
+        return _PrivateWorkspace(
+            work_dir=str(self._work),
+            pulumi_home=str(self._home),
+            env_vars=self._environment,
+            pulumi_command=self._command,
+        )
+
+
+def _inline(program: Program) -> Callable[[], None]:
+    def declare() -> None:
+        for name, value in declare_app(KINDS[program.kind], program.app, children=program.children).items():
+            pulumi.export(name, value)
+
+    return declare
+
+
+class _PrivateWorkspace(auto.LocalWorkspace):
+    def select_stack(self, stack_name: str) -> None:
+        """Nothing to do: every command names its stack."""
+
+
+class _PrivateStack(auto.Stack):
+    """A stack whose files we lay out and read ourselves.
+
+    The stock class starts the CLI five more times around each update: to select and create the stack, twice
+    for its outputs, and for its history.
+    """
+
+    def __init__(self, name: str, workspace: auto.LocalWorkspace, checkpoint: Json | None) -> None:
+        super().__init__(name, workspace, StackInitMode.SELECT)
+        backend = Path(workspace.work_dir, ".pulumi")
+        self._history = backend / "history" / PROJECT / name
+        self._file = backend / "stacks" / PROJECT / f"{name}.json"
+        self._file.parent.mkdir(parents=True)
+        (backend / "meta.yaml").write_text("version: 1\n")
+        empty = {"version": 3, "checkpoint": {"stack": f"organization/{PROJECT}/{name}"}}
+        self._file.write_text(json.dumps(checkpoint or empty))
+
+    def checkpoint(self) -> Json:
+        checkpoint: Json = json.loads(self._file.read_bytes())
+        return checkpoint
+
+    def outputs(self) -> auto.OutputMap:
+        """Secret values stay encrypted; the daemon has no use for them."""
+        root = next(entry for entry in resources(self.checkpoint()) if entry["type"] == "pulumi:pulumi:Stack")
+        return {
+            name: auto.OutputValue(value, secret=isinstance(value, dict) and "ciphertext" in value)
+            for name, value in root.get("outputs", {}).items()
+        }
+
+    def info(self, show_secrets: bool = True) -> auto.UpdateSummary:
+        update = json.loads(max(self._history.glob("*.history.json")).read_bytes())
+        return auto.UpdateSummary(
+            kind=update["kind"],
+            start_time=datetime.fromtimestamp(update["startTime"], UTC),
+            end_time=datetime.fromtimestamp(update["endTime"], UTC),
+            message=update["message"],
+            environment=update["environment"],
+            config={},
+            result=update["result"],
+            resource_changes=update.get("resourceChanges"),
+        )

@@ -1,0 +1,45 @@
+"""Records events on an object, and logs them."""
+
+import logging
+
+from upkeep.components.api import EVENT
+from upkeep.components.child import Ref
+from upkeep.components.documents import compact, digest
+from upkeep.reconciler.client import ApiError, Client
+from upkeep.reconciler.status import shorten, timestamp
+from upkeep.reconciler.subject import Subject, title
+
+log = logging.getLogger(__name__)
+
+
+def record(client: Client, subject: Subject, reason: str, message: str, *, warning: bool = False) -> None:
+    """A repeated event raises the count of the first."""
+    about = subject.ref
+    log.log(logging.WARNING if warning else logging.INFO, "%s: %s: %s", title(about), reason, message)
+    ref = Ref(EVENT, about.namespace or "default", f"upkeep.{digest([subject.uid, reason, message])}")
+    now = timestamp()
+    event = {
+        "metadata": {"name": ref.name, "namespace": ref.namespace},
+        "involvedObject": compact(
+            apiVersion=about.api.api_version,
+            kind=about.api.kind,
+            namespace=about.namespace or None,
+            name=about.name,
+            uid=subject.uid,
+        ),
+        "type": "Warning" if warning else "Normal",
+        "reason": reason,
+        "message": shorten(message),
+        "source": {"component": "upkeep"},
+        "count": 1,
+        "firstTimestamp": now,
+        "lastTimestamp": now,
+    }
+    try:
+        if earlier := client.get(ref):
+            client.patch(ref, {"count": earlier.get("count", 1) + 1, "lastTimestamp": now})
+        else:
+            client.create(EVENT, event)
+    except ApiError as error:
+        # A terminating namespace takes no events, and nothing may depend on one.
+        log.debug("%s: event not recorded: %s", title(about), error)

@@ -1,0 +1,98 @@
+"""Decides, without I/O, whether an object needs the engine."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from upkeep.components.api import Json
+from upkeep.components.child import RENDERING, Child, Ref
+from upkeep.components.documents import dig, digest, without
+from upkeep.components.kind import App
+from upkeep.reconciler.drift import lost_fields, spell
+from upkeep.reconciler.ownership import may_delete
+from upkeep.reconciler.state import Stamp
+from upkeep.reconciler.subject import Subject, is_terminating
+
+RENDERING_VERSION = 1
+"""Raise it when children are declared to Pulumi in a new way, so that every stack runs once."""
+
+
+class Cause(StrEnum):
+    CHANGE = "change"
+    DRIFT = "drift"
+    DELETE = "delete"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    subject: Subject
+    app: App[Any]
+    children: list[Child]
+
+    @property
+    def stamp(self) -> Stamp:
+        # The rendering stands for all its inputs, so an edit that changes no child costs no run.
+        renderings = [
+            (child.ref.name, rendering_of(child.manifest), child.live_fields) for child in self.children
+        ]
+        return Stamp(digest([RENDERING_VERSION, renderings]), digest(self.subject.sync_request))
+
+
+@dataclass(frozen=True)
+class Plan:
+    writes: dict[Ref, str]
+    """The children to apply, each with what is wrong with it."""
+    surplus: dict[Ref, Json]
+    """Our live children that are no longer wanted."""
+    departing: list[Ref]
+    """Wanted children that must finish terminating before they can be made anew."""
+    outdated: bool
+    """Whether the inputs differ from those of the last good run."""
+
+    @property
+    def has_work(self) -> bool:
+        return self.outdated or bool(self.writes or self.surplus)
+
+    @property
+    def cause(self) -> Cause:
+        return Cause.CHANGE if self.outdated else Cause.DRIFT
+
+    def summary(self) -> str:
+        findings = [f"{ref} {flaw}" for ref, flaw in self.writes.items()]
+        findings += [f"{ref} is no longer wanted" for ref in self.surplus]
+        findings += [f"{ref} is terminating" for ref in self.departing]
+        return "; ".join(findings) or "the stored state is out of date"
+
+
+def make_plan(wanted: Wanted, owned: Mapping[Ref, Json], last_run: Stamp | None) -> Plan:
+    forced = last_run is not None and last_run.sync_request != wanted.stamp.sync_request
+    writes, departing = {}, []
+    for child in wanted.children:
+        live = owned.get(child.ref)
+        if live and is_terminating(live):
+            departing.append(child.ref)
+        elif flaw := _flaw(child, live) or (forced and "is applied again on request"):
+            writes[child.ref] = flaw
+    names = {child.ref for child in wanted.children}
+    surplus = {
+        ref: live
+        for ref, live in owned.items()
+        if ref not in names and may_delete(wanted.subject, live) and not is_terminating(live)
+    }
+    return Plan(writes, surplus, departing, outdated=last_run != wanted.stamp and not departing)
+
+
+def rendering_of(document: Json | None) -> str | None:
+    rendering: str | None = dig(document, "metadata", "annotations", RENDERING)
+    return rendering
+
+
+def _flaw(child: Child, live: Json | None) -> str | None:
+    if live is None:
+        return "is missing"
+    if rendering_of(live) != rendering_of(child.manifest):
+        return "is out of date"
+    if lost := lost_fields(without(child.manifest, child.live_fields), live):
+        return f"was changed at {', '.join(map(spell, lost[:3]))}"
+    return None

@@ -1,0 +1,104 @@
+"""The queue of objects that need a pass."""
+
+import heapq
+import itertools
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from enum import Enum, IntEnum, auto
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+
+
+class Priority(IntEnum):
+    EDIT = 0
+    """A user changed the object."""
+    CHANGE = 1
+    """A watch reported something."""
+    RESYNC = 2
+    """A listing, a retry or a timer."""
+
+
+class Lane(Enum):
+    """Quick passes have threads of their own, so that a status never waits for someone else's run."""
+
+    QUICK = auto()
+    ENGINE = auto()
+
+
+class Queue(Generic[K]):
+    """A key waits at most once in each lane, and is never in two passes at once."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.closed = False
+        self._clock = clock
+        self._changed = threading.Condition()
+        self._waiting: dict[Lane, list[OrderedDict[K, None]]] = {
+            lane: [OrderedDict() for _ in Priority] for lane in Lane
+        }
+        self._active: set[K] = set()
+        self._due: dict[K, float] = {}
+        self._timers: list[tuple[float, int, K]] = []
+        self._tie_breaker = itertools.count()
+
+    def add(self, key: K, priority: Priority, lane: Lane = Lane.QUICK) -> None:
+        with self._changed:
+            levels = self._waiting[lane]
+            if any(key in level for level in levels[: priority + 1]):
+                return
+            for level in levels[priority + 1 :]:
+                level.pop(key, None)
+            levels[priority][key] = None
+            self._changed.notify_all()
+
+    def add_later(self, key: K, seconds: float) -> None:
+        """The earliest of a key's timers wins."""
+        with self._changed:
+            due = self._clock() + seconds
+            if due < self._due.get(key, float("inf")):
+                self._due[key] = due
+                heapq.heappush(self._timers, (due, next(self._tie_breaker), key))
+                self._changed.notify_all()
+
+    def take(self, lane: Lane, timeout: float) -> tuple[K, Priority] | None:
+        """The most urgent key, to be returned with `done`. None after `timeout`, or once closed."""
+        deadline = self._clock() + timeout
+        with self._changed:
+            while not self.closed:
+                self._fire_timers()
+                if taken := self._first_free(lane):
+                    return taken
+                if self._clock() >= deadline:
+                    break
+                self._changed.wait(
+                    min(deadline, self._timers[0][0] if self._timers else deadline) - self._clock()
+                )
+        return None
+
+    def done(self, key: K) -> None:
+        with self._changed:
+            self._active.discard(key)
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self.closed = True
+            self._changed.notify_all()
+
+    def _first_free(self, lane: Lane) -> tuple[K, Priority] | None:
+        for priority, level in zip(Priority, self._waiting[lane], strict=True):
+            for key in level:
+                if key not in self._active:
+                    del level[key]
+                    self._active.add(key)
+                    return key, priority
+        return None
+
+    def _fire_timers(self) -> None:
+        while self._timers and self._timers[0][0] <= self._clock():
+            due, _, key = heapq.heappop(self._timers)
+            if self._due.get(key) == due:
+                del self._due[key]
+                self.add(key, Priority.RESYNC)

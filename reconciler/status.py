@@ -1,0 +1,42 @@
+"""Composes an object's status. Pure, and stable: the same facts give the same document."""
+
+from datetime import UTC, datetime
+
+from upkeep.components.api import Json
+from upkeep.components.documents import condition
+from upkeep.components.health import Health, State, Status
+from upkeep.components.model import wire
+from upkeep.reconciler.subject import Subject
+
+_LONGEST_MESSAGE = 1024
+_COMMON = (State.READY, State.RECONCILING, State.STALLED)
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def shorten(message: str) -> str:
+    return message if len(message) <= _LONGEST_MESSAGE else f"{message[: _LONGEST_MESSAGE - 1]}…"
+
+
+def compose(subject: Subject, health: Health, own: Status | None, now: str) -> Json:
+    """Without `own`, as for an invalid spec, the kind's own fields stay as they were."""
+    fields: Json = subject.document.get("status", {}) if own is None else wire(own)
+    common = [_condition(subject, state, health, now) for state in _COMMON]
+    taken = {entry["type"] for entry in common}
+    others = [entry for entry in fields.get("conditions", []) if entry["type"] not in taken]
+    return fields | {"observedGeneration": subject.generation, "conditions": common + others}
+
+
+def _condition(subject: Subject, state: State, health: Health, now: str) -> Json:
+    status = str(health.state is state)
+    old = condition(subject.document, state.value)
+    return {
+        "type": state.value,
+        "status": status,
+        "reason": health.reason,
+        "message": shorten(health.message),
+        "observedGeneration": subject.generation,
+        "lastTransitionTime": old.get("lastTransitionTime", now) if old.get("status") == status else now,
+    }

@@ -1,0 +1,63 @@
+"""The custom resource that a pass is about."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from upkeep.components.api import Json
+from upkeep.components.child import Ref
+from upkeep.components.documents import dig
+from upkeep.components.kind import Kind
+
+FINALIZER = "upkeep.dev/finalizer"
+PAUSED = "upkeep.dev/paused"
+SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind[Any]
+    document: Json
+
+    @property
+    def ref(self) -> Ref:
+        return Ref.to(self.kind.api, self.document)
+
+    @property
+    def uid(self) -> str:
+        return str(self.document["metadata"]["uid"])
+
+    @property
+    def generation(self) -> int:
+        return int(self.document["metadata"]["generation"])
+
+    @property
+    def edited(self) -> bool:
+        """Whether the status still describes an earlier generation."""
+        return bool(dig(self.document, "status", "observedGeneration") != self.generation)
+
+    @property
+    def finalizers(self) -> list[str]:
+        return list(self.document["metadata"].get("finalizers", []))
+
+    @property
+    def deleting(self) -> bool:
+        return is_terminating(self.document)
+
+    @property
+    def paused(self) -> bool:
+        return self._annotation(PAUSED).lower() == "true"
+
+    @property
+    def sync_request(self) -> str:
+        return self._annotation(SYNC_REQUESTED_AT)
+
+    def _annotation(self, key: str) -> str:
+        return str(dig(self.document, "metadata", "annotations", key, default=""))
+
+
+def is_terminating(document: Json) -> bool:
+    return "deletionTimestamp" in document["metadata"]
+
+
+def title(ref: Ref) -> str:
+    return "/".join(filter(None, (ref.api.kind, ref.namespace, ref.name)))

@@ -1,0 +1,96 @@
+"""The daemon's handle on one worker process."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import psutil
+
+from upkeep.reconciler.runs import Outcome, Run, Toolchain
+
+_RUNS_PER_PROCESS = 200
+
+
+class Worker:
+    """Runs one stack at a time in a spawned process, which is replaced after a failure."""
+
+    def __init__(self, toolchain: Toolchain, folder: Path, deadline: float) -> None:
+        self._toolchain, self._folder, self._deadline = toolchain, folder, deadline
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._connection: Connection | None = None
+        self._runs = 0
+
+    def run(self, run: Run) -> Outcome:
+        try:
+            connection = self._connection or self._start()
+            connection.send(run)
+            finished = connection.poll(self._deadline)
+            outcome = (
+                connection.recv() if finished else Outcome(error=f"the run took over {self._deadline:g} s")
+            )
+        except EOFError:
+            outcome = Outcome(error="the worker process ended during the run")
+        except OSError as error:
+            outcome = Outcome(error=f"the worker process failed: {error.strerror}")
+        self._runs += 1
+        if outcome.error or self._runs >= _RUNS_PER_PROCESS:
+            self.retire()
+        return outcome
+
+    def kill(self) -> None:
+        """End the process and all that it started. Any thread may call this."""
+        with self._lock:
+            if self._process:
+                end_session(self._process.pid)
+                self._process.wait()
+                self._process = None
+
+    def retire(self) -> None:
+        self.kill()
+        if self._connection:
+            self._connection.close()
+        self._connection, self._runs = None, 0
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _start(self) -> Connection:
+        self._folder.mkdir(exist_ok=True)
+        # The rest stays, because a kubeconfig's credential plugin may need it.
+        inherited = {
+            key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "UPKEEP_"))
+        }
+        ours, theirs = socket.socketpair()
+        with self._lock, ours, theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "upkeep.reconciler.worker_main", str(theirs.fileno())],
+                cwd=self._folder,
+                env=inherited | {"TMPDIR": str(self._folder)},
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+            )
+            self._connection = Connection(ours.detach())
+        self._connection.send(self._toolchain)
+        return self._connection
+
+
+def end_session(leader: int) -> None:
+    """Pulumi gives each plugin a process group of its own, so only the session finds them all."""
+    while members := [pid for pid in psutil.pids() if pid != os.getpid() and _lives_in(leader, pid)]:
+        for pid in members:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+
+def _lives_in(session: int, pid: int) -> bool:
+    try:
+        return os.getsid(pid) == session and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except (OSError, psutil.Error):
+        return False

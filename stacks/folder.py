@@ -1,0 +1,29 @@
+"""The static program: one stack for a folder of manifests."""
+
+from os import PathLike
+from pathlib import Path
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from upkeep.stacks.manifests import ManifestError, load
+from upkeep.stacks.single import declare_app
+
+
+def declare_folder(folder: str | PathLike[str] | None) -> None:
+    path = Path(folder or pulumi.Config().get("manifests") or Path("stacks", pulumi.get_stack()))
+    try:
+        environment = load([path])
+    except ManifestError as error:
+        raise pulumi.RunError(str(error)) from None
+
+    # Deleting a namespace would take along all that others keep in it.
+    retain = pulumi.ResourceOptions(retain_on_delete=True)
+    namespaces = {
+        metadata["name"]: k8s.core.v1.Namespace(metadata["name"], metadata=metadata, opts=retain)  # type: ignore[call-overload]
+        for metadata in environment.namespaces
+    }
+    for entry in environment.apps:
+        needed = [namespaces[entry.app.namespace]] if entry.app.namespace in namespaces else []
+        outputs = declare_app(entry.kind, entry.app, opts=pulumi.ResourceOptions(depends_on=needed))
+        pulumi.export(entry.title, outputs)

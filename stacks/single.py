@@ -1,0 +1,24 @@
+"""The program for one object, which the daemon runs in a stack of its own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pulumi
+
+from upkeep.components.child import Child
+from upkeep.components.kind import App, Kind
+
+
+def declare_app(
+    kind: Kind[Any],
+    app: App[Any],
+    *,
+    children: Sequence[Child] | None = None,
+    opts: pulumi.ResourceOptions | None = None,
+) -> dict[str, pulumi.Output[Any]]:
+    """Declare the app's component and return its outputs. The logical name is API: never change it."""
+    logical_name = f"{app.namespace}/{app.name}" if app.namespace else app.name
+    component = kind.component()(
+        logical_name, app.spec, name=app.name, namespace=app.namespace, opts=opts, _rendered=children
+    )
+    return component._outputs

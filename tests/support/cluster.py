@@ -1,0 +1,101 @@
+"""A user's view of one namespace in a real cluster."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from kubernetes import client, config
+
+from tests.support.waiting import until
+from upkeep.components.api import EVENT, NAMESPACE, POD
+from upkeep.components.child import Ref
+from upkeep.components.crd import definition
+from upkeep.components.documents import condition, dig
+from upkeep.components.kinds import KINDS
+from upkeep.reconciler.client import Client
+from upkeep.sandbox.programs import kubernetes_bin
+
+
+class Cluster:
+    def __init__(self, kubeconfig, namespace="default"):
+        self.kubeconfig, self.namespace = Path(kubeconfig), namespace
+        settings = client.Configuration()
+        config.load_kube_config(str(kubeconfig), client_configuration=settings, persist_config=False)
+        self.client = Client(settings)
+
+    def in_new_namespace(self, name):
+        self.client.create(NAMESPACE, {"metadata": {"name": name}})
+        return Cluster(self.kubeconfig, name)
+
+    def kubectl(self, *arguments, stdin="", check=True):
+        private = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.kubeconfig.parent / 'kubectl-cache'}"]
+        command = [kubernetes_bin() / "kubectl", *private, f"--namespace={self.namespace}", *arguments]
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120)
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    def install_crds(self, *crds):
+        listed = {"apiVersion": "v1", "kind": "List", "items": crds or [definition(kind) for kind in KINDS.values()]}
+        self.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=json.dumps(listed))
+        self.kubectl("wait", "--for=condition=Established", "crd", "--all")
+
+    def ref(self, api, name):
+        return Ref(api, self.namespace if api.namespaced else "", name)
+
+    def create(self, api, name, metadata=None, **body):
+        place = {"name": name, **({"namespace": self.namespace} if api.namespaced else {})}
+        head = {"apiVersion": api.api_version, "kind": api.kind, "metadata": place | (metadata or {})}
+        return self.client.create(api, head | body)
+
+    def get(self, api, name):
+        return self.client.get(self.ref(api, name))
+
+    def select(self, api, selector=None):
+        return self.client.select(api, self.namespace if api.namespaced else "", selector)
+
+    def patch(self, api, name, **changes):
+        return self.client.patch(self.ref(api, name), changes)
+
+    def annotate(self, api, name, annotations):
+        return self.patch(api, name, metadata={"annotations": annotations})
+
+    def delete(self, api, name):
+        self.client.delete(api, self.get(api, name))
+
+    def gone(self, api, name):
+        until(lambda: self.get(api, name) is None)
+
+    def when(self, api, name, type_, reason=None, saying="", status="True", seconds=60):
+        """The object, once its current generation has that condition."""
+
+        def check():
+            document = self.get(api, name)
+            found = condition(document, type_)
+            assert dig(document, "status", "observedGeneration") == document["metadata"]["generation"], found
+            assert found.get("status") == status, found
+            assert reason in (None, found["reason"]), found
+            assert saying in found["message"], found
+            return document
+
+        return until(check, seconds)
+
+    def ready(self, api, name, seconds=60):
+        return self.when(api, name, "Ready", seconds=seconds)
+
+    def events(self, name):
+        return [event for event in self.select(EVENT) if event["involvedObject"]["name"] == name]
+
+    def pod_uids(self, selector):
+        return {uid(pod) for pod in self.select(POD, selector) if "deletionTimestamp" not in pod["metadata"]}
+
+
+def uid(document):
+    return document["metadata"]["uid"]
+
+
+def version(document):
+    return document["metadata"]["resourceVersion"]
+
+
+def container(workload):
+    return dig(workload, "spec", "template", default=workload)["spec"]["containers"][0]

@@ -1,0 +1,76 @@
+"""The real `upkeep run`, as a process of a sandbox."""
+
+import itertools
+import re
+import sys
+from contextlib import suppress
+
+import psutil
+import urllib3
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.waiting import until
+
+_numbers = itertools.count()
+
+
+class Daemon:
+    def __init__(self, sandbox, *flags, env=None):
+        name = f"daemon-{next(_numbers)}"
+        self.scratch = sandbox.folder / "tmp"
+        self.scratch.mkdir(exist_ok=True)
+        command = [sys.executable, "-P", "-m", "upkeep.cli", "run", "--http-port=0", "--log-level=debug", *flags]
+        self.process = psutil.Process(sandbox.spawn(name, command, {"TMPDIR": str(self.scratch), **(env or {})}))
+        self._log = sandbox.log(name)
+        self._url = until(self._announced_url)
+        until(lambda: self.fetch("/readyz").status == 200)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+
+    def _announced_url(self):
+        found = re.search(r"metrics at (\S+)", self.log)
+        assert found, self.log
+        return found[1]
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def fetch(self, path):
+        return urllib3.request("GET", self._url + path, retries=False)
+
+    @property
+    def engine_runs(self):
+        families = text_string_to_metric_families(self.fetch("/metrics").data.decode())
+        samples = [sample for family in families for sample in family.samples]
+        counts = [sample.value for sample in samples if sample.name == "upkeep_engine_runs_total"]
+        assert counts
+        return sum(counts)
+
+    def runs_in(self, cluster):
+        """Runs for the objects of one namespace, since tests share the daemon."""
+        return len(re.findall(rf"/{cluster.namespace}/\S+: running the engine", self.log))
+
+    def descendants(self, name=None):
+        found = []
+        for process in self.process.children(recursive=True):
+            with suppress(psutil.Error):
+                if name in (None, process.name()):
+                    found.append(process)
+        return found
+
+    def stop(self):
+        with suppress(psutil.NoSuchProcess):
+            self.process.terminate()
+        until(lambda: has_ended(self.process))
+
+
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
