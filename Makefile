@@ -10,7 +10,7 @@ demo: .venv/installed
 test: export UPKEEP_OFFLINE ?= 1
 test: .venv/installed
 	$(BIN)/upkeep setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # mypy cannot follow the folder-to-package mapping, so it reads the source through links.
 lint: .venv/installed

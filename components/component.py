@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import pulumi
 from pydantic import ValidationError
 
-from upkeep.components.api import Api
+from upkeep.components.api import SERVICE, Api
 from upkeep.components.child import FIELD_MANAGER, Child
 from upkeep.components.inputs import is_pending
 from upkeep.components.kind import App, Kind, S
@@ -88,7 +88,12 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
             directives["pulumi.com/skipAwait"] = "true"
         fields = dict(child.marked(annotations=directives).manifest)
         del fields["apiVersion"], fields["kind"]
-        opts = pulumi.ResourceOptions(parent=self, ignore_changes=list(child.live_fields))
+        # A workload follows all that is listed before it. A Service goes first, because only a real write
+        # shows whether its node ports are in range, and a refusal must find the other children unchanged.
+        earlier = [
+            resource for (api, _), resource in self._resources.items() if child.awaited or api == SERVICE
+        ]
+        opts = pulumi.ResourceOptions(parent=self, depends_on=earlier, ignore_changes=list(child.live_fields))
 
         resource: pulumi.CustomResource
         if child.api.group in _TYPED_GROUPS:

@@ -70,7 +70,7 @@ def _refuse_engine_keys(annotations: dict[str, str]) -> dict[str, str]:
 
 DNS_LABEL = Format(_LABEL, "at most 63 lower-case letters, digits and '-', with no '-' at either end", 63)
 SERVICE_NAME = Format(
-    rf"[a-z]([-a-z0-9]*[a-z0-9])?", "a name that starts with a letter, as a Service's does", 63
+    r"[a-z]([-a-z0-9]*[a-z0-9])?", "a name that starts with a letter, as a Service's does", 63
 )
 
 DnsLabel = Annotated[str, DNS_LABEL]

@@ -26,7 +26,12 @@ def connect(context: str | None, pinned: Path) -> Client:
     try:
         if files:
             pinned.write_text(json.dumps(_only(context, files)))
-            config.load_kube_config(str(pinned), client_configuration=settings, persist_config=False)
+            config.load_kube_config(
+                str(pinned),
+                client_configuration=settings,
+                persist_config=False,
+                temp_file_path=str(pinned.parent),
+            )
         elif "KUBERNETES_SERVICE_HOST" in os.environ:
             config.load_incluster_config(settings)
         else:

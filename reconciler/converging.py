@@ -8,13 +8,14 @@ from upkeep.components.child import Child, Ref
 from upkeep.components.documents import dig, replaced, without
 from upkeep.reconciler.checkpoint import forgetting, recorded_children
 from upkeep.reconciler.client import ApiError, Client
-from upkeep.reconciler.drift import annexed, lost_fields
+from upkeep.reconciler.drift import FieldSet, amended_by_kubectl, annexed, lost_fields
 from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
 from upkeep.reconciler.metrics import ENGINE_RUNS
 from upkeep.reconciler.ownership import OWNER_UID, describe_owner, may_delete, may_write
 from upkeep.reconciler.planning import Cause, Plan, Wanted, make_plan, rendering_of
 from upkeep.reconciler.runs import Program, Run
 from upkeep.reconciler.state import Stamp, StateStore, StoredState
+from upkeep.reconciler.status import shorten
 from upkeep.reconciler.subject import Subject, is_terminating, title
 from upkeep.reconciler.worker import Worker
 
@@ -42,15 +43,20 @@ class Converger:
         refusals = self._rehearse([child for child in children if child.ref in plan.writes], owned)
         absent = {*refusals, *plan.departing}
         wanted = replace(wanted, children=[child for child in children if child.ref not in absent])
-        plan = make_plan(wanted, {ref: live for ref, live in owned.items() if ref not in absent}, state.stamp)
+        # What it replaces stays meanwhile, as an Ingress does until its HTTPRoute can be made.
+        spared = absent | set(plan.surplus if refusals else ())
+        plan = make_plan(wanted, {ref: live for ref, live in owned.items() if ref not in spared}, state.stamp)
 
-        if plan.has_work:
+        if state.stamp and state.stamp.refusal and state.stamp._replace(refusal="") == wanted.stamp:
+            raise RefusedError("InvalidSpec", state.stamp.refusal)
+        worth_a_run = bool(plan.writes or plan.surplus) if absent else plan.has_work
+        if worth_a_run:
             trusted = _trusted(wanted, plan, recorded, owned)
             program = Program(subject.kind.api.kind, wanted.app, wanted.children)
             self._run(subject, plan.cause, state, trusted, program, wanted.stamp)
         for refusal in refusals.values():
             raise refusal
-        return plan if plan.has_work else None
+        return plan if worth_a_run else None
 
     def sweep(self, orphans: dict[Ref, Json]) -> None:
         """Delete children that no state knows of any more."""
@@ -88,10 +94,13 @@ class Converger:
         log.debug("%s: running the engine (%s)", title(subject.ref), cause)
         ENGINE_RUNS.labels(subject.kind.api.kind, cause).inc()
         outcome = self.worker.run(Run(_stack_name(subject), checkpoint, program))
+        error = shorten(outcome.error or "")
+        if error:
+            stamp = stamp._replace(refusal=error) if stamp and _is_invalid(error) else None
         if outcome.checkpoint:
-            self.states.save(subject, state, outcome.checkpoint, None if outcome.error else stamp)
-        if outcome.error:
-            raise ConvergeError("RunFailed", outcome.error)
+            self.states.save(subject, state, outcome.checkpoint, stamp)
+        if error:
+            raise RefusedError("InvalidSpec", error) if stamp else ConvergeError("RunFailed", error)
 
     def _read_owned(self, wanted: Wanted, recorded: list[Ref]) -> dict[Ref, Json]:
         needed = [child.ref for child in wanted.children]
@@ -136,10 +145,20 @@ class Converger:
             # Someone swapped a value of ours for one that cannot stand beside it, such as another number
             # for a port or another handler for a probe. Once theirs is ours, the apply removes it.
             lost = lost_fields(without(child.manifest, child.live_fields), live)
-            self.client.patch_metadata(
-                child.api, live, managedFields=annexed(live, [path[:-1] for path in lost])
-            )
+            self._annex(child.ref, live, [path[:-1] for path in lost])
             self.client.rehearse(child.api, child.manifest)
+
+    def _annex(self, ref: Ref, live: Json, paths: list[FieldSet]) -> None:
+        # The child's controller is busy writing its status just after such an edit.
+        for retries_left in reversed(range(5)):
+            try:
+                self.client.patch_metadata(ref.api, live, managedFields=annexed(live, paths))
+                return
+            except ApiError as error:
+                fresh = self.client.get(ref) if error.code == 409 and retries_left else None
+                if fresh is None or fresh["metadata"]["uid"] != live["metadata"]["uid"]:
+                    raise
+                live = fresh
 
 
 def _trusted(wanted: Wanted, plan: Plan, recorded: dict[Ref, Json], owned: dict[Ref, Json]) -> set[Ref]:
@@ -151,7 +170,9 @@ def _trusted(wanted: Wanted, plan: Plan, recorded: dict[Ref, Json], owned: dict[
     renderings = {child.ref: rendering_of(child.manifest) for child in wanted.children}
     accurate = {ref for ref, entry in recorded.items() if ref in owned and _describes(entry, owned[ref])}
     drifted = {ref for ref in plan.writes if rendering_of(owned.get(ref)) == renderings[ref]}
-    return (accurate & {*renderings, *plan.surplus}) - drifted
+    # An update would strip what kubectl added, and so restart pods once more after a `rollout restart`.
+    amended = {ref for ref in plan.writes if amended_by_kubectl(owned.get(ref))}
+    return (accurate & {*renderings, *plan.surplus}) - drifted - amended
 
 
 def _describes(entry: Json, live: Json) -> bool:
@@ -167,8 +188,9 @@ def _with_live_fields(child: Child, live: Json | None) -> Child:
     return replace(child, manifest=manifest)
 
 
-def _is_invalid(error: ApiError) -> bool:
-    return error.code == 422 and "already allocated" not in str(error)
+def _is_invalid(error: ApiError | str) -> bool:
+    """Judged by its words, which are all that Pulumi passes on."""
+    return " is invalid: " in str(error) and "already allocated" not in str(error)
 
 
 def _refusal(child: Child, error: ApiError) -> ConvergeError:

@@ -24,6 +24,11 @@ def applied_fields(live: Json) -> Json | None:
     return next((entry.get("fieldsV1", {}) for entry in entries if _is_ours(entry)), None)
 
 
+def amended_by_kubectl(live: Json | None) -> bool:
+    entries = dig(live, "metadata", "managedFields", default=[])
+    return any(entry.get("manager", "").startswith("kubectl") for entry in entries)
+
+
 def lost_fields(wanted: Json, live: Json) -> list[FieldSet]:
     owned = applied_fields(live)
     return list(_lost(without(wanted, _IDENTITY), owned, ())) if owned else [()]
@@ -47,12 +52,8 @@ def annexed(live: Json, paths: list[FieldSet]) -> list[Json]:
     entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
     for ours in filter(_is_ours, entries):
         for theirs in (entry for entry in entries if entry is not ours):
-            for *parents, last in filter(None, paths):
-                taken = dig(theirs, "fieldsV1", *parents, default={}).pop(last, None)
-                if taken is not None:
-                    for step in reversed([*parents, last]):
-                        taken = {step: taken}
-                    _merge(ours["fieldsV1"], taken)
+            for path in filter(None, paths):
+                _merge(ours["fieldsV1"], _extract(theirs.get("fieldsV1", {}), path))
     return entries
 
 
@@ -82,6 +83,19 @@ def _key_of(item: Any, owned: Json) -> str:
             return step
     label = item if not isinstance(item, dict) else item.get("name") or next(iter(item.values()), "")
     return f"k:{json.dumps({'name': label})}"
+
+
+def _extract(fields: Json, path: FieldSet) -> Json:
+    """Remove and return the branch at `path`. A parent left empty goes too, or it would count as owned whole."""
+    step, rest = path[0], path[1:]
+    if step not in fields:
+        return {}
+    if not rest:
+        return {step: fields.pop(step)}
+    taken = _extract(fields[step], rest)
+    if taken and not fields[step]:
+        del fields[step]
+    return {step: taken} if taken else {}
 
 
 def _merge(into: Json, fields: Json) -> None:

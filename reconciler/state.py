@@ -25,15 +25,16 @@ STATE_OF = "upkeep.dev/state-of"
 SUBJECT = "upkeep.dev/subject"
 _FORMAT = "upkeep.dev/format"
 _KEY_ID = "upkeep.dev/key-id"
-_FINGERPRINT = "upkeep.dev/fingerprint"
-_SYNC_REQUEST = "upkeep.dev/sync-request"
+_STAMP = ("upkeep.dev/fingerprint", "upkeep.dev/sync-request", "upkeep.dev/refusal")
 
 
 class Stamp(NamedTuple):
-    """The inputs of a good run."""
+    """The inputs of the last run that need not be repeated."""
 
     fingerprint: str
     sync_request: str
+    refusal: str = ""
+    """Why the API server found those inputs invalid, if it did."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class StoredState:
 
 def stamp_of(secret: Json | None) -> Stamp | None:
     annotations = dig(secret, "metadata", "annotations", default={})
-    return Stamp(annotations.get(_FINGERPRINT, ""), annotations.get(_SYNC_REQUEST, "")) if secret else None
+    return Stamp(*(annotations.get(key, "") for key in _STAMP)) if _STAMP[0] in annotations else None
 
 
 def secret_name(uid: str) -> str:
@@ -73,7 +74,7 @@ class StateStore:
         """Fails with 409 if someone else has written the state since it was `loaded`."""
         packed = gzip.compress(json.dumps(checkpoint, separators=(",", ":")).encode(), compresslevel=6)
         annotations = {_FORMAT: str(FORMAT_VERSION), _KEY_ID: self._key_id}
-        annotations |= {_FINGERPRINT: stamp.fingerprint, _SYNC_REQUEST: stamp.sync_request} if stamp else {}
+        annotations |= {key: value for key, value in zip(_STAMP, stamp or (), strict=False) if value}
         data = {"checkpoint": base64.b64encode(packed).decode(), "seal": self._seal(packed)}
         self._write(subject, secret_name(subject.uid), annotations, data, loaded.secret)
 

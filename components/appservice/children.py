@@ -22,9 +22,8 @@ WebApp = App[AppServiceSpec]
 
 def children(app: WebApp, live: Live | None) -> list[Child]:
     spec = app.spec
-    made = [_deployment(app, live)]
-    if spec.ports:
-        made.append(_service(app))
+    made = [_service(app)] if spec.ports else []
+    made.append(_deployment(app, live))
     if spec.hostname:
         made.append(_http_route(app) if spec.http_route else _ingress(app))
     if spec.autoscaling:

@@ -5,7 +5,15 @@ from tests.support.cluster import Cluster, container, uid
 from tests.support.daemon import Daemon
 from tests.support.samples import APP, CHECKOUT, WEB, open_crd, shared_data
 from tests.support.waiting import until
-from upkeep.components.api import AUTOSCALER, DEPLOYMENT, DISRUPTION_BUDGET, HTTP_ROUTE, INGRESS, SECRET, SERVICE
+from upkeep.components.api import (
+    AUTOSCALER,
+    DEPLOYMENT,
+    DISRUPTION_BUDGET,
+    HTTP_ROUTE,
+    INGRESS,
+    SECRET,
+    SERVICE,
+)
 from upkeep.components.child import Ref
 from upkeep.components.crd import definition
 from upkeep.components.documents import condition
@@ -27,7 +35,9 @@ def test_the_original_sample_converges(cluster):
 
 
 def test_the_original_sample_without_a_spec_is_refused(cluster):
-    done = cluster.kubectl("apply", "-f", "-", stdin=regrouped("app_v1alpha1_appservice_default.yaml"), check=False)
+    done = cluster.kubectl(
+        "apply", "-f", "-", stdin=regrouped("app_v1alpha1_appservice_default.yaml"), check=False
+    )
 
     assert done.returncode
     assert "spec: Required value" in done.stderr
@@ -41,7 +51,11 @@ def test_the_original_sample_without_a_spec_is_refused(cluster):
         ("web", WEB | {"size": -1}, "spec.size"),
         ("web", WEB | {"ports": []}, "spec.hostname: .*needs a TCP port"),
         ("web", WEB | {"ports": [{"port": 80}, {"port": 80}]}, "spec.ports: .*twice"),
-        ("web", WEB | {"autoscaling": {"minReplicas": 3, "maxReplicas": 2}}, "maxReplicas: .*at least minReplicas"),
+        (
+            "web",
+            WEB | {"autoscaling": {"minReplicas": 3, "maxReplicas": 2}},
+            "maxReplicas: .*at least minReplicas",
+        ),
         ("web", WEB | {"disruptionBudget": {}}, "exactly one of minAvailable, maxUnavailable"),
         ("web", WEB | {"ingress": {}, "httpRoute": {"parentRefs": [{"name": "g"}]}}, "set only one"),
         ("web", WEB | {"serviceType": "ClusterIP", "ports": [{"port": 80, "nodePort": 30080}]}, "nodePort"),
@@ -80,7 +94,7 @@ def test_every_option_is_accepted_by_the_server_and_settles_in_one_run(cluster, 
         "imagePullSecrets": [{"name": "registry"}],
         "serviceAccountName": "default",
         "podSecurityContext": {},
-        "podAnnotations": {"snake_case.example.com/key_name": ""},
+        "podAnnotations": {"example.com/snake_case": ""},
         "startupProbe": {"exec": {"command": ["true"]}, "initialDelaySeconds": 0},
         "nodeSelector": {"kubernetes.io/hostname": "sandbox-2"},
         "tolerations": [{"operator": "Exists"}],
@@ -137,7 +151,9 @@ def test_the_autoscaler_takes_over_without_a_dip_and_is_never_fought(cluster, da
 
     cluster.patch(APP, "web", spec={"image": "web:2"})
     cluster.ready(APP, "web")
-    cluster.client.delete(SECRET, cluster.client.get(Ref(SECRET, "upkeep-system", f"upkeep-state-{uid(app)}")))
+    cluster.client.delete(
+        SECRET, cluster.client.get(Ref(SECRET, "upkeep-system", f"upkeep-state-{uid(app)}"))
+    )
     cluster.patch(APP, "web", spec={"image": "web:3"})
     cluster.ready(APP, "web")
     assert replicas() == 6
@@ -163,7 +179,9 @@ def test_the_service_keeps_its_addresses_across_edits_and_types(cluster):
 
     cluster.patch(APP, "web", spec={"serviceType": "LoadBalancer", "ports": [*WEB["ports"], {"port": 9090}]})
     until(lambda: cluster.ready(APP, "web")["status"]["url"].startswith("http://203.0.113."))
-    assert cluster.get(SERVICE, "web")["spec"]["ports"][0]["nodePort"] == before["spec"]["ports"][0]["nodePort"]
+    assert (
+        cluster.get(SERVICE, "web")["spec"]["ports"][0]["nodePort"] == before["spec"]["ports"][0]["nodePort"]
+    )
 
     cluster.patch(APP, "web", spec={"serviceType": "ClusterIP"})
     assert cluster.ready(APP, "web")["status"]["url"] == f"http://web.{cluster.namespace}.svc"

@@ -32,7 +32,9 @@ def test_an_edit_and_its_undoing_both_arrive_in_place(cluster):
     cluster.ready(APP, "web")
     deployment, service = cluster.get(DEPLOYMENT, "web"), cluster.get(SERVICE, "web")
 
-    cluster.patch(APP, "web", spec={"image": "web:2", "envs": [{"name": "A", "value": "1"}], "hostname": None})
+    cluster.patch(
+        APP, "web", spec={"image": "web:2", "envs": [{"name": "A", "value": "1"}], "hostname": None}
+    )
     cluster.ready(APP, "web")
     assert container(cluster.get(DEPLOYMENT, "web"))["image"] == "web:2"
     assert cluster.get(INGRESS, "web") is None

@@ -39,7 +39,10 @@ def test_deleted_children_come_back(cluster, web):
         (DEPLOYMENT, {"op": "replace", "path": f"{CONTAINER}/image", "value": "rogue:1"}),
         (DEPLOYMENT, {"op": "replace", "path": "/spec/replicas", "value": 3}),
         (DEPLOYMENT, {"op": "remove", "path": f"{CONTAINER}/env"}),
-        (DEPLOYMENT, {"op": "replace", "path": f"{CONTAINER}/readinessProbe", "value": {"tcpSocket": {"port": 1}}}),
+        (
+            DEPLOYMENT,
+            {"op": "replace", "path": f"{CONTAINER}/readinessProbe", "value": {"tcpSocket": {"port": 1}}},
+        ),
         (SERVICE, {"op": "replace", "path": "/spec/ports/0/port", "value": 81}),
         (SERVICE, {"op": "remove", "path": "/metadata/labels"}),
         (SERVICE, {"op": "remove", "path": "/metadata/ownerReferences"}),
@@ -72,7 +75,10 @@ def test_what_others_add_is_no_drift_and_survives_an_edit(cluster, daemon, web):
     cluster.patch(APP, "web", spec={"image": "web:2"})
 
     cluster.ready(APP, "web")
-    assert [variable["name"] for variable in container(cluster.get(DEPLOYMENT, "web"))["env"]] == ["MODE", "INJECTED"]
+    assert [variable["name"] for variable in container(cluster.get(DEPLOYMENT, "web"))["env"]] == [
+        "MODE",
+        "INJECTED",
+    ]
     assert daemon.runs_in(cluster) == 2
 
 

@@ -8,6 +8,7 @@ import yaml
 from tests.support.cluster import Cluster
 from tests.support.waiting import until
 from upkeep.components.api import SECRET
+from upkeep.reconciler.client import ApiError
 from upkeep.reconciler.store import Store
 from upkeep.reconciler.watching import Watch
 
@@ -68,21 +69,23 @@ def test_a_watch_that_falls_silent_is_replaced_and_misses_no_deletion(cluster, t
         until(lambda: store.get(cluster.ref(SECRET, "new")) and not store.get(cluster.ref(SECRET, "old")))
 
 
-def test_an_expired_version_leads_to_a_new_list(cluster, monkeypatch):
-    cluster.create(SECRET, "old")
-    real_watch, asked = cluster.client.watch, []
+def test_an_expired_version_leads_to_a_new_list(own_sandbox, own_cluster, monkeypatch):
+    own_cluster.create(SECRET, "old")
+    real_watch, codes = own_cluster.client.watch, []
 
-    def expired_once(api, namespace, selector, version, seconds):
-        asked.append(version)
-        if len(asked) > 1:
-            return real_watch(api, namespace, selector, version, seconds)
-        cluster.delete(SECRET, "old")
-        # The real server answers this with a 410 inside the stream.
-        return real_watch(api, namespace, selector, "1", seconds)
+    def watch_after_history_is_lost(*arguments):
+        if not codes:
+            own_cluster.delete(SECRET, "old")
+            own_sandbox.stop_api_server()
+            own_sandbox.start_api_server()
+        try:
+            yield from real_watch(*arguments)
+        except ApiError as error:
+            codes.append(error.code)
+            raise
 
-    monkeypatch.setattr(cluster.client, "watch", expired_once)
-    with watching(cluster.client, cluster.namespace) as store:
-        until(lambda: len(asked) > 1)
+    monkeypatch.setattr(own_cluster.client, "watch", watch_after_history_is_lost)
+    with watching(own_cluster.client, own_cluster.namespace) as store:
+        until(lambda: store.get(own_cluster.ref(SECRET, "old")) is None)
 
-        assert store.get(cluster.ref(SECRET, "old")) is None
-        assert int(asked[1]) > int(asked[0])
+    assert codes[0] == 410

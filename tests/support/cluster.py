@@ -28,14 +28,21 @@ class Cluster:
         return Cluster(self.kubeconfig, name)
 
     def kubectl(self, *arguments, stdin="", check=True):
-        private = [f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.kubeconfig.parent / 'kubectl-cache'}"]
+        private = [
+            f"--kubeconfig={self.kubeconfig}",
+            f"--cache-dir={self.kubeconfig.parent / 'kubectl-cache'}",
+        ]
         command = [kubernetes_bin() / "kubectl", *private, f"--namespace={self.namespace}", *arguments]
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=120)
         assert not check or done.returncode == 0, done.stderr
         return done
 
     def install_crds(self, *crds):
-        listed = {"apiVersion": "v1", "kind": "List", "items": crds or [definition(kind) for kind in KINDS.values()]}
+        listed = {
+            "apiVersion": "v1",
+            "kind": "List",
+            "items": crds or [definition(kind) for kind in KINDS.values()],
+        }
         self.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=json.dumps(listed))
         self.kubectl("wait", "--for=condition=Established", "crd", "--all")
 

@@ -19,8 +19,19 @@ class Daemon:
         name = f"daemon-{next(_numbers)}"
         self.scratch = sandbox.folder / "tmp"
         self.scratch.mkdir(exist_ok=True)
-        command = [sys.executable, "-P", "-m", "upkeep.cli", "run", "--http-port=0", "--log-level=debug", *flags]
-        self.process = psutil.Process(sandbox.spawn(name, command, {"TMPDIR": str(self.scratch), **(env or {})}))
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "upkeep.cli",
+            "run",
+            "--http-port=0",
+            "--log-level=debug",
+            *flags,
+        ]
+        self.process = psutil.Process(
+            sandbox.spawn(name, command, {"TMPDIR": str(self.scratch), **(env or {})})
+        )
         self._log = sandbox.log(name)
         self._url = until(self._announced_url)
         until(lambda: self.fetch("/readyz").status == 200)

@@ -1,0 +1,139 @@
+import json
+
+import pytest
+
+from tests.support.cluster import Cluster, uid
+from tests.support.pulumi_cli import Project
+from tests.support.samples import APP, CHECKOUT, WEB
+from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
+from upkeep.components.documents import replaced, without
+from upkeep.stacks.manifests import load
+
+ALLOCATED = {"clusterIP", "clusterIPs", "nodePort", "volumeName"}
+
+
+def as_wanted(value):
+    """Less what the cluster allocates."""
+    if isinstance(value, dict):
+        return {key: as_wanted(item) for key, item in value.items() if key not in ALLOCATED}
+    return [as_wanted(item) for item in value] if isinstance(value, list) else value
+
+
+def web(namespace, **spec):
+    metadata = {"name": "web", "namespace": namespace}
+    return {"apiVersion": APP.api_version, "kind": APP.kind, "metadata": metadata, "spec": WEB | spec}
+
+
+@pytest.mark.parametrize("stack", ["dev", "prod"])
+def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(
+    own_sandbox, cluster, tmp_path, stack
+):
+    static, project = Cluster(own_sandbox.kubeconfig, stack), Project(tmp_path, own_sandbox.kubeconfig, stack)
+    entries = load([CHECKOUT / "stacks" / stack]).apps
+    twin = Cluster(cluster.kubeconfig).in_new_namespace(stack)
+    for entry in entries:
+        twin.client.create(entry.kind.api, entry.document)
+
+    project.up()
+
+    assert static.select(CRD) == []
+    assert static.get(DEPLOYMENT, "web")["status"]["availableReplicas"] >= 2
+    assert project.outputs()[f"AppService/{stack}/web"]["url"] == twin.ready(APP, "web")["status"]["url"]
+    for entry in entries:
+        twin.ready(entry.kind.api, entry.app.name)
+        for child in entry.children:
+            ours, theirs = static.client.get(child.ref), twin.client.get(child.ref)
+            assert as_wanted(without(ours, ["metadata", "status"])) == as_wanted(
+                without(theirs, ["metadata", "status"])
+            )
+            assert ours["metadata"]["labels"].items() <= theirs["metadata"]["labels"].items()
+    assert project.preview() == []
+
+    project.pulumi("destroy", "--yes", "--skip-preview")
+
+    assert [child.ref for entry in entries for child in entry.children if static.client.get(child.ref)] == []
+    assert static.get(NAMESPACE, stack)["status"]["phase"] == "Active"
+
+
+def test_edits_are_made_in_place_and_a_refresh_repairs_drift(own_cluster, tmp_path):
+    project = Project(tmp_path, own_cluster.kubeconfig)
+    project.write_apps(web(own_cluster.namespace, size=3))
+    project.up()
+    pods, service = own_cluster.pod_uids("app=web"), own_cluster.get(SERVICE, "web")
+
+    own_cluster.patch(SERVICE, "web", spec={"selector": {"app": "other"}})
+    project.write_apps(web(own_cluster.namespace, serviceType="ClusterIP", autoscaling={"maxReplicas": 5}))
+    project.up("--refresh")
+
+    after = own_cluster.get(SERVICE, "web")
+    assert (uid(after), after["spec"]["type"], after["spec"]["selector"]) == (
+        uid(service),
+        "ClusterIP",
+        {"app": "web"},
+    )
+    assert own_cluster.pod_uids("app=web") == pods
+
+
+def test_a_preview_needs_no_cluster(tmp_path):
+    project = Project(tmp_path, tmp_path / "no-kubeconfig")
+
+    steps = project.preview()
+
+    # Type tokens and logical names are API.
+    component = "urn:pulumi:dev::upkeep::upkeep:index:AppService"
+    assert ("create", f"{component}::dev/web") in steps
+    assert ("create", f"{component}$kubernetes:apps/v1:Deployment::dev/web") in steps
+
+
+def test_a_mistake_or_an_empty_folder_stops_the_run_with_its_cause(tmp_path):
+    project = Project(tmp_path, tmp_path / "no-kubeconfig")
+
+    project.write_apps(replaced(web("dev"), "spec.sise", 2))
+    misspelt = project.up(check=False)
+    project.write_apps()
+    empty = project.up(check=False)
+
+    assert misspelt.returncode
+    assert empty.returncode
+    assert "apps.json:1: AppService/web: spec.sise: unknown field; did you mean size?" in misspelt.stdout
+    assert "holds no app" in empty.stdout
+    assert "Traceback" not in misspelt.stdout + empty.stdout
+
+
+USERS_PROGRAM = """
+import pulumi
+import pulumi_kubernetes as k8s
+from components import IMAGE
+from upkeep.components import AppService, AppServiceSpec
+
+namespace = k8s.core.v1.Namespace("team")
+app = AppService(
+    "shop",
+    AppServiceSpec(
+        image=namespace.id.apply(lambda _: IMAGE),
+        size=1,
+        hostname=pulumi.Output.concat(namespace.metadata.name, ".example.com"),
+        ports=[{"port": 80, "target_port": 8080}],
+        envs=[{"name": "TOKEN", "value": pulumi.Output.secret("hunter2-hunter2")}],
+    ),
+    namespace=namespace.metadata.name,
+)
+pulumi.export("url", app.url)
+pulumi.export("namespace", app.service.metadata.namespace)
+"""
+
+
+def test_a_users_program_feeds_outputs_to_a_component(own_sandbox, tmp_path):
+    project = Project(tmp_path, own_sandbox.kubeconfig)
+    (project.folder / "__main__.py").write_text(USERS_PROGRAM)
+    (project.folder / "components").mkdir()
+    (project.folder / "components" / "__init__.py").write_text("IMAGE = 'shop:1'")
+
+    assert any(urn.endswith("Ingress::shop") for _, urn in project.preview())
+    project.up()
+
+    outputs = project.outputs()
+    assert outputs["url"] == f"http://{outputs['namespace']}.example.com"
+    deployment = Cluster(own_sandbox.kubeconfig, outputs["namespace"]).get(DEPLOYMENT, "shop")
+    assert "hunter2-hunter2" in json.dumps(deployment)
+    assert "hunter2-hunter2" not in project.pulumi("stack", "export").stdout

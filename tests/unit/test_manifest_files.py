@@ -1,0 +1,118 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from tests.support.samples import CHECKOUT
+from upkeep.cli.main import app
+
+CLEAN = """\
+apiVersion: app.treesir.pub.treesir.pub/v1alpha1
+kind: AppService
+metadata:
+  name: web
+spec:
+  image: web:1
+  size: 2
+  args: [café, 2024-01-02, 22:22]
+"""
+AS_DATA = yaml.safe_load(CLEAN.replace("2024-01-02, 22:22", "'2024-01-02', '22:22'"))
+
+
+def upkeep(*arguments, stdin=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), input=stdin)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        f"---\n# nothing\n---\n{CLEAN}  ports:\n---\n".encode(),
+        CLEAN.replace("  size: 2\n", "  <<: {size: 2, image: other}\n").encode(),
+        json.dumps(AS_DATA, indent="\t").encode(),
+        json.dumps({"kind": "List", "items": [AS_DATA | {"status": {"replicas": 1}}]}).encode(),
+    ],
+    ids=["bom", "utf-16", "crlf", "empty-parts", "merge", "json", "list"],
+)
+def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
+    (tmp_path / "nested").mkdir()
+    (tmp_path / "nested" / "web.yml").write_bytes(content)
+
+    rendered = json.loads(upkeep("render", tmp_path, "-o", "json").stdout)
+
+    assert rendered == list(yaml.safe_load_all(upkeep("render", "-", stdin=CLEAN).stdout))
+    assert rendered[0]["spec"]["template"]["spec"]["containers"][0]["args"] == ["café", "2024-01-02", "22:22"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.replace("size", "sise"), ":7: AppService/web: spec.sise: unknown field; did you mean size?"),
+        (CLEAN.replace("  size: 2\n", ""), ":5: AppService/web: spec.size: is required"),
+        (CLEAN + "  size: 3\n", ":9: repeats the key size"),
+        (CLEAN.replace("  size", "\tsize"), ":7: has a tab"),
+        (CLEAN + "size: 3\n", ":9: AppService/web: size: unknown field; does it belong under spec?"),
+        (
+            CLEAN.replace("AppService", "Appservice"),
+            ":2: Appservice/web: kind: upkeep does not know this kind; did",
+        ),
+        (CLEAN.replace("v1alpha1", "v2"), ":1: AppService/web: apiVersion: must be app.treesir"),
+        (f"{CLEAN}---\n{CLEAN}", ":13: AppService/web: metadata.name: AppService/web is already taken by"),
+        ("just words", ":1: is not a manifest"),
+        ("a: &a [*a]", ":1: nests deeper than 64 levels"),
+        ("[" * 5000, ":1: nests deeper than 64 levels"),
+        (
+            "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9)),
+            "expands to more",
+        ),
+        ("", ": holds no manifest"),
+    ],
+    ids=range(13),
+)
+def test_a_mistake_gives_file_line_and_cause(tmp_path, content, message):
+    (tmp_path / "web.yaml").write_text(content)
+
+    result = upkeep("validate", tmp_path / "web.yaml")
+
+    assert result.exit_code == 2
+    assert result.stderr.startswith(str(tmp_path / "web.yaml"))
+    assert message in result.stderr
+
+
+def test_all_mistakes_come_at_once(tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "a.yaml").write_text(CLEAN.replace("2\n", "two\n").replace("web:1", "''"))
+
+    result = upkeep("validate", tmp_path / "a.yaml", tmp_path / "empty", tmp_path / "absent")
+
+    assert [line.split(": ")[-1][:12] for line in result.stderr.splitlines()] == [
+        "must be a va",
+        "must be an i",
+        "holds no app",
+        "No such file",
+    ]
+
+
+def test_rendered_text_stays_text_for_kubectl():
+    result = upkeep("render", "-", stdin=CLEAN.replace("[café,", "['1e3', 'y', '08',"))
+
+    assert "- '1e3'\n        - 'y'\n        - '08'\n" in result.stdout
+
+
+def test_the_environments_are_valid_without_importing_pulumi_or_a_cluster_client():
+    script = (
+        "import sys; from upkeep.cli.main import app;"
+        "app(['validate', 'stacks/dev', 'stacks/prod'], standalone_mode=False);"
+        "print({'pulumi', 'kubernetes'} & set(sys.modules))"
+    )
+
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=CHECKOUT, capture_output=True, text=True, check=True
+    )
+
+    assert done.stdout.endswith("apps are valid\nset()\n")
