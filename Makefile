@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli components reconciler sandbox stacks
 
-.PHONY: demo test lint format lock
+.PHONY: demo test lint format docs lock
 
 demo: .venv/installed
 	$(BIN)/upkeep demo
@@ -24,6 +24,9 @@ lint: .venv/installed
 format: .venv/installed
 	$(BIN)/ruff format
 	$(BIN)/ruff check --fix
+
+docs: .venv/installed
+	$(BIN)/python docs/generate.py
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \

@@ -44,9 +44,7 @@ def run(
             help="For /healthz, /readyz and /metrics. 0 picks one.",
         ),
     ] = 8080,
-    log_level: Annotated[
-        LogLevel, typer.Option(envvar="UPKEEP_LOG_LEVEL", help="How much to log.")
-    ] = LogLevel.INFO,
+    log_level: Annotated[LogLevel, typer.Option(envvar="UPKEEP_LOG_LEVEL", help="How much to log.")] = LogLevel.INFO,
 ) -> None:
     """Run the daemon: watch the custom resources and converge each one's children."""
     from upkeep.reconciler import daemon

@@ -36,8 +36,6 @@ def demo(
         say(SIMULATED)
         showcase.show(sandbox)
     if keep:
-        say(
-            "\nThe sandbox and the daemon are still running; `upkeep sandbox down` removes them. To look around:"
-        )
+        say("\nThe sandbox and the daemon are still running; `upkeep sandbox down` removes them. To look around:")
         say(f'  eval "$(upkeep env)"; export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}')
         say(f"  kubectl get upkeep -n {showcase.DEMO_NAMESPACE}")

@@ -60,9 +60,7 @@ def _await_ready(sandbox: Sandbox) -> list[Json]:
         if not sandbox.processes()["daemon"]:
             raise SandboxError(f"the daemon exited:\n{sandbox.log('daemon').read_text()[-2000:]}")
         if time.monotonic() > deadline:
-            causes = (
-                f"{_name(item)}: {condition(item, 'Ready').get('message', 'no status')}" for item in waiting
-            )
+            causes = (f"{_name(item)}: {condition(item, 'Ready').get('message', 'no status')}" for item in waiting)
             raise SandboxError(f"not Ready after {_SECONDS_TO_READY} s: {'; '.join(causes)}")
         time.sleep(0.5)
 
@@ -77,9 +75,7 @@ def _table(objects: list[Json], children: list[Json]) -> Table:
     table = Table("OBJECT", "READY", "CHILDREN", "ADDRESS", box=None, pad_edge=False)
     table.columns[-1].overflow = "fold"
     for item in objects:
-        own = [
-            child for child in children if child["metadata"]["labels"][OWNER_UID] == item["metadata"]["uid"]
-        ]
+        own = [child for child in children if child["metadata"]["labels"][OWNER_UID] == item["metadata"]["uid"]]
         address = dig(item, "status", *KINDS[item["kind"]].address, default="")
         cells = _name(item), condition(item, "Ready")["status"], "\n".join(sorted(map(_name, own))), address
         table.add_row(*map(Text, cells))
@@ -96,9 +92,7 @@ def _apply(sandbox: Sandbox, documents: list[Json]) -> None:
 
 
 def _get(sandbox: Sandbox, *arguments: str) -> list[Json]:
-    return list(
-        json.loads(_kubectl(sandbox, "get", *arguments, "-n", DEMO_NAMESPACE, "--output=json"))["items"]
-    )
+    return list(json.loads(_kubectl(sandbox, "get", *arguments, "-n", DEMO_NAMESPACE, "--output=json"))["items"])
 
 
 def _kubectl(sandbox: Sandbox, *arguments: str, stdin: str = "") -> str:

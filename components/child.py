@@ -41,9 +41,7 @@ class Child:
     def ref(self) -> Ref:
         return Ref.to(self.api, self.manifest)
 
-    def marked(
-        self, *, labels: Json | None = None, annotations: Json | None = None, **metadata: object
-    ) -> "Child":
+    def marked(self, *, labels: Json | None = None, annotations: Json | None = None, **metadata: object) -> "Child":
         """A copy with more metadata."""
         old = self.manifest["metadata"]
         merged = compact(

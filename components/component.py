@@ -90,17 +90,14 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         del fields["apiVersion"], fields["kind"]
         # A workload follows all that is listed before it. A Service goes first, because only a real write
         # shows whether its node ports are in range, and a refusal must find the other children unchanged.
-        earlier = [
-            resource for (api, _), resource in self._resources.items() if child.awaited or api == SERVICE
-        ]
+        earlier = [resource for (api, _), resource in self._resources.items() if child.awaited or api == SERVICE]
         opts = pulumi.ResourceOptions(parent=self, depends_on=earlier, ignore_changes=list(child.live_fields))
 
-        resource: pulumi.CustomResource
         if child.api.group in _TYPED_GROUPS:
             package = child.api.group.partition(".")[0] or "core"
-            typed = getattr(import_module(f"pulumi_kubernetes.{package}.{child.api.version}"), child.api.kind)
-            resource = typed(logical_name, opts=opts, **fields)
+            constructor = getattr(import_module(f"pulumi_kubernetes.{package}.{child.api.version}"), child.api.kind)
         else:
-            custom = import_module("pulumi_kubernetes.apiextensions").CustomResource
-            resource = custom(logical_name, child.api.api_version, child.api.kind, opts=opts, **fields)
+            constructor = import_module("pulumi_kubernetes.apiextensions").CustomResource
+            fields |= {"api_version": child.api.api_version, "kind": child.api.kind}
+        resource: pulumi.CustomResource = constructor(logical_name, opts=opts, **fields)
         return resource

@@ -54,9 +54,7 @@ class EnvVar(Model):
     value: Input[str] | None = None
     value_from: EnvVarSource | None = None
 
-    rules = (
-        Rule("valueFrom", "cannot stand beside a value", lambda env: not (env.value and env.value_from)),
-    )
+    rules = (Rule("valueFrom", "cannot stand beside a value", lambda env: not (env.value and env.value_from)),)
 
 
 class EnvFromSource(Model):

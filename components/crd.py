@@ -76,9 +76,7 @@ def _structural(node: Json, definitions: Json) -> Json:
         node["description"] = " ".join(node["description"].split())
 
     if "properties" in node:
-        node["properties"] = {
-            name: _structural(field, definitions) for name, field in node["properties"].items()
-        }
+        node["properties"] = {name: _structural(field, definitions) for name, field in node["properties"].items()}
     for key in ("items", "additionalProperties"):
         if key in node:
             node[key] = _structural(node[key], definitions)

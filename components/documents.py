@@ -29,6 +29,8 @@ def compact(**fields: Any) -> Json:
 def replaced(document: Json, path: str, value: Any) -> Json:
     """A copy with the dotted `path` set to `value`, or removed if `value` is None."""
     key, _, rest = path.partition(".")
+    if rest and value is None and key not in document:
+        return document
     if rest:
         return {**document, key: replaced(document.get(key, {}), rest, value)}
     others = {name: old for name, old in document.items() if name != key}

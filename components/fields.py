@@ -24,11 +24,7 @@ class Format:
     max_length: int
 
     def fits(self, value: Any) -> bool:
-        return (
-            isinstance(value, str)
-            and len(value) <= self.max_length
-            and bool(re.fullmatch(self.pattern, value))
-        )
+        return isinstance(value, str) and len(value) <= self.max_length and bool(re.fullmatch(self.pattern, value))
 
     def schema(self) -> Json:
         return {"type": "string", "pattern": f"^({self.pattern})$", "maxLength": self.max_length}
@@ -62,21 +58,15 @@ class NumberOr(Format):
 def _refuse_engine_keys(annotations: dict[str, str]) -> dict[str, str]:
     for key in annotations:
         if key.startswith(("pulumi.com/", "upkeep.dev/")):
-            raise ValueError(
-                f"{key} is not allowed: keys under pulumi.com/ and upkeep.dev/ steer upkeep itself"
-            )
+            raise ValueError(f"{key} is not allowed: keys under pulumi.com/ and upkeep.dev/ steer upkeep itself")
     return annotations
 
 
 DNS_LABEL = Format(_LABEL, "at most 63 lower-case letters, digits and '-', with no '-' at either end", 63)
-SERVICE_NAME = Format(
-    r"[a-z]([-a-z0-9]*[a-z0-9])?", "a name that starts with a letter, as a Service's does", 63
-)
+SERVICE_NAME = Format(r"[a-z]([-a-z0-9]*[a-z0-9])?", "a name that starts with a letter, as a Service's does", 63)
 
 DnsLabel = Annotated[str, DNS_LABEL]
-ObjectName = Annotated[
-    str, Format(_SUBDOMAIN, "an object's name: lower-case letters, digits, '-' and '.'", 253)
-]
+ObjectName = Annotated[str, Format(_SUBDOMAIN, "an object's name: lower-case letters, digits, '-' and '.'", 253)]
 Hostname = Annotated[
     str, Format(rf"((\*\.)?{_SUBDOMAIN})?", "a host name in lower case, with no scheme, port or path", 253)
 ]
@@ -86,9 +76,7 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 NodePort = Annotated[int, Field(ge=0, le=65535)]
 PortOrName = Annotated[
     int | str,
-    NumberOr(
-        r"([0-9]+-?)*[a-z](-?[a-z0-9])*", "a port number, or a port name of at most 15 characters", 15, 65535
-    ),
+    NumberOr(r"([0-9]+-?)*[a-z](-?[a-z0-9])*", "a port number, or a port name of at most 15 characters", 15, 65535),
 ]
 Protocol = Literal["TCP", "UDP", "SCTP"]
 PullPolicy = Literal["Always", "IfNotPresent", "Never"]

@@ -33,9 +33,7 @@ class _AcceptsOutputs:
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         def validate(value: Any, plain: core_schema.ValidatorFunctionWrapHandler) -> Any:
             if is_pending(value) and not isinstance(value, dict | list | tuple):
-                return derive(
-                    TypeAdapter(source, config={"hide_input_in_errors": True}).validate_python, value
-                )
+                return derive(TypeAdapter(source, config={"hide_input_in_errors": True}).validate_python, value)
             return plain(value)
 
         return core_schema.no_info_wrap_validator_function(validate, handler(source))

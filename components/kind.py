@@ -39,9 +39,7 @@ class App(Generic[S]):
         **body: Any,
     ) -> Json:
         """An object in the app's namespace, under the app's name unless given another."""
-        metadata = compact(
-            name=name or self.name, namespace=self.namespace, labels=labels, annotations=annotations
-        )
+        metadata = compact(name=name or self.name, namespace=self.namespace, labels=labels, annotations=annotations)
         return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **compact(**body)}
 
 
@@ -111,6 +109,4 @@ class Kind(Generic[S]):
             labels={"app.kubernetes.io/managed-by": "upkeep"},
             annotations={OWNER: f"{self.api.kind}/{app.name}"},
         )
-        return owned.marked(
-            annotations={RENDERING: derive(digest, without(owned.manifest, child.live_fields))}
-        )
+        return owned.marked(annotations={RENDERING: derive(digest, without(owned.manifest, child.live_fields))})

@@ -20,9 +20,7 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
         return _waiting("RollingOut", "waiting for the rollout to start")
 
     wanted = deployment["spec"]["replicas"]
-    total, updated, available = (
-        status.get(key, 0) for key in ("replicas", "updatedReplicas", "availableReplicas")
-    )
+    total, updated, available = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "availableReplicas"))
     if total == updated == available == wanted:
         return Health(State.READY, "RolledOut", f"{available} of {wanted} pods are available")
 

@@ -81,9 +81,7 @@ class Client:
         with _absence_is_fine():
             self._call("DELETE", _path(*Ref.to(api, seen)), options)
 
-    def watch(
-        self, api: Api, namespace: str, selector: str | None, version: str, seconds: int
-    ) -> Iterator[Json]:
+    def watch(self, api: Api, namespace: str, selector: str | None, version: str, seconds: int) -> Iterator[Json]:
         """The events after `version`, for `seconds`. A connection that stays silent longer is an error."""
         query = {
             "watch": "true",
@@ -148,9 +146,7 @@ class Client:
 def _path(api: Api, namespace: str = "", name: str = "", subresource: str = "") -> str:
     root = f"/apis/{api.api_version}" if api.group else f"/api/{api.version}"
     scope = ("namespaces", namespace) if namespace else ()
-    return "/".join(
-        [root, *(quote(part, safe="") for part in (*scope, api.plural, name, subresource) if part)]
-    )
+    return "/".join([root, *(quote(part, safe="") for part in (*scope, api.plural, name, subresource) if part)])
 
 
 def _message(response: urllib3.BaseHTTPResponse) -> str:

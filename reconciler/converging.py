@@ -110,9 +110,7 @@ class Converger:
             if live and may_write(wanted.subject, live):
                 owned[ref] = live
             elif live and ref in needed:
-                raise BlockedError(
-                    "Conflict", f"{ref} already exists and {describe_owner(live)}; delete or rename one"
-                )
+                raise BlockedError("Conflict", f"{ref} already exists and {describe_owner(live)}; delete or rename one")
         return owned
 
     def _list_deletable(self, subject: Subject) -> dict[Ref, Json]:

@@ -53,27 +53,19 @@ def run(options: Options, stop: threading.Event) -> None:
         try:
             states = StateStore(client, options.state_namespace)
         except ApiError as error:
-            raise StartupError(
-                f"cannot open the state in namespace {options.state_namespace}: {error}"
-            ) from None
+            raise StartupError(f"cannot open the state in namespace {options.state_namespace}: {error}") from None
         toolchain = Toolchain(options.pulumi, options.provider, kubeconfig, states.passphrase)
-        workers = [
-            Worker(toolchain, scratch / f"worker-{n}", options.run_timeout) for n in range(options.workers)
-        ]
+        workers = [Worker(toolchain, scratch / f"worker-{n}", options.run_timeout) for n in range(options.workers)]
         daemon = _Daemon(client, states, options.state_namespace, workers)
         metrics.start_at_zero(KINDS)
         checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
         with serve(options.http_address, options.http_port, checks) as port:
-            log.info(
-                "watching %s; health and metrics at http://%s:%d", client.server, options.http_address, port
-            )
+            log.info("watching %s; health and metrics at http://%s:%d", client.server, options.http_address, port)
             daemon.run(stop)
 
 
 class _Daemon:
-    def __init__(
-        self, client: Client, states: StateStore, state_namespace: str, workers: list[Worker]
-    ) -> None:
+    def __init__(self, client: Client, states: StateStore, state_namespace: str, workers: list[Worker]) -> None:
         self._queue: Queue[Ref] = Queue()
         self._cache = Cache(client, KINDS, state_namespace, self._queue.add)
         self._reconciler = Reconciler(client, self._cache, states, KINDS)

@@ -31,16 +31,14 @@ def amended_by_kubectl(live: Json | None) -> bool:
 
 def lost_fields(wanted: Json, live: Json) -> list[FieldSet]:
     owned = applied_fields(live)
-    return list(_lost(without(wanted, _IDENTITY), owned, ())) if owned else [()]
+    return list(_lost(without(wanted, _IDENTITY), live, owned, ())) if owned else [()]
 
 
 def spell(path: FieldSet) -> str:
     """The path as people write it: spec.ports[80]."""
     text = ""
     for step in path:
-        text += (
-            f".{step[2:]}" if step.startswith("f:") else f"[{next(iter(json.loads(step[2:]).values()), '')}]"
-        )
+        text += f".{step[2:]}" if step.startswith("f:") else f"[{next(iter(json.loads(step[2:]).values()), '')}]"
     return text.removeprefix(".") or "all fields"
 
 
@@ -61,28 +59,34 @@ def _is_ours(entry: Json) -> bool:
     return entry.get("manager") == FIELD_MANAGER and entry.get("operation") == "Apply"
 
 
-def _lost(wanted: Any, owned: Json, path: FieldSet) -> Iterator[FieldSet]:
+def _lost(wanted: Any, live: Any, owned: Json, path: FieldSet) -> Iterator[FieldSet]:
     if not owned:
         return  # A value that is owned as a whole.
     if isinstance(wanted, dict):
-        parts = [(f"f:{key}", value) for key, value in wanted.items() if value is not None and value != []]
+        parts = [(f"f:{key}", value, dig(live, key)) for key, value in wanted.items()]
     else:
-        parts = [(_key_of(item, owned), item) for item in wanted]
-    for step, value in parts:
+        steps = ((_step_for(item, owned), item) for item in wanted)
+        parts = [
+            (step, item, next((other for other in live or [] if _names(step, other)), None)) for step, item in steps
+        ]
+    for step, value, found in parts:
         if step in owned:
-            yield from _lost(value, owned[step], (*path, step))
-        else:
+            yield from _lost(value, found, owned[step], (*path, step))
+        elif value or found or isinstance(wanted, list):
+            # The server drops a zero that equals absence, such as `initialDelaySeconds: 0`, and its owner too.
             yield (*path, step)
 
 
-def _key_of(item: Any, owned: Json) -> str:
-    """The step for a list item: by its merge keys, or by its value in a set."""
-    for step in owned.keys() - {"."}:
-        key = json.loads(step[2:])
-        if item == key or (step.startswith("k:") and key.items() <= item.items()):
-            return step
+def _step_for(item: Any, owned: Json) -> str:
+    """The step for a list item or, if we own no such item, a label for it."""
     label = item if not isinstance(item, dict) else item.get("name") or next(iter(item.values()), "")
-    return f"k:{json.dumps({'name': label})}"
+    return next((step for step in owned.keys() - {"."} if _names(step, item)), f"k:{json.dumps({'': label})}")
+
+
+def _names(step: str, item: Any) -> bool:
+    """By the item's merge keys, or by its value in a set."""
+    key = json.loads(step[2:])
+    return bool(key.items() <= item.items() if step.startswith("k:") and isinstance(item, dict) else key == item)
 
 
 def _extract(fields: Json, path: FieldSet) -> Json:

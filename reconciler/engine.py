@@ -32,9 +32,7 @@ class Engine:
         plugin = self._home / "plugins" / f"resource-kubernetes-v{version('pulumi-kubernetes')}"
         plugin.mkdir(parents=True)
         (plugin / "pulumi-resource-kubernetes").symlink_to(toolchain.provider)
-        os.environ["PATH"] = os.pathsep.join(
-            [str(toolchain.pulumi.parent), os.environ.get("PATH", os.defpath)]
-        )
+        os.environ["PATH"] = os.pathsep.join([str(toolchain.pulumi.parent), os.environ.get("PATH", os.defpath)])
         self._command = auto.PulumiCommand()
         self._environment = {
             "KUBECONFIG": str(toolchain.kubeconfig) if toolchain.kubeconfig.exists() else "",

@@ -14,9 +14,7 @@ class LiveView:
     """A snapshot, so that the plan and the status of one pass rest on the same facts."""
 
     def __init__(self, client: Client, cache: Cache, subject: Subject) -> None:
-        self.owned = {
-            ref: live for ref, live in cache.children(subject.ref).items() if may_write(subject, live)
-        }
+        self.owned = {ref: live for ref, live in cache.children(subject.ref).items() if may_write(subject, live)}
         self.polled = False
         """Whether something was read that no watch covers, so that only a timer can notice its change."""
         self._client, self._namespace = client, subject.ref.namespace
@@ -26,6 +24,4 @@ class LiveView:
 
     def pods(self, labels: Mapping[str, str]) -> list[Json]:
         self.polled = True
-        return self._client.select(
-            POD, self._namespace, ",".join(f"{key}={value}" for key, value in labels.items())
-        )
+        return self._client.select(POD, self._namespace, ",".join(f"{key}={value}" for key, value in labels.items()))

@@ -42,9 +42,7 @@ def may_write(subject: Subject, live: Json) -> bool:
     if reference := controller(live):
         return bool(reference["uid"] == subject.uid)
     uid = dig(live, "metadata", "labels", OWNER_UID)
-    return uid == subject.uid or (
-        uid is not None and dig(live, "metadata", "annotations", OWNER) == str(subject.ref)
-    )
+    return uid == subject.uid or (uid is not None and dig(live, "metadata", "annotations", OWNER) == str(subject.ref))
 
 
 def may_delete(subject: Subject, live: Json) -> bool:

@@ -37,9 +37,7 @@ class Pace:
         self._failure = attempt, error.with_traceback(None)
         self._failures += 1
         backoff = 2 ** min(self._failures - 1, 16) * random.uniform(1, 1.2)
-        self._not_before = self._clock() + (
-            min(backoff, error.longest_backoff) if error.longest_backoff else math.inf
-        )
+        self._not_before = self._clock() + (min(backoff, error.longest_backoff) if error.longest_backoff else math.inf)
 
     def succeeded(self) -> None:
         self._failure, self._not_before = None, 0.0
@@ -51,7 +49,5 @@ class Pace:
     def repair_pause(self) -> float:
         """Seconds until the next repair. Above zero only while another controller undoes each one."""
         now = self._clock()
-        fighting = (
-            len(self._repairs) == _FIGHT_REPAIRS and now - self._repairs[0] < _FIGHT_WINDOW + _FIGHT_PAUSE
-        )
+        fighting = len(self._repairs) == _FIGHT_REPAIRS and now - self._repairs[0] < _FIGHT_WINDOW + _FIGHT_PAUSE
         return max(0.0, self._repairs[-1] + _FIGHT_PAUSE - now) if fighting else 0.0

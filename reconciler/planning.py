@@ -33,9 +33,7 @@ class Wanted:
     @property
     def stamp(self) -> Stamp:
         # The rendering stands for all its inputs, so an edit that changes no child costs no run.
-        renderings = [
-            (child.ref.name, rendering_of(child.manifest), child.live_fields) for child in self.children
-        ]
+        renderings = [(child.ref.name, rendering_of(child.manifest), child.live_fields) for child in self.children]
         return Stamp(digest([RENDERING_VERSION, renderings]), digest(self.subject.sync_request))
 
 

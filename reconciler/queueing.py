@@ -72,9 +72,7 @@ class Queue(Generic[K]):
                     return taken
                 if self._clock() >= deadline:
                     break
-                self._changed.wait(
-                    min(deadline, self._timers[0][0] if self._timers else deadline) - self._clock()
-                )
+                self._changed.wait(min(deadline, self._timers[0][0] if self._timers else deadline) - self._clock())
         return None
 
     def done(self, key: K) -> None:

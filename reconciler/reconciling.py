@@ -39,9 +39,7 @@ class Verdict:
 
 
 class Reconciler:
-    def __init__(
-        self, client: Client, cache: Cache, states: StateStore, kinds: Mapping[str, Kind[Any]]
-    ) -> None:
+    def __init__(self, client: Client, cache: Cache, states: StateStore, kinds: Mapping[str, Kind[Any]]) -> None:
         self._client, self._cache, self._states, self._kinds = client, cache, states, kinds
         self._paces: dict[Ref, Pace] = {}
 
@@ -60,9 +58,7 @@ class Reconciler:
             verdict = self._finalize(subject, pace, converger)
         elif FINALIZER not in subject.finalizers and _has_spec(subject):
             # This write wakes the next pass.
-            self._client.patch_metadata(
-                ref.api, subject.document, finalizers=[*subject.finalizers, FINALIZER]
-            )
+            self._client.patch_metadata(ref.api, subject.document, finalizers=[*subject.finalizers, FINALIZER])
             return Verdict()
         else:
             verdict = self._maintain(subject, pace, converger)
@@ -118,9 +114,7 @@ class Reconciler:
         if done and done.cause is Cause.DRIFT:
             pace.repaired()
         if done:
-            events.record(
-                self._client, subject, "Repaired" if done.cause is Cause.DRIFT else "Applied", done.summary()
-            )
+            events.record(self._client, subject, "Repaired" if done.cause is Cause.DRIFT else "Applied", done.summary())
         # The watches report the run's writes, which wakes the pass that judges readiness. The timer is for
         # a child of a kind that was installed too recently to be watched.
         return Verdict(again_in=5)

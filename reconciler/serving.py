@@ -21,7 +21,7 @@ def serve(address: str, port: int, checks: Mapping[str, Check]) -> Iterator[int]
     class Handler(MetricsHandler):
         timeout = 10
 
-        def do_GET(self) -> None:
+        def do_GET(self) -> None:  # noqa: N802
             path = self.path.partition("?")[0]
             if path == "/metrics":
                 super().do_GET()
@@ -43,9 +43,7 @@ def serve(address: str, port: int, checks: Mapping[str, Check]) -> Iterator[int]
     try:
         server = ThreadingHTTPServer((address, port), Handler)
     except OSError as error:
-        raise StartupError(
-            f"cannot listen on {address}:{port}: {error.strerror}. Choose another --http-port"
-        ) from None
+        raise StartupError(f"cannot listen on {address}:{port}: {error.strerror}. Choose another --http-port") from None
     with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

@@ -91,15 +91,11 @@ class StateStore:
             raise BlockedError("StateTooNew", f"{message}; upgrade upkeep")
         if annotations.get(_KEY_ID, self._key_id) != self._key_id:
             message = f"the state in Secret {place} was encrypted with another key"
-            raise BlockedError(
-                "WrongKey", f"{message}; restore {KEY_SECRET} and restart, or delete the state"
-            )
+            raise BlockedError("WrongKey", f"{message}; restore {KEY_SECRET} and restart, or delete the state")
 
     def _set_aside(self, subject: Subject, secret: Json) -> None:
         name = f"{secret['metadata']['name']}-unreadable"
-        log.warning(
-            "%s: its state cannot be read; keeping it as Secret %s and rebuilding", title(subject.ref), name
-        )
+        log.warning("%s: its state cannot be read; keeping it as Secret %s and rebuilding", title(subject.ref), name)
         earlier = self._client.get(Ref(SECRET, self._namespace, name))
         self._write(subject, name, {}, secret.get("data", {}), earlier)
 
@@ -124,9 +120,7 @@ class StateStore:
         try:
             return base64.b64decode(secret["data"]["passphrase"]).decode()
         except (KeyError, ValueError):
-            raise StartupError(
-                f"Secret {self._namespace}/{KEY_SECRET} has no text under `passphrase`"
-            ) from None
+            raise StartupError(f"Secret {self._namespace}/{KEY_SECRET} has no text under `passphrase`") from None
 
     def _generate_key(self, ref: Ref) -> Json:
         if self._client.select(SECRET, self._namespace, STATE_OF):

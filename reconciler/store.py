@@ -19,9 +19,7 @@ class _Entry(NamedTuple):
 
 
 class Store:
-    def __init__(
-        self, api: Api, concerns: Callable[[Json], Ref | None], wake: Callable[[Ref, Priority], None]
-    ) -> None:
+    def __init__(self, api: Api, concerns: Callable[[Json], Ref | None], wake: Callable[[Ref, Priority], None]) -> None:
         self._api, self._concerns, self._wake = api, concerns, wake
         self._lock = threading.Lock()
         self._entries: dict[Ref, _Entry] = {}

@@ -33,9 +33,7 @@ class Worker:
             connection = self._connection or self._start()
             connection.send(run)
             finished = connection.poll(self._deadline)
-            outcome = (
-                connection.recv() if finished else Outcome(error=f"the run took over {self._deadline:g} s")
-            )
+            outcome = connection.recv() if finished else Outcome(error=f"the run took over {self._deadline:g} s")
         except EOFError:
             outcome = Outcome(error="the worker process ended during the run")
         except OSError as error:
@@ -63,9 +61,7 @@ class Worker:
     def _start(self) -> Connection:
         self._folder.mkdir(exist_ok=True)
         # The rest stays, because a kubeconfig's credential plugin may need it.
-        inherited = {
-            key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "UPKEEP_"))
-        }
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "UPKEEP_"))}
         ours, theirs = socket.socketpair()
         with self._lock, ours, theirs:
             self._process = subprocess.Popen(

@@ -69,9 +69,7 @@ class _Authority:
         key = _write_key(self._pki / f"{name}.key")
         self._sign(name, subject, key, x509.ExtendedKeyUsage(usages), _LOOPBACK)
 
-    def _sign(
-        self, name: str, subject: str, key: ec.EllipticCurvePrivateKey, *extensions: x509.ExtensionType
-    ) -> None:
+    def _sign(self, name: str, subject: str, key: ec.EllipticCurvePrivateKey, *extensions: x509.ExtensionType) -> None:
         now = datetime.now(UTC)
         builder = (
             x509.CertificateBuilder()

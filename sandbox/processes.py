@@ -127,8 +127,6 @@ def _is_alive(process: psutil.Process) -> bool:
     # A zombie counts as gone, since a container may have no init to reap it; but its ports close
     # only with its last thread.
     try:
-        return process.is_running() and (
-            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
-        )
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     except psutil.NoSuchProcess:
         return False

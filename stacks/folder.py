@@ -20,7 +20,7 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
     # Deleting a namespace would take along all that others keep in it.
     retain = pulumi.ResourceOptions(retain_on_delete=True)
     namespaces = {
-        metadata["name"]: k8s.core.v1.Namespace(metadata["name"], metadata=metadata, opts=retain)  # type: ignore[call-overload]
+        metadata["name"]: k8s.core.v1.Namespace(metadata["name"], metadata=metadata, opts=retain)
         for metadata in environment.namespaces
     }
     for entry in environment.apps:

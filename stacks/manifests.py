@@ -94,9 +94,7 @@ class _Loader:
             self.environment.namespaces.append(metadata)
             return
         kind = _kind_of(data)
-        problems = [
-            Problem((key,), "unknown field; does it belong under spec?") for key in data.keys() - _TOP_LEVEL
-        ]
+        problems = [Problem((key,), "unknown field; does it belong under spec?") for key in data.keys() - _TOP_LEVEL]
         try:
             app = kind.parse(data)
             children = kind.render(app)
@@ -110,9 +108,7 @@ class _Loader:
     def _claim(self, refs: list[Ref], place: str) -> None:
         for ref in refs:
             if ref in self._claims:
-                raise InvalidSpecError(
-                    Problem(("metadata", "name"), f"{ref} is already taken by {self._claims[ref]}")
-                )
+                raise InvalidSpecError(Problem(("metadata", "name"), f"{ref} is already taken by {self._claims[ref]}"))
         self._claims |= dict.fromkeys(refs, place)
 
 
@@ -122,9 +118,7 @@ def _files(path: Path) -> Iterator[Path]:
         return
     for entry in sorted(path.iterdir()):
         # Pulumi's own project and stack files may share the folder.
-        if not entry.name.startswith((".", "Pulumi.")) and (
-            entry.is_dir() or entry.suffix.lower() in _SUFFIXES
-        ):
+        if not entry.name.startswith((".", "Pulumi.")) and (entry.is_dir() or entry.suffix.lower() in _SUFFIXES):
             yield from _files(entry)
 
 

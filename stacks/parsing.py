@@ -39,9 +39,7 @@ class Document:
         for step in prefix:
             data = data[step]
         size = len(prefix)
-        return Document(
-            data, {path[size:]: line for path, line in self.lines.items() if path[:size] == prefix}
-        )
+        return Document(data, {path[size:]: line for path, line in self.lines.items() if path[:size] == prefix})
 
 
 def parse(content: bytes) -> list[Document]:
@@ -98,9 +96,7 @@ class _Builder:
         try:
             return self._scalars.construct_object(node)
         except (KeyError, ValueError):
-            raise ParseError(
-                _line(node), "has a value that does not fit its type; put it in quotes"
-            ) from None
+            raise ParseError(_line(node), "has a value that does not fit its type; put it in quotes") from None
 
     def _mapping(self, node: yaml.MappingNode, path: FieldPath, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}

@@ -77,9 +77,7 @@ def _pod(app: WebApp) -> Json:
     own_pods = {"labelSelector": {"matchLabels": _labels(app)}}
     return compact(
         containers=[container],
-        imagePullSecrets=[
-            {"name": name} for name in dict.fromkeys(ref.name for ref in spec.image_pull_secrets)
-        ],
+        imagePullSecrets=[{"name": name} for name in dict.fromkeys(ref.name for ref in spec.image_pull_secrets)],
         serviceAccountName=spec.service_account_name,
         securityContext=wire(spec.pod_security_context),
         nodeSelector=spec.node_selector,
@@ -95,9 +93,7 @@ def _container_ports(spec: AppServiceSpec) -> list[Json]:
     for entry in spec.ports:
         target = entry.target_port or entry.port
         number = entry.port if isinstance(target, str) else target
-        port = ports.setdefault(
-            (number, entry.protocol), {"containerPort": number, "protocol": entry.protocol}
-        )
+        port = ports.setdefault((number, entry.protocol), {"containerPort": number, "protocol": entry.protocol})
         if isinstance(target, str):
             port["name"] = target
     return list(ports.values())

@@ -1,5 +1,7 @@
 """An AppService's status: its Deployment's, and the address of the app."""
 
+from typing import cast
+
 from upkeep.components.api import DEPLOYMENT, HTTP_ROUTE, SERVICE, Json
 from upkeep.components.appservice.spec import AppServiceSpec
 from upkeep.components.documents import dig
@@ -36,7 +38,7 @@ def report(app: App[AppServiceSpec], live: Live) -> Report:
             app.spec,
             app.name,
             app.namespace,
-            app.spec.hostname,
+            cast(str | None, app.spec.hostname),
             balancer.get("hostname") or balancer.get("ip"),
         ),
     }
@@ -45,9 +47,7 @@ def report(app: App[AppServiceSpec], live: Live) -> Report:
     return Report(health, status)
 
 
-def url(
-    spec: AppServiceSpec, name: str, namespace: str, hostname: str | None, balancer: str | None
-) -> str | None:
+def url(spec: AppServiceSpec, name: str, namespace: str, hostname: str | None, balancer: str | None) -> str | None:
     if hostname and not hostname.startswith("*"):
         if spec.http_route:
             return f"{spec.http_route.scheme}://{hostname}"

@@ -53,9 +53,7 @@ def test_container_ports_are_valid_and_distinct(ports, expected):
 
 
 def test_several_unnamed_ports_get_the_names_that_a_service_needs():
-    service = children(ports=[{"port": 53}, {"port": 53, "protocol": "UDP"}, {"port": 9, "name": "x"}])[
-        "Service"
-    ]
+    service = children(ports=[{"port": 53}, {"port": 53, "protocol": "UDP"}, {"port": 9, "name": "x"}])["Service"]
 
     assert [port["name"] for port in service["spec"]["ports"]] == ["tcp-53", "udp-53", "x"]
 

@@ -35,9 +35,7 @@ def test_the_original_sample_converges(cluster):
 
 
 def test_the_original_sample_without_a_spec_is_refused(cluster):
-    done = cluster.kubectl(
-        "apply", "-f", "-", stdin=regrouped("app_v1alpha1_appservice_default.yaml"), check=False
-    )
+    done = cluster.kubectl("apply", "-f", "-", stdin=regrouped("app_v1alpha1_appservice_default.yaml"), check=False)
 
     assert done.returncode
     assert "spec: Required value" in done.stderr
@@ -151,9 +149,7 @@ def test_the_autoscaler_takes_over_without_a_dip_and_is_never_fought(cluster, da
 
     cluster.patch(APP, "web", spec={"image": "web:2"})
     cluster.ready(APP, "web")
-    cluster.client.delete(
-        SECRET, cluster.client.get(Ref(SECRET, "upkeep-system", f"upkeep-state-{uid(app)}"))
-    )
+    cluster.client.delete(SECRET, cluster.client.get(Ref(SECRET, "upkeep-system", f"upkeep-state-{uid(app)}")))
     cluster.patch(APP, "web", spec={"image": "web:3"})
     cluster.ready(APP, "web")
     assert replicas() == 6
@@ -179,9 +175,7 @@ def test_the_service_keeps_its_addresses_across_edits_and_types(cluster):
 
     cluster.patch(APP, "web", spec={"serviceType": "LoadBalancer", "ports": [*WEB["ports"], {"port": 9090}]})
     until(lambda: cluster.ready(APP, "web")["status"]["url"].startswith("http://203.0.113."))
-    assert (
-        cluster.get(SERVICE, "web")["spec"]["ports"][0]["nodePort"] == before["spec"]["ports"][0]["nodePort"]
-    )
+    assert cluster.get(SERVICE, "web")["spec"]["ports"][0]["nodePort"] == before["spec"]["ports"][0]["nodePort"]
 
     cluster.patch(APP, "web", spec={"serviceType": "ClusterIP"})
     assert cluster.ready(APP, "web")["status"]["url"] == f"http://web.{cluster.namespace}.svc"

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.cluster import container, uid, version
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
@@ -32,9 +34,7 @@ def test_an_edit_and_its_undoing_both_arrive_in_place(cluster):
     cluster.ready(APP, "web")
     deployment, service = cluster.get(DEPLOYMENT, "web"), cluster.get(SERVICE, "web")
 
-    cluster.patch(
-        APP, "web", spec={"image": "web:2", "envs": [{"name": "A", "value": "1"}], "hostname": None}
-    )
+    cluster.patch(APP, "web", spec={"image": "web:2", "envs": [{"name": "A", "value": "1"}], "hostname": None})
     cluster.ready(APP, "web")
     assert container(cluster.get(DEPLOYMENT, "web"))["image"] == "web:2"
     assert cluster.get(INGRESS, "web") is None
@@ -148,19 +148,28 @@ def test_state_is_discarded_when_the_finalizer_is_forced_off(cluster):
     until(lambda: state_of(cluster, app) is None)
 
 
-def test_a_spec_that_the_server_refuses_changes_no_child_and_delays_no_one(cluster, daemon):
+@pytest.mark.parametrize(
+    ("mistake", "field", "runs"),
+    [
+        ({"nodeSelector": {"not a label": "x"}}, "spec.template.spec.nodeSelector", 0),
+        # A dry run does not check this one.
+        ({"ports": [{"port": 80, "nodePort": 81}]}, "spec.ports[0].nodePort", 1),
+    ],
+)
+def test_a_spec_that_the_server_refuses_changes_no_child_and_delays_no_one(cluster, daemon, mistake, field, runs):
     cluster.create(APP, "web", spec=WEB)
     cluster.ready(APP, "web")
 
-    cluster.patch(APP, "web", spec={"image": "web:2", "ports": [{"port": 80, "nodePort": 81}]})
+    cluster.patch(APP, "web", spec={"image": "web:2", "hostname": "new.example.com", **mistake})
     cluster.create(APP, "other", spec=WEB)
 
-    cluster.when(APP, "web", "Stalled", "InvalidSpec", "spec.ports[0].nodePort")
+    cluster.when(APP, "web", "Stalled", "InvalidSpec", field)
     cluster.ready(APP, "other")
     assert container(cluster.get(DEPLOYMENT, "web"))["image"] == "web:1"
-    assert daemon.runs_in(cluster) == 2
+    assert cluster.get(INGRESS, "web")["spec"]["rules"][0]["host"] == WEB["hostname"]
+    assert daemon.runs_in(cluster) == 2 + runs
 
-    cluster.patch(APP, "web", spec={"ports": WEB["ports"]})
+    cluster.patch(APP, "web", spec={"ports": WEB["ports"], "nodeSelector": None})
     cluster.ready(APP, "web")
 
 

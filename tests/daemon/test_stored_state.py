@@ -24,18 +24,14 @@ def state_name(cluster):
 
 
 def test_the_state_is_a_pulumi_checkpoint_with_stable_names(cluster, states, state_name):
-    checkpoint = json.loads(
-        gzip.decompress(base64.b64decode(states.get(SECRET, state_name)["data"]["checkpoint"]))
-    )
+    checkpoint = json.loads(gzip.decompress(base64.b64decode(states.get(SECRET, state_name)["data"]["checkpoint"])))
 
     urns = {entry["urn"].split("::", 2)[2] for entry in checkpoint["checkpoint"]["latest"]["resources"]}
     assert f"upkeep:index:AppService$kubernetes:apps/v1:Deployment::{cluster.namespace}/web" in urns
     assert "client-key" not in json.dumps(checkpoint)
 
 
-def test_lost_state_adopts_children_in_place_and_removes_what_is_no_longer_wanted(
-    cluster, states, state_name
-):
+def test_lost_state_adopts_children_in_place_and_removes_what_is_no_longer_wanted(cluster, states, state_name):
     service = cluster.get(SERVICE, "web")
     cluster.annotate(APP, "web", {PAUSED: "true"})
 
@@ -55,9 +51,7 @@ def test_a_field_left_by_a_run_that_saved_no_state_is_removed(cluster, states, s
     cluster.ready(APP, "web")
     cluster.annotate(APP, "web", {PAUSED: "true"})
 
-    states.patch(
-        SECRET, state_name, data=before["data"], metadata={"annotations": before["metadata"]["annotations"]}
-    )
+    states.patch(SECRET, state_name, data=before["data"], metadata={"annotations": before["metadata"]["annotations"]})
     cluster.patch(APP, "web", metadata={"annotations": None}, spec={"args": None})
 
     cluster.ready(APP, "web")
@@ -80,9 +74,7 @@ def test_unreadable_state_is_set_aside_and_rebuilt(cluster, states, state_name):
     ("annotation", "reason"),
     [({"upkeep.dev/format": "2"}, "StateTooNew"), ({"upkeep.dev/key-id": "x"}, "WrongKey")],
 )
-def test_state_of_a_later_release_or_another_key_is_left_untouched(
-    cluster, states, state_name, annotation, reason
-):
+def test_state_of_a_later_release_or_another_key_is_left_untouched(cluster, states, state_name, annotation, reason):
     theirs = states.annotate(SECRET, state_name, annotation)
 
     cluster.patch(APP, "web", spec={"size": 2})

@@ -47,9 +47,7 @@ def test_the_second_of_two_at_once_waits_and_does_no_work(tmp_path):
     with ThreadPoolExecutor() as pool:
         first = pool.submit(fill_once, tmp_path / "entry", slow_fill, silent)
         assert first_fills.wait(60)
-        second = fill_once(
-            tmp_path / "entry", lambda _: pytest.fail("filled twice"), lambda _: second_waits.set()
-        )
+        second = fill_once(tmp_path / "entry", lambda _: pytest.fail("filled twice"), lambda _: second_waits.set())
 
         assert (second / "program").exists()
         assert first.result() == second
@@ -91,9 +89,7 @@ def test_a_package_that_cannot_be_had_is_named(install):
         ("exit 1", True, False),
     ],
 )
-def test_the_users_own_pulumi_is_used_if_it_will_do(
-    install, monkeypatch, tmp_path, script, has_language_host, is_used
-):
+def test_the_users_own_pulumi_is_used_if_it_will_do(install, monkeypatch, tmp_path, script, has_language_host, is_used):
     monkeypatch.setattr(programs, "conda_programs", lambda *_, **__: tmp_path / "pinned")
     own = install("pulumi", script)
     if has_language_host:
@@ -125,16 +121,12 @@ def test_a_failed_build_gives_its_cause_and_a_good_one_is_not_repeated(install):
     ("offline", "download_works", "origin"),
     [("", True, "downloaded"), ("", False, "built"), ("1", True, "built")],
 )
-def test_the_provider_is_built_only_when_not_downloaded(
-    install, monkeypatch, offline, download_works, origin
-):
+def test_the_provider_is_built_only_when_not_downloaded(install, monkeypatch, offline, download_works, origin):
     download = """
 to=$PULUMI_HOME/plugins/resource-$4-v$5/pulumi-resource-$4
 mkdir -p "${to%/*}" && echo downloaded > "$to" && chmod +x "$to"
 """
-    install(
-        "pulumi", f'[ "$1" = version ] && echo v3.277.0 && exit\n{download if download_works else "exit 1"}'
-    )
+    install("pulumi", f'[ "$1" = version ] && echo v3.277.0 && exit\n{download if download_works else "exit 1"}')
     install("pulumi-language-python")
     install("go", GO_THAT_BUILDS)
     monkeypatch.setenv("UPKEEP_OFFLINE", offline)
@@ -151,9 +143,7 @@ def test_cached_programs_are_found_without_heavy_imports():
     find = "from upkeep.sandbox.programs import *; kubernetes_bin(); pulumi_cli()"
     subprocess.run([sys.executable, "-c", find], check=True)
 
-    loaded = subprocess.check_output(
-        [sys.executable, "-c", f"{find}; import sys; print(*sys.modules)"], text=True
-    )
+    loaded = subprocess.check_output([sys.executable, "-c", f"{find}; import sys; print(*sys.modules)"], text=True)
 
     assert not {"rattler", "filelock", "asyncio"} & set(loaded.split())
 
@@ -165,9 +155,7 @@ def test_after_env_a_plain_shell_has_the_programs_and_the_plugin(tmp_path, monke
         patch.setattr(programs, "kubernetes_provider", lambda say: provider)
         monkeypatch.setenv("PULUMI_HOME", str(tmp_path))
         env()
-    checks = (
-        "pulumi plugin ls && kubectl version --client && helm version && python -c 'import upkeep.sandbox'"
-    )
+    checks = "pulumi plugin ls && kubectl version --client && helm version && python -c 'import upkeep.sandbox'"
 
     output = subprocess.check_output(
         ["/bin/sh", "-c", capsys.readouterr().out + checks],

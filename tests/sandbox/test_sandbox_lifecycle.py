@@ -119,9 +119,7 @@ def test_a_guest_is_pointed_at_the_sandbox(detached):
     assert first_output(detached, "env") == f"{detached.kubeconfig} given\n"
 
 
-@pytest.mark.parametrize(
-    ("name", "program"), [("etcd", "true"), ("../out", "true"), ("a", "no-such-program")]
-)
+@pytest.mark.parametrize(("name", "program"), [("etcd", "true"), ("../out", "true"), ("a", "no-such-program")])
 def test_a_bad_guest_is_refused(detached, name, program):
     with pytest.raises(SandboxError):
         detached.spawn(name, [program])

@@ -20,9 +20,7 @@ def kubectl(simulated):
 
 
 def create_pod(kubectl, name, *, container=None, **spec):
-    kubectl.create(
-        "Pod", name, {"containers": [{"name": "app", "image": "app:1", **(container or {})}], **spec}
-    )
+    kubectl.create("Pod", name, {"containers": [{"name": "app", "image": "app:1", **(container or {})}], **spec})
 
 
 def create_claim(kubectl, name, **spec):

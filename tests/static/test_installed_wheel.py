@@ -18,9 +18,7 @@ def test_a_wheel_installed_outside_the_checkout_runs_the_demo(tmp_path):
         return done
 
     source, home, scratch = tmp_path / "source", tmp_path / "venv", tmp_path / "tmp"
-    shutil.copytree(
-        CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
-    )
+    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
     pip = [sys.executable, "-m", "pip", "--quiet"]
     run(*pip, "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir=dist", source)
     shutil.rmtree(source)

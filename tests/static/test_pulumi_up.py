@@ -25,9 +25,7 @@ def web(namespace, **spec):
 
 
 @pytest.mark.parametrize("stack", ["dev", "prod"])
-def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(
-    own_sandbox, cluster, tmp_path, stack
-):
+def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(own_sandbox, cluster, tmp_path, stack):
     static, project = Cluster(own_sandbox.kubeconfig, stack), Project(tmp_path, own_sandbox.kubeconfig, stack)
     entries = load([CHECKOUT / "stacks" / stack]).apps
     twin = Cluster(cluster.kubeconfig).in_new_namespace(stack)

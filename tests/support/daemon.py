@@ -29,9 +29,7 @@ class Daemon:
             "--log-level=debug",
             *flags,
         ]
-        self.process = psutil.Process(
-            sandbox.spawn(name, command, {"TMPDIR": str(self.scratch), **(env or {})})
-        )
+        self.process = psutil.Process(sandbox.spawn(name, command, {"TMPDIR": str(self.scratch), **(env or {})}))
         self._log = sandbox.log(name)
         self._url = until(self._announced_url)
         until(lambda: self.fetch("/readyz").status == 200)

@@ -15,9 +15,7 @@ class Project:
 
     def __init__(self, folder, kubeconfig, stack="dev"):
         self.folder, home = folder / "project", folder / "home"
-        shutil.copytree(
-            CHECKOUT / "stacks", self.folder / "stacks", ignore=shutil.ignore_patterns("*.py*", "Pulumi.*")
-        )
+        shutil.copytree(CHECKOUT / "stacks", self.folder / "stacks", ignore=shutil.ignore_patterns("*.py*", "Pulumi.*"))
         for name in ("Pulumi.yaml", "__main__.py"):
             shutil.copy(CHECKOUT / name, self.folder)
         (self.folder / ".venv").symlink_to(sys.prefix)
@@ -35,9 +33,7 @@ class Project:
 
     def pulumi(self, *arguments, check=True):
         command = [pulumi_cli(), "--non-interactive", *arguments]
-        done = subprocess.run(
-            command, cwd=self.folder, env=self._env, capture_output=True, text=True, timeout=180
-        )
+        done = subprocess.run(command, cwd=self.folder, env=self._env, capture_output=True, text=True, timeout=180)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 

@@ -7,7 +7,7 @@ from upkeep.reconciler.drift import annexed, lost_fields, spell
 
 NAMES = st.sampled_from(["a", "b", "c.d/e"])
 TREES = st.recursive(
-    st.integers(),
+    st.integers(min_value=1),
     lambda below: (
         st.dictionaries(NAMES, below, min_size=1)
         | st.dictionaries(NAMES, below, min_size=1).map(
@@ -61,6 +61,13 @@ def test_any_field_taken_from_us_is_found(tree, data):
             break
 
     assert lost_fields(wanted, live(owned)) == [path[:size]]
+
+
+def test_a_zero_that_the_server_drops_is_lost_only_once_someone_sets_it():
+    wanted, ours = {"spec": {"delay": 0, "period": 1}}, live(field_set({"spec": {"period": 1}}))
+
+    assert lost_fields(wanted, ours | {"spec": {"period": 1}}) == []
+    assert lost_fields(wanted, ours | {"spec": {"period": 1, "delay": 5}}) == [("f:spec", "f:delay")]
 
 
 def test_an_object_that_we_never_applied_has_lost_everything():

@@ -111,8 +111,6 @@ def test_the_environments_are_valid_without_importing_pulumi_or_a_cluster_client
         "print({'pulumi', 'kubernetes'} & set(sys.modules))"
     )
 
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=CHECKOUT, capture_output=True, text=True, check=True
-    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=CHECKOUT, capture_output=True, text=True, check=True)
 
     assert done.stdout.endswith("apps are valid\nset()\n")

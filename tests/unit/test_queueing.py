@@ -15,9 +15,7 @@ class QueueAgainstAList(RuleBasedStateMachine):
     def add(self, key, priority, lane):
         self.queue.add(key, priority, lane)
         if all(key != other or priority < level for other, level in self.waiting[lane]):
-            self.waiting[lane] = [entry for entry in self.waiting[lane] if entry[0] != key] + [
-                (key, priority)
-            ]
+            self.waiting[lane] = [entry for entry in self.waiting[lane] if entry[0] != key] + [(key, priority)]
 
     @rule(lane=LANES)
     def take(self, lane):

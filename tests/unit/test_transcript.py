@@ -22,7 +22,4 @@ def test_the_cause_is_taken_from_the_transcript():
 
 
 def test_a_killed_cli_is_said_to_have_given_no_cause():
-    assert (
-        cause_in("\n code: -9\n stdout: Updating\n stderr: \n")
-        == "Pulumi ended with code -9 and gave no cause"
-    )
+    assert cause_in("\n code: -9\n stdout: Updating\n stderr: \n") == "Pulumi ended with code -9 and gave no cause"

@@ -1,0 +1,44 @@
+"""Rewrites the generated tables in the docs from the kinds' models. Run it with `make docs`."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from upkeep.components.api import Json
+from upkeep.components.crd import structural_schema
+from upkeep.components.kinds import KINDS
+
+_BLOCK = re.compile(r"(<!-- fields: (\w+) (spec|status) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def regenerated(page: str) -> str:
+    def table(match: re.Match[str]) -> str:
+        rows = _rows(structural_schema(getattr(KINDS[match[2]], match[3])), "")
+        lines = ["| Field | Type | Default | Meaning |", "| --- | --- | --- | --- |", *rows]
+        return match[1] + "\n".join(lines) + "\n" + match[4]
+
+    return _BLOCK.sub(table, page)
+
+
+def _rows(schema: Json, prefix: str) -> Iterator[str]:
+    # Kubernetes' own types carry no descriptions here, and are not spelt out.
+    for name, field in schema.get("properties", {}).items():
+        if "description" in field:
+            default = f"`{json.dumps(field['default'])}`" if "default" in field else ""
+            required = "required" if name in schema.get("required", []) else ""
+            yield f"| `{prefix}{name}` | {_type(field)} | {required or default} | {field['description']} |"
+            yield from _rows(field.get("items", field), f"{prefix}{name}{'[]' if 'items' in field else ''}.")
+
+
+def _type(field: Json) -> str:
+    if "enum" in field:
+        return ", ".join(f"`{value}`" for value in field["enum"] if value)
+    if "additionalProperties" in field:
+        return "map"
+    return str(field.get("type", "integer or string")).replace("array", "list")
+
+
+if __name__ == "__main__":
+    for path in Path(__file__).parent.glob("*.md"):
+        path.write_text(regenerated(path.read_text()))
