@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := cli components reconciler sandbox stacks
+PACKAGES := cli components kube reconciler sandbox stacks
 
 .PHONY: demo test lint format docs lock
 

@@ -47,6 +47,7 @@ def run(
     log_level: Annotated[LogLevel, typer.Option(envvar="UPKEEP_LOG_LEVEL", help="How much to log.")] = LogLevel.INFO,
 ) -> None:
     """Run the daemon: watch the custom resources and converge each one's children."""
+    from upkeep.kube.connection import NoClusterError
     from upkeep.reconciler import daemon
     from upkeep.reconciler.errors import StartupError
     from upkeep.sandbox import programs
@@ -70,6 +71,6 @@ def run(
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     try:
         daemon.run(options, stop)
-    except StartupError as error:
+    except (NoClusterError, StartupError) as error:
         say(f"error: {error}")
         raise typer.Exit(1) from None

@@ -13,10 +13,10 @@ from rich.text import Text
 from upkeep import stacks
 from upkeep.cli.programs import say
 from upkeep.components.api import Json
+from upkeep.components.child import OWNER_UID
 from upkeep.components.crd import definition
 from upkeep.components.documents import condition, dig, replaced
 from upkeep.components.kinds import KINDS
-from upkeep.reconciler.ownership import OWNER_UID
 from upkeep.sandbox.cluster import Sandbox
 from upkeep.sandbox.errors import SandboxError
 from upkeep.sandbox.programs import kubernetes_bin
@@ -25,13 +25,14 @@ from upkeep.stacks.manifests import load
 DEMO_NAMESPACE = "demo"
 """Not the examples' own, so that `pulumi up` can make them in the same sandbox."""
 
-_SECONDS_TO_READY = 180
+_PATIENCE = 180
 
 
 def show(sandbox: Sandbox) -> None:
     say("Installing the CRDs")
     _apply(sandbox, [definition(kind) for kind in KINDS.values()])
-    _kubectl(sandbox, "wait", "--for=condition=Established", "crd", "--all")
+    # `kubectl wait` fails on a CRD that has no conditions yet.
+    _await(sandbox, "customresourcedefinitions", "Established")
 
     say("Starting the daemon")
     if not sandbox.processes().get("daemon"):
@@ -45,23 +46,23 @@ def show(sandbox: Sandbox) -> None:
         [namespace, *(replaced(example, "metadata.namespace", DEMO_NAMESPACE) for example in examples)],
     )
 
-    objects = _await_ready(sandbox)
+    objects = _await(sandbox, ",".join(f"{kind.api.plural}.{kind.api.group}" for kind in KINDS.values()), "Ready")
     # Piped output has no width to fit, and an address is no use in two halves.
     Console(width=None if sys.stdout.isatty() else 200).print("", _table(objects, _children(sandbox)))
 
 
-def _await_ready(sandbox: Sandbox) -> list[Json]:
-    deadline = time.monotonic() + _SECONDS_TO_READY
+def _await(sandbox: Sandbox, resources: str, type_: str) -> list[Json]:
+    deadline = time.monotonic() + _PATIENCE
     while True:
-        objects = _get(sandbox, ",".join(f"{kind.api.plural}.{kind.api.group}" for kind in KINDS.values()))
-        waiting = [item for item in objects if condition(item, "Ready").get("status") != "True"]
+        objects = _get(sandbox, resources)
+        waiting = [item for item in objects if condition(item, type_).get("status") != "True"]
         if not waiting:
             return objects
-        if not sandbox.processes()["daemon"]:
+        if type_ == "Ready" and not sandbox.processes()["daemon"]:
             raise SandboxError(f"the daemon exited:\n{sandbox.log('daemon').read_text()[-2000:]}")
         if time.monotonic() > deadline:
-            causes = (f"{_name(item)}: {condition(item, 'Ready').get('message', 'no status')}" for item in waiting)
-            raise SandboxError(f"not Ready after {_SECONDS_TO_READY} s: {'; '.join(causes)}")
+            causes = (f"{_name(item)}: {condition(item, type_).get('message', 'no status')}" for item in waiting)
+            raise SandboxError(f"not {type_} after {_PATIENCE} s: {'; '.join(causes)}")
         time.sleep(0.5)
 
 

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from upkeep.components.api import Api, Json
-from upkeep.components.documents import compact
+from upkeep.components.documents import compact, dig
 
 FIELD_MANAGER = "upkeep"
 OWNER = "upkeep.dev/owner"
 """Annotation: the kind and name of the app."""
+OWNER_UID = "upkeep.dev/owner-uid"
+"""Label on every child of the daemon's, and on nothing that a static stack makes."""
 RENDERING = "upkeep.dev/rendering"
 """Annotation: a hash of everything else that upkeep sets on the child."""
 
@@ -50,3 +52,17 @@ class Child:
             **metadata,
         )
         return replace(self, manifest=self.manifest | {"metadata": old | merged})
+
+
+def controller(live: Json) -> Json | None:
+    references = dig(live, "metadata", "ownerReferences", default=[])
+    return next((reference for reference in references if reference.get("controller")), None)
+
+
+def describe_owner(live: Json) -> str:
+    if reference := controller(live):
+        return f"belongs to {reference['kind']}/{reference['name']} (UID {reference['uid']})"
+    if owner := dig(live, "metadata", "annotations", OWNER):
+        keeper = "the daemon" if dig(live, "metadata", "labels", OWNER_UID) else "a static Pulumi stack"
+        return f"belongs to {owner} under {keeper}"
+    return "was not made by upkeep"

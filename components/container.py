@@ -154,10 +154,9 @@ class PodSecurityContext(_Identity):
 
 
 def environment(variables: list[EnvVar]) -> list[Json]:
-    """Server-side apply refuses a repeated name, so the last one wins here, as it would in the container."""
+    """Server-side apply refuses a repeated name. The last value wins, in the first's place, where `$(NAME)` finds it."""
     last: dict[str, Json] = {}
     for variable in variables:
-        last.pop(variable.name, None)
         last[variable.name] = compact(
             name=variable.name, value=variable.value or None, valueFrom=wire(variable.value_from)
         )

@@ -5,11 +5,10 @@ from functools import partial
 from typing import Any
 
 from upkeep.components.api import SECRET, Api, Json
-from upkeep.components.child import OWNER, Ref
+from upkeep.components.child import OWNER, OWNER_UID, Ref
 from upkeep.components.documents import dig
 from upkeep.components.kind import Kind
-from upkeep.reconciler.client import Client
-from upkeep.reconciler.ownership import OWNER_UID
+from upkeep.kube.client import Client
 from upkeep.reconciler.queueing import Priority
 from upkeep.reconciler.state import STATE_OF, SUBJECT
 from upkeep.reconciler.store import Store

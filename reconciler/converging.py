@@ -4,15 +4,16 @@ import logging
 from dataclasses import dataclass, replace
 
 from upkeep.components.api import Json
-from upkeep.components.child import Child, Ref
-from upkeep.components.documents import dig, replaced, without
+from upkeep.components.child import OWNER_UID, Child, Ref, describe_owner
+from upkeep.components.documents import dig, replaced
+from upkeep.kube.client import Client
 from upkeep.reconciler.checkpoint import forgetting, recorded_children
-from upkeep.reconciler.client import ApiError, Client
-from upkeep.reconciler.drift import FieldSet, amended_by_kubectl, annexed, lost_fields
+from upkeep.reconciler.drift import amended_by_kubectl
 from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
 from upkeep.reconciler.metrics import ENGINE_RUNS
-from upkeep.reconciler.ownership import OWNER_UID, describe_owner, may_delete, may_write
+from upkeep.reconciler.ownership import may_delete, may_write
 from upkeep.reconciler.planning import Cause, Plan, Wanted, make_plan, rendering_of
+from upkeep.reconciler.rehearsal import is_invalid, rehearse
 from upkeep.reconciler.runs import Program, Run
 from upkeep.reconciler.state import Stamp, StateStore, StoredState
 from upkeep.reconciler.status import shorten
@@ -39,13 +40,10 @@ class Converger:
         children = [_with_live_fields(child, owned.get(child.ref)) for child in wanted.children]
         plan = make_plan(wanted, owned, state.stamp)
 
-        # A child that cannot be applied now sits this run out, and holds up no other.
-        refusals = self._rehearse([child for child in children if child.ref in plan.writes], owned)
-        absent = {*refusals, *plan.departing}
+        refusals = rehearse(self.client, [child for child in children if child.ref in plan.writes], owned, recorded)
+        absent = {*plan.departing, *_held_back(children, plan, owned, set(refusals))}
         wanted = replace(wanted, children=[child for child in children if child.ref not in absent])
-        # What it replaces stays meanwhile, as an Ingress does until its HTTPRoute can be made.
-        spared = absent | set(plan.surplus if refusals else ())
-        plan = make_plan(wanted, {ref: live for ref, live in owned.items() if ref not in spared}, state.stamp)
+        plan = make_plan(wanted, {ref: live for ref, live in owned.items() if ref not in absent}, state.stamp)
 
         if state.stamp and state.stamp.refusal and state.stamp._replace(refusal="") == wanted.stamp:
             raise RefusedError("InvalidSpec", state.stamp.refusal)
@@ -59,7 +57,7 @@ class Converger:
         return plan if worth_a_run else None
 
     def sweep(self, orphans: dict[Ref, Json]) -> None:
-        """Delete children that no state knows of any more."""
+        """Delete children that no state knows of, without waiting."""
         for ref, live in orphans.items():
             self.client.delete(ref.api, live)
 
@@ -70,7 +68,7 @@ class Converger:
         trusted = {
             ref
             for ref, live in self._list_deletable(subject).items()
-            if ref in recorded and _describes(recorded[ref], live) and not is_terminating(live)
+            if ref in recorded and _describes(recorded[ref], live) and _goes_at_once(live)
         }
         if trusted:
             self._run(subject, Cause.DELETE, state, trusted, None, None)
@@ -96,7 +94,7 @@ class Converger:
         outcome = self.worker.run(Run(_stack_name(subject), checkpoint, program))
         error = shorten(outcome.error or "")
         if error:
-            stamp = stamp._replace(refusal=error) if stamp and _is_invalid(error) else None
+            stamp = stamp._replace(refusal=error) if stamp and is_invalid(error) else None
         if outcome.checkpoint:
             self.states.save(subject, state, outcome.checkpoint, stamp)
         if error:
@@ -121,42 +119,23 @@ class Converger:
             if may_delete(subject, live)
         }
 
-    def _rehearse(self, children: list[Child], owned: dict[Ref, Json]) -> dict[Ref, ConvergeError]:
-        """Dry-run each write, so that an invalid spec changes no child at all. Returns the passing refusals."""
-        refusals = {}
-        for child in children:
-            try:
-                self._rehearse_one(child, owned.get(child.ref))
-            except ApiError as error:
-                refusals[child.ref] = _refusal(child, error)
-                if isinstance(refusals[child.ref], RefusedError):
-                    raise refusals[child.ref] from None
-        return refusals
 
-    def _rehearse_one(self, child: Child, live: Json | None) -> None:
-        try:
-            self.client.rehearse(child.api, child.manifest)
-        except ApiError as error:
-            drifted = live and rendering_of(live) == rendering_of(child.manifest)
-            if not (live and drifted and _is_invalid(error)):
-                raise
-            # Someone swapped a value of ours for one that cannot stand beside it, such as another number
-            # for a port or another handler for a probe. Once theirs is ours, the apply removes it.
-            lost = lost_fields(without(child.manifest, child.live_fields), live)
-            self._annex(child.ref, live, [path[:-1] for path in lost])
-            self.client.rehearse(child.api, child.manifest)
+def _held_back(children: list[Child], plan: Plan, owned: dict[Ref, Json], refused: set[Ref]) -> set[Ref]:
+    """The children that sit a run out because some were refused. Creations and repairs go ahead."""
+    held = set(refused)
+    if refused & owned.keys():
+        # Half an edit could break a running app, as a new port in the Ingress but not in the Service would.
+        existing = (child for child in children if child.ref in owned)
+        held |= {child.ref for child in existing if rendering_of(owned[child.ref]) != rendering_of(child.manifest)}
+    if refused - owned.keys():
+        # An Ingress stays until the HTTPRoute that replaces it can be made.
+        held |= plan.surplus.keys()
+    return held
 
-    def _annex(self, ref: Ref, live: Json, paths: list[FieldSet]) -> None:
-        # The child's controller is busy writing its status just after such an edit.
-        for retries_left in reversed(range(5)):
-            try:
-                self.client.patch_metadata(ref.api, live, managedFields=annexed(live, paths))
-                return
-            except ApiError as error:
-                fresh = self.client.get(ref) if error.code == 409 and retries_left else None
-                if fresh is None or fresh["metadata"]["uid"] != live["metadata"]["uid"]:
-                    raise
-                live = fresh
+
+def _goes_at_once(live: Json) -> bool:
+    """Pulumi waits for each deletion. One that a finalizer delays is left to `sweep`, which does not."""
+    return not live["metadata"].get("finalizers") and not is_terminating(live)
 
 
 def _trusted(wanted: Wanted, plan: Plan, recorded: dict[Ref, Json], owned: dict[Ref, Json]) -> set[Ref]:
@@ -170,7 +149,8 @@ def _trusted(wanted: Wanted, plan: Plan, recorded: dict[Ref, Json], owned: dict[
     drifted = {ref for ref in plan.writes if rendering_of(owned.get(ref)) == renderings[ref]}
     # An update would strip what kubectl added, and so restart pods once more after a `rollout restart`.
     amended = {ref for ref in plan.writes if amended_by_kubectl(owned.get(ref))}
-    return (accurate & {*renderings, *plan.surplus}) - drifted - amended
+    removable = {ref for ref, live in plan.surplus.items() if _goes_at_once(live)}
+    return (accurate & {*renderings, *removable}) - drifted - amended
 
 
 def _describes(entry: Json, live: Json) -> bool:
@@ -184,23 +164,6 @@ def _with_live_fields(child: Child, live: Json | None) -> Child:
     for path in child.live_fields if live else ():
         manifest = replaced(manifest, path, dig(live, *path.split(".")))
     return replace(child, manifest=manifest)
-
-
-def _is_invalid(error: ApiError | str) -> bool:
-    """Judged by its words, which are all that Pulumi passes on."""
-    return " is invalid: " in str(error) and "already allocated" not in str(error)
-
-
-def _refusal(child: Child, error: ApiError) -> ConvergeError:
-    if error.code == 0:
-        raise error
-    if _is_invalid(error):
-        return RefusedError("InvalidSpec", str(error))
-    if error.code == 404 and "namespace" not in str(error):
-        return BlockedError(
-            "KindMissing", f"the cluster has no {child.api.kind} in {child.api.api_version}; install its CRD"
-        )
-    return ConvergeError("ChildRefused", str(error))
 
 
 def _stack_name(subject: Subject) -> str:

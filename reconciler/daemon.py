@@ -11,10 +11,10 @@ from pathlib import Path
 
 from upkeep.components.child import Ref
 from upkeep.components.kinds import KINDS
+from upkeep.kube.client import ApiError, Client
+from upkeep.kube.connection import connect
 from upkeep.reconciler import metrics
 from upkeep.reconciler.cache import Cache
-from upkeep.reconciler.client import ApiError, Client
-from upkeep.reconciler.connection import connect
 from upkeep.reconciler.converging import Converger
 from upkeep.reconciler.errors import StartupError
 from upkeep.reconciler.queueing import Lane, Priority, Queue

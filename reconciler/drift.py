@@ -80,7 +80,7 @@ def _lost(wanted: Any, live: Any, owned: Json, path: FieldSet) -> Iterator[Field
 def _step_for(item: Any, owned: Json) -> str:
     """The step for a list item or, if we own no such item, a label for it."""
     label = item if not isinstance(item, dict) else item.get("name") or next(iter(item.values()), "")
-    return next((step for step in owned.keys() - {"."} if _names(step, item)), f"k:{json.dumps({'': label})}")
+    return next((step for step in owned.keys() - {"."} if _names(step, item)), f"k:{json.dumps({'name': label})}")
 
 
 def _names(step: str, item: Any) -> bool:

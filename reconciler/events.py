@@ -5,7 +5,7 @@ import logging
 from upkeep.components.api import EVENT
 from upkeep.components.child import Ref
 from upkeep.components.documents import compact, digest
-from upkeep.reconciler.client import ApiError, Client
+from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.status import shorten, timestamp
 from upkeep.reconciler.subject import Subject, title
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from upkeep.components.api import POD, Api, Json
 from upkeep.components.child import Ref
+from upkeep.kube.client import Client
 from upkeep.reconciler.cache import Cache
-from upkeep.reconciler.client import Client
 from upkeep.reconciler.ownership import may_write
 from upkeep.reconciler.subject import Subject
 

@@ -1,13 +1,10 @@
 """Whose a child is."""
 
 from upkeep.components.api import Json
-from upkeep.components.child import OWNER, Child
+from upkeep.components.child import OWNER, OWNER_UID, Child, controller
 from upkeep.components.documents import dig
 from upkeep.reconciler.drift import applied_fields
 from upkeep.reconciler.subject import Subject
-
-OWNER_UID = "upkeep.dev/owner-uid"
-"""Label on every child of the daemon's, and on nothing that a static stack makes."""
 
 _DELETE_SECONDS = 10
 
@@ -32,11 +29,6 @@ def enrol(child: Child, subject: Subject) -> Child:
     return child.marked(labels={OWNER_UID: subject.uid}, annotations=directives, ownerReferences=[reference])
 
 
-def controller(live: Json) -> Json | None:
-    references = dig(live, "metadata", "ownerReferences", default=[])
-    return next((reference for reference in references if reference.get("controller")), None)
-
-
 def may_write(subject: Subject, live: Json) -> bool:
     """Whether the object is the subject's own, or was left for it by an earlier object of its name."""
     if reference := controller(live):
@@ -52,12 +44,3 @@ def may_delete(subject: Subject, live: Json) -> bool:
     of a child has our marks, but was not applied by us.
     """
     return dig(controller(live), "uid") == subject.uid and applied_fields(live) is not None
-
-
-def describe_owner(live: Json) -> str:
-    if reference := controller(live):
-        return f"belongs to {reference['kind']}/{reference['name']} (UID {reference['uid']})"
-    owner = dig(live, "metadata", "annotations", OWNER)
-    if owner and dig(live, "metadata", "labels", OWNER_UID) is None:
-        return f"belongs to {owner} in a static Pulumi stack"
-    return f"belongs to {owner}" if owner else "was not made by upkeep"

@@ -47,6 +47,8 @@ class Plan:
     """Wanted children that must finish terminating before they can be made anew."""
     outdated: bool
     """Whether the inputs differ from those of the last good run."""
+    evidence: str
+    """A digest of what the writes would replace. When it changes, a refusal may no longer hold."""
 
     @property
     def has_work(self) -> bool:
@@ -78,7 +80,8 @@ def make_plan(wanted: Wanted, owned: Mapping[Ref, Json], last_run: Stamp | None)
         for ref, live in owned.items()
         if ref not in names and may_delete(wanted.subject, live) and not is_terminating(live)
     }
-    return Plan(writes, surplus, departing, outdated=last_run != wanted.stamp and not departing)
+    evidence = digest([dig(owned.get(ref), "spec") for ref in writes])
+    return Plan(writes, surplus, departing, last_run != wanted.stamp and not departing, evidence)
 
 
 def rendering_of(document: Json | None) -> str | None:

@@ -11,9 +11,9 @@ from upkeep.components.documents import condition, digest
 from upkeep.components.health import Health, State, Status
 from upkeep.components.kind import Kind
 from upkeep.components.model import InvalidSpecError
+from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler import events
 from upkeep.reconciler.cache import Cache
-from upkeep.reconciler.client import ApiError, Client
 from upkeep.reconciler.converging import Converger
 from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.live import LiveView
@@ -94,7 +94,7 @@ class Reconciler:
 
     def _converge(self, wanted: Wanted, plan: Plan, pace: Pace, converger: Converger | None) -> Verdict:
         subject, underway = wanted.subject, Health(State.RECONCILING, "Converging", plan.summary())
-        attempt = digest([subject.uid, subject.generation, wanted.stamp, plan.summary()])
+        attempt = digest([subject.uid, subject.generation, wanted.stamp, plan.summary(), plan.evidence])
         if failure := pace.standing_failure(attempt):
             return _failed(failure, pace)
         if plan.cause is Cause.DRIFT and (pause := pace.repair_pause):
@@ -128,10 +128,12 @@ class Reconciler:
             deleting = Health(State.RECONCILING, "Deleting", "removing the children")
             return Verdict(deleting if subject.edited else None, needs_engine=True)
         try:
-            if left := converger.destroy(subject):
-                raise ConvergeError("Deleting", f"waiting for {', '.join(map(str, left))} to go")
+            left = converger.destroy(subject)
         except (ConvergeError, ApiError) as error:
             return _note_failure(Cause.DELETE, error, pace)
+        if left:
+            waiting = Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(map(str, left))} to go")
+            return Verdict(waiting, again_in=30)
         self._states.discard(subject.uid)
         others = [name for name in subject.finalizers if name != FINALIZER]
         self._client.patch_metadata(subject.kind.api, subject.document, finalizers=others)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from upkeep.components.api import NAMESPACE, SECRET, Json
 from upkeep.components.child import Ref
 from upkeep.components.documents import compact, dig, digest
-from upkeep.reconciler.client import ApiError, Client
+from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.errors import BlockedError, StartupError
 from upkeep.reconciler.subject import Subject, title
 

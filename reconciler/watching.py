@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from upkeep.components.api import Api, Json
-from upkeep.reconciler.client import ApiError, Client
+from upkeep.kube.client import ApiError, Client
 
 log = logging.getLogger(__name__)
 

@@ -8,6 +8,7 @@ import pulumi_kubernetes as k8s
 
 from upkeep.stacks.manifests import ManifestError, load
 from upkeep.stacks.single import declare_app
+from upkeep.stacks.trespass import refuse_to_trespass
 
 
 def declare_folder(folder: str | PathLike[str] | None) -> None:
@@ -16,6 +17,7 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
         environment = load([path])
     except ManifestError as error:
         raise pulumi.RunError(str(error)) from None
+    refuse_to_trespass(environment.apps)
 
     # Deleting a namespace would take along all that others keep in it.
     retain = pulumi.ResourceOptions(retain_on_delete=True)

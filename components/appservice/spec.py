@@ -212,6 +212,11 @@ class AppServiceSpec(Model):
             "!has(self.ports) || self.ports.all(p,"
             " self.ports.exists_one(q, q.port == p.port && q.protocol == p.protocol))",
         ),
+        Rule(
+            "topologySpreadConstraints",
+            "has two constraints with the same topologyKey and whenUnsatisfiable",
+            lambda spec: _distinct((c.topology_key, c.when_unsatisfiable) for c in spec.topology_spread_constraints),
+        ),
         Rule("ports", "uses one name twice", lambda spec: _distinct(p.name for p in spec.ports if p.name)),
         Rule(
             "ports",

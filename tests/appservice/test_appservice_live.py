@@ -18,7 +18,7 @@ from upkeep.components.child import Ref
 from upkeep.components.crd import definition
 from upkeep.components.documents import condition
 from upkeep.components.kinds import KINDS
-from upkeep.reconciler.client import ApiError
+from upkeep.kube.client import ApiError
 
 
 def regrouped(name):

@@ -3,7 +3,7 @@ import pytest
 from tests.support.cluster import container, uid, version
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
-from upkeep.components.api import DEPLOYMENT, INGRESS, NAMESPACE, SECRET, SERVICE, Api
+from upkeep.components.api import DEPLOYMENT, DISRUPTION_BUDGET, INGRESS, NAMESPACE, SECRET, SERVICE, Api
 from upkeep.components.child import Ref
 from upkeep.components.documents import condition
 
@@ -102,7 +102,6 @@ def test_the_finalizer_stays_until_every_child_is_gone(cluster):
     cluster.create(APP, "web", spec=WEB)
     cluster.ready(APP, "web")
     cluster.patch(INGRESS, "web", metadata={"finalizers": ["example.com/slow"]})
-    cluster.delete(INGRESS, "web")
 
     cluster.delete(APP, "web")
 
@@ -139,7 +138,6 @@ def test_state_is_discarded_when_the_finalizer_is_forced_off(cluster):
     cluster.create(APP, "web", spec=WEB)
     app = cluster.ready(APP, "web")
     cluster.patch(SERVICE, "web", metadata={"finalizers": ["example.com/slow"]})
-    cluster.delete(SERVICE, "web")
     cluster.delete(APP, "web")
     cluster.when(APP, "web", "Reconciling", "Deleting", "waiting for")
 
@@ -184,6 +182,19 @@ def test_a_node_port_in_use_holds_up_only_the_service_and_is_retried(cluster, da
     cluster.delete(SERVICE, "squatter")
     cluster.ready(APP, "web")
     assert daemon.runs_in(cluster) == 2
+
+
+def test_a_passing_refusal_does_not_leave_a_running_app_half_edited(cluster):
+    cluster.create(SERVICE, "squatter", spec={"type": "NodePort", "ports": [{"port": 80, "nodePort": 30012}]})
+    cluster.create(APP, "web", spec=WEB | {"disruptionBudget": {"minAvailable": 1}})
+    cluster.ready(APP, "web")
+    route, pods = cluster.get(INGRESS, "web"), cluster.pod_uids("app=web")
+
+    cluster.patch(APP, "web", spec={"ports": [{"port": 81, "nodePort": 30012}], "disruptionBudget": None})
+
+    cluster.when(APP, "web", "Reconciling", "ChildRefused")
+    assert (version(cluster.get(INGRESS, "web")), cluster.pod_uids("app=web")) == (version(route), pods)
+    assert cluster.get(DISRUPTION_BUDGET, "web") is None
 
 
 def test_an_exhausted_quota_is_reported_and_retried(cluster):

@@ -135,6 +135,12 @@ def test_a_missing_key_stops_the_daemon_and_overwrites_nothing(own_sandbox, own_
     assert list(map(version, own_cluster.select(SECRET))) == [version(state)]
 
 
+def test_a_malformed_kubeconfig_is_not_quoted(tmp_path):
+    (tmp_path / "config").write_text("users:\n- user:\n    token: hunter2: x\n")
+
+    assert upkeep_run(tmp_path / "config").stderr.endswith("/config is not valid YAML at line 3\n")
+
+
 def test_a_missing_cluster_or_context_is_one_clear_line(own_sandbox, tmp_path):
     nowhere = upkeep_run(tmp_path / "absent")
     misnamed = upkeep_run(own_sandbox.kubeconfig, "--context=other")

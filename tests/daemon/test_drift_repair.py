@@ -66,6 +66,17 @@ def test_an_edit_to_a_field_of_ours_is_undone_in_place(cluster, daemon, web, api
     assert daemon.runs_in(cluster) == 2
 
 
+def test_a_clashing_hand_edit_does_not_stall_a_later_spec_edit(cluster, web):
+    swap = {"op": "replace", "path": f"{CONTAINER}/readinessProbe", "value": {"tcpSocket": {"port": 1}}}
+    cluster.annotate(APP, "web", {"upkeep.dev/paused": "true"})
+    cluster.kubectl("patch", "deployment", "web", "--type=json", "--patch", json.dumps([swap]))
+
+    cluster.patch(APP, "web", metadata={"annotations": None}, spec={"image": "web:2"})
+
+    cluster.ready(APP, "web")
+    assert "tcpSocket" not in container(cluster.get(DEPLOYMENT, "web"))["readinessProbe"]
+
+
 def test_what_others_add_is_no_drift_and_survives_an_edit(cluster, daemon, web):
     cluster.kubectl("set", "env", "deployment/web", "INJECTED=1")
     cluster.kubectl("rollout", "restart", "deployment/web")

@@ -8,7 +8,7 @@ import yaml
 from tests.support.cluster import Cluster
 from tests.support.waiting import until
 from upkeep.components.api import SECRET
-from upkeep.reconciler.client import ApiError
+from upkeep.kube.client import ApiError
 from upkeep.reconciler.store import Store
 from upkeep.reconciler.watching import Watch
 

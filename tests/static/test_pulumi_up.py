@@ -72,6 +72,21 @@ def test_edits_are_made_in_place_and_a_refresh_repairs_drift(own_cluster, tmp_pa
     assert own_cluster.pod_uids("app=web") == pods
 
 
+def test_up_refuses_what_a_stranger_or_the_daemon_owns(cluster, tmp_path):
+    project = Project(tmp_path, cluster.kubeconfig)
+    cluster.create(APP, "web", spec={"image": "theirs:1", "size": 1})
+    cluster.ready(APP, "web")
+    foreign = cluster.create(SERVICE, "web", spec={"ports": [{"port": 5432}]})
+    project.write_apps(web(cluster.namespace))
+
+    refused = project.up(check=False)
+
+    assert refused.returncode
+    assert "Service/web already exists and was not made by upkeep" in refused.stdout
+    assert "Deployment/web already exists and belongs to AppService/web" in refused.stdout
+    assert cluster.get(SERVICE, "web") == foreign
+
+
 def test_a_preview_needs_no_cluster(tmp_path):
     project = Project(tmp_path, tmp_path / "no-kubeconfig")
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from kubernetes import client, config
 
 from tests.support.waiting import until
-from upkeep.components.api import EVENT, NAMESPACE, POD
+from upkeep.components.api import CRD, EVENT, NAMESPACE, POD
 from upkeep.components.child import Ref
 from upkeep.components.crd import definition
 from upkeep.components.documents import condition, dig
 from upkeep.components.kinds import KINDS
-from upkeep.reconciler.client import Client
+from upkeep.kube.client import Client
 from upkeep.sandbox.programs import kubernetes_bin
 
 
@@ -44,7 +44,7 @@ class Cluster:
             "items": crds or [definition(kind) for kind in KINDS.values()],
         }
         self.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=json.dumps(listed))
-        self.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        until(lambda: all(condition(crd, "Established").get("status") == "True" for crd in self.select(CRD)))
 
     def ref(self, api, name):
         return Ref(api, self.namespace if api.namespaced else "", name)

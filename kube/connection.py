@@ -8,20 +8,23 @@ import yaml
 from kubernetes import client, config
 
 from upkeep.components.api import Json
-from upkeep.reconciler.client import Client
-from upkeep.reconciler.errors import StartupError
+from upkeep.kube.client import Client
 
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 
-def connect(context: str | None, pinned: Path) -> Client:
+class NoClusterError(Exception):
+    """There is no usable kubeconfig."""
+
+
+def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) -> Client:
     """A client for the chosen context, which is also written to `pinned` unless we run in the cluster.
 
     The provider reads its kubeconfig anew in each run. With the user's own file, a `kubectl config
     use-context` would send the next run to another cluster.
     """
     settings = client.Configuration()
-    listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
+    listed = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
     files = [path for name in listed.split(os.pathsep) if (path := Path(name).expanduser()).is_file()]
     try:
         if files:
@@ -35,11 +38,15 @@ def connect(context: str | None, pinned: Path) -> Client:
         elif "KUBERNETES_SERVICE_HOST" in os.environ:
             config.load_incluster_config(settings)
         else:
-            raise StartupError(
+            raise NoClusterError(
                 f"no cluster: there is no kubeconfig at {listed}. Set KUBECONFIG, or run `upkeep sandbox up`"
             )
+    except yaml.MarkedYAMLError as error:
+        # Its full text quotes the line, which may hold a token.
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise NoClusterError(f"the kubeconfig at {listed} is not valid YAML at line {line}") from None
     except (config.ConfigException, yaml.YAMLError, OSError, AttributeError, KeyError, TypeError) as error:
-        raise StartupError(f"cannot use the kubeconfig at {listed}: {error}") from None
+        raise NoClusterError(f"cannot use the kubeconfig at {listed}: {error}") from None
     return Client(settings)
 
 

@@ -1,0 +1,1 @@
+"""Finding a cluster and talking to it."""

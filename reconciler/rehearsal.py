@@ -1,0 +1,69 @@
+"""Dry-runs each write before a run, so that an invalid spec changes no child at all."""
+
+from collections.abc import Mapping
+
+from upkeep.components.api import Json
+from upkeep.components.child import Child, Ref
+from upkeep.components.documents import dig, without
+from upkeep.kube.client import ApiError, Client
+from upkeep.reconciler.drift import FieldSet, annexed, lost_fields
+from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
+from upkeep.reconciler.planning import rendering_of
+
+
+def rehearse(
+    client: Client, children: list[Child], owned: Mapping[Ref, Json], recorded: Mapping[Ref, Json]
+) -> dict[Ref, ConvergeError]:
+    """Returns the refusals that may pass, and raises the first that will not."""
+    refusals = {}
+    for child in children:
+        try:
+            _rehearse_one(client, child, owned.get(child.ref), dig(recorded.get(child.ref), "inputs"))
+        except ApiError as error:
+            if is_invalid(error):
+                raise RefusedError("InvalidSpec", str(error)) from None
+            refusals[child.ref] = _passing(child, error)
+    return refusals
+
+
+def is_invalid(error: ApiError | str) -> bool:
+    """Judged by its words, which are all that Pulumi passes on."""
+    text = str(error)
+    return (" is invalid: " in text and "already allocated" not in text) or "failed to create typed patch" in text
+
+
+def _rehearse_one(client: Client, child: Child, live: Json | None, last_applied: Json | None) -> None:
+    try:
+        client.rehearse(child.api, child.manifest)
+    except ApiError as error:
+        candidates = (child.manifest, last_applied)
+        applied = next((known for known in candidates if rendering_of(known) == rendering_of(live)), None)
+        lost = lost_fields(without(applied, child.live_fields), live) if live and applied else []
+        if not (live and lost and is_invalid(error)):
+            raise
+        # Someone swapped a value of ours for one that cannot stand beside it, such as another number
+        # for a port or another handler for a probe. Once theirs is ours, the apply removes it.
+        _annex(client, child.ref, live, [path[:-1] for path in lost])
+        client.rehearse(child.api, child.manifest)
+
+
+def _annex(client: Client, ref: Ref, live: Json, paths: list[FieldSet]) -> None:
+    # The child's controller is busy writing its status just after such an edit.
+    for retries_left in reversed(range(5)):
+        try:
+            client.patch_metadata(ref.api, live, managedFields=annexed(live, paths))
+            return
+        except ApiError as error:
+            fresh = client.get(ref) if error.code == 409 and retries_left else None
+            if fresh is None or fresh["metadata"]["uid"] != live["metadata"]["uid"]:
+                raise
+            live = fresh
+
+
+def _passing(child: Child, error: ApiError) -> ConvergeError:
+    if error.code == 0:
+        raise error
+    if error.code == 404 and "namespace" not in str(error):
+        missing = f"the cluster has no {child.api.kind} in {child.api.api_version}"
+        return BlockedError("KindMissing", f"{missing}; install its CRD")
+    return ConvergeError("ChildRefused", str(error))
