@@ -154,7 +154,7 @@ class PodSecurityContext(_Identity):
 
 
 def environment(variables: list[EnvVar]) -> list[Json]:
-    """Server-side apply refuses a repeated name. The last value wins, in the first's place, where `$(NAME)` finds it."""
+    """Server-side apply refuses a repeated name. The last value wins, in the first place, for `$(NAME)` to find."""
     last: dict[str, Json] = {}
     for variable in variables:
         last[variable.name] = compact(
