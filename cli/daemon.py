@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from upkeep.cli.manifests import Config
 from upkeep.cli.programs import say
 
 
@@ -19,6 +20,7 @@ class LogLevel(StrEnum):
 
 
 def run(
+    config: Config = None,
     context: Annotated[
         str | None,
         typer.Option(envvar="UPKEEP_CONTEXT", help="The kubeconfig context.", show_default="the current one"),
@@ -51,12 +53,19 @@ def run(
     from upkeep.reconciler import daemon
     from upkeep.reconciler.errors import StartupError
     from upkeep.sandbox import programs
+    from upkeep.stacks.manifests import ManifestError, load_settings
 
+    try:
+        settings = load_settings(config)
+    except ManifestError as error:
+        say(str(error))
+        raise typer.Exit(2) from None
     logging.basicConfig(format="%(asctime)s %(levelname)-7s %(message)s", level=logging.ERROR)
     logging.getLogger("upkeep").setLevel(log_level.upper())
     options = daemon.Options(
         pulumi=programs.pulumi_cli(say),
         provider=programs.kubernetes_provider(say),
+        settings=settings,
         context=context,
         state_namespace=state_namespace,
         workers=workers,

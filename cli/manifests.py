@@ -22,18 +22,19 @@ Paths = Annotated[
     list[Path],
     typer.Argument(metavar="PATH...", help="Files or folders of manifests, or - for standard input."),
 ]
+Config = Annotated[Path | None, typer.Option(envvar="UPKEEP_CONFIG", metavar="FILE", help="Settings for all apps.")]
 Output = Annotated[Format, typer.Option("--output", "-o", envvar="UPKEEP_OUTPUT", help="The output format.")]
 
 
-def validate(paths: Paths) -> None:
+def validate(paths: Paths, config: Config = None) -> None:
     """Check manifests, and give the file, line and cause of each mistake."""
-    count = len(_load(paths).apps)
+    count = len(_load(paths, config).apps)
     typer.echo(f"{count} app is valid" if count == 1 else f"{count} apps are valid")
 
 
-def render(paths: Paths, output: Output = Format.YAML) -> None:
+def render(paths: Paths, output: Output = Format.YAML, config: Config = None) -> None:
     """Print the children that the manifests amount to."""
-    _print([child.manifest for entry in _load(paths).apps for child in entry.children], output)
+    _print([child.manifest for entry in _load(paths, config).apps for child in entry.children], output)
 
 
 def crds(output: Output = Format.YAML) -> None:
@@ -44,11 +45,11 @@ def crds(output: Output = Format.YAML) -> None:
     _print([definition(kind) for kind in KINDS.values()], output)
 
 
-def _load(paths: list[Path]) -> "Environment":
-    from upkeep.stacks.manifests import ManifestError, load
+def _load(paths: list[Path], config: Path | None) -> "Environment":
+    from upkeep.stacks.manifests import ManifestError, load, load_settings
 
     try:
-        environment = load(paths)
+        environment = load(paths, load_settings(config))
         if not environment.apps and not environment.namespaces:
             raise ManifestError(f"{', '.join(map(str, paths))}: holds no manifest")
     except ManifestError as error:

@@ -38,6 +38,14 @@ class Child:
     """Dotted paths that upkeep sets at creation and afterwards leaves as it finds them."""
     awaited: bool = False
     """Whether a static `pulumi up` waits until it is ready. The daemon never waits."""
+    retained: bool = False
+    """Whether a static stack leaves it behind when it is destroyed."""
+    held: bool = False
+    """The daemon leaves it as it is, or absent, for now."""
+    shared: bool = False
+    """If someone else's object has this name, that one serves instead, and is left alone."""
+    inherited: bool = False
+    """The kind vouches that an object of this name with no owner is the app's, as a StatefulSet's claim is."""
 
     @property
     def ref(self) -> Ref:
@@ -59,7 +67,11 @@ def controller(live: Json) -> Json | None:
     return next((reference for reference in references if reference.get("controller")), None)
 
 
-def describe_owner(live: Json) -> str:
+def conflict(ref: Ref, live: Json) -> str:
+    return f"{ref} already exists and {_describe_owner(live)}; delete or rename one"
+
+
+def _describe_owner(live: Json) -> str:
     if reference := controller(live):
         return f"belongs to {reference['kind']}/{reference['name']} (UID {reference['uid']})"
     if owner := dig(live, "metadata", "annotations", OWNER):

@@ -1,17 +1,19 @@
 """Turns an app's rendered children into Pulumi resources under one component."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar
 
 import pulumi
 from pydantic import ValidationError
 
-from upkeep.components.api import SERVICE, Api
+from upkeep.components.api import CLAIM, POD, SERVICE, Api
 from upkeep.components.child import FIELD_MANAGER, Child
 from upkeep.components.inputs import is_pending
 from upkeep.components.kind import App, Kind, S
-from upkeep.components.model import InvalidSpecError, problems_in
+from upkeep.components.model import InvalidSpecError, Model, problems_in
+from upkeep.components.volumes import mismatches
 
 R = TypeVar("R", bound=pulumi.CustomResource)
 
@@ -36,6 +38,8 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         *,
         name: str | None = None,
         namespace: pulumi.Input[str] = "default",
+        annotations: Mapping[str, str] | None = None,
+        settings: Model | Mapping[str, Any] | None = None,
         opts: pulumi.ResourceOptions | None = None,
         _rendered: Sequence[Child] | None = None,
     ) -> None:
@@ -44,9 +48,15 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         :param spec: The kind's spec, or a mapping of its fields in Python's or the manifest's spelling.
         :param name: The app's name in Kubernetes, if not `resource_name`.
         :param namespace: The namespace of its children. It must exist.
+        :param annotations: Those that the kind reads from its manifest, if any.
+        :param settings: The kind's keys of the daemon's `--config` file, if it has any.
         """
-        app = self._validate(name or resource_name, namespace, spec)
-        # The daemon renders first, so that the children it checked are exactly those applied.
+        app = replace(
+            self._validate(name or resource_name, namespace, spec),
+            annotations=annotations or {},
+            settings=self.kind.settings.model_validate(settings or {}),
+        )
+        # upkeep's own programs render first, so that the children they checked are exactly those applied.
         children = self.kind.render(app) if _rendered is None else _rendered
         super().__init__(f"upkeep:index:{self.kind.api.kind}", resource_name, None, opts)
 
@@ -54,7 +64,9 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         for child in children:
             child_name = child.ref.name
             logical_name = resource_name if child_name == app.name else f"{resource_name}/{child_name}"
-            self._resources[child.api, child_name] = self._declare(logical_name, child)
+            resource = self._resources[child.api, child_name] = self._declare(logical_name, child)
+            if child.api == CLAIM:
+                _warn_of_mismatches(resource, child)
         self._outputs = self._expose(app)
         self.register_outputs(self._outputs)
 
@@ -91,7 +103,15 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         # A workload follows all that is listed before it. A Service goes first, because only a real write
         # shows whether its node ports are in range, and a refusal must find the other children unchanged.
         earlier = [resource for (api, _), resource in self._resources.items() if child.awaited or api == SERVICE]
-        opts = pulumi.ResourceOptions(parent=self, depends_on=earlier, ignore_changes=list(child.live_fields))
+        opts = pulumi.ResourceOptions(
+            parent=self,
+            depends_on=earlier,
+            ignore_changes=list(child.live_fields),
+            retain_on_delete=child.retained or None,
+            # The provider knows only some of the fields of a Pod that cannot change.
+            replace_on_changes=["spec"] if child.api == POD else None,
+            delete_before_replace=child.api == POD or None,
+        )
 
         if child.api.group in _TYPED_GROUPS:
             package = child.api.group.partition(".")[0] or "core"
@@ -101,3 +121,14 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
             fields |= {"api_version": child.api.api_version, "kind": child.api.kind}
         resource: pulumi.CustomResource = constructor(logical_name, opts=opts, **fields)
         return resource
+
+
+def _warn_of_mismatches(claim: Any, child: Child) -> None:
+    """`ignore_changes` saves the volume, and would otherwise drop the edit without a word."""
+
+    def warn(actual: Any) -> None:
+        spec = {"storageClassName": actual.storage_class_name, "accessModes": actual.access_modes}
+        for message in mismatches(child.ref.name, child.manifest["spec"], spec):
+            pulumi.log.warn(message, claim)
+
+    claim.spec.apply(warn)

@@ -13,7 +13,7 @@ _READY = '.status.conditions[?(@.type=="Ready")]'
 
 
 def definition(kind: Kind[Any]) -> Json:
-    api = kind.api
+    api, spec = kind.api, structural_schema(kind.spec)
     schema = {
         "type": "object",
         "description": kind.spec.__doc__,
@@ -22,7 +22,7 @@ def definition(kind: Kind[Any]) -> Json:
             "apiVersion": {"type": "string"},
             "kind": {"type": "string"},
             "metadata": {"type": "object", "properties": {"name": kind.name_format.schema()}},
-            "spec": structural_schema(kind.spec),
+            "spec": _open(spec) if kind.keeps_unknown_fields else spec,
             "status": structural_schema(kind.status),
         },
     }
@@ -81,6 +81,16 @@ def _structural(node: Json, definitions: Json) -> Json:
         if key in node:
             node[key] = _structural(node[key], definitions)
     return {key: value for key, value in node.items() if key not in _UNSUPPORTED}
+
+
+def _open(node: Json) -> Json:
+    """The schema, keeping unknown fields at every level."""
+    if "items" in node:
+        return node | {"items": _open(node["items"])}
+    if "properties" not in node:
+        return node
+    properties = {name: _open(field) for name, field in node["properties"].items()}
+    return node | {"properties": properties, "x-kubernetes-preserve-unknown-fields": True}
 
 
 def _columns(kind: Kind[Any]) -> list[Json]:

@@ -1,5 +1,6 @@
 """What every kind's status has in common."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -46,3 +47,5 @@ class Report:
     health: Health
     status: Status
     """The kind's own fields and conditions. The daemon adds the common ones."""
+    warnings: Sequence[str] = ()
+    """What does not stop the app but should be known. It joins the message, and becomes an event."""

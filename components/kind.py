@@ -10,7 +10,7 @@ from upkeep.components.api import Api, Json
 from upkeep.components.child import OWNER, RENDERING, Child
 from upkeep.components.documents import compact, dig, digest, without
 from upkeep.components.fields import DNS_LABEL, Format
-from upkeep.components.health import Report, Status
+from upkeep.components.health import Health, Report, Status
 from upkeep.components.inputs import derive
 from upkeep.components.model import InvalidSpecError, Model, Problem, problems_in
 
@@ -27,6 +27,10 @@ class App(Generic[S]):
     name: str
     namespace: str
     spec: S
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    """The object's own."""
+    settings: Any = None
+    """An instance of the kind's `settings`."""
     warnings: tuple[str, ...] = ()
 
     def manifest(
@@ -46,10 +50,16 @@ class App(Generic[S]):
 class Live(Protocol):
     """What the daemon sees of one app's part of the cluster."""
 
-    def child(self, api: Api, name: str) -> Json | None:
+    def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
         """The app's own child of that name, from the watch cache."""
 
-    def pods(self, labels: Mapping[str, str]) -> list[Json]:
+    def children(self, api: Api) -> list[Json]:
+        """All its children of that type."""
+
+    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        """Anyone's object. It is cached, and the app gets a pass when it appears, changes or goes."""
+
+    def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
         """Pods by label. This asks the API server, so call it only while the app is not ready."""
 
 
@@ -71,26 +81,43 @@ class Kind(Generic[S]):
     columns: Mapping[str, str] = field(default_factory=dict)
     """Printer columns beside the common ones, as heading and JSON path."""
     scale: Json | None = None
+    settings: type[Model] = Model
+    keeps_unknown_fields: bool = False
+    """For a kind whose original field names are unconfirmed, so that its CRD prunes no one's data."""
+    old_finalizers: Sequence[str] = ()
+    """The original operator's, which ours replaces."""
 
-    def parse(self, document: Json, *, ignore_unknown: bool = False) -> App[S]:
+    # These three read the stored object, since they must answer for an invalid spec too.
+    retains_data: Callable[[Json], bool] = lambda document: False
+    """Whether the claims outlive the object."""
+    is_paused: Callable[[Json], bool] = lambda document: False
+    """The original API's own way to pause."""
+    summary: Callable[[Json, Health], Json] = lambda document, health: {}
+    """Status fields that restate the final verdict, such as a phase."""
+
+    def parse(self, document: Json, settings: Model | None = None, *, ignore_unknown: bool = False) -> App[S]:
         """Read a manifest or a stored object, or raise `InvalidSpecError` with all that is wrong."""
         name = dig(document, "metadata", "name")
         namespace = dig(document, "metadata", "namespace", default="default") if self.api.namespaced else ""
         raw = dig(document, "spec", default={})
+        annotations = dig(document, "metadata", "annotations", default={})
+        settings = settings or self.settings()
         problems = self.naming_problems(name, namespace)
+        if not isinstance(annotations, dict) or not all(isinstance(value, str) for value in annotations.values()):
+            problems.append(Problem(("metadata", "annotations"), "must map names to text; put each value in quotes"))
         try:
             spec = self.spec.model_validate(raw, by_name=False)
         except ValidationError as error:
             problems += problems_in(error, self.spec, "spec")
         if not problems:
-            return App(name, namespace, spec)
+            return App(name, namespace, spec, annotations, settings)
         if not (ignore_unknown and all(problem.unknown_field for problem in problems)):
             raise InvalidSpecError(*problems)
         try:
             spec = self.spec.model_validate(raw, by_name=False, extra="ignore")
         except ValidationError as error:
             raise InvalidSpecError(*problems_in(error, self.spec, "spec"), *problems) from None
-        return App(name, namespace, spec, tuple(map(str, problems)))
+        return App(name, namespace, spec, annotations, settings, tuple(map(str, problems)))
 
     def naming_problems(self, name: object, namespace: object) -> list[Problem]:
         problems = []

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from upkeep.components.api import Json
+from upkeep.components.api import CLAIM, Json
 from upkeep.components.documents import condition, dig
 from upkeep.components.health import Health, State
 from upkeep.components.kind import Live
+from upkeep.components.references import uses
 
 _STARTING = {"ContainerCreating", "PodInitializing"}
 _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
@@ -28,27 +29,52 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
         health = _waiting("PodsRefused", failure["message"])
     else:
         progress = f"{updated} of {wanted} pods are up to date; {available} of {total} are available"
-        pods = live.pods(deployment["spec"]["selector"]["matchLabels"])
-        health = pod_trouble(pods) or _waiting("RollingOut", progress)
+        pods = live.pods(deployment["spec"]["selector"]["matchLabels"], deployment["metadata"]["namespace"])
+        health = pod_trouble(pods, live) or _waiting("RollingOut", progress)
     timed_out = condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded"
     return replace(health, state=State.STALLED) if timed_out else health
 
 
-def pod_trouble(pods: list[Json]) -> Health | None:
+def pod_trouble(pods: list[Json], live: Live) -> Health | None:
     """Why the newest troubled pod cannot run, if any cannot."""
     for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):
         if "deletionTimestamp" not in pod["metadata"]:
-            for reason, cause in _troubles(pod):
+            for reason, cause in _troubles(pod, live):
                 return _waiting(reason, f"pod {pod['metadata']['name']} {cause}")
     return None
 
 
-def _troubles(pod: Json) -> Iterator[tuple[str, str]]:
+def _troubles(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
+    if dig(pod, "status", "phase") == "Pending":
+        yield from _missing_parts(pod, live)
     if (scheduled := condition(pod, "PodScheduled")).get("reason") == "Unschedulable":
         yield "Unschedulable", f"cannot be scheduled: {scheduled.get('message', '')}"
     for group in ("initContainerStatuses", "containerStatuses"):
         for container in dig(pod, "status", group, default=[]):
             yield from _container_troubles(container)
+
+
+def _missing_parts(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
+    """The kubelet reports a volume's missing source only in events, so we look for ourselves."""
+    namespace = pod["metadata"]["namespace"]
+    for use in uses(pod["spec"]):
+        if not use.optional and live.lookup(use.api, use.name, namespace) is None:
+            yield f"{use.api.kind}Missing", f"needs {use.api.kind} {use.name}, which does not exist"
+    # A claim that binds late is Pending for as long as its pod is unschedulable for any other reason.
+    if "persistentvolumeclaim" not in condition(pod, "PodScheduled").get("message", "").lower() and not _placed(pod):
+        return
+    for volume in pod["spec"].get("volumes", []):
+        if name := dig(volume, "persistentVolumeClaim", "claimName"):
+            claim = live.child(CLAIM, name, namespace) or live.lookup(CLAIM, name, namespace)
+            if claim is None:
+                yield "ClaimMissing", f"needs claim {name}, which does not exist"
+            elif dig(claim, "status", "phase") != "Bound":
+                storage_class = claim["spec"].get("storageClassName") or "(none)"
+                yield "ClaimPending", f"waits for claim {name}, which has no volume yet from class {storage_class}"
+
+
+def _placed(pod: Json) -> bool:
+    return condition(pod, "PodScheduled").get("reason") != "Unschedulable"
 
 
 def _container_troubles(container: Json) -> Iterator[tuple[str, str]]:

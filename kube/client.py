@@ -16,6 +16,8 @@ from upkeep.components.documents import compact
 _CONNECT_SECONDS = 5
 _REPLY_SECONDS = 30
 _PAGE_SIZE = 500
+_JSON = "application/json"
+_METADATA = f"{_JSON};g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 
 
 class ApiError(Exception):
@@ -40,11 +42,16 @@ class Client:
             return self._call("GET", _path(*ref))
         return None
 
-    def pages(self, api: Api, namespace: str = "", selector: str | None = None) -> Iterator[Json]:
+    def pages(
+        self, api: Api, namespace: str = "", selector: str | None = None, metadata_only: bool = False
+    ) -> Iterator[Json]:
         token = None
         while True:
             query = {"labelSelector": selector, "limit": _PAGE_SIZE, "continue": token}
-            page = self._call("GET", _path(api, namespace), query=query)
+            accept = f"{_METADATA}List" if metadata_only else _JSON
+            with self._request("GET", _path(api, namespace), None, query, accept=accept) as response:
+                page = json.loads(response.data)
+            page["items"] = page.get("items") or []
             yield page
             if not (token := page["metadata"].get("continue")):
                 return
@@ -81,7 +88,9 @@ class Client:
         with _absence_is_fine():
             self._call("DELETE", _path(*Ref.to(api, seen)), options)
 
-    def watch(self, api: Api, namespace: str, selector: str | None, version: str, seconds: int) -> Iterator[Json]:
+    def watch(
+        self, api: Api, namespace: str, selector: str | None, version: str, seconds: int, metadata_only: bool = False
+    ) -> Iterator[Json]:
         """The events after `version`, for `seconds`. A connection that stays silent longer is an error."""
         query = {
             "watch": "true",
@@ -90,7 +99,10 @@ class Client:
             "resourceVersion": version,
             "timeoutSeconds": seconds,
         }
-        with self._request("GET", _path(api, namespace), None, query, patience=seconds * 1.25) as response:
+        accept = _METADATA if metadata_only else _JSON
+        with self._request(
+            "GET", _path(api, namespace), None, query, accept=accept, patience=seconds * 1.25
+        ) as response:
             for line in response:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
@@ -103,7 +115,7 @@ class Client:
         path: str,
         body: Json | None = None,
         query: Json | None = None,
-        content_type: str = "application/json",
+        content_type: str = _JSON,
     ) -> Json:
         with self._request(method, path, body, query or {}, content_type) as response:
             reply: Json = json.loads(response.data)
@@ -116,7 +128,8 @@ class Client:
         path: str,
         body: Json | None,
         query: Json,
-        content_type: str = "application/json",
+        content_type: str = _JSON,
+        accept: str = _JSON,
         patience: float = _REPLY_SECONDS,
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         # Credentials are looked up for each request, which renews an expiring token.
@@ -124,7 +137,7 @@ class Client:
             method,
             path,
             query_params=list(compact(**query).items()),
-            header_params={"Accept": "application/json", "Content-Type": content_type},
+            header_params={"Accept": accept, "Content-Type": content_type},
             auth_settings=["BearerToken"],
         )
         try:

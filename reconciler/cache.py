@@ -1,6 +1,7 @@
-"""All that the daemon watches: the objects, their children and their stored state."""
+"""All that the daemon watches: the objects, their children, their stored state and what they refer to."""
 
-from collections.abc import Callable, Mapping
+import threading
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,10 +10,11 @@ from upkeep.components.child import OWNER, OWNER_UID, Ref
 from upkeep.components.documents import dig
 from upkeep.components.kind import Kind
 from upkeep.kube.client import Client
+from upkeep.reconciler.lookups import Lookups
 from upkeep.reconciler.queueing import Priority
 from upkeep.reconciler.state import STATE_OF, SUBJECT
 from upkeep.reconciler.store import Store
-from upkeep.reconciler.watching import Watch
+from upkeep.reconciler.watching import Sink, Watch
 
 
 class Cache:
@@ -22,13 +24,17 @@ class Cache:
         kinds: Mapping[str, Kind[Any]],
         state_namespace: str,
         wake: Callable[[Ref, Priority], None],
+        stop: threading.Event,
     ) -> None:
         self.watches: list[Watch] = []
-        self._kinds = kinds
+        self._client, self._kinds, self._wake, self._stop = client, kinds, wake, stop
+        self._lock = threading.Lock()
+        self._lookups: dict[Api, Lookups] = {}
+        self._looked_up: dict[Ref, set[Ref]] = {}
 
         def watched(api: Api, concerns: Callable[[Json], Ref | None], **scope: Any) -> Store:
             store = Store(api, concerns, wake)
-            self.watches.append(Watch(client, api, store, **scope))
+            self._watch(api, store, **scope)
             return store
 
         self._objects = {kind.api: watched(kind.api, partial(Ref.to, kind.api)) for kind in kinds.values()}
@@ -48,6 +54,27 @@ class Cache:
 
     def states(self, subject: Ref) -> list[Json]:
         return list(self._states.concerning(subject).values())
+
+    def lookup(self, subject: Ref, ref: Ref) -> Json | None:
+        """Anyone's object, whose changes wake the subject from now on. A type is watched once it is needed."""
+        with self._lock:
+            if ref.api not in self._lookups:
+                self._lookups[ref.api] = Lookups(self._client, ref.api, self._wake)
+                self._watch(ref.api, self._lookups[ref.api], metadata_only=True)
+            self._looked_up.setdefault(subject, set()).add(ref)
+        return self._lookups[ref.api].get(subject, ref)
+
+    def keep_lookups(self, subject: Ref, needed: Collection[Ref]) -> None:
+        with self._lock:
+            for ref in self._looked_up.pop(subject, set()).difference(needed):
+                self._lookups[ref.api].release(subject, ref)
+            if needed:
+                self._looked_up[subject] = set(needed)
+
+    def _watch(self, api: Api, sink: Sink, **scope: Any) -> None:
+        watch = Watch(self._client, api, sink, **scope)
+        self.watches.append(watch)
+        watch.start(self._stop)
 
     def _owner(self, child: Json) -> Ref | None:
         kind, _, name = dig(child, "metadata", "annotations", OWNER, default="").partition("/")

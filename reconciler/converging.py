@@ -3,16 +3,16 @@
 import logging
 from dataclasses import dataclass, replace
 
-from upkeep.components.api import Json
-from upkeep.components.child import OWNER_UID, Child, Ref, describe_owner
+from upkeep.components.api import CLAIM, POD, Json
+from upkeep.components.child import OWNER_UID, Child, Ref, conflict, controller
 from upkeep.components.documents import dig, replaced
 from upkeep.kube.client import Client
 from upkeep.reconciler.checkpoint import forgetting, recorded_children
-from upkeep.reconciler.drift import amended_by_kubectl
+from upkeep.reconciler.drift import amended_by_kubectl, applied_fields
 from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
 from upkeep.reconciler.metrics import ENGINE_RUNS
-from upkeep.reconciler.ownership import may_delete, may_write
-from upkeep.reconciler.planning import Cause, Plan, Wanted, make_plan, rendering_of
+from upkeep.reconciler.ownership import is_claim_of, may_delete, may_inherit, may_write
+from upkeep.reconciler.planning import Cause, Plan, Wanted, is_spent, make_plan, rendering_of
 from upkeep.reconciler.rehearsal import is_invalid, rehearse
 from upkeep.reconciler.runs import Program, Run
 from upkeep.reconciler.state import Stamp, StateStore, StoredState
@@ -41,7 +41,10 @@ class Converger:
         plan = make_plan(wanted, owned, state.stamp)
 
         refusals = rehearse(self.client, [child for child in children if child.ref in plan.writes], owned, recorded)
-        absent = {*plan.departing, *_held_back(children, plan, owned, set(refusals))}
+        held_back = _held_back(children, plan, owned, set(refusals))
+        spent = {child.ref for child in children if child.ref in owned and is_spent(child, owned[child.ref])}
+        absent = {*plan.departing, *held_back, *spent}
+        whole = plan
         wanted = replace(wanted, children=[child for child in children if child.ref not in absent])
         plan = make_plan(wanted, {ref: live for ref, live in owned.items() if ref not in absent}, state.stamp)
 
@@ -52,9 +55,12 @@ class Converger:
             trusted = _trusted(wanted, plan, recorded, owned)
             program = Program(subject.kind.api.kind, wanted.app, wanted.children)
             self._run(subject, plan.cause, state, trusted, program, wanted.stamp)
+        # Last, so that a failed run stops nothing. The Pod's going wakes the pass that makes its successor.
+        stopping = {ref: owned[ref] for ref in (spent & whole.writes.keys()) - held_back}
+        self.sweep(stopping)
         for refusal in refusals.values():
             raise refusal
-        return plan if worth_a_run else None
+        return whole if worth_a_run or stopping else None
 
     def sweep(self, orphans: dict[Ref, Json]) -> None:
         """Delete children that no state knows of, without waiting."""
@@ -65,16 +71,21 @@ class Converger:
         """Returns the children that are still there."""
         state = self.states.load(subject)
         recorded = recorded_children(state.checkpoint, subject.kind.child_apis)
+        marked = self._list_marked(subject)
+        doomed = _doomed(subject, marked)
         trusted = {
             ref
-            for ref, live in self._list_deletable(subject).items()
-            if ref in recorded and _describes(recorded[ref], live) and _goes_at_once(live)
+            for ref, live in doomed.items()
+            if ref in recorded and _describes(recorded[ref], live) and _goes_at_once(ref, live)
         }
         if trusted:
             self._run(subject, Cause.DELETE, state, trusted, None, None)
-        left = self._list_deletable(subject)
-        self.sweep({ref: live for ref, live in left.items() if not is_terminating(live)})
-        return list(self._list_deletable(subject) if left else left)
+        self.sweep({ref: live for ref, live in doomed.items() if ref not in trusted and not is_terminating(live)})
+        for ref, live in marked.items():
+            # The original operator's claim has an owner reference, which garbage collection would follow.
+            if ref.api == CLAIM and ref not in doomed and dig(controller(live), "uid") == subject.uid:
+                self.client.patch_metadata(CLAIM, live, ownerReferences=None)
+        return [ref for ref in doomed if (left := self.client.get(ref)) and may_write(subject, left)]
 
     def _run(
         self,
@@ -101,23 +112,33 @@ class Converger:
             raise RefusedError("InvalidSpec", error) if stamp else ConvergeError("RunFailed", error)
 
     def _read_owned(self, wanted: Wanted, recorded: list[Ref]) -> dict[Ref, Json]:
-        needed = [child.ref for child in wanted.children]
+        children = {child.ref: child for child in wanted.children}
+        needed = [*children, *sorted(wanted.held, key=str)]
         owned = {}
         for ref in dict.fromkeys([*needed, *recorded]):
             live = self.client.get(ref)
-            if live and may_write(wanted.subject, live):
+            if live and (may_write(wanted.subject, live) or (ref in children and may_inherit(children[ref], live))):
                 owned[ref] = live
             elif live and ref in needed:
-                raise BlockedError("Conflict", f"{ref} already exists and {describe_owner(live)}; delete or rename one")
+                raise BlockedError("Conflict", conflict(ref, live))
         return owned
 
-    def _list_deletable(self, subject: Subject) -> dict[Ref, Json]:
+    def _list_marked(self, subject: Subject) -> dict[Ref, Json]:
         return {
             Ref.to(api, live): live
             for api in subject.kind.child_apis
             for live in self.client.select(api, subject.ref.namespace, f"{OWNER_UID}={subject.uid}")
-            if may_delete(subject, live)
         }
+
+
+def _doomed(subject: Subject, marked: dict[Ref, Json]) -> dict[Ref, Json]:
+    """The children that go with the object."""
+    claims = {ref: live for ref, live in marked.items() if ref.api == CLAIM and is_claim_of(subject, live)}
+    others = {ref: live for ref, live in marked.items() if ref.api != CLAIM and applied_fields(live) is not None}
+    # Claims have no owner reference for `--cascade=orphan` to remove, so their siblings tell.
+    orphaned = any(controller(live) is None for live in others.values())
+    doomed = {ref: live for ref, live in others.items() if may_delete(subject, live)}
+    return doomed if orphaned or subject.kind.retains_data(subject.document) else doomed | claims
 
 
 def _held_back(children: list[Child], plan: Plan, owned: dict[Ref, Json], refused: set[Ref]) -> set[Ref]:
@@ -133,9 +154,9 @@ def _held_back(children: list[Child], plan: Plan, owned: dict[Ref, Json], refuse
     return held
 
 
-def _goes_at_once(live: Json) -> bool:
-    """Pulumi waits for each deletion. One that a finalizer delays is left to `sweep`, which does not."""
-    return not live["metadata"].get("finalizers") and not is_terminating(live)
+def _goes_at_once(ref: Ref, live: Json) -> bool:
+    """Pulumi waits for each deletion. One that takes a while is left to `sweep`, which does not."""
+    return ref.api not in (CLAIM, POD) and not live["metadata"].get("finalizers") and not is_terminating(live)
 
 
 def _trusted(wanted: Wanted, plan: Plan, recorded: dict[Ref, Json], owned: dict[Ref, Json]) -> set[Ref]:
@@ -149,7 +170,7 @@ def _trusted(wanted: Wanted, plan: Plan, recorded: dict[Ref, Json], owned: dict[
     drifted = {ref for ref in plan.writes if rendering_of(owned.get(ref)) == renderings[ref]}
     # An update would strip what kubectl added, and so restart pods once more after a `rollout restart`.
     amended = {ref for ref in plan.writes if amended_by_kubectl(owned.get(ref))}
-    removable = {ref for ref, live in plan.surplus.items() if _goes_at_once(live)}
+    removable = {ref for ref, live in plan.surplus.items() if _goes_at_once(ref, live)}
     return (accurate & {*renderings, *removable}) - drifted - amended
 
 

@@ -5,12 +5,12 @@ import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from upkeep.components.child import Ref
 from upkeep.components.kinds import KINDS
+from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
 from upkeep.kube.connection import connect
 from upkeep.reconciler import metrics
@@ -38,6 +38,7 @@ _GRACE_SECONDS = 20
 class Options:
     pulumi: Path
     provider: Path
+    settings: Settings
     context: str | None
     state_namespace: str
     workers: int
@@ -56,19 +57,22 @@ def run(options: Options, stop: threading.Event) -> None:
             raise StartupError(f"cannot open the state in namespace {options.state_namespace}: {error}") from None
         toolchain = Toolchain(options.pulumi, options.provider, kubeconfig, states.passphrase)
         workers = [Worker(toolchain, scratch / f"worker-{n}", options.run_timeout) for n in range(options.workers)]
-        daemon = _Daemon(client, states, options.state_namespace, workers)
+        daemon = _Daemon(client, states, options, workers, stop)
         metrics.start_at_zero(KINDS)
         checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
         with serve(options.http_address, options.http_port, checks) as port:
             log.info("watching %s; health and metrics at http://%s:%d", client.server, options.http_address, port)
-            daemon.run(stop)
+            daemon.run()
 
 
 class _Daemon:
-    def __init__(self, client: Client, states: StateStore, state_namespace: str, workers: list[Worker]) -> None:
+    def __init__(
+        self, client: Client, states: StateStore, options: Options, workers: list[Worker], stop: threading.Event
+    ) -> None:
+        self._stop = stop
         self._queue: Queue[Ref] = Queue()
-        self._cache = Cache(client, KINDS, state_namespace, self._queue.add)
-        self._reconciler = Reconciler(client, self._cache, states, KINDS)
+        self._cache = Cache(client, KINDS, options.state_namespace, self._queue.add, stop)
+        self._reconciler = Reconciler(client, self._cache, states, KINDS, options.settings)
         self._convergers = [Converger(client, states, worker) for worker in workers]
         self._threads: list[threading.Thread] = []
         self._errors: Counter[Ref] = Counter()
@@ -84,20 +88,21 @@ class _Daemon:
             if watch.error or not watch.listed.is_set()
         ]
 
-    def run(self, stop: threading.Event) -> None:
-        for watch in self._cache.watches:
-            _start(watch.run, stop)
+    def run(self) -> None:
         # A pass over a half-filled cache would take every child for missing.
         for watch in self._cache.watches:
             while not watch.listed.wait(0.1):
-                if stop.is_set():
+                if self._stop.is_set():
                     return
             if not watch.served and watch.api.kind in KINDS:
                 log.warning("the cluster has no %s yet: upkeep crds | kubectl apply -f -", watch.api.kind)
 
         lanes = [None] * _QUICK_THREADS + [*self._convergers]
-        self._threads = [_start(self._take_passes, converger) for converger in lanes]
-        stop.wait()
+        for converger in lanes:
+            thread = threading.Thread(target=self._take_passes, args=(converger,), daemon=True)
+            thread.start()
+            self._threads.append(thread)
+        self._stop.wait()
 
         log.info("stopping; runs under way have %d s to finish", _GRACE_SECONDS)
         self._queue.close()
@@ -132,9 +137,3 @@ class _Daemon:
             self._queue.add(ref, Priority.EDIT if verdict.edited else priority, Lane.ENGINE)
         if verdict.again_in < math.inf:
             self._queue.add_later(ref, verdict.again_in)
-
-
-def _start(function: Callable[..., None], *args: object) -> threading.Thread:
-    thread = threading.Thread(target=function, args=args, daemon=True)
-    thread.start()
-    return thread

@@ -15,13 +15,27 @@ class LiveView:
 
     def __init__(self, client: Client, cache: Cache, subject: Subject) -> None:
         self.owned = {ref: live for ref, live in cache.children(subject.ref).items() if may_write(subject, live)}
+        self.looked_up: dict[Ref, Json | None] = {}
         self.polled = False
         """Whether something was read that no watch covers, so that only a timer can notice its change."""
-        self._client, self._namespace = client, subject.ref.namespace
+        self._client, self._cache, self._subject = client, cache, subject.ref
 
-    def child(self, api: Api, name: str) -> Json | None:
-        return self.owned.get(Ref(api, self._namespace, name))
+    def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        return self.owned.get(self._ref(api, name, namespace))
 
-    def pods(self, labels: Mapping[str, str]) -> list[Json]:
+    def children(self, api: Api) -> list[Json]:
+        return [live for ref, live in self.owned.items() if ref.api == api]
+
+    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        ref = self._ref(api, name, namespace)
+        if ref not in self.looked_up:
+            self.looked_up[ref] = self._cache.lookup(self._subject, ref)
+        return self.looked_up[ref]
+
+    def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
         self.polled = True
-        return self._client.select(POD, self._namespace, ",".join(f"{key}={value}" for key, value in labels.items()))
+        selector = ",".join(f"{key}={value}" for key, value in labels.items())
+        return self._client.select(POD, namespace or self._subject.namespace, selector)
+
+    def _ref(self, api: Api, name: str, namespace: str | None) -> Ref:
+        return Ref(api, (namespace or self._subject.namespace) if api.namespaced else "", name)

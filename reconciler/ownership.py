@@ -1,6 +1,8 @@
 """Whose a child is."""
 
-from upkeep.components.api import Json
+from dataclasses import replace
+
+from upkeep.components.api import CLAIM, Json
 from upkeep.components.child import OWNER, OWNER_UID, Child, controller
 from upkeep.components.documents import dig
 from upkeep.reconciler.drift import applied_fields
@@ -26,7 +28,9 @@ def enrol(child: Child, subject: Subject) -> Child:
         "pulumi.com/deletionPropagationPolicy": "background",
         "pulumi.com/timeoutSeconds": str(_DELETE_SECONDS),
     }
-    return child.marked(labels={OWNER_UID: subject.uid}, annotations=directives, ownerReferences=[reference])
+    marked = child.marked(labels={OWNER_UID: subject.uid}, annotations=directives)
+    # Neither Pulumi nor garbage collection may delete a claim. Only the finalizer does.
+    return replace(marked, retained=True) if child.api == CLAIM else marked.marked(ownerReferences=[reference])
 
 
 def may_write(subject: Subject, live: Json) -> bool:
@@ -44,3 +48,13 @@ def may_delete(subject: Subject, live: Json) -> bool:
     of a child has our marks, but was not applied by us.
     """
     return dig(controller(live), "uid") == subject.uid and applied_fields(live) is not None
+
+
+def may_inherit(child: Child, live: Json) -> bool:
+    return child.inherited and controller(live) is None and dig(live, "metadata", "annotations", OWNER) is None
+
+
+def is_claim_of(subject: Subject, live: Json) -> bool:
+    """An earlier object's retained claim counts only once it has been picked up."""
+    marked = dig(live, "metadata", "labels", OWNER_UID) == subject.uid
+    return marked and may_write(subject, live) and applied_fields(live) is not None

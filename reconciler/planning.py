@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from upkeep.components.api import Json
+from upkeep.components.api import CLAIM, POD, Json
 from upkeep.components.child import RENDERING, Child, Ref
 from upkeep.components.documents import dig, digest, without
 from upkeep.components.kind import App
 from upkeep.reconciler.drift import lost_fields, spell
-from upkeep.reconciler.ownership import may_delete
+from upkeep.reconciler.live import LiveView
+from upkeep.reconciler.ownership import enrol, may_delete, may_write
 from upkeep.reconciler.state import Stamp
 from upkeep.reconciler.subject import Subject, is_terminating
 
@@ -29,6 +30,18 @@ class Wanted:
     subject: Subject
     app: App[Any]
     children: list[Child]
+    held: frozenset[Ref] = frozenset()
+    """Children to be left as they are."""
+
+    @classmethod
+    def of(cls, subject: Subject, app: App[Any], live: LiveView) -> "Wanted":
+        def borrowed(child: Child) -> bool:
+            other = child.shared and child.ref not in live.owned and live.lookup(child.api, child.ref.name)
+            return bool(other and not may_write(subject, other))
+
+        children = [enrol(child, subject) for child in subject.kind.render(app, live) if not borrowed(child)]
+        held = frozenset(child.ref for child in children if child.held)
+        return cls(subject, app, [child for child in children if not child.held], held)
 
     @property
     def stamp(self) -> Stamp:
@@ -74,11 +87,11 @@ def make_plan(wanted: Wanted, owned: Mapping[Ref, Json], last_run: Stamp | None)
             departing.append(child.ref)
         elif flaw := _flaw(child, live) or (forced and "is applied again on request"):
             writes[child.ref] = flaw
-    names = {child.ref for child in wanted.children}
+    names = {child.ref for child in wanted.children} | wanted.held
     surplus = {
         ref: live
         for ref, live in owned.items()
-        if ref not in names and may_delete(wanted.subject, live) and not is_terminating(live)
+        if ref not in names and ref.api != CLAIM and may_delete(wanted.subject, live) and not is_terminating(live)
     }
     evidence = digest([dig(owned.get(ref), "spec") for ref in writes])
     return Plan(writes, surplus, departing, last_run != wanted.stamp and not departing, evidence)
@@ -89,11 +102,19 @@ def rendering_of(document: Json | None) -> str | None:
     return rendering
 
 
+def is_spent(child: Child, live: Json) -> bool:
+    """Whether it is a Pod that must go before the wanted one can be made, since Pods cannot be edited."""
+    ended = dig(live, "status", "phase") in ("Failed", "Succeeded")
+    return child.api == POD and (ended or rendering_of(live) != rendering_of(child.manifest))
+
+
 def _flaw(child: Child, live: Json | None) -> str | None:
     if live is None:
         return "is missing"
     if rendering_of(live) != rendering_of(child.manifest):
         return "is out of date"
+    if is_spent(child, live):
+        return f"has ended: {dig(live, 'status', 'reason') or live['status']['phase']}"
     if lost := lost_fields(without(child.manifest, child.live_fields), live):
         return f"was changed at {', '.join(map(spell, lost[:3]))}"
     return None

@@ -2,55 +2,50 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from upkeep.components.child import Ref
 from upkeep.components.documents import condition, digest
-from upkeep.components.health import Health, State, Status
+from upkeep.components.health import Health, State
 from upkeep.components.kind import Kind
 from upkeep.components.model import InvalidSpecError
+from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler import events
 from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.converging import Converger
 from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.live import LiveView
-from upkeep.reconciler.ownership import enrol
 from upkeep.reconciler.pacing import Pace
 from upkeep.reconciler.planning import Cause, Plan, Wanted, make_plan
+from upkeep.reconciler.reporting import Reporter, Verdict
 from upkeep.reconciler.state import STATE_OF, StateStore, secret_name, stamp_of
-from upkeep.reconciler.status import compose, timestamp
-from upkeep.reconciler.subject import FINALIZER, PAUSED, Subject
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What a pass found, and what is to follow it."""
-
-    health: Health | None = None
-    """None leaves the status as it is."""
-    own_status: Status | None = None
-    failed: bool = False
-    needs_engine: bool = False
-    edited: bool = False
-    again_in: float = math.inf
+from upkeep.reconciler.subject import FINALIZER, Subject
 
 
 class Reconciler:
-    def __init__(self, client: Client, cache: Cache, states: StateStore, kinds: Mapping[str, Kind[Any]]) -> None:
+    def __init__(
+        self, client: Client, cache: Cache, states: StateStore, kinds: Mapping[str, Kind[Any]], settings: Settings
+    ) -> None:
         self._client, self._cache, self._states, self._kinds = client, cache, states, kinds
+        self._settings = settings
         self._paces: dict[Ref, Pace] = {}
+        self._reporter = Reporter(client)
 
     def reconcile(self, ref: Ref, converger: Converger | None) -> Verdict:
         """Without a converger, the pass does all but run the engine, and says if that is needed."""
         # Before a run, ask the server: a pause or a deletion may not have reached the cache yet.
         document = self._client.get(ref) if converger else self._cache.subject(ref)
-        subject = Subject(self._kinds[ref.api.kind], document) if document else None
+        subject = (
+            Subject(self._kinds[ref.api.kind], document, self._reporter.generation(ref, document)) if document else None
+        )
         self._discard_leftover_state(ref, subject)
         if subject is None:
             self._paces.pop(ref, None)
+            self._reporter.forget(ref)
+            self._cache.keep_lookups(ref, ())
             return Verdict()
 
         pace = self._paces.setdefault(ref, Pace())
@@ -58,22 +53,22 @@ class Reconciler:
             verdict = self._finalize(subject, pace, converger)
         elif FINALIZER not in subject.finalizers and _has_spec(subject):
             # This write wakes the next pass.
-            self._client.patch_metadata(ref.api, subject.document, finalizers=[*subject.finalizers, FINALIZER])
+            self._client.patch_metadata(ref.api, subject.document, finalizers=[*subject.others_finalizers, FINALIZER])
             return Verdict()
         else:
-            verdict = self._maintain(subject, pace, converger)
-        self._report(subject, verdict)
+            live = LiveView(self._client, self._cache, subject)
+            verdict = self._maintain(subject, live, pace, converger)
+            self._cache.keep_lookups(ref, live.looked_up)
+        self._reporter.report(subject, verdict)
         return replace(verdict, edited=subject.edited)
 
-    def _maintain(self, subject: Subject, pace: Pace, converger: Converger | None) -> Verdict:
-        kind, live = subject.kind, LiveView(self._client, self._cache, subject)
+    def _maintain(self, subject: Subject, live: LiveView, pace: Pace, converger: Converger | None) -> Verdict:
+        kind = subject.kind
         try:
-            app = kind.parse(subject.document, ignore_unknown=True)
-            wanted = Wanted(subject, app, [enrol(child, subject) for child in kind.render(app, live)])
+            app = kind.parse(subject.document, self._settings.get(kind.api.kind), ignore_unknown=True)
+            wanted = Wanted.of(subject, app, live)
         except InvalidSpecError as error:
             return Verdict(Health(State.STALLED, "InvalidSpec", str(error)), failed=True)
-        if subject.edited and app.warnings:
-            events.record(self._client, subject, "IgnoredFields", "; ".join(app.warnings), warning=True)
 
         states = {secret["metadata"]["name"]: secret for secret in self._cache.states(subject.ref)}
         plan = make_plan(wanted, live.owned, stamp_of(states.get(secret_name(subject.uid))))
@@ -81,7 +76,7 @@ class Reconciler:
 
         if subject.paused:
             ready = report.health.state is State.READY and not (plan.has_work or plan.departing)
-            message = f"nothing is changed until the annotation {PAUSED} is removed"
+            message = "nothing is changed until it is resumed"
             verdict = Verdict(Health(State.READY if ready else State.IDLE, "Paused", message))
         elif plan.has_work:
             verdict = self._converge(wanted, plan, pace, converger)
@@ -90,7 +85,7 @@ class Reconciler:
         else:
             pace.succeeded()
             verdict = Verdict(report.health, again_in=_poll_interval(subject) if live.polled else math.inf)
-        return replace(verdict, own_status=report.status)
+        return replace(verdict, own_status=report.status, warnings=(*app.warnings, *report.warnings))
 
     def _converge(self, wanted: Wanted, plan: Plan, pace: Pace, converger: Converger | None) -> Verdict:
         subject, underway = wanted.subject, Health(State.RECONCILING, "Converging", plan.summary())
@@ -120,7 +115,7 @@ class Reconciler:
         return Verdict(again_in=5)
 
     def _finalize(self, subject: Subject, pace: Pace, converger: Converger | None) -> Verdict:
-        if FINALIZER not in subject.finalizers or "orphan" in subject.finalizers:
+        if subject.finalizers == subject.others_finalizers or "orphan" in subject.finalizers:
             return Verdict()  # In an orphaning delete, garbage collection must first release the children.
         if failure := pace.standing_failure(Cause.DELETE):
             return _failed(failure, pace)
@@ -135,23 +130,8 @@ class Reconciler:
             waiting = Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(map(str, left))} to go")
             return Verdict(waiting, again_in=30)
         self._states.discard(subject.uid)
-        others = [name for name in subject.finalizers if name != FINALIZER]
-        self._client.patch_metadata(subject.kind.api, subject.document, finalizers=others)
+        self._client.patch_metadata(subject.kind.api, subject.document, finalizers=subject.others_finalizers)
         return Verdict()
-
-    def _report(self, subject: Subject, verdict: Verdict) -> None:
-        if (health := verdict.health) is None:
-            return
-        status = compose(subject, health, verdict.own_status, timestamp())
-        if status == subject.document.get("status"):
-            return
-        self._client.replace(subject.kind.api, subject.document | {"status": status}, "status")
-        before = condition(subject.document, "Ready")
-        if verdict.failed or health.state is State.STALLED:
-            if before.get("message") != status["conditions"][0]["message"]:
-                events.record(self._client, subject, health.reason, health.message, warning=True)
-        elif health.state is not State.RECONCILING and before.get("reason") != health.reason:
-            events.record(self._client, subject, health.reason, health.message)
 
     def _discard_leftover_state(self, ref: Ref, subject: Subject | None) -> None:
         """State outlives an object whose finalizer was removed by hand."""

@@ -8,7 +8,7 @@ from upkeep.components.documents import dig, without
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.drift import FieldSet, annexed, lost_fields
 from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
-from upkeep.reconciler.planning import rendering_of
+from upkeep.reconciler.planning import is_spent, rendering_of
 
 
 def rehearse(
@@ -18,7 +18,11 @@ def rehearse(
     refusals = {}
     for child in children:
         try:
-            _rehearse_one(client, child, owned.get(child.ref), dig(recorded.get(child.ref), "inputs"))
+            live = owned.get(child.ref)
+            if live and is_spent(child, live):
+                _rehearse_successor(client, child)
+            else:
+                _rehearse_one(client, child, live, dig(recorded.get(child.ref), "inputs"))
         except ApiError as error:
             if is_invalid(error):
                 raise RefusedError("InvalidSpec", str(error)) from None
@@ -30,6 +34,16 @@ def is_invalid(error: ApiError | str) -> bool:
     """Judged by its words, which are all that Pulumi passes on."""
     text = str(error)
     return (" is invalid: " in text and "already allocated" not in text) or "failed to create typed patch" in text
+
+
+def _rehearse_successor(client: Client, child: Child) -> None:
+    """A running Pod is not stopped for one that could never be made."""
+    try:
+        client.rehearse(child.api, child.marked(name=f"{child.ref.name}.next").manifest)
+    except ApiError as error:
+        # The old Pod still counts against the quota.
+        if "exceeded quota" not in str(error):
+            raise
 
 
 def _rehearse_one(client: Client, child: Child, live: Json | None, last_applied: Json | None) -> None:

@@ -26,7 +26,8 @@ def compose(subject: Subject, health: Health, own: Status | None, now: str) -> J
     common = [_condition(subject, state, health, now) for state in _COMMON]
     taken = {entry["type"] for entry in common}
     others = [entry for entry in fields.get("conditions", []) if entry["type"] not in taken]
-    return fields | {"observedGeneration": subject.generation, "conditions": common + others}
+    summary = subject.kind.summary(subject.document, health)
+    return fields | summary | {"observedGeneration": subject.generation, "conditions": common + others}
 
 
 def _condition(subject: Subject, state: State, health: Health, now: str) -> Json:

@@ -17,6 +17,8 @@ SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
 class Subject:
     kind: Kind[Any]
     document: Json
+    reported_generation: int | None = None
+    """What we last wrote as `observedGeneration`, for an original CRD that prunes it."""
 
     @property
     def ref(self) -> Ref:
@@ -33,11 +35,17 @@ class Subject:
     @property
     def edited(self) -> bool:
         """Whether the status still describes an earlier generation."""
-        return bool(dig(self.document, "status", "observedGeneration") != self.generation)
+        return bool(
+            dig(self.document, "status", "observedGeneration", default=self.reported_generation) != self.generation
+        )
 
     @property
     def finalizers(self) -> list[str]:
         return list(self.document["metadata"].get("finalizers", []))
+
+    @property
+    def others_finalizers(self) -> list[str]:
+        return [name for name in self.finalizers if name not in (FINALIZER, *self.kind.old_finalizers)]
 
     @property
     def deleting(self) -> bool:
@@ -45,7 +53,7 @@ class Subject:
 
     @property
     def paused(self) -> bool:
-        return self._annotation(PAUSED).lower() == "true"
+        return self._annotation(PAUSED).lower() == "true" or self.kind.is_paused(self.document)
 
     @property
     def sync_request(self) -> str:

@@ -31,6 +31,7 @@ class Watch:
         *,
         namespace: str = "",
         selector: str | None = None,
+        metadata_only: bool = False,
         seconds: int = 60,
     ) -> None:
         self.api = api
@@ -40,6 +41,7 @@ class Watch:
         """False while the cluster lacks the kind, as it may lack the Gateway API."""
         self._client, self._sink = client, sink
         self._namespace, self._selector, self._seconds = namespace, selector, seconds
+        self._metadata_only = metadata_only
         self._version: str | None = None
         self._heard_at = time.monotonic()
 
@@ -47,7 +49,10 @@ class Watch:
     def stuck(self) -> bool:
         return time.monotonic() - self._heard_at > _STUCK_AFTER
 
-    def run(self, stop: threading.Event) -> None:
+    def start(self, stop: threading.Event) -> None:
+        threading.Thread(target=self._run, args=(stop,), daemon=True).start()
+
+    def _run(self, stop: threading.Event) -> None:
         failures = 0
         while not stop.is_set():
             try:
@@ -63,7 +68,7 @@ class Watch:
 
         def objects() -> Iterable[Json]:
             nonlocal version
-            for page in self._client.pages(self.api, self._namespace, self._selector):
+            for page in self._client.pages(self.api, self._namespace, self._selector, self._metadata_only):
                 # The list's version, not an item's: an item's would replay old events.
                 version = page["metadata"]["resourceVersion"]
                 yield from page["items"]
@@ -75,7 +80,9 @@ class Watch:
         return version
 
     def _follow(self, version: str) -> None:
-        for event in self._client.watch(self.api, self._namespace, self._selector, version, self._seconds):
+        for event in self._client.watch(
+            self.api, self._namespace, self._selector, version, self._seconds, self._metadata_only
+        ):
             if event["type"] == "DELETED":
                 self._sink.remove(event["object"])
             elif event["type"] != "BOOKMARK":

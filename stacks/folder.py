@@ -6,18 +6,23 @@ from pathlib import Path
 import pulumi
 import pulumi_kubernetes as k8s
 
+from upkeep.components.kinds import KINDS
+from upkeep.components.model import InvalidSpecError
+from upkeep.components.settings import parse_settings
 from upkeep.stacks.manifests import ManifestError, load
 from upkeep.stacks.single import declare_app
-from upkeep.stacks.trespass import refuse_to_trespass
+from upkeep.stacks.trespass import check_ownership
 
 
 def declare_folder(folder: str | PathLike[str] | None) -> None:
     path = Path(folder or pulumi.Config().get("manifests") or Path("stacks", pulumi.get_stack()))
     try:
-        environment = load([path])
+        environment = load([path], parse_settings(pulumi.Config().get_object("settings") or {}, KINDS.values()))
+    except InvalidSpecError as error:
+        raise pulumi.RunError(f"the stack's `settings`: {error}") from None
     except ManifestError as error:
         raise pulumi.RunError(str(error)) from None
-    refuse_to_trespass(environment.apps)
+    borrowed = check_ownership(environment.apps)
 
     # Deleting a namespace would take along all that others keep in it.
     retain = pulumi.ResourceOptions(retain_on_delete=True)
@@ -27,5 +32,6 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
     }
     for entry in environment.apps:
         needed = [namespaces[entry.app.namespace]] if entry.app.namespace in namespaces else []
-        outputs = declare_app(entry.kind, entry.app, opts=pulumi.ResourceOptions(depends_on=needed))
+        children = [child for child in entry.children if child.ref not in borrowed]
+        outputs = declare_app(entry.kind, entry.app, children=children, opts=pulumi.ResourceOptions(depends_on=needed))
         pulumi.export(entry.title, outputs)

@@ -14,6 +14,7 @@ from upkeep.components.fields import DNS_LABEL
 from upkeep.components.kind import App, Kind
 from upkeep.components.kinds import KINDS
 from upkeep.components.model import InvalidSpecError, Problem
+from upkeep.components.settings import Settings, parse_settings
 from upkeep.stacks.parsing import MAX_BYTES, Document, ParseError, parse
 
 _SUFFIXES = {".json", ".yaml", ".yml"}
@@ -43,9 +44,9 @@ class Environment:
     """The metadata of each Namespace to create."""
 
 
-def load(paths: Sequence[Path]) -> Environment:
+def load(paths: Sequence[Path], settings: Settings | None = None) -> Environment:
     """Read files, folders and `-` for standard input as one environment."""
-    loader = _Loader()
+    loader = _Loader(settings or {})
     for path in paths:
         loader.add_path(path)
     if loader.errors:
@@ -53,8 +54,24 @@ def load(paths: Sequence[Path]) -> Environment:
     return loader.environment
 
 
+def load_settings(file: Path | None) -> Settings:
+    try:
+        document, *others = (parse(_read(file)) if file else []) or [Document({}, {})]
+        if others:
+            raise ParseError(others[0].line_of(()), "must hold one document")
+        return parse_settings(document.data, KINDS.values())
+    except ParseError as error:
+        raise ManifestError(f"{file}:{error.line}: {error}") from None
+    except OSError as error:
+        raise ManifestError(f"{file}: {error.strerror}") from None
+    except InvalidSpecError as error:
+        lines = (f"{file}:{document.line_of(problem.path)}: {problem}" for problem in error.problems)
+        raise ManifestError("\n".join(lines)) from None
+
+
 class _Loader:
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self.environment = Environment()
         self.errors: list[str] = []
         self._claims: dict[Ref, str] = {}
@@ -96,7 +113,7 @@ class _Loader:
         kind = _kind_of(data)
         problems = [Problem((key,), "unknown field; does it belong under spec?") for key in data.keys() - _TOP_LEVEL]
         try:
-            app = kind.parse(data)
+            app = kind.parse(data, self._settings.get(kind.api.kind))
             children = kind.render(app)
         except InvalidSpecError as error:
             problems += error.problems

@@ -19,6 +19,13 @@ def declare_app(
     """Declare the app's component and return its outputs. The logical name is API: never change it."""
     logical_name = f"{app.namespace}/{app.name}" if app.namespace else app.name
     component = kind.component()(
-        logical_name, app.spec, name=app.name, namespace=app.namespace, opts=opts, _rendered=children
+        logical_name,
+        app.spec,
+        name=app.name,
+        namespace=app.namespace,
+        annotations=app.annotations,
+        settings=app.settings,
+        opts=opts,
+        _rendered=children,
     )
     return component._outputs

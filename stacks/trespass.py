@@ -7,25 +7,29 @@ from pathlib import Path
 
 import pulumi
 
-from upkeep.components.child import OWNER, OWNER_UID, controller, describe_owner
+from upkeep.components.api import Json
+from upkeep.components.child import OWNER, OWNER_UID, Child, Ref, conflict, controller
 from upkeep.components.documents import dig
 from upkeep.kube.client import ApiError, Client
 from upkeep.kube.connection import NoClusterError, connect
 from upkeep.stacks.manifests import Entry
 
 
-def refuse_to_trespass(entries: Sequence[Entry]) -> None:
+def check_ownership(entries: Sequence[Entry]) -> set[Ref]:
+    """Stop at a conflict. Returns the shared children that someone else has already made."""
     with tempfile.TemporaryDirectory() as folder:
         try:
-            found = list(_conflicts(_providers_cluster(Path(folder)), entries))
+            foreign = list(_foreign(_providers_cluster(Path(folder)), entries))
         except (NoClusterError, ApiError) as error:
             # A preview must work without a cluster.
-            if pulumi.runtime.is_dry_run():
-                pulumi.log.info(f"not checked against a cluster: {error}")
-                return
-            found = [f"cannot check who owns the objects to be written: {error}"]
-    if found:
-        raise pulumi.RunError("\n".join(found))
+            if not pulumi.runtime.is_dry_run():
+                raise pulumi.RunError(f"cannot check who owns the objects to be written: {error}") from None
+            pulumi.log.info(f"not checked against a cluster: {error}")
+            return set()
+    conflicts = [f"{entry.title}: {conflict(child.ref, live)}" for entry, child, live in foreign if not child.shared]
+    if conflicts:
+        raise pulumi.RunError("\n".join(conflicts))
+    return {child.ref for _, child, _ in foreign}
 
 
 def _providers_cluster(folder: Path) -> Client:
@@ -38,11 +42,11 @@ def _providers_cluster(folder: Path) -> Client:
     return connect(settings.get("context"), folder / "kubeconfig", kubeconfig)
 
 
-def _conflicts(client: Client, entries: Sequence[Entry]) -> Iterator[str]:
+def _foreign(client: Client, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Child, Json]]:
     wanted = [(entry, child) for entry in entries for child in entry.children]
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(client.get, [child.ref for _, child in wanted]))
     for (entry, child), live in zip(wanted, found, strict=True):
         ours = dig(live, "metadata", "annotations", OWNER) == child.manifest["metadata"]["annotations"][OWNER]
         if live and (not ours or controller(live) or dig(live, "metadata", "labels", OWNER_UID)):
-            yield f"{entry.title}: {child.ref} already exists and {describe_owner(live)}; delete or rename one"
+            yield entry, child, live

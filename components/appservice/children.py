@@ -16,6 +16,7 @@ from upkeep.components.documents import compact, dig
 from upkeep.components.fields import SERVICE_NAME
 from upkeep.components.kind import App, Live
 from upkeep.components.model import InvalidSpecError, Problem, wire
+from upkeep.components.references import roll_annotation
 
 WebApp = App[AppServiceSpec]
 
@@ -38,15 +39,17 @@ def _labels(app: WebApp) -> dict[str, str]:
 
 
 def _deployment(app: WebApp, live: Live | None) -> Child:
-    scaling = app.spec.autoscaling
+    scaling, pod = app.spec.autoscaling, _pod(app)
+    current = live.child(DEPLOYMENT, app.name) if live else None
     # An autoscaler never lifts a Deployment off zero, so that one step is ours.
-    at_zero = live is not None and dig(live.child(DEPLOYMENT, app.name), "spec", "replicas") == 0
+    at_zero = dig(current, "spec", "replicas") == 0
+    annotations = app.spec.pod_annotations | roll_annotation(pod, live, current)
     spec = {
         "replicas": scaling.min_replicas if scaling else app.spec.size,
         "selector": {"matchLabels": _labels(app)},
         "template": {
-            "metadata": compact(labels=_labels(app), annotations=app.spec.pod_annotations),
-            "spec": _pod(app),
+            "metadata": compact(labels=_labels(app), annotations=annotations),
+            "spec": pod,
         },
     }
     return Child(

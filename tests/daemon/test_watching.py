@@ -17,7 +17,7 @@ from upkeep.reconciler.watching import Watch
 def watching(client, namespace, **options):
     store, stop = Store(SECRET, lambda document: None, lambda *woken: None), threading.Event()
     watch = Watch(client, SECRET, store, namespace=namespace, **options)
-    threading.Thread(target=watch.run, args=(stop,), daemon=True).start()
+    watch.start(stop)
     assert watch.listed.wait(30)
     try:
         yield store

@@ -1,0 +1,69 @@
+"""Claims, and the rule that no edit to a spec replaces or shrinks one."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, Literal
+
+from upkeep.components.api import CLAIM, Json
+from upkeep.components.child import Child
+from upkeep.components.documents import compact, dig
+from upkeep.components.kind import App, Live
+
+AccessMode = Literal["ReadWriteOnce", "ReadWriteMany", "ReadWriteOncePod"]
+
+_FACTORS: dict[str, Decimal] = {
+    **{f"{prefix}i": Decimal(1024) ** power for power, prefix in enumerate("KMGTPE", 1)},
+    **{prefix: Decimal(1000) ** power for power, prefix in enumerate(["n", "u", "m", "", *"kMGTPE"], -3)},
+}
+
+
+def amount(quantity: int | str) -> Decimal:
+    number, suffix = re.split(r"(?=[a-zA-Z]*$)", str(quantity), maxsplit=1)
+    return Decimal(number) * _FACTORS[suffix]
+
+
+def claim_spec(size: int | str, storage_class: str | None, access_mode: AccessMode) -> Json:
+    return compact(
+        accessModes=[access_mode], storageClassName=storage_class, resources={"requests": {"storage": str(size)}}
+    )
+
+
+def claim(
+    app: App[Any],
+    live: Live | None,
+    name: str,
+    spec: Json,
+    *,
+    retained: bool,
+    labels: Mapping[str, str] | None = None,
+) -> Child:
+    """`retained` speaks for static stacks. The daemon asks `Kind.retains_data` when the object is deleted."""
+    # A retained claim that is picked up again may be larger than its new spec.
+    current = _request(dig(live and live.child(CLAIM, name), "spec"))
+    if current and amount(current) > amount(_request(spec)):
+        spec = spec | {"resources": {"requests": {"storage": current}}}
+    return Child(
+        CLAIM,
+        app.manifest(CLAIM, name, labels=labels, spec=spec),
+        live_fields=("spec.accessModes", "spec.storageClassName"),
+        retained=retained,
+    )
+
+
+def mismatches(name: str, wanted: Json, actual: Json | None) -> list[str]:
+    """Where a live claim's spec differs from what is asked for, in ways that cannot be applied."""
+    if actual is None:
+        return []
+    differences = [
+        (field, actual.get(field), wanted[field])
+        for field in ("storageClassName", "accessModes")
+        if wanted.get(field) not in (None, actual.get(field))
+    ]
+    if amount(_request(actual) or 0) > amount(_request(wanted)):
+        differences.append(("size", _request(actual), _request(wanted)))
+    return [f"claim {name} keeps its {field} {has}, not {asked}" for field, has, asked in differences]
+
+
+def _request(spec: Json | None) -> str:
+    return str(dig(spec, "resources", "requests", "storage", default=""))

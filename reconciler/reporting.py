@@ -1,0 +1,79 @@
+"""Writes what a pass found: a status if it differs, and an event if it is news."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from upkeep.components.api import Json
+from upkeep.components.child import Ref
+from upkeep.components.documents import condition, digest
+from upkeep.components.health import Health, State, Status
+from upkeep.kube.client import Client
+from upkeep.reconciler import events
+from upkeep.reconciler.status import compose, shorten, timestamp
+from upkeep.reconciler.subject import Subject
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a pass found, and what is to follow it."""
+
+    health: Health | None = None
+    """None leaves the status as it is."""
+    own_status: Status | None = None
+    warnings: Sequence[str] = ()
+    failed: bool = False
+    needs_engine: bool = False
+    edited: bool = False
+    again_in: float = math.inf
+
+
+class _Pruned(NamedTuple):
+    """A write of which the server stored only a part, as it does under an original operator's CRD."""
+
+    uid: str
+    generation: int
+    sent_and_stored: str
+
+
+class Reporter:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._pruned: dict[Ref, _Pruned] = {}
+
+    def generation(self, ref: Ref, document: Json) -> int | None:
+        pruned = self._pruned.get(ref)
+        return pruned.generation if pruned and pruned.uid == document["metadata"]["uid"] else None
+
+    def forget(self, ref: Ref) -> None:
+        self._pruned.pop(ref, None)
+
+    def report(self, subject: Subject, verdict: Verdict) -> None:
+        if (health := verdict.health) is None:
+            return
+        notes = [f"warning: {warning}" for warning in verdict.warnings]
+        full = replace(health, message="; ".join([health.message, *notes]))
+        if not self._write(subject, compose(subject, full, verdict.own_status, timestamp())):
+            return
+
+        before = condition(subject.document, "Ready")
+        if verdict.failed or health.state is State.STALLED:
+            if before.get("message") != shorten(full.message):
+                events.record(self._client, subject, health.reason, health.message, warning=True)
+        elif health.state is not State.RECONCILING and before.get("reason") != health.reason:
+            events.record(self._client, subject, health.reason, health.message)
+        if any(note not in before.get("message", "") for note in notes):
+            events.record(self._client, subject, "Ignored", "; ".join(verdict.warnings), warning=True)
+
+    def _write(self, subject: Subject, status: Json) -> bool:
+        def pruned_to(stored: Json | None) -> _Pruned:
+            return _Pruned(subject.uid, subject.generation, digest([status, stored]))
+
+        current = subject.document.get("status")
+        if status == current or self._pruned.get(subject.ref) == pruned_to(current):
+            return False
+        stored = self._client.replace(subject.kind.api, subject.document | {"status": status}, "status").get("status")
+        if stored != status:
+            self._pruned[subject.ref] = pruned_to(stored)
+        return bool(stored != current)

@@ -1,0 +1,20 @@
+from hypothesis import given
+from hypothesis import strategies as st
+from kubernetes.utils import parse_quantity
+
+from upkeep.components.volumes import amount, claim_spec, mismatches
+
+
+@given(st.sampled_from(["1", "1.5", "+20", ".5"]), st.sampled_from(["", "m", "k", "M", "E", "Ki", "Gi", "e3", "E-2"]))
+def test_amounts_agree_with_the_kubernetes_client(number, suffix):
+    assert amount(number + suffix) == parse_quantity(number + suffix)
+
+
+def test_only_what_cannot_be_applied_is_a_mismatch():
+    actual = claim_spec("2Gi", "standard", "ReadWriteOnce")
+
+    assert mismatches("data", claim_spec("3Gi", None, "ReadWriteOnce"), actual) == []
+    assert mismatches("data", claim_spec("2G", "fast", "ReadWriteOnce"), actual) == [
+        "claim data keeps its storageClassName standard, not fast",
+        "claim data keeps its size 2Gi, not 2G",
+    ]
