@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from upkeep.components.appservice.component import AppService
     from upkeep.components.appservice.spec import AppServiceSpec
+    from upkeep.components.dsapi.component import DSApi
+    from upkeep.components.dsapi.spec import DSApiSpec
 
-__all__ = ["AppService", "AppServiceSpec"]
+__all__ = ["AppService", "AppServiceSpec", "DSApi", "DSApiSpec"]
 
 _MODULES = {
     "AppService": "appservice.component",
     "AppServiceSpec": "appservice.spec",
+    "DSApi": "dsapi.component",
+    "DSApiSpec": "dsapi.spec",
 }
 
 

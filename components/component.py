@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import pulumi
 from pydantic import ValidationError
+from pydantic.alias_generators import to_snake
 
 from upkeep.components.api import CLAIM, POD, SERVICE, Api
 from upkeep.components.child import FIELD_MANAGER, Child
@@ -63,7 +64,8 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
         for child in children:
             child_name = child.ref.name
-            logical_name = resource_name if child_name == app.name else f"{resource_name}/{child_name}"
+            suffix = child.api.kind.lower() if is_pending(child_name) else child_name
+            logical_name = resource_name if child_name == app.name else f"{resource_name}/{suffix}"
             resource = self._resources[child.api, child_name] = self._declare(logical_name, child)
             if child.api == CLAIM:
                 _warn_of_mismatches(resource, child)
@@ -98,8 +100,8 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         }
         if not child.awaited:
             directives["pulumi.com/skipAwait"] = "true"
-        fields = dict(child.marked(annotations=directives).manifest)
-        del fields["apiVersion"], fields["kind"]
+        # Keyword arguments must be in Python's spelling. Below them, the SDK takes Kubernetes' own.
+        fields = {to_snake(key): value for key, value in child.marked(annotations=directives).manifest.items()}
         # A workload follows all that is listed before it. A Service goes first, because only a real write
         # shows whether its node ports are in range, and a refusal must find the other children unchanged.
         earlier = [resource for (api, _), resource in self._resources.items() if child.awaited or api == SERVICE]
@@ -118,9 +120,18 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
             constructor = getattr(import_module(f"pulumi_kubernetes.{package}.{child.api.version}"), child.api.kind)
         else:
             constructor = import_module("pulumi_kubernetes.apiextensions").CustomResource
-            fields |= {"api_version": child.api.api_version, "kind": child.api.kind}
         resource: pulumi.CustomResource = constructor(logical_name, opts=opts, **fields)
         return resource
+
+
+def balancer_output(service: Any) -> pulumi.Output[str | None] | None:
+    """The address of a Service's load balancer, if it had one when Pulumi last read it."""
+
+    def address(status: Any) -> str | None:
+        entries = status.load_balancer.ingress if status and status.load_balancer else None
+        return entries[0].hostname or entries[0].ip if entries else None
+
+    return service.status.apply(address) if service else None
 
 
 def _warn_of_mismatches(claim: Any, child: Child) -> None:

@@ -64,9 +64,11 @@ def _refuse_engine_keys(annotations: dict[str, str]) -> dict[str, str]:
 
 DNS_LABEL = Format(_LABEL, "at most 63 lower-case letters, digits and '-', with no '-' at either end", 63)
 SERVICE_NAME = Format(r"[a-z]([-a-z0-9]*[a-z0-9])?", "a name that starts with a letter, as a Service's does", 63)
+OBJECT_NAME = Format(_SUBDOMAIN, "an object's name: lower-case letters, digits, '-' and '.'", 253)
 
 DnsLabel = Annotated[str, DNS_LABEL]
-ObjectName = Annotated[str, Format(_SUBDOMAIN, "an object's name: lower-case letters, digits, '-' and '.'", 253)]
+ObjectName = Annotated[str, OBJECT_NAME]
+OptionalName = Annotated[str, Format(f"({_SUBDOMAIN})?", OBJECT_NAME.meaning, 253)]
 Hostname = Annotated[
     str, Format(rf"((\*\.)?{_SUBDOMAIN})?", "a host name in lower case, with no scheme, port or path", 253)
 ]

@@ -27,6 +27,11 @@ def derive(function: Callable[..., Any], *values: Any) -> Any:
     return sys.modules["pulumi"].Output.all(*values).apply(lambda resolved: function(*resolved))
 
 
+def revealed(value: Any) -> Any:
+    """No longer secret, for a value such as a name that is derived from a secret but does not give it away."""
+    return sys.modules["pulumi"].Output.unsecret(value) if is_pending(value) else value
+
+
 class _AcceptsOutputs:
     """Passes an output through validation, and checks its value once it is known."""
 

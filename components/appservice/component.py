@@ -11,7 +11,7 @@ from upkeep.components.api import DEPLOYMENT, SERVICE
 from upkeep.components.appservice import KIND
 from upkeep.components.appservice.spec import AppServiceSpec
 from upkeep.components.appservice.status import url
-from upkeep.components.component import AppComponent
+from upkeep.components.component import AppComponent, balancer_output
 from upkeep.components.kind import App
 
 
@@ -29,14 +29,8 @@ class AppService(AppComponent[AppServiceSpec]):
     def _expose(self, app: App[AppServiceSpec]) -> dict[str, pulumi.Output[Any]]:
         self.deployment = self._find(k8s.apps.v1.Deployment, DEPLOYMENT, app.name)
         self.service = self._find(k8s.core.v1.Service, SERVICE, app.name)
-        balanced = self.service if app.spec.service_type == "LoadBalancer" else None
-        balancer = balanced.status.apply(_balancer_address) if balanced else None
+        balancer = balancer_output(self.service if app.spec.service_type == "LoadBalancer" else None)
         self.url = pulumi.Output.all(app.namespace, app.spec.hostname, balancer).apply(
             lambda known: url(app.spec, app.name, *known)
         )
         return {"url": self.url}
-
-
-def _balancer_address(status: k8s.core.v1.outputs.ServiceStatus | None) -> str | None:
-    entries = status.load_balancer.ingress if status and status.load_balancer else None
-    return entries[0].hostname or entries[0].ip if entries else None

@@ -2,6 +2,7 @@
 
 from typing import cast
 
+from upkeep.components.addresses import balancer_address, service_url
 from upkeep.components.api import DEPLOYMENT, HTTP_ROUTE, SERVICE, Json
 from upkeep.components.appservice.spec import AppServiceSpec
 from upkeep.components.documents import dig
@@ -31,16 +32,10 @@ class AppServiceStatus(Status):
 
 def report(app: App[AppServiceSpec], live: Live) -> Report:
     deployment = live.child(DEPLOYMENT, app.name)
-    balancer = dig(live.child(SERVICE, app.name), "status", "loadBalancer", "ingress", default=[{}])[0]
+    balancer = balancer_address(live.child(SERVICE, app.name))
     own = {
         "selector": f"app={app.name}",
-        "url": url(
-            app.spec,
-            app.name,
-            app.namespace,
-            cast(str | None, app.spec.hostname),
-            balancer.get("hostname") or balancer.get("ip"),
-        ),
+        "url": url(app.spec, app.name, app.namespace, cast(str | None, app.spec.hostname), balancer),
     }
     status = AppServiceStatus.model_validate(dig(deployment, "status", default={}) | own, extra="ignore")
     health = _route_refusal(live.child(HTTP_ROUTE, app.name)) or deployment_health(deployment, live)
@@ -52,10 +47,7 @@ def url(spec: AppServiceSpec, name: str, namespace: str, hostname: str | None, b
         if spec.http_route:
             return f"{spec.http_route.scheme}://{hostname}"
         return f"{'https' if spec.ingress and spec.ingress.tls_secret_name else 'http'}://{hostname}"
-    if spec.web_port is None:
-        return None
-    host = f"[{balancer}]" if balancer and ":" in balancer else balancer or f"{name}.{namespace}.svc"
-    return {80: f"http://{host}", 443: f"https://{host}"}.get(spec.web_port, f"http://{host}:{spec.web_port}")
+    return service_url(name, namespace, spec.web_port, balancer) if spec.web_port else None
 
 
 def _route_refusal(route: Json | None) -> Health | None:

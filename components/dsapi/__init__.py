@@ -1,0 +1,26 @@
+"""DSApi: the API server of Apache DolphinScheduler."""
+
+from upkeep import components
+from upkeep.components.api import DEPLOYMENT, JOB, ROLE, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, Api
+from upkeep.components.dsapi.children import children
+from upkeep.components.dsapi.spec import DSApiSpec
+from upkeep.components.dsapi.status import DSApiStatus, is_paused, report, summary
+from upkeep.components.fields import OBJECT_NAME
+from upkeep.components.kind import Kind
+
+KIND: Kind[DSApiSpec] = Kind(
+    api=Api("ds.apache.dolphinscheduler.dev", "v1alpha1", "DSApi", "dsapis"),
+    spec=DSApiSpec,
+    status=DSApiStatus,
+    child_apis=(DEPLOYMENT, SERVICE, SECRET, SERVICE_ACCOUNT, ROLE, ROLE_BINDING, JOB),
+    children=children,
+    report=report,
+    component=lambda: components.DSApi,
+    address=("url",),
+    # No child is named after the object.
+    name_format=OBJECT_NAME,
+    columns={"Phase": ".status.phase", "URL": ".status.url"},
+    old_finalizers=("github.com.apache.dolphinscheduler-operator", "github.com.nobolity.dolphinscheduler-operator"),
+    is_paused=is_paused,
+    summary=summary,
+)

@@ -1,0 +1,63 @@
+"""The variables that DolphinScheduler's images read."""
+
+import hashlib
+import re
+from functools import lru_cache
+from typing import Any
+
+from upkeep.components.api import Json
+from upkeep.components.container import environment
+from upkeep.components.dsapi.spec import Datasource, DSApiSpec, SecretKey
+from upkeep.components.inputs import derive
+
+OWN_SECRET = SecretKey(name="ds-api-datasource")
+
+_PROFILES = {"postgresql": "postgresql", "mysql": "mysql", "mariadb": "mysql", "h2": "h2"}
+
+
+def variables(spec: DSApiSpec) -> list[Json]:
+    source = spec.datasource
+    database = derive(profile, source.url)
+    built_in = [
+        *_literal("REGISTRY_ZOOKEEPER_CONNECT_STRING", spec.zookeeper_connect),
+        *_literal("SPRING_DATASOURCE_DRIVER_CLASS_NAME", source.drive_name),
+        *_literal("SPRING_DATASOURCE_URL", source.url),
+        *_literal("SPRING_DATASOURCE_USERNAME", source.username),
+        *_password(source),
+        # 3.1 derives the profile from the first; 3.2 reads only the second.
+        *_literal("DATABASE", database),
+        *_literal("SPRING_PROFILES_ACTIVE", database),
+    ]
+    if spec.log_pvc_name:
+        built_in.append({"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}})
+    given = environment(spec.deployment.envs if spec.deployment else [])
+    return list({variable["name"]: variable for variable in (*built_in, *given)}.values())
+
+
+def profile(url: str) -> str:
+    """The Spring profile for a JDBC URL, also behind a wrapper such as `jdbc:aws-wrapper:mysql://`."""
+    schemes = re.split(r"[:/]", url.lower())[1:3]
+    return next((_PROFILES[scheme] for scheme in schemes if scheme in _PROFILES), "")
+
+
+def password_mark(source: Datasource) -> Any:
+    """Changes with an inline password, and may be shown to those who cannot read it."""
+    return derive(_stretched, source.password or "", source.url, source.username)
+
+
+@lru_cache(maxsize=256)
+def _stretched(password: str, url: str, username: str) -> str:
+    return hashlib.scrypt(password.encode(), salt=f"{username}@{url}".encode(), n=2**14, r=8, p=1, dklen=8).hex()
+
+
+def _literal(name: str, value: Any) -> list[Json]:
+    # The kubelet would expand `$(NAME)` and halve `$$`.
+    return [{"name": name, "value": derive(lambda text: text.replace("$", "$$"), value)}] if value else []
+
+
+def _password(source: Datasource) -> list[Json]:
+    secret = source.password_secret or (OWN_SECRET if source.password else None)
+    if secret is None:
+        return []
+    selector = {"name": secret.name, "key": secret.key}
+    return [{"name": "SPRING_DATASOURCE_PASSWORD", "valueFrom": {"secretKeyRef": selector}}]
