@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli components kube reconciler sandbox stacks
 
-.PHONY: demo test lint format docs lock
+.PHONY: demo test e2e lint format docs lock
 
 demo: .venv/installed
 	$(BIN)/upkeep demo
@@ -11,6 +11,10 @@ test: export UPKEEP_OFFLINE ?= 1
 test: .venv/installed
 	$(BIN)/upkeep setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+e2e: export UPKEEP_OFFLINE ?= 1
+e2e: .venv/installed
+	$(BIN)/python -m tests.e2e.node $(ARGS)
 
 # mypy cannot follow the folder-to-package mapping, so it reads the source through links.
 lint: .venv/installed

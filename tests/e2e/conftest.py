@@ -1,0 +1,78 @@
+import itertools
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.node.machine import Node
+from tests.e2e.node.traefik import APIS, Traefik
+from tests.support.cluster import Cluster
+from tests.support.daemon import Daemon
+from tests.support.waiting import until
+from upkeep.components.api import INGRESS, NAMESPACE, POD, SERVICE, SERVICE_ACCOUNT
+from upkeep.components.kinds import KINDS
+
+_namespaces = (f"e2e-{number}" for number in itertools.count())
+
+
+@pytest.fixture(scope="session")
+def node():
+    # Anywhere else, a kubelet would change the machine's mounts, sysctls and firewall.
+    if "UPKEEP_NODE_DIR" not in os.environ:
+        pytest.exit("These tests run inside the real node's namespaces. Run: make e2e", returncode=2)
+    started = Node(Path(os.environ["UPKEEP_NODE_DIR"]))
+    started.start()
+    Cluster(started.kubeconfig).install_crds()
+    return started
+
+
+@pytest.fixture(scope="session")
+def daemon(node):
+    flags = []
+    if "ServerManager" in KINDS:
+        middleware = {"middleware": {"name": "auth", "namespace": "default"}}
+        config = node.folder / "upkeep.yaml"
+        config.write_text(json.dumps({"default_domain": node.ip, "browser_middleware": middleware}))
+        flags.append(f"--config={config}")
+    with Daemon(node, *flags) as running:
+        yield running
+        assert "Traceback" not in running.log
+
+
+@pytest.fixture(scope="session")
+def traefik(node):
+    return Traefik(node)
+
+
+@pytest.fixture
+def cluster(node, daemon):
+    """A new namespace on the real node, with the CRDs and a running daemon."""
+    cluster = Cluster(node.kubeconfig).in_new_namespace(next(_namespaces))
+    until(lambda: cluster.get(SERVICE_ACCOUNT, "default"))
+    yield cluster
+    _vacate(cluster)
+
+
+def _vacate(cluster):
+    """Free the CPU, host names and node ports for the next test, sooner than the namespace's controller would."""
+    cluster.delete(NAMESPACE, cluster.namespace)
+    apis = [*(kind.api for kind in KINDS.values()), INGRESS, APIS["IngressRoute"], SERVICE, POD]
+    if present := [f"{api.plural}.{api.group}".rstrip(".") for api in apis if cluster.select(api)]:
+        cluster.kubectl("delete", ",".join(present), "--all", "--now", "--wait=false")
+    until(lambda: not cluster.select(POD))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Put in a failure's report what will be gone with the node."""
+    report = yield
+    if report.failed and call.when == "call" and (cluster := item.funcargs.get("cluster")):
+        commands = [("get", "pods,persistentvolumeclaims,services"), ("events",)]
+        for pod in cluster.select(POD):
+            commands.append(("logs", pod["metadata"]["name"], "--all-containers", "--ignore-errors", "--tail=40"))
+        for command in commands:
+            done = cluster.kubectl(*command, check=False)
+            report.sections.append((f"kubectl {' '.join(command[:2])}", done.stdout + done.stderr))
+        report.sections.append(("daemon", "\n".join(item.funcargs["daemon"].log.splitlines()[-40:])))
+    return report

@@ -1,0 +1,81 @@
+"""The running node. It is never stopped: its processes end with the namespaces that pytest runs in."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tests.e2e.node import network, requirements, services
+from tests.e2e.node.images import ctr, import_image
+from tests.support.samples import CHECKOUT
+from tests.support.waiting import until
+from upkeep.components.documents import condition
+from upkeep.sandbox import control_plane
+from upkeep.sandbox.api import Api, ApiError
+from upkeep.sandbox.processes import Processes
+from upkeep.sandbox.programs import kubernetes_bin
+
+_SECONDS_TO_START = 120
+
+
+class Node:
+    """Has a sandbox's `folder`, `kubeconfig`, `spawn` and `log`, so that a `Daemon` runs on either."""
+
+    name, ip = network.NAME, network.IP
+
+    def __init__(self, folder):
+        self.folder, self.kubeconfig = folder, folder / "kubeconfig"
+        self._processes = Processes(folder)
+
+    def start(self):
+        folder = self.folder
+        services.credentials(folder)
+        self._run(control_plane.etcd(folder, services.PORTS))
+        self._run(services.api_server(folder))
+        self._run(services.containerd(folder))
+        self._await(lambda _: Path("/run/containerd/containerd.sock").exists() and ctr("version"))
+        self.image(services.PAUSE_IMAGE, entrypoint=["sleep", "2147483647"], user="65535:65535")
+        self._await(lambda api: api.request("GET", "/readyz"))
+        self._run(control_plane.controller_manager(folder))
+        self._run(control_plane.scheduler(folder))
+        self._run(services.kubelet(folder))
+        self._run(services.kube_proxy(folder))
+        self._run(services.coredns(folder))
+        provisioner = [sys.executable, "-m", "tests.e2e.node.volumes", services.PORTS.server, folder / "pki"]
+        self.spawn("volumes", provisioner, {"PYTHONPATH": str(CHECKOUT)})
+        self._await(lambda api: condition(api.get(f"/api/v1/nodes/{self.name}"), "Ready").get("status") == "True")
+        self._await(lambda api: api.get("/api/v1/namespaces/default/serviceaccounts/default"))
+        self._await(lambda api: api.get("/apis/storage.k8s.io/v1/storageclasses")["items"])
+
+    def image(self, name, *, programs=(), trees=(), files=None, entrypoint=None, cmd=None, user=None):
+        """Import an image of busybox plus these, and return its reference. `name` is bare or a full reference."""
+        reference = name if "/" in name else f"localhost/{name}:1"
+        settings = {"Entrypoint": entrypoint, "Cmd": cmd or (None if entrypoint else ["sh"])}
+        settings["User"] = "" if user is None else str(user)
+        import_image(reference, settings, programs=programs, trees=trees, files=files or {})
+        return reference
+
+    def spawn(self, name, argv, env=None):
+        return self._processes.start(name, [str(word) for word in argv], os.environ | (env or {}))
+
+    def log(self, name):
+        return self._processes.log(name)
+
+    def _run(self, argv):
+        env = {"PATH": f"{requirements.SYSTEM_PATH}:{kubernetes_bin()}", "ETCD_UNSUPPORTED_ARCH": "arm64"}
+        # By its full path, so that a kubelet or etcd of the machine's own is not the one that runs.
+        ours = kubernetes_bin() / argv[0]
+        self._processes.start(Path(argv[0]).name, [str(ours) if ours.exists() else argv[0], *argv[1:]], env)
+
+    def _await(self, check):
+        api = Api(services.PORTS.server, self.folder / "pki")
+
+        def passes():
+            for name in self._processes.names():
+                if not self._processes.alive(name):
+                    raise RuntimeError(f"{name} exited:\n{self.log(name).read_text(errors='replace')[-3000:]}")
+            with suppress(ApiError):
+                return check(api)
+
+        until(passes, _SECONDS_TO_START)
+        api.close()
