@@ -1,0 +1,28 @@
+"""ServerManager: a game server and its world."""
+
+from upkeep import components
+from upkeep.components.api import CLAIM, INGRESS, POD, SERVICE, Api
+from upkeep.components.fields import SERVICE_NAME
+from upkeep.components.gameserver.browser import INGRESS_ROUTE
+from upkeep.components.gameserver.children import children
+from upkeep.components.gameserver.settings import ServerManagerSettings
+from upkeep.components.gameserver.spec import ServerManagerSpec
+from upkeep.components.gameserver.status import ServerManagerStatus, report
+from upkeep.components.gameserver.world import is_retained
+from upkeep.components.kind import Kind
+
+KIND: Kind[ServerManagerSpec] = Kind(
+    api=Api("server-manager.acooldomain.co", "v1alpha1", "ServerManager", "servermanagers"),
+    spec=ServerManagerSpec,
+    status=ServerManagerStatus,
+    child_apis=(CLAIM, SERVICE, POD, INGRESS, INGRESS_ROUTE),
+    children=children,
+    report=report,
+    component=lambda: components.ServerManager,
+    address=("server", "address"),
+    name_format=SERVICE_NAME,
+    columns={"Address": ".status.server.address", "Browser": ".status.browser.url"},
+    settings=ServerManagerSettings,
+    keeps_unknown_fields=True,
+    retains_data=is_retained,
+)

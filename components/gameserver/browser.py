@@ -1,0 +1,127 @@
+"""The file browser's children. Its own login is always on, since any pod can call its Service."""
+
+from upkeep.components.api import INGRESS, POD, SERVICE, Api, Json
+from upkeep.components.child import Child
+from upkeep.components.documents import compact
+from upkeep.components.fields import SERVICE_NAME
+from upkeep.components.gameserver import world
+from upkeep.components.gameserver.settings import ServerManagerSettings
+from upkeep.components.gameserver.spec import Browser, Ingress, IngressRoute
+from upkeep.components.gameserver.world import Game
+from upkeep.components.inputs import derive
+from upkeep.components.kind import Live
+from upkeep.components.model import InvalidSpecError, Problem, wire
+from upkeep.components.references import roll_annotation
+
+INGRESS_ROUTE = Api("traefik.io", "v1alpha1", "IngressRoute", "ingressroutes")
+IMAGE = "filebrowser/filebrowser:v2.63.23"
+
+_SUFFIX = "-browser"
+_IMAGE_USER = 1000
+_CONTAINER_PORT = 8080
+_SERVICE_PORT = 80
+# The database is made anew at each start, so the Secret alone decides who gets in. Its one user is no
+# administrator, and so can neither turn the login off nor hand out public links.
+_START = f"""\
+set -eu
+rm -f "$FB_DATABASE"
+filebrowser config init --auth.method=json --root=/srv >/dev/null
+filebrowser users add --perm.admin=false --perm.execute=false --perm.share=false --lockPassword \\
+  -- admin "$PASSWORD" >/dev/null
+unset PASSWORD
+exec filebrowser --address= --port={_CONTAINER_PORT} --root=/srv --disableExec
+"""
+
+
+def name(app: Game) -> str:
+    return app.name + _SUFFIX
+
+
+def url(browser: Browser, service: str, namespace: str, host: str | None) -> str:
+    return f"{'https' if browser.tls_secret_name else 'http'}://{host or f'{service}.{namespace}.svc'}"
+
+
+def children(app: Game, live: Live | None) -> list[Child]:
+    if not SERVICE_NAME.fits(name(app)):
+        longest = SERVICE_NAME.max_length - len(_SUFFIX)
+        raise InvalidSpecError(Problem(("metadata", "name"), f"must be at most {longest} characters with a browser"))
+    browser, made = app.spec.browser, [_service(app), _pod(app, live)]
+    if browser.host:
+        made.append(_ingress_route(app, browser.ingress_route) if browser.ingress_route else _ingress(app))
+    return made
+
+
+def _labels(app: Game) -> dict[str, str]:
+    return {"upkeep.dev/browser": app.name}
+
+
+def _pod(app: Game, live: Live | None) -> Child:
+    browser = app.spec.browser
+    container = {
+        "name": "browser",
+        "image": browser.image or IMAGE,
+        "command": ["sh", "-c", _START],
+        "env": [
+            {"name": "FB_DATABASE", "value": "/database/filebrowser.db"},
+            {"name": "PASSWORD", "valueFrom": {"secretKeyRef": wire(browser.password_secret)}},
+        ],
+        "ports": [{"containerPort": _CONTAINER_PORT, "protocol": "TCP"}],
+        "readinessProbe": {"httpGet": {"path": "/health", "port": _CONTAINER_PORT}, "periodSeconds": 5},
+        "resources": {"requests": {"cpu": "10m", "memory": "32Mi"}},
+        "securityContext": {
+            "allowPrivilegeEscalation": False,
+            "capabilities": {"drop": ["ALL"]},
+            "readOnlyRootFilesystem": True,
+            "runAsNonRoot": True,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        # Brings a refused password into the status.
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "volumeMounts": [{"name": world.VOLUME, "mountPath": "/srv"}, {"name": "database", "mountPath": "/database"}],
+    }
+    spec: Json = world.mounting(app) | {
+        "automountServiceAccountToken": False,
+        "containers": [container],
+        "enableServiceLinks": False,
+        "securityContext": world.identity(app.spec.server.run_as_user or _IMAGE_USER),
+    }
+    spec["volumes"].append({"name": "database", "emptyDir": {}})
+    # A changed password must lock the old one out. The live Pod stands as its own template.
+    annotations = roll_annotation(spec, live, {"spec": {"template": live and live.child(POD, name(app))}})
+    labels = _labels(app) | world.sharer_labels(app)
+    return Child(POD, app.manifest(POD, name(app), labels=labels, annotations=annotations, spec=spec), awaited=True)
+
+
+def _service(app: Game) -> Child:
+    port = {"name": "http", "port": _SERVICE_PORT, "protocol": "TCP", "targetPort": _CONTAINER_PORT}
+    spec = {"type": "ClusterIP", "selector": _labels(app), "ports": [port]}
+    return Child(SERVICE, app.manifest(SERVICE, name(app), labels=_labels(app), spec=spec))
+
+
+def _ingress(app: Game) -> Child:
+    browser = app.spec.browser
+    host, options = browser.host, browser.ingress or Ingress()
+    backend = {"service": {"name": name(app), "port": {"number": _SERVICE_PORT}}}
+    spec = compact(
+        ingressClassName=options.class_name,
+        rules=[{"host": host, "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}],
+        tls=[{"hosts": [host], "secretName": browser.tls_secret_name}] if browser.tls_secret_name else None,
+    )
+    manifest = app.manifest(INGRESS, name(app), labels=_labels(app), annotations=options.annotations, spec=spec)
+    return Child(INGRESS, manifest)
+
+
+def _ingress_route(app: Game, options: IngressRoute) -> Child:
+    browser = app.spec.browser
+    settings: ServerManagerSettings = app.settings
+    if not (settings.browser_middleware and settings.browser_middleware.middleware):
+        advice = "needs browser_middleware.middleware in upkeep's settings; set it, or route by an Ingress"
+        raise InvalidSpecError(Problem(("spec", "browser", "ingress_route"), advice))
+    route = {
+        "kind": "Rule",
+        "match": derive("Host(`{}`)".format, browser.host),
+        "middlewares": [wire(settings.browser_middleware.middleware)],
+        "services": [{"name": name(app), "port": _SERVICE_PORT}],
+    }
+    spec = compact(entryPoints=options.entry_points, routes=[route], tls=compact(secretName=browser.tls_secret_name))
+    return Child(INGRESS_ROUTE, app.manifest(INGRESS_ROUTE, name(app), labels=_labels(app), spec=spec))

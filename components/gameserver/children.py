@@ -1,0 +1,87 @@
+"""What a ServerManager is made of."""
+
+from upkeep.components.api import POD, SERVICE, Json
+from upkeep.components.child import Child
+from upkeep.components.container import environment, requirements
+from upkeep.components.documents import compact, dig
+from upkeep.components.gameserver import browser, world
+from upkeep.components.gameserver.world import Game
+from upkeep.components.kind import Live
+
+
+def children(app: Game, live: Live | None) -> list[Child]:
+    made = [world.claim(app, live)]
+    if app.spec.server.ports:
+        made.append(_service(app, live))
+    if app.spec.server.is_on:
+        made.append(_pod(app))
+    if app.spec.browser.is_on:
+        made += browser.children(app, live)
+    return made
+
+
+def node_ports(service: Json | None) -> dict[tuple[int, str], int]:
+    """Those that the cluster has given out, by number and protocol."""
+    ports = dig(service, "spec", "ports", default=[])
+    return {(port["port"], port["protocol"]): port["nodePort"] for port in ports if "nodePort" in port}
+
+
+def _labels(app: Game) -> dict[str, str]:
+    return {"server": app.name}
+
+
+def _pod(app: Game) -> Child:
+    """It reads nothing live, because any change here stops the game."""
+    server = app.spec.server
+    container = compact(
+        name="server",
+        image=server.image,
+        imagePullPolicy=server.image_pull_policy,
+        command=server.command,
+        args=server.args,
+        workingDir=server.directory,
+        env=environment(server.env),
+        ports=[{"containerPort": number, "protocol": protocol} for number, protocol in server.listeners],
+        resources=requirements(server.resources),
+        volumeMounts=[{"name": world.VOLUME, "mountPath": server.directory}],
+        stdin=True,
+        tty=True,
+    )
+    spec = compact(
+        containers=[container],
+        # A Service named `server` would set SERVER_PORT to a URL, and game images read such variables.
+        enableServiceLinks=False,
+        securityContext=world.identity(server.run_as_user) if server.run_as_user else None,
+        terminationGracePeriodSeconds=server.termination_grace_period_seconds,
+        **world.mounting(app),
+    )
+    return Child(POD, app.manifest(POD, labels=_labels(app) | world.sharer_labels(app), spec=spec), awaited=True)
+
+
+def _service(app: Game, live: Live | None) -> Child:
+    given = node_ports(live.child(SERVICE, app.name) if live else None)
+    ports = [
+        compact(name=f"{protocol.lower()}-{number}", port=number, protocol=protocol, targetPort=number, nodePort=pin)
+        for (number, protocol), pin in _pins(app, given).items()
+    ]
+    spec = {"type": "NodePort", "selector": _labels(app), "ports": ports}
+    return Child(SERVICE, app.manifest(SERVICE, labels=_labels(app), spec=spec))
+
+
+def _pins(app: Game, given: dict[tuple[int, str], int]) -> dict[tuple[int, str], int | None]:
+    """The ports to list now, each with the node port to ask for, if any.
+
+    The API server gives one number's protocols the same node port only when it creates a Service. Later they
+    must ask for it, and keep asking. So a new number enters with one protocol, and the next pass adds the rest.
+    """
+    listeners = app.spec.server.listeners
+    by_number = {number: node_port for (number, _), node_port in given.items()}
+    pins: dict[tuple[int, str], int | None] = {}
+    for listener in listeners:
+        number = listener[0]
+        twins = [other for other in listeners if other[0] == number]
+        if number in by_number and (len(twins) > 1 or listener not in given):
+            pins[listener] = given.get(listener, by_number[number])
+        elif not given or listener == twins[0]:
+            pins[listener] = None
+    return pins

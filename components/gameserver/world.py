@@ -1,0 +1,56 @@
+"""The volume with the saved game, and what a pod needs to share it."""
+
+from upkeep.components import volumes
+from upkeep.components.api import CLAIM, Json
+from upkeep.components.child import Child
+from upkeep.components.documents import dig, without
+from upkeep.components.gameserver.spec import ServerManagerSpec
+from upkeep.components.kind import App, Live
+
+Game = App[ServerManagerSpec]
+
+VOLUME = "volume"
+
+
+def claim(app: Game, live: Live | None) -> Child:
+    return volumes.claim(app, live, app.name, _claim_spec(app.spec), retained=app.spec.retain_storage)
+
+
+def mismatches(app: Game, live: Live) -> list[str]:
+    # A spec that names no mode is content with any, such as the original operator's ReadWriteMany.
+    asked = without(_claim_spec(app.spec), [] if app.spec.access_mode else ["accessModes"])
+    return volumes.mismatches(app.name, asked, dig(live.child(CLAIM, app.name), "spec"))
+
+
+def is_retained(document: Json) -> bool:
+    """The CRD keeps a misspelt field, and a slip such as `retainStorage` must not cost a world."""
+    spec = document.get("spec")
+    if not isinstance(spec, dict):
+        return True
+    return any("retain" in key.lower() and value is not False for key, value in spec.items())
+
+
+def sharer_labels(app: Game) -> dict[str, str]:
+    return {"upkeep.dev/volume": app.name}
+
+
+def mounting(app: Game) -> Json:
+    """The fields of a pod spec that give it the volume, which may attach to one node only.
+
+    Server and browser each ask for the node of the other. The first to start matches only itself, which the
+    scheduler lets go anywhere. So the server's Pod is the same with and without a browser.
+    """
+    fields: Json = {"volumes": [{"name": VOLUME, "persistentVolumeClaim": {"claimName": app.name}}]}
+    if app.spec.access_mode != "ReadWriteMany":
+        together = {"labelSelector": {"matchLabels": sharer_labels(app)}, "topologyKey": "kubernetes.io/hostname"}
+        fields["affinity"] = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [together]}}
+    return fields
+
+
+def identity(user: int) -> Json:
+    """The security context of a pod that may write to the volume as that user."""
+    return {"runAsUser": user, "runAsGroup": user, "fsGroup": user}
+
+
+def _claim_spec(spec: ServerManagerSpec) -> Json:
+    return volumes.claim_spec(spec.storage, spec.storage_class, spec.access_mode or "ReadWriteOnce")

@@ -1,0 +1,14 @@
+apiVersion: server-manager.acooldomain.co/v1alpha1
+kind: ServerManager
+metadata:
+  name: factorio
+  namespace: dev
+spec:
+  storage: 2Gi
+  server:
+    "on": true
+    image: factoriotools/factorio:stable
+    working_dir: /factorio
+    ports:
+      - port: 34197
+        protocol: UDP
