@@ -17,7 +17,6 @@ INGRESS_ROUTE = Api("traefik.io", "v1alpha1", "IngressRoute", "ingressroutes")
 IMAGE = "filebrowser/filebrowser:v2.63.23"
 
 _SUFFIX = "-browser"
-_IMAGE_USER = 1000
 _CONTAINER_PORT = 8080
 _SERVICE_PORT = 80
 # The database is made anew at each start, so the Secret alone decides who gets in. Its one user is no
@@ -83,7 +82,7 @@ def _pod(app: Game, live: Live | None) -> Child:
         "automountServiceAccountToken": False,
         "containers": [container],
         "enableServiceLinks": False,
-        "securityContext": world.identity(app.spec.server.run_as_user or _IMAGE_USER),
+        "securityContext": world.identity(app.spec.server.run_as_user or world.BROWSER_USER),
     }
     spec["volumes"].append({"name": "database", "emptyDir": {}})
     # A changed password must lock the old one out. The live Pod stands as its own template.

@@ -51,7 +51,7 @@ def _pod(app: Game) -> Child:
         containers=[container],
         # A Service named `server` would set SERVER_PORT to a URL, and game images read such variables.
         enableServiceLinks=False,
-        securityContext=world.identity(server.run_as_user) if server.run_as_user else None,
+        securityContext=world.identity(server.run_as_user),
         terminationGracePeriodSeconds=server.termination_grace_period_seconds,
         **world.mounting(app),
     )

@@ -3,13 +3,14 @@
 from upkeep.components import volumes
 from upkeep.components.api import CLAIM, Json
 from upkeep.components.child import Child
-from upkeep.components.documents import dig, without
+from upkeep.components.documents import compact, dig, without
 from upkeep.components.gameserver.spec import ServerManagerSpec
 from upkeep.components.kind import App, Live
 
 Game = App[ServerManagerSpec]
 
 VOLUME = "volume"
+BROWSER_USER = 1000
 
 
 def claim(app: Game, live: Live | None) -> Child:
@@ -47,9 +48,13 @@ def mounting(app: Game) -> Json:
     return fields
 
 
-def identity(user: int) -> Json:
-    """The security context of a pod that may write to the volume as that user."""
-    return {"runAsUser": user, "runAsGroup": user, "fsGroup": user}
+def identity(user: int | None) -> Json:
+    """A pod's security context.
+
+    Even a server that runs as its image says names the browser's group, since some volumes take their group
+    only from the first pod that mounts them.
+    """
+    return compact(runAsUser=user, runAsGroup=user, fsGroup=user or BROWSER_USER)
 
 
 def _claim_spec(spec: ServerManagerSpec) -> Json:
