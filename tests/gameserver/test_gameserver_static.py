@@ -3,6 +3,28 @@ from tests.support.cluster import container, uid
 from tests.support.pulumi_cli import Project
 from upkeep.components.api import CLAIM, POD, SECRET, SERVICE
 
+PROGRAM = """
+import pulumi
+from upkeep.components import ServerManager
+
+later = pulumi.Output.from_input
+server = {"on": True, "image": later("game:1"), "working_dir": "/data", "ports": [{"port": 7777}]}
+browser = {"on": True, "password_secret": {"name": "login"}, "host": later("files.test"), "ingress_route": {}}
+ServerManager(
+    "game",
+    {"storage": "1Gi", "server": server, "browser": browser},
+    namespace=later("default"),
+    settings={"default_domain": "play.test", "browser_middleware": {"middleware": {"name": "auth"}}},
+)
+"""
+
+
+def test_a_users_program_can_pass_outputs_and_be_previewed(own_cluster, tmp_path):
+    project = Project(tmp_path, own_cluster.kubeconfig)
+    (project.folder / "__main__.py").write_text(PROGRAM)
+
+    assert "Host(`files.test`)" in project.pulumi("preview", "--json").stdout
+
 
 def test_an_edit_replaces_the_pod_and_never_the_claim(own_cluster, tmp_path):
     def up(env, **spec):
