@@ -12,14 +12,18 @@ if TYPE_CHECKING:
     from upkeep.components.appservice.spec import AppServiceSpec
     from upkeep.components.dsapi.component import DSApi
     from upkeep.components.dsapi.spec import DSApiSpec
+    from upkeep.components.gameserver.component import ServerManager
+    from upkeep.components.gameserver.spec import ServerManagerSpec
 
-__all__ = ["AppService", "AppServiceSpec", "DSApi", "DSApiSpec"]
+__all__ = ["AppService", "AppServiceSpec", "DSApi", "DSApiSpec", "ServerManager", "ServerManagerSpec"]
 
 _MODULES = {
     "AppService": "appservice.component",
     "AppServiceSpec": "appservice.spec",
     "DSApi": "dsapi.component",
     "DSApiSpec": "dsapi.spec",
+    "ServerManager": "gameserver.component",
+    "ServerManagerSpec": "gameserver.spec",
 }
 
 

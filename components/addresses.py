@@ -9,11 +9,16 @@ def balancer_address(service: Json | None) -> str | None:
     return next((entry.get("hostname") or entry.get("ip") for entry in entries), None)
 
 
-def bracketed(host: str) -> str:
-    """A host as it stands before a port, which an IPv6 address cannot do bare."""
-    return f"[{host}]" if ":" in host else host
+def node_address(node: Json | None) -> str | None:
+    """The one most likely to be reached from outside."""
+    listed = {entry["type"]: entry["address"] for entry in reversed(dig(node, "status", "addresses", default=[]))}
+    return next((listed[type_] for type_ in ("ExternalDNS", "ExternalIP", "InternalIP") if type_ in listed), None)
+
+
+def endpoint(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def service_url(name: str, namespace: str, port: int, balancer: str | None) -> str:
-    host = bracketed(balancer) if balancer else f"{name}.{namespace}.svc"
-    return {80: f"http://{host}", 443: f"https://{host}"}.get(port, f"http://{host}:{port}")
+    address = endpoint(balancer or f"{name}.{namespace}.svc", port)
+    return f"https://{address.removesuffix(':443')}" if port == 443 else f"http://{address.removesuffix(':80')}"

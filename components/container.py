@@ -31,6 +31,13 @@ class KeySelector(Source):
     key: str
 
 
+class PasswordSecret(Model):
+    name: ObjectName
+    """The Secret's name."""
+    key: str = "password"
+    """The key that holds the password."""
+
+
 class FieldSelector(Model):
     api_version: str | None = None
     field_path: str

@@ -69,6 +69,12 @@ class Model(BaseModel):
         return self
 
 
+class SnakeModel(Model):
+    """For the kinds whose original API is in snake_case."""
+
+    model_config = ConfigDict(alias_generator=str)
+
+
 def wire(value: Any) -> Any:
     """`value` as Kubernetes spells it. Unlike `model_dump`, it leaves Pulumi outputs alone."""
     if isinstance(value, Model):

@@ -28,6 +28,8 @@ class Cache:
     ) -> None:
         self.watches: list[Watch] = []
         self._client, self._kinds, self._wake, self._stop = client, kinds, wake, stop
+        self.orphaning: dict[Ref, str] = {}
+        """The UIDs of objects seen in a `--cascade=orphan` delete, whose mark is gone before a pass can read it."""
         self._lock = threading.Lock()
         self._lookups: dict[Api, Lookups] = {}
         self._looked_up: dict[Ref, set[Ref]] = {}
@@ -37,7 +39,7 @@ class Cache:
             self._watch(api, store, **scope)
             return store
 
-        self._objects = {kind.api: watched(kind.api, partial(Ref.to, kind.api)) for kind in kinds.values()}
+        self._objects = {kind.api: watched(kind.api, partial(self._itself, kind.api)) for kind in kinds.values()}
         child_apis = dict.fromkeys(api for kind in kinds.values() for api in kind.child_apis)
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
         self._states = watched(SECRET, self._subject, namespace=state_namespace, selector=STATE_OF)
@@ -75,6 +77,12 @@ class Cache:
         watch = Watch(self._client, api, sink, **scope)
         self.watches.append(watch)
         watch.start(self._stop)
+
+    def _itself(self, api: Api, document: Json) -> Ref:
+        ref = Ref.to(api, document)
+        if "orphan" in document["metadata"].get("finalizers", []):
+            self.orphaning[ref] = document["metadata"]["uid"]
+        return ref
 
     def _owner(self, child: Json) -> Ref | None:
         kind, _, name = dig(child, "metadata", "annotations", OWNER, default="").partition("/")

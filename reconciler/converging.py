@@ -67,12 +67,12 @@ class Converger:
         for ref, live in orphans.items():
             self.client.delete(ref.api, live)
 
-    def destroy(self, subject: Subject) -> list[Ref]:
+    def destroy(self, subject: Subject, *, orphaning: bool) -> list[Ref]:
         """Returns the children that are still there."""
         state = self.states.load(subject)
         recorded = recorded_children(state.checkpoint, subject.kind.child_apis)
         marked = self._list_marked(subject)
-        doomed = _doomed(subject, marked)
+        doomed = {} if orphaning else _doomed(subject, marked)
         trusted = {
             ref
             for ref, live in doomed.items()
@@ -135,7 +135,7 @@ def _doomed(subject: Subject, marked: dict[Ref, Json]) -> dict[Ref, Json]:
     """The children that go with the object."""
     claims = {ref: live for ref, live in marked.items() if ref.api == CLAIM and is_claim_of(subject, live)}
     others = {ref: live for ref, live in marked.items() if ref.api != CLAIM and applied_fields(live) is not None}
-    # Claims have no owner reference for `--cascade=orphan` to remove, so their siblings tell.
+    # An orphaning delete that we did not witness shows only on the siblings: claims have no owner reference.
     orphaned = any(controller(live) is None for live in others.values())
     doomed = {ref: live for ref, live in others.items() if may_delete(subject, live)}
     return doomed if orphaned or subject.kind.retains_data(subject.document) else doomed | claims

@@ -45,6 +45,7 @@ class Reconciler:
         if subject is None:
             self._paces.pop(ref, None)
             self._reporter.forget(ref)
+            self._cache.orphaning.pop(ref, None)
             self._cache.keep_lookups(ref, ())
             return Verdict()
 
@@ -123,7 +124,7 @@ class Reconciler:
             deleting = Health(State.RECONCILING, "Deleting", "removing the children")
             return Verdict(deleting if subject.edited else None, needs_engine=True)
         try:
-            left = converger.destroy(subject)
+            left = converger.destroy(subject, orphaning=self._cache.orphaning.get(subject.ref) == subject.uid)
         except (ConvergeError, ApiError) as error:
             return _note_failure(Cause.DELETE, error, pace)
         if left:

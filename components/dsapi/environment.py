@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from upkeep.components.api import Json
-from upkeep.components.container import environment
-from upkeep.components.dsapi.spec import Datasource, DSApiSpec, SecretKey
+from upkeep.components.container import PasswordSecret, environment
+from upkeep.components.dsapi.spec import Datasource, DSApiSpec
 from upkeep.components.inputs import derive
 
-OWN_SECRET = SecretKey(name="ds-api-datasource")
+OWN_SECRET = PasswordSecret(name="ds-api-datasource")
 
 _PROFILES = {"postgresql": "postgresql", "mysql": "mysql", "mariadb": "mysql", "h2": "h2"}
 

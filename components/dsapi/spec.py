@@ -2,29 +2,18 @@
 
 from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from upkeep.components.container import EnvVar, Resources, exactly_one_of
-from upkeep.components.fields import Annotations, Format, Image, ObjectName, OptionalName
+from upkeep.components.container import EnvVar, PasswordSecret, Resources, exactly_one_of
+from upkeep.components.fields import Annotations, Format, Image, OptionalName
 from upkeep.components.inputs import Input
-from upkeep.components.model import Model
+from upkeep.components.model import SnakeModel
 from upkeep.components.placement import Affinity, Toleration
 
 Tag = Annotated[str, Format(r"\w[\w.-]*(@sha256:[0-9a-f]+)?", 'an image tag in quotes, such as "3.2.2"', 256)]
 
 
-class _SnakeCase(Model):
-    model_config = ConfigDict(alias_generator=str)
-
-
-class SecretKey(_SnakeCase):
-    name: ObjectName
-    """The Secret's name."""
-    key: str = "password"
-    """The key that holds the password."""
-
-
-class Datasource(_SnakeCase):
+class Datasource(SnakeModel):
     drive_name: str
     """The JDBC driver's class. The spelling is the original's."""
     url: Input[str]
@@ -33,13 +22,13 @@ class Datasource(_SnakeCase):
     """The database user."""
     password: Input[str] | None = None
     """The password. Pods get it through a Secret."""
-    password_secret: SecretKey | None = None
+    password_secret: PasswordSecret | None = None
     """Your own Secret, instead of `password`."""
 
     rules = (exactly_one_of(password="password", password_secret="password_secret"),)
 
 
-class DeploymentPolicy(_SnakeCase):
+class DeploymentPolicy(SnakeModel):
     labels: Annotations = {}
     """Labels for the Deployment, not its pods."""
     annotations: Annotations = {}
@@ -54,12 +43,12 @@ class DeploymentPolicy(_SnakeCase):
     """Taints that the pods tolerate."""
 
 
-class SchemaJob(_SnakeCase):
+class SchemaJob(SnakeModel):
     repository: Input[Image] | None = None
     """The tools image, without its tag. If absent, the API's with `-tools` for `-api`."""
 
 
-class DSApiSpec(_SnakeCase):
+class DSApiSpec(SnakeModel):
     """The API server of Apache DolphinScheduler."""
 
     datasource: Datasource

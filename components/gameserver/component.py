@@ -7,11 +7,11 @@ from typing import Any
 import pulumi
 import pulumi_kubernetes as k8s
 
+from upkeep.components.addresses import endpoint
 from upkeep.components.api import CLAIM, POD, SERVICE
 from upkeep.components.component import AppComponent
 from upkeep.components.gameserver import KIND, browser
 from upkeep.components.gameserver.spec import ServerManagerSpec
-from upkeep.components.gameserver.status import address
 from upkeep.components.gameserver.world import Game
 
 
@@ -51,4 +51,4 @@ def _host_ip(status: k8s.core.v1.outputs.PodStatus | None) -> str | None:
 
 def _addresses(host: str | None, ports: list[dict[str, Any]]) -> dict[str, str]:
     # A preview has no node ports yet.
-    return {port["name"]: address(host, port["node_port"]) for port in ports if host and port.get("node_port")}
+    return {port["name"]: endpoint(host, port["node_port"]) for port in ports if host and port.get("node_port")}

@@ -1,7 +1,7 @@
 """The original operator's configuration file."""
 
 from upkeep.components.fields import DnsLabel, ObjectName
-from upkeep.components.gameserver.spec import SnakeModel
+from upkeep.components.model import SnakeModel
 
 
 class Middleware(SnakeModel):

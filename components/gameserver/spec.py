@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-from upkeep.components.container import EnvVar, Resources
+from upkeep.components.container import EnvVar, PasswordSecret, Resources
 from upkeep.components.fields import (
     DNS_LABEL,
     Annotations,
@@ -18,7 +18,7 @@ from upkeep.components.fields import (
     Quantity,
 )
 from upkeep.components.inputs import Input
-from upkeep.components.model import Model, Rule
+from upkeep.components.model import Rule, SnakeModel
 from upkeep.components.volumes import amount
 
 Directory = Annotated[str, Format(r"/[^/:][^:]*", "an absolute path below /, such as /data", 1024)]
@@ -31,12 +31,6 @@ Host = Annotated[
         253,
     ),
 ]
-
-
-class SnakeModel(Model):
-    """Fields in snake_case, as in the original operator's configuration."""
-
-    model_config = ConfigDict(alias_generator=lambda name: name)
 
 
 class Switchable(SnakeModel):
@@ -97,13 +91,6 @@ class Server(Switchable):
             "has(self.working_dir) || has(self.workingDir)",
         ),
     )
-
-
-class PasswordSecret(SnakeModel):
-    name: ObjectName
-    """The Secret's name."""
-    key: str = "password"
-    """The key that holds the password."""
 
 
 class Ingress(SnakeModel):

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from typing import cast
 
+from upkeep.components.addresses import endpoint, node_address
 from upkeep.components.api import NODE, POD, SERVICE, Json
 from upkeep.components.documents import condition, dig
 from upkeep.components.gameserver import browser, world
 from upkeep.components.gameserver.children import node_ports
 from upkeep.components.gameserver.settings import ServerManagerSettings
-from upkeep.components.gameserver.spec import SnakeModel
 from upkeep.components.gameserver.world import Game
 from upkeep.components.health import Health, Report, State, Status
 from upkeep.components.kind import Live
+from upkeep.components.model import SnakeModel
 from upkeep.components.rollout import pod_trouble
 
 
@@ -56,20 +57,16 @@ def report(app: Game, live: Live) -> Report:
     return Report(_health(app, live), status, [*world.mismatches(app, live), *_disagreements(app)])
 
 
-def address(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
 def _server(app: Game, live: Live) -> ServerStatus:
     node_name = dig(live.child(POD, app.name), "spec", "nodeName") if app.spec.server.is_on else None
     domain = host = None
     if node_name:
         node = live.lookup(NODE, node_name)
         domain = _domain(app.settings, node)
-        host = domain or _node_address(node)
+        host = domain or node_address(node)
     given = node_ports(live.child(SERVICE, app.name))
     ports = [
-        PortStatus(port=number, protocol=protocol, node_port=node_port, address=host and address(host, node_port))
+        PortStatus(port=number, protocol=protocol, node_port=node_port, address=host and endpoint(host, node_port))
         for number, protocol in app.spec.server.listeners
         if (node_port := given.get((number, protocol)))
     ]
@@ -79,15 +76,7 @@ def _server(app: Game, live: Live) -> ServerStatus:
 def _domain(settings: ServerManagerSettings, node: Json | None) -> str | None:
     """As in the original, a label wins even when it is empty."""
     labels: dict[str, str] = dig(node, "metadata", "labels", default={})
-    return labels.get(settings.domain_label, settings.default_domain or _node_address(node))
-
-
-def _node_address(node: Json | None) -> str | None:
-    listed = dig(node, "status", "addresses", default=[])
-    for type_ in ("ExternalDNS", "ExternalIP", "InternalIP"):
-        if found := next((entry["address"] for entry in listed if entry["type"] == type_), None):
-            return str(found)
-    return None
+    return labels.get(settings.domain_label, settings.default_domain or node_address(node))
 
 
 def _health(app: Game, live: Live) -> Health:

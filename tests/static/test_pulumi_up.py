@@ -9,13 +9,15 @@ from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
 from upkeep.components.documents import replaced, without
 from upkeep.stacks.manifests import load
 
-ALLOCATED = {"clusterIP", "clusterIPs", "nodePort", "volumeName"}
+ALLOCATED = {"clusterIP", "clusterIPs", "nodeName", "nodePort", "volumeName"}
 
 
 def as_wanted(value):
     """Less what the cluster allocates."""
     if isinstance(value, dict):
         return {key: as_wanted(item) for key, item in value.items() if key not in ALLOCATED}
+    if isinstance(value, str) and value.startswith("kube-api-access-"):
+        return "kube-api-access"
     return [as_wanted(item) for item in value] if isinstance(value, list) else value
 
 
