@@ -1,0 +1,138 @@
+"""What a DevcontainerApp is made of."""
+
+from functools import cache
+from importlib.resources import files
+
+from upkeep.components.api import CONFIG_MAP, SERVICE, STATEFUL_SET, Json
+from upkeep.components.child import Child, controller
+from upkeep.components.container import environment, requirements
+from upkeep.components.devcontainer.claims import claim_spec, claims, template_name
+from upkeep.components.devcontainer.controls import replicas, restart_stamp
+from upkeep.components.devcontainer.spec import SSH_PORT_NAME, DevcontainerAppSpec
+from upkeep.components.documents import compact, dig
+from upkeep.components.inputs import derive
+from upkeep.components.kind import App, Live
+
+Devcontainer = App[DevcontainerAppSpec]
+
+_CONTAINER = "devcontainer"
+_MOUNTS = "/etc/devcontainer"
+"""The scripts expect each of the volumes `files`, `keys` and `git` in a folder of its name here."""
+
+
+def children(app: Devcontainer, live: Live | None) -> list[Child]:
+    current = _live_stateful_set(app, live)
+    selected = dig(current, "spec", "selector", "matchLabels", default={})
+    labels = {"app": app.name, "devstar-resource-type": "devstar-devcontainer"} | selected
+    return [
+        _service(app, labels),
+        _files(app, labels),
+        *claims(app, live, current, labels),
+        _stateful_set(app, labels, template_name(app, live, current), current),
+    ]
+
+
+def _live_stateful_set(app: Devcontainer, live: Live | None) -> Json | None:
+    """The original operator's is not among the watched children until it has been taken over."""
+    if own := live and live.child(STATEFUL_SET, app.name):
+        return own
+    other = live.lookup(STATEFUL_SET, app.name) if live else None
+    owner = controller(other or {}) or {}
+    return other if (owner.get("kind"), owner.get("name")) == ("DevcontainerApp", app.name) else None
+
+
+def _service(app: Devcontainer, labels: dict[str, str]) -> Child:
+    def port(name: str, number: int, target: int, node_port: int | None = None) -> Json:
+        return compact(name=name, protocol="TCP", port=number, targetPort=target, nodePort=node_port or None)
+
+    service = app.spec.service
+    ports = [
+        port(SSH_PORT_NAME, service.service_port, app.spec.workload.container_port, service.node_port),
+        *(port(extra.label, extra.number, extra.container_port) for extra in service.extra_ports),
+    ]
+    spec = {"type": "NodePort", "selector": labels, "ports": ports}
+    return Child(SERVICE, app.manifest(SERVICE, labels=labels, spec=spec))
+
+
+def _files(app: Devcontainer, labels: dict[str, str]) -> Child:
+    """Outside the pod template, so that neither a new key nor a new release's scripts end anyone's session."""
+    keys = derive("\n".join, [*app.spec.workload.ssh_public_key_list, ""])
+    data = _scripts() | compact(authorized_keys=keys or None)
+    return Child(CONFIG_MAP, app.manifest(CONFIG_MAP, _files_name(app), labels=labels, data=data))
+
+
+def _files_name(app: Devcontainer) -> str:
+    return f"{app.name}-devcontainer"
+
+
+@cache
+def _scripts() -> dict[str, str]:
+    found = sorted(files(__package__).iterdir(), key=lambda file: file.name)
+    return {file.name: file.read_text() for file in found if file.name.endswith(".sh")}
+
+
+def _stateful_set(app: Devcontainer, labels: dict[str, str], template: str, current: Json | None) -> Child:
+    names = [container["name"] for container in dig(current, "spec", "template", "spec", "containers", default=[])]
+    # Under another name ours would run beside the original operator's container, not in its place.
+    container = names[0] if names and _CONTAINER not in names else _CONTAINER
+    fixed = {
+        "selector": {"matchLabels": labels},
+        "serviceName": app.name,
+        # In order, a broken pod would have to turn ready before the edit that mends it could replace it.
+        "podManagementPolicy": "Parallel",
+        "volumeClaimTemplates": [{"metadata": {"name": template}, "spec": claim_spec(app.spec.storage)}],
+    }
+    spec = fixed | {
+        "replicas": replicas(app.annotations),
+        "template": {
+            "metadata": compact(labels=labels, annotations=restart_stamp(app.annotations, current)),
+            "spec": _pod(app, container, template),
+        },
+    }
+    manifest = app.manifest(STATEFUL_SET, labels=labels, spec=spec)
+    return Child(STATEFUL_SET, manifest, live_fields=tuple(f"spec.{field}" for field in fixed), awaited=True)
+
+
+def _pod(app: Devcontainer, name: str, template: str) -> Json:
+    workload = app.spec.workload
+    url, port = workload.git_repository_url, workload.container_port
+    secrets = compact(keys=workload.ssh_public_key_secret_name, git=workload.git_secret_name if url else None)
+
+    def running(script: str, arguments: list[str], secret: str) -> Json:
+        mounted = ["files", *secrets.keys() & {secret}]
+        return compact(
+            image=workload.image,
+            imagePullPolicy="IfNotPresent",
+            command=["/bin/sh", f"{_MOUNTS}/files/{script}"],
+            args=arguments,
+            env=environment(workload.env),
+            resources=requirements(workload.resources),
+            # Some runtimes withhold what sshd needs to confine its children and to record a login.
+            securityContext={"runAsUser": 0, "capabilities": {"add": ["AUDIT_WRITE", "SYS_CHROOT"]}},
+            terminationMessagePolicy="FallbackToLogsOnError",
+            volumeMounts=[
+                {"name": template, "mountPath": "/data"},
+                *({"name": volume, "mountPath": f"{_MOUNTS}/{volume}", "readOnly": True} for volume in mounted),
+            ],
+        )
+
+    # The extra ports go undeclared, so that publishing one restarts nothing.
+    main = running("start.sh", [str(port), *workload.command], "keys") | {
+        "name": name,
+        "ports": [{"containerPort": port, "protocol": "TCP"}],
+        # Ten minutes to install sshd.
+        "startupProbe": {"tcpSocket": {"port": port}, "periodSeconds": 1, "failureThreshold": 600},
+        "readinessProbe": {"tcpSocket": {"port": port}},
+    }
+    # Only this container sees the git credentials. The kubelet would expand a lone `$` in the URL.
+    clone = [running("clone.sh", [url.replace("$", "$$")], "git") | {"name": "clone"}] if url else []
+    return compact(
+        initContainers=clone,
+        containers=[main],
+        enableServiceLinks=False,
+        imagePullSecrets=[{"name": name} for name in dict.fromkeys(ref.name for ref in workload.image_pull_secrets)],
+        volumes=[
+            {"name": "files", "configMap": {"name": _files_name(app)}},
+            *({"name": key, "secret": {"secretName": name, "defaultMode": 0o400}} for key, name in secrets.items()),
+        ],
+    )

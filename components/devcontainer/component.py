@@ -1,0 +1,35 @@
+"""The DevcontainerApp component."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from upkeep.components.api import SERVICE, STATEFUL_SET
+from upkeep.components.component import AppComponent
+from upkeep.components.devcontainer import KIND
+from upkeep.components.devcontainer.spec import DevcontainerAppSpec
+from upkeep.components.kind import App
+
+
+class DevcontainerApp(AppComponent[DevcontainerAppSpec]):
+    """A dev container: a persistent workspace with a repository in it, reached over SSH."""
+
+    kind = KIND
+
+    stateful_set: k8s.apps.v1.StatefulSet | None
+    service: k8s.core.v1.Service | None
+    node_ports: pulumi.Output[dict[str, int]]
+    """By the name of the Service's port; that of SSH is `ssh`."""
+
+    def _expose(self, app: App[DevcontainerAppSpec]) -> dict[str, pulumi.Output[Any]]:
+        self.stateful_set = self._find(k8s.apps.v1.StatefulSet, STATEFUL_SET, app.name)
+        self.service = self._find(k8s.core.v1.Service, SERVICE, app.name)
+        self.node_ports = pulumi.Output.from_input(self.service and self.service.spec).apply(_node_ports)
+        return {"nodePorts": self.node_ports}
+
+
+def _node_ports(spec: Any) -> dict[str, int]:
+    return {port["name"]: port["node_port"] for port in spec["ports"] if port.get("node_port")} if spec else {}

@@ -1,0 +1,98 @@
+"""A DevcontainerApp's status: whether it runs, and how to reach it."""
+
+from collections.abc import Iterator
+
+from upkeep.components import volumes
+from upkeep.components.api import CLAIM, NODE, POD, SERVICE, STATEFUL_SET, Json
+from upkeep.components.devcontainer.claims import claim_spec
+from upkeep.components.devcontainer.controls import DESIRED_REPLICAS, replicas
+from upkeep.components.devcontainer.spec import DevcontainerAppSpec
+from upkeep.components.documents import dig
+from upkeep.components.health import Health, Report, State, Status
+from upkeep.components.kind import App, Live
+from upkeep.components.model import Model
+from upkeep.components.rollout import pod_trouble
+
+
+class AssignedPort(Model):
+    name: str | None = None
+    """The Service port's name."""
+    container_port: int = 0
+    """The port in the container."""
+    service_port: int = 0
+    """The Service's port."""
+    node_port: int = 0
+    """The port on every node."""
+
+
+class DevcontainerAppStatus(Status):
+    ready: bool = False
+    """Whether the condition `Ready` is true."""
+    node_port_assigned: int = 0
+    """The node port of SSH; 0 until it is known."""
+    extra_ports_assigned: list[AssignedPort] = []
+    """The Service's other ports, in order."""
+    ssh_host: str | None = None
+    """The external address of the pod's node, else its internal one. Absent while stopped."""
+    ssh_command: str | None = None
+    """The command that logs in. Absent while stopped."""
+
+
+def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
+    wanted = replicas(app.annotations)
+    ssh, *extras = dig(live.child(SERVICE, app.name), "spec", "ports") or [{}]
+    port, host = ssh.get("nodePort", 0), _host(app, live) if wanted else None
+    status = DevcontainerAppStatus(
+        node_port_assigned=port,
+        extra_ports_assigned=[_assigned(extra) for extra in extras],
+        ssh_host=host,
+        ssh_command=f"ssh -p {port} root@{host}" if host and port else None,
+    )
+    return Report(_health(live.child(STATEFUL_SET, app.name), wanted, live), status, list(_warnings(app, live)))
+
+
+def _health(stateful_set: Json | None, wanted: int, live: Live) -> Health:
+    if stateful_set is None:
+        return Health(State.RECONCILING, "RollingOut", "waiting for the StatefulSet")
+    status = stateful_set.get("status", {})
+    current = status.get("observedGeneration", 0) >= stateful_set["metadata"]["generation"]
+    total, updated, ready = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "readyReplicas"))
+    if not wanted:
+        if total or not current:
+            return Health(State.RECONCILING, "Stopping", "waiting for the pods to end")
+        return Health(State.IDLE, "Stopped", f"remove the annotation {DESIRED_REPLICAS} to start it")
+    if not current:
+        return Health(State.RECONCILING, "RollingOut", "waiting for the rollout to start")
+    if total == updated == ready == wanted:
+        return Health(State.READY, "RolledOut", f"{ready} of {wanted} pods are ready")
+    progress = f"{updated} of {wanted} pods are up to date; {ready} of {total} are ready"
+    pods = live.pods(dig(stateful_set, "spec", "template", "metadata", "labels"))
+    return pod_trouble(pods, live) or Health(State.RECONCILING, "RollingOut", progress)
+
+
+def _host(app: App[DevcontainerAppSpec], live: Live) -> str | None:
+    node = dig(live.lookup(POD, f"{app.name}-0"), "spec", "nodeName")
+    addresses = dig(node and live.lookup(NODE, node), "status", "addresses", default=[])
+    first = {entry["type"]: entry["address"] for entry in reversed(addresses)}
+    return first.get("ExternalIP") or first.get("InternalIP")
+
+
+def _assigned(port: Json) -> AssignedPort:
+    target = port.get("targetPort")
+    return AssignedPort(
+        name=port.get("name"),
+        container_port=target if isinstance(target, int) else 0,
+        service_port=port["port"],
+        node_port=port.get("nodePort", 0),
+    )
+
+
+def _warnings(app: App[DevcontainerAppSpec], live: Live) -> Iterator[str]:
+    workload, wanted = app.spec.workload, claim_spec(app.spec.storage)
+    if not (workload.ssh_public_key_list or workload.ssh_public_key_secret_name):
+        yield "no one can log in; set sshPublicKeyList or sshPublicKeySecretName"
+    for claim in sorted(live.children(CLAIM), key=lambda claim: claim["metadata"]["name"]):
+        name = claim["metadata"]["name"]
+        yield from volumes.mismatches(name, wanted, claim["spec"])
+        if obstacle := volumes.growth_obstacle(claim, wanted, live):
+            yield f"claim {name} cannot grow: {obstacle}"

@@ -1,0 +1,10 @@
+apiVersion: devcontainer.devstar.cn/v1
+kind: DevcontainerApp
+metadata:
+  name: studio
+  namespace: dev
+spec:
+  statefulset:
+    image: buildpack-deps:bookworm
+    gitRepositoryURL: https://github.com/pulumi/examples.git
+    sshPublicKeyList: ["ssh-ed25519 AAAA... put your own key here"]
