@@ -1,0 +1,171 @@
+import shlex
+import shutil
+import subprocess
+from uuid import uuid4
+
+import pytest
+import urllib3
+
+from tests.support.waiting import until
+from upkeep.components.api import POD, SECRET
+from upkeep.components.devcontainer import KIND
+from upkeep.components.devcontainer.controls import DESIRED_REPLICAS
+
+DEV = KIND.api
+PASSWORD = "pa$$ 'word'"
+AWKWARD = 'it\'s "$HOME" `id` \\ #'
+# Root is locked, as in many images. sshd needs an account of its own.
+ACCOUNTS = {
+    "/etc/passwd": "root:x:0:0:root:/root:/bin/sh\nsshd:x:100:65534::/run/sshd:/bin/false\n",
+    "/etc/shadow": "root:!:1::::::\n",
+    "/etc/profile": 'for file in /etc/profile.d/*.sh; do . "$file"; done\n',
+}
+
+
+class Person:
+    def __init__(self, folder, name):
+        self.key, self.known_hosts = folder / name, folder / f"{name}.known_hosts"
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.key], check=True)
+        self.public_key = self.key.with_suffix(".pub").read_text().strip()
+
+    def ssh(self, command, *words, stdin=""):
+        """The command from a status. A host key is learnt once, and any other is then refused."""
+        program, *target = shlex.split(command)
+        options = {
+            "BatchMode": "yes",
+            "ConnectTimeout": 3,
+            "IdentitiesOnly": "yes",
+            "IdentityAgent": "none",
+            "StrictHostKeyChecking": "accept-new",
+            "UserKnownHostsFile": self.known_hosts,
+        }
+        flags = ["-F", "none", "-i", self.key, *(f"-o{name}={value}" for name, value in options.items())]
+        return subprocess.run(
+            [program, *flags, *target, *words], input=stdin, capture_output=True, text=True, timeout=30
+        )
+
+    def run(self, command, *words, stdin=""):
+        """kube-proxy learns of a ready pod a moment after the status does."""
+
+        def attempt():
+            done = self.ssh(command, *words, stdin=stdin)
+            assert done.returncode == 0, done.stderr
+            return done
+
+        return until(attempt, 30).stdout
+
+
+@pytest.fixture
+def ada(tmp_path):
+    return Person(tmp_path, "ada")
+
+
+@pytest.fixture(scope="module")
+def image(node):
+    programs = ["sshd", "ssh", "ssh-keygen", "git", "git-upload-pack", "/usr/lib/git-core/git-remote-http"]
+    return node.image("devbox", programs=programs, files=ACCOUNTS, user=1000)
+
+
+@pytest.fixture(scope="module")
+def repository(node, tmp_path_factory):
+    """The URL of a repository behind a password."""
+    folder = tmp_path_factory.mktemp("git")
+    (folder / "README").write_text("hello\n")
+    (folder / "httpd.conf").write_text(f"/:ada:{PASSWORD}\n")
+    for words in (["init"], ["add", "README"], ["commit", "-m", "Begin"], ["update-server-info"]):
+        subprocess.run(
+            ["git", "-c", "user.name=Ada", "-c", "user.email=ada@example.test", *words], cwd=folder, check=True
+        )
+    node.spawn("git", ["busybox", "httpd", "-f", "-p", f"{node.ip}:8418", "-h", folder, "-c", folder / "httpd.conf"])
+    return f"http://{node.ip}:8418/.git"
+
+
+def ssh_command(cluster, name="dev"):
+    return until(lambda: cluster.ready(DEV, name, seconds=120)["status"].get("sshCommand"))
+
+
+def test_ssh_finds_the_repository_and_after_stop_and_start_the_same_files_and_host_key(cluster, image, repository, ada):
+    cluster.create(SECRET, "git", stringData={"username": "ada", "password": PASSWORD})
+    workload = {
+        "image": image,
+        "sshPublicKeyList": [ada.public_key],
+        "gitRepositoryURL": repository,
+        "gitSecretName": "git",
+        "env": [{"name": "AWKWARD", "value": AWKWARD}, {"name": "LINES2", "value": "a\nb=c"}],
+    }
+    cluster.create(DEV, "dev", spec={"statefulset": workload})
+    command = ssh_command(cluster)
+
+    assert ada.run(command, "cat /data/workspace/README") == "hello\n"
+    assert ada.run(command, 'printf %s "$AWKWARD${b-}"') == AWKWARD
+    assert ada.run(command, stdin='pwd; echo "$LINES2"') == "/data/workspace\na\nb=c\n"
+    assert ada.run(command, "-tt", "tty").startswith("/dev/pts/")
+    assert ada.ssh(command, f"grep -rF {shlex.quote(PASSWORD)} /data /etc /root").returncode == 1
+    assert "credential" not in ada.run(command, "cat /data/workspace/.git/config")
+    ada.run(command, "echo mine >/data/workspace/README")
+
+    cluster.annotate(DEV, "dev", {DESIRED_REPLICAS: "0"})
+    cluster.when(DEV, "dev", "Ready", "Stopped", status="False")
+    assert cluster.select(POD) == []
+    cluster.annotate(DEV, "dev", {DESIRED_REPLICAS: "1"})
+
+    assert ssh_command(cluster) == command
+    assert ada.run(command, "-oStrictHostKeyChecking=yes", "cat /data/workspace/README") == "mine\n"
+
+
+def test_only_listed_keys_log_in_and_a_changed_secret_needs_no_restart(cluster, image, ada, tmp_path):
+    bob = Person(tmp_path, "bob")
+    cluster.create(SECRET, "team", stringData={"ada": ada.public_key})
+    workload = {"image": image, "sshPublicKeySecretName": "team", "command": ["httpd", "-f", "-h", "/data/workspace"]}
+    cluster.create(DEV, "dev", spec={"statefulset": workload, "service": {"extraPorts": [{"containerPort": 80}]}})
+    command, pods = ssh_command(cluster), cluster.pod_uids("app=dev")
+    ada.run(command, "echo served >/data/workspace/index.html")
+    assert "Permission denied (publickey)." in bob.ssh(command, "true").stderr
+
+    cluster.patch(SECRET, "team", data={"ada": None}, stringData={"bob": bob.public_key})
+
+    def bob_gets_in():
+        # An edit to the pod makes the kubelet refresh its volumes now, not in a minute or so.
+        cluster.annotate(POD, "dev-0", {"nudge": str(uuid4())})
+        return bob.ssh(command, "true").returncode == 0
+
+    until(bob_gets_in)
+    assert "Permission denied" in ada.ssh(command, "true").stderr
+    assert cluster.pod_uids("app=dev") == pods
+    status = cluster.get(DEV, "dev")["status"]
+    url = f"http://{status['sshHost']}:{status['extraPortsAssigned'][0]['nodePort']}"
+    assert urllib3.request("GET", url).data == b"served\n"
+
+
+def test_a_failed_clone_is_explained_and_one_over_ssh_then_succeeds(cluster, image, ada):
+    workload = {"image": image, "sshPublicKeyList": [ada.public_key]}
+    cluster.create(DEV, "origin", spec={"statefulset": workload})
+    origin = ssh_command(cluster, "origin")
+    ada.run(
+        origin,
+        "cd /data/workspace && git init && touch a && git add a && git -c user.name=a -c user.email=a commit -ma",
+    )
+    host_key = ada.run(origin, "cat /data/.devcontainer/ssh_host_ed25519_key.pub")
+    cluster.create(
+        SECRET, "git", stringData={"ssh-privatekey": ada.key.read_text().strip(), "known_hosts": f"origin {host_key}"}
+    )
+
+    cluster.create(DEV, "dev", spec={"statefulset": workload | {"gitRepositoryURL": "root@origin:/data/workspace"}})
+    cluster.when(DEV, "dev", "Reconciling", "CrashLoop", "Permission denied (publickey)")
+    cluster.patch(DEV, "dev", spec={"statefulset": {"gitSecretName": "git"}})
+
+    assert ada.run(ssh_command(cluster), "ls /data/workspace") == "a\n"
+
+
+def test_a_missing_sshd_is_explained_or_else_installed(cluster, node, ada, tmp_path):
+    package = shutil.copy(shutil.which("sshd"), tmp_path)
+    apk = f'#!/bin/sh\n[ "$*" = "add --no-cache openssh-server" ] && mkdir -p /usr/sbin && cp {package} /usr/sbin\n'
+    installing = node.image("installing", programs=[package, "ssh-keygen"], files=ACCOUNTS | {"/sbin/apk": apk})
+    cluster.create(
+        DEV, "dev", spec={"statefulset": {"image": node.image("bare"), "sshPublicKeyList": [ada.public_key]}}
+    )
+    cluster.when(DEV, "dev", "Reconciling", "CrashLoop", "the image has no sshd, and no package manager")
+
+    cluster.patch(DEV, "dev", spec={"statefulset": {"image": installing}})
+
+    assert ada.run(ssh_command(cluster), "id -u") == "0\n"
