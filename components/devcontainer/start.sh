@@ -5,7 +5,9 @@ set -eu
 
 need sshd openssh-server
 /bin/sh /etc/devcontainer/files/environment.sh
-mkdir -p /data/workspace /data/.devcontainer /run/sshd /var/empty
+mkdir -p /data/workspace /data/.devcontainer /run/sshd /var/empty /var/log
+# Where this file is missing, every login begins with a complaint.
+touch /var/log/lastlog
 
 _key=/data/.devcontainer/ssh_host_ed25519_key
 if [ ! -s $_key ]; then

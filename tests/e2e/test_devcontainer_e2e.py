@@ -12,7 +12,7 @@ from upkeep.components.devcontainer import KIND
 from upkeep.components.devcontainer.controls import DESIRED_REPLICAS
 
 DEV = KIND.api
-PASSWORD = "pa$$ 'word'"
+PASSWORD = "pa$$'wo%rd"
 AWKWARD = 'it\'s "$HOME" `id` \\ #'
 # Root is locked, as in many images. sshd needs an account of its own.
 ACCOUNTS = {
@@ -72,7 +72,7 @@ def repository(node, tmp_path_factory):
     folder = tmp_path_factory.mktemp("git")
     (folder / "README").write_text("hello\n")
     (folder / "httpd.conf").write_text(f"/:ada:{PASSWORD}\n")
-    for words in (["init"], ["add", "README"], ["commit", "-m", "Begin"], ["update-server-info"]):
+    for words in (["init", "-q"], ["add", "README"], ["commit", "-m", "Begin"], ["update-server-info"]):
         subprocess.run(
             ["git", "-c", "user.name=Ada", "-c", "user.email=ada@example.test", *words], cwd=folder, check=True
         )
@@ -149,8 +149,11 @@ def test_a_failed_clone_is_explained_and_one_over_ssh_then_succeeds(cluster, ima
     cluster.create(
         SECRET, "git", stringData={"ssh-privatekey": ada.key.read_text().strip(), "known_hosts": f"origin {host_key}"}
     )
+    cluster.create(DEV, "dev", spec={"statefulset": workload})
+    # What a clone leaves when it is killed.
+    ada.run(ssh_command(cluster), "mkdir /data/.devcontainer/clone && touch /data/.devcontainer/clone/half")
 
-    cluster.create(DEV, "dev", spec={"statefulset": workload | {"gitRepositoryURL": "root@origin:/data/workspace"}})
+    cluster.patch(DEV, "dev", spec={"statefulset": {"gitRepositoryURL": "root@origin:/data/workspace"}})
     cluster.when(DEV, "dev", "Reconciling", "CrashLoop", "Permission denied (publickey)")
     cluster.patch(DEV, "dev", spec={"statefulset": {"gitSecretName": "git"}})
 
