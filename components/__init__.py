@@ -10,18 +10,31 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from upkeep.components.appservice.component import AppService
     from upkeep.components.appservice.spec import AppServiceSpec
+    from upkeep.components.devcontainer.component import DevcontainerApp
+    from upkeep.components.devcontainer.spec import DevcontainerAppSpec
     from upkeep.components.dsapi.component import DSApi
     from upkeep.components.dsapi.spec import DSApiSpec
     from upkeep.components.gameserver.component import ServerManager
     from upkeep.components.gameserver.spec import ServerManagerSpec
 
-__all__ = ["AppService", "AppServiceSpec", "DSApi", "DSApiSpec", "ServerManager", "ServerManagerSpec"]
+__all__ = [
+    "AppService",
+    "AppServiceSpec",
+    "DSApi",
+    "DSApiSpec",
+    "DevcontainerApp",
+    "DevcontainerAppSpec",
+    "ServerManager",
+    "ServerManagerSpec",
+]
 
 _MODULES = {
     "AppService": "appservice.component",
     "AppServiceSpec": "appservice.spec",
     "DSApi": "dsapi.component",
     "DSApiSpec": "dsapi.spec",
+    "DevcontainerApp": "devcontainer.component",
+    "DevcontainerAppSpec": "devcontainer.spec",
     "ServerManager": "gameserver.component",
     "ServerManagerSpec": "gameserver.spec",
 }

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from upkeep.components import appservice, dsapi, gameserver
+from upkeep.components import appservice, devcontainer, dsapi, gameserver
 from upkeep.components.kind import Kind
 
-KINDS: dict[str, Kind[Any]] = {kind.api.kind: kind for kind in (appservice.KIND, gameserver.KIND, dsapi.KIND)}
+KINDS: dict[str, Kind[Any]] = {
+    kind.api.kind: kind for kind in (appservice.KIND, devcontainer.KIND, gameserver.KIND, dsapi.KIND)
+}

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, Literal
 
-from upkeep.components.api import CLAIM, Json
+from upkeep.components.api import CLAIM, STORAGE_CLASS, Json
 from upkeep.components.child import Child
 from upkeep.components.documents import compact, dig
 from upkeep.components.kind import App, Live
@@ -39,16 +39,36 @@ def claim(
     labels: Mapping[str, str] | None = None,
 ) -> Child:
     """`retained` speaks for static stacks. The daemon asks `Kind.retains_data` when the object is deleted."""
-    # A retained claim that is picked up again may be larger than its new spec.
-    current = _request(dig(live and live.child(CLAIM, name), "spec"))
-    if current and amount(current) > amount(_request(spec)):
-        spec = spec | {"resources": {"requests": {"storage": current}}}
+    if live and (current := live.child(CLAIM, name) or live.lookup(CLAIM, name)):
+        # A claim that is picked up or inherited may be larger than the spec. Growth that the server
+        # would refuse would hold back every other edit, and the size cannot be edited back.
+        size = _request(current["spec"])
+        if amount(size) > amount(_request(spec)) or _growth_obstacle(current, spec, live):
+            spec = spec | {"resources": {"requests": {"storage": size}}}
     return Child(
         CLAIM,
         app.manifest(CLAIM, name, labels=labels, spec=spec),
         live_fields=("spec.accessModes", "spec.storageClassName"),
         retained=retained,
     )
+
+
+def warnings(current: Json, wanted: Json, live: Live) -> list[str]:
+    """All that is asked of a live claim in vain."""
+    name, obstacle = current["metadata"]["name"], _growth_obstacle(current, wanted, live)
+    return mismatches(name, wanted, current["spec"]) + ([f"claim {name} cannot grow: {obstacle}"] if obstacle else [])
+
+
+def _growth_obstacle(current: Json, wanted: Json, live: Live) -> str | None:
+    """Why a live claim that is smaller than the `wanted` spec cannot grow, if it cannot."""
+    if amount(_request(current["spec"])) >= amount(_request(wanted)):
+        return None
+    if dig(current, "status", "phase") != "Bound":
+        return "it has no volume yet"
+    storage_class = current["spec"].get("storageClassName")
+    if not (storage_class and dig(live.lookup(STORAGE_CLASS, storage_class), "allowVolumeExpansion")):
+        return f"class {storage_class or '(none)'} does not allow expansion"
+    return None
 
 
 def mismatches(name: str, wanted: Json, actual: Json | None) -> list[str]:

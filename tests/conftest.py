@@ -7,6 +7,7 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support.cluster import Cluster  # noqa: E402
 from tests.support.daemon import Daemon  # noqa: E402
+from tests.support.role import least_privileged_kubeconfig  # noqa: E402
 from upkeep.sandbox.cluster import Sandbox  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -24,9 +25,11 @@ def shared_sandbox(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def daemon(shared_sandbox):
-    with Daemon(shared_sandbox) as running:
+    kubeconfig = least_privileged_kubeconfig(Cluster(shared_sandbox.kubeconfig))
+    with Daemon(shared_sandbox, env={"KUBECONFIG": str(kubeconfig)}) as running:
         yield running
         assert "Traceback" not in running.log
+        assert "cannot watch" not in running.log
 
 
 @pytest.fixture

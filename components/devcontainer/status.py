@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from upkeep.components import volumes
+from upkeep.components.addresses import node_address
 from upkeep.components.api import CLAIM, NODE, POD, SERVICE, STATEFUL_SET, Json
 from upkeep.components.devcontainer.claims import claim_spec
 from upkeep.components.devcontainer.controls import DESIRED_REPLICAS, replicas
@@ -72,9 +73,7 @@ def _health(stateful_set: Json | None, wanted: int, live: Live) -> Health:
 
 def _host(app: App[DevcontainerAppSpec], live: Live) -> str | None:
     node = dig(live.lookup(POD, f"{app.name}-0"), "spec", "nodeName")
-    addresses = dig(node and live.lookup(NODE, node), "status", "addresses", default=[])
-    first = {entry["type"]: entry["address"] for entry in reversed(addresses)}
-    return first.get("ExternalIP") or first.get("InternalIP")
+    return node_address(live.lookup(NODE, node)) if node else None
 
 
 def _assigned(port: Json) -> AssignedPort:
@@ -92,7 +91,4 @@ def _warnings(app: App[DevcontainerAppSpec], live: Live) -> Iterator[str]:
     if not (workload.ssh_public_key_list or workload.ssh_public_key_secret_name):
         yield "no one can log in; set sshPublicKeyList or sshPublicKeySecretName"
     for claim in sorted(live.children(CLAIM), key=lambda claim: claim["metadata"]["name"]):
-        name = claim["metadata"]["name"]
-        yield from volumes.mismatches(name, wanted, claim["spec"])
-        if obstacle := volumes.growth_obstacle(claim, wanted, live):
-            yield f"claim {name} cannot grow: {obstacle}"
+        yield from volumes.warnings(claim, wanted, live)

@@ -3,7 +3,7 @@
 from upkeep.components import volumes
 from upkeep.components.api import CLAIM, Json
 from upkeep.components.child import Child
-from upkeep.components.documents import compact, dig, without
+from upkeep.components.documents import compact, without
 from upkeep.components.gameserver.spec import ServerManagerSpec
 from upkeep.components.kind import App, Live
 
@@ -20,7 +20,8 @@ def claim(app: Game, live: Live | None) -> Child:
 def mismatches(app: Game, live: Live) -> list[str]:
     # A spec that names no mode is content with any, such as the original operator's ReadWriteMany.
     asked = without(_claim_spec(app.spec), [] if app.spec.access_mode else ["accessModes"])
-    return volumes.mismatches(app.name, asked, dig(live.child(CLAIM, app.name), "spec"))
+    current = live.child(CLAIM, app.name)
+    return volumes.warnings(current, asked, live) if current else []
 
 
 def is_retained(document: Json) -> bool:
