@@ -6,6 +6,9 @@ runtime:
     virtualenv: .venv
 stackConfigDir: stacks
 config:
+  # Without this, a new certificate or address in `kubernetes:kubeconfig` replaces every object, claims included.
+  kubernetes:clusterIdentifier:
+    value: upkeep
   # Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
   kubernetes:enableConfigMapMutable:
     value: true

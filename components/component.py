@@ -9,7 +9,7 @@ import pulumi
 from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
-from upkeep.components.api import CLAIM, POD, SERVICE, Api
+from upkeep.components.api import CLAIM, POD, ROLE, SERVICE, Api
 from upkeep.components.child import FIELD_MANAGER, Child
 from upkeep.components.inputs import is_pending
 from upkeep.components.kind import App, Kind, S
@@ -104,7 +104,10 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         fields = {to_snake(key): value for key, value in child.marked(annotations=directives).manifest.items()}
         # A workload follows all that is listed before it. A Service goes first, because only a real write
         # shows whether its node ports are in range, and a refusal must find the other children unchanged.
-        earlier = [resource for (api, _), resource in self._resources.items() if child.awaited or api == SERVICE]
+        # A Role cannot be bound before it exists.
+        earlier = [
+            resource for (api, _), resource in self._resources.items() if child.awaited or api in (SERVICE, ROLE)
+        ]
         opts = pulumi.ResourceOptions(
             parent=self,
             depends_on=earlier,

@@ -62,6 +62,9 @@ class Live(Protocol):
     def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
         """Pods by label. This asks the API server, so call it only while the app is not ready."""
 
+    def creation_failure(self, workload: Json) -> str | None:
+        """Why the workload's controller last failed to create a pod. This too asks the API server."""
+
 
 @dataclass(frozen=True)
 class Kind(Generic[S]):

@@ -35,6 +35,12 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
     return replace(health, state=State.STALLED) if timed_out else health
 
 
+def workload_trouble(workload: Json, pods: list[Json], live: Live) -> Health | None:
+    """For a StatefulSet or a Job, which unlike a Deployment tell of refused pods only in events."""
+    refusal = None if pods else live.creation_failure(workload)
+    return _waiting("PodsRefused", refusal) if refusal else pod_trouble(pods, live)
+
+
 def pod_trouble(pods: list[Json], live: Live) -> Health | None:
     """Why the newest troubled pod cannot run, if any cannot."""
     for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):

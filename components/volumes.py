@@ -23,6 +23,15 @@ def amount(quantity: int | str) -> Decimal:
     return Decimal(number) * _FACTORS[suffix]
 
 
+def mentions_retention(value: Any) -> bool:
+    """Whether a stored spec asks for retention in any spelling or place. A slip must not cost a volume."""
+    if not isinstance(value, dict):
+        return False
+    return any(
+        ("retain" in key.lower() and held is not False) or mentions_retention(held) for key, held in value.items()
+    )
+
+
 def claim_spec(size: int | str, storage_class: str | None, access_mode: AccessMode) -> Json:
     return compact(
         accessModes=[access_mode], storageClassName=storage_class, resources={"requests": {"storage": str(size)}}

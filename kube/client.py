@@ -43,11 +43,16 @@ class Client:
         return None
 
     def pages(
-        self, api: Api, namespace: str = "", selector: str | None = None, metadata_only: bool = False
+        self,
+        api: Api,
+        namespace: str = "",
+        selector: str | None = None,
+        metadata_only: bool = False,
+        fields: str | None = None,
     ) -> Iterator[Json]:
         token = None
         while True:
-            query = {"labelSelector": selector, "limit": _PAGE_SIZE, "continue": token}
+            query = {"labelSelector": selector, "fieldSelector": fields, "limit": _PAGE_SIZE, "continue": token}
             accept = f"{_METADATA}List" if metadata_only else _JSON
             with self._request("GET", _path(api, namespace), None, query, accept=accept) as response:
                 page = json.loads(response.data)
@@ -56,10 +61,12 @@ class Client:
             if not (token := page["metadata"].get("continue")):
                 return
 
-    def select(self, api: Api, namespace: str = "", selector: str | None = None) -> list[Json]:
+    def select(
+        self, api: Api, namespace: str = "", selector: str | None = None, fields: str | None = None
+    ) -> list[Json]:
         """Matching objects; none if the cluster lacks the kind."""
         with _absence_is_fine():
-            return [item for page in self.pages(api, namespace, selector) for item in page["items"]]
+            return [item for page in self.pages(api, namespace, selector, fields=fields) for item in page["items"]]
         return []
 
     def create(self, api: Api, document: Json) -> Json:

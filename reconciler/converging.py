@@ -57,7 +57,7 @@ class Converger:
             self._run(subject, plan.cause, state, trusted, program, wanted.stamp)
         # Last, so that a failed run stops nothing. The Pod's going wakes the pass that makes its successor.
         stopping = {ref: owned[ref] for ref in (spent & whole.writes.keys()) - held_back}
-        self.sweep(stopping)
+        self.sweep(stopping | {ref: live for ref, live in plan.surplus.items() if not _goes_at_once(ref, live)})
         for refusal in refusals.values():
             raise refusal
         return whole if worth_a_run or stopping else None
@@ -144,13 +144,14 @@ def _doomed(subject: Subject, marked: dict[Ref, Json]) -> dict[Ref, Json]:
 def _held_back(children: list[Child], plan: Plan, owned: dict[Ref, Json], refused: set[Ref]) -> set[Ref]:
     """The children that sit a run out because some were refused. Creations and repairs go ahead."""
     held = set(refused)
-    if refused & owned.keys():
+    # A claim that may not grow breaks nothing, and its size cannot be edited back.
+    if any(ref in owned and ref.api != CLAIM for ref in refused):
         # Half an edit could break a running app, as a new port in the Ingress but not in the Service would.
         existing = (child for child in children if child.ref in owned)
         held |= {child.ref for child in existing if rendering_of(owned[child.ref]) != rendering_of(child.manifest)}
     if refused - owned.keys():
-        # An Ingress stays until the HTTPRoute that replaces it can be made.
-        held |= plan.surplus.keys()
+        # An Ingress stays until the HTTPRoute that replaces it can be made. A Pod told to stop always stops.
+        held |= {ref for ref in plan.surplus if ref.api != POD}
     return held
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from upkeep.components.api import POD, Api, Json
+from upkeep.components.api import EVENT, POD, Api, Json
 from upkeep.components.child import Ref
 from upkeep.kube.client import Client
 from upkeep.reconciler.cache import Cache
@@ -36,6 +36,13 @@ class LiveView:
         self.polled = True
         selector = ",".join(f"{key}={value}" for key, value in labels.items())
         return self._client.select(POD, namespace or self._subject.namespace, selector)
+
+    def creation_failure(self, workload: Json) -> str | None:
+        self.polled = True
+        fields = f"involvedObject.uid={workload['metadata']['uid']},reason=FailedCreate"
+        events = self._client.select(EVENT, workload["metadata"]["namespace"], fields=fields)
+        latest: Json = max(events, key=lambda event: event.get("lastTimestamp") or "", default={})
+        return latest.get("message")
 
     def _ref(self, api: Api, name: str, namespace: str | None) -> Ref:
         return Ref(api, (namespace or self._subject.namespace) if api.namespaced else "", name)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from upkeep.components.api import CLAIM, POD, Json
+from upkeep.components.api import CLAIM, JOB, POD, Json
 from upkeep.components.child import RENDERING, Child, Ref
 from upkeep.components.documents import dig, digest, without
 from upkeep.components.kind import App
@@ -103,9 +103,9 @@ def rendering_of(document: Json | None) -> str | None:
 
 
 def is_spent(child: Child, live: Json) -> bool:
-    """Whether it is a Pod that must go before the wanted one can be made, since Pods cannot be edited."""
+    """Whether it must go before the wanted one can be made, since Pods and Jobs cannot be edited."""
     ended = dig(live, "status", "phase") in ("Failed", "Succeeded")
-    return child.api == POD and (ended or rendering_of(live) != rendering_of(child.manifest))
+    return child.api in (JOB, POD) and (ended or rendering_of(live) != rendering_of(child.manifest))
 
 
 def _flaw(child: Child, live: Json | None) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from upkeep.components.api import Json
+from upkeep.components.api import ROLE_BINDING, Json
 from upkeep.components.child import Child, Ref
 from upkeep.components.documents import dig, without
 from upkeep.kube.client import ApiError, Client
@@ -26,7 +26,9 @@ def rehearse(
         except ApiError as error:
             if is_invalid(error):
                 raise RefusedError("InvalidSpec", str(error)) from None
-            refusals[child.ref] = _passing(child, error)
+            # Checking a binding for escalation needs its Role, which the same run is about to make.
+            if not (child.api == ROLE_BINDING and error.code == 404):
+                refusals[child.ref] = _passing(child, error)
     return refusals
 
 

@@ -29,7 +29,7 @@ def daemon(shared_sandbox):
     with Daemon(shared_sandbox, env={"KUBECONFIG": str(kubeconfig)}) as running:
         yield running
         assert "Traceback" not in running.log
-        assert "cannot watch" not in running.log
+        assert "forbidden: User" not in running.log
 
 
 @pytest.fixture

@@ -125,7 +125,14 @@ def _pod(app: Devcontainer, name: str, template: str) -> Json:
         "readinessProbe": {"tcpSocket": {"port": port}},
     }
     # Only this container sees the git credentials. The kubelet would expand a lone `$` in the URL.
-    clone = [running("clone.sh", [url.replace("$", "$$")], "git") | {"name": "clone"}] if url else []
+    clone = (
+        [
+            running("clone.sh", [url.replace("$", "$$"), *filter(None, [workload.git_secret_name])], "git")
+            | {"name": "clone"}
+        ]
+        if url
+        else []
+    )
     return compact(
         initContainers=clone,
         containers=[main],
@@ -133,6 +140,10 @@ def _pod(app: Devcontainer, name: str, template: str) -> Json:
         imagePullSecrets=[{"name": name} for name in dict.fromkeys(ref.name for ref in workload.image_pull_secrets)],
         volumes=[
             {"name": "files", "configMap": {"name": _files_name(app)}},
-            *({"name": key, "secret": {"secretName": name, "defaultMode": 0o400}} for key, name in secrets.items()),
+            # The clone's Secret may be deleted once it has served.
+            *(
+                {"name": key, "secret": {"secretName": name, "defaultMode": 0o400, "optional": key == "git"}}
+                for key, name in secrets.items()
+            ),
         ],
     )

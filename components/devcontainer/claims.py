@@ -49,7 +49,8 @@ def retains_data(document: Json) -> bool:
     """An unknown field may be a misspelt `retain`, so only a `storage` that is understood lets the claims go."""
     storage = dig(document, "spec", "storage", default={})
     known = {field.alias for field in Storage.model_fields.values()}
-    return not (isinstance(storage, dict) and storage.keys() <= known and storage.get("retain", False) is False)
+    understood = isinstance(storage, dict) and storage.keys() <= known
+    return not understood or volumes.mentions_retention(document.get("spec"))
 
 
 def _owned(app: App[DevcontainerAppSpec], live: Live | None) -> list[tuple[str, int]]:

@@ -1,10 +1,11 @@
-# Usage: clone.sh URL
+# Usage: clone.sh URL [SECRET_NAME]
 # Fills the workspace from the repository, unless it holds anything.
 set -eu
 . /etc/devcontainer/files/packages.sh
 
 url=$1 secret=/etc/devcontainer/git
 [ ! -e /data/workspace ] || rmdir /data/workspace 2>/dev/null || exit 0
+[ $# -lt 2 ] || [ -n "$(ls $secret)" ] || fail "the clone needs Secret $2, which does not exist or is empty"
 need git git
 
 case $url in

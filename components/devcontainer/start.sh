@@ -41,9 +41,12 @@ Subsystem sftp internal-sftp
 CONFIG
 shift
 
-"$(locate sshd)" -D -e -f /etc/devcontainer/sshd_config &
 if [ $# -gt 0 ]; then
+    # Restarting the container for sshd's sake would end the command too.
+    while :; do "$(locate sshd)" -D -e -f /etc/devcontainer/sshd_config || sleep 1; done &
     "$@" &
+else
+    "$(locate sshd)" -D -e -f /etc/devcontainer/sshd_config &
 fi
 # As process 1, a command such as `sleep` would ignore the signal to stop and reap no orphans.
 trap 'kill $!; wait $! || true; exit 0' TERM

@@ -12,7 +12,7 @@ from upkeep.components.documents import dig
 from upkeep.components.health import Health, Report, State, Status
 from upkeep.components.kind import App, Live
 from upkeep.components.model import Model
-from upkeep.components.rollout import pod_trouble
+from upkeep.components.rollout import workload_trouble
 
 
 class AssignedPort(Model):
@@ -68,7 +68,7 @@ def _health(stateful_set: Json | None, wanted: int, live: Live) -> Health:
         return Health(State.READY, "RolledOut", f"{ready} of {wanted} pods are ready")
     progress = f"{updated} of {wanted} pods are up to date; {ready} of {total} are ready"
     pods = live.pods(dig(stateful_set, "spec", "template", "metadata", "labels"))
-    return pod_trouble(pods, live) or Health(State.RECONCILING, "RollingOut", progress)
+    return workload_trouble(stateful_set, pods, live) or Health(State.RECONCILING, "RollingOut", progress)
 
 
 def _host(app: App[DevcontainerAppSpec], live: Live) -> str | None:

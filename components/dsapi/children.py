@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from upkeep.components.api import DEPLOYMENT, JOB, ROLE, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, Json
-from upkeep.components.child import Child
+from upkeep.components.child import Child, Ref
 from upkeep.components.container import requirements
 from upkeep.components.documents import compact, condition, dig, digest
-from upkeep.components.dsapi.environment import OWN_SECRET, password_mark, variables
+from upkeep.components.dsapi.environment import password_mark, variables
 from upkeep.components.dsapi.spec import DeploymentPolicy, DSApiSpec
 from upkeep.components.inputs import derive, revealed
 from upkeep.components.kind import App, Live
@@ -18,7 +18,9 @@ from upkeep.components.references import roll_annotation
 DEPLOYMENT_NAME = "ds-api-deployment"
 SERVICE_NAME = "ds-api-service"
 PORT = 12345
+OWN_SECRET = "ds-api-datasource"
 
+_TEMPLATE = "upkeep.dev/pod"
 _ACCOUNT = "ds-service-account"
 _ROLE = "ds-role"
 _POD_LABELS = {"app": "ds-api"}
@@ -27,24 +29,33 @@ Scheduler = App[DSApiSpec]
 
 
 def children(app: Scheduler, live: Live | None) -> list[Child]:
-    made = [_service(app), *_access(app)]
-    if app.spec.datasource.password:
-        made.append(_secret(app))
-    deployment = _deployment(app, live)
-    if app.spec.schema_job is None:
-        return [*made, deployment]
+    spec = app.spec
+    access = [_service(app), *_access(app)]
+    workload = [*_secret(app, OWN_SECRET), _deployment(app, live)]
+    if spec.schema_job is None:
+        return [*access, *workload]
 
-    job = _schema_job(app, live)
+    # The Job has a Secret of its own, so that pods held back keep the password that goes with their URL.
+    name = schema_job_name(spec)
+    job = _schema_job(app, name)
     if live is None:
-        return [*made, job, deployment]
-    # An upgrade that is under way is neither cut short nor joined by a second.
-    running = [
-        Child(JOB, app.manifest(JOB, other["metadata"]["name"]), held=True)
-        for other in live.children(JOB)
-        if other["metadata"]["name"] != job.ref.name and dig(other, "status", "ready")
-    ]
-    upgraded = condition(live.child(JOB, job.ref.name), "Complete").get("status") == "True"
-    return [*made, *running, replace(job, held=bool(running)), replace(deployment, held=not upgraded)]
+        return [*access, *_secret(app, name), job, *workload]
+
+    current = live.child(JOB, name)
+    upgraded = condition(current, "Complete").get("status") == "True"
+    # An upgrade under way is neither cut short nor joined by a second, and a finished one is not repeated.
+    running = [other for other in live.children(JOB) if dig(other, "status", "ready")]
+    edited = dig(current, "metadata", "annotations", _TEMPLATE) != dig(
+        job.manifest, "metadata", "annotations", _TEMPLATE
+    )
+    made = [*access, *_secret(app, name), replace(job, held=edited and (upgraded or bool(running)))]
+    if upgraded:
+        return [*made, *workload]
+    made += [replace(child, held=True) for child in workload]
+    in_use = [Ref.to(JOB, other) for other in running]
+    in_use += [Ref.to(api, other) for api in (SECRET, SERVICE_ACCOUNT, ROLE_BINDING) for other in live.children(api)]
+    wanted = {child.ref for child in made}
+    return made + [Child(ref.api, app.manifest(ref.api, ref.name), held=True) for ref in in_use if ref not in wanted]
 
 
 def schema_job_name(spec: DSApiSpec) -> Any:
@@ -84,15 +95,18 @@ def _access(app: Scheduler) -> list[Child]:
     ]
 
 
-def _secret(app: Scheduler) -> Child:
-    encoded = derive(lambda password: b64encode(password.encode()).decode(), app.spec.datasource.password)
-    return Child(SECRET, app.manifest(SECRET, OWN_SECRET.name, data={OWN_SECRET.key: encoded}))
+def _secret(app: Scheduler, name: str) -> list[Child]:
+    if not (password := app.spec.datasource.password):
+        return []
+    encoded = derive(lambda text: b64encode(text.encode()).decode(), password)
+    return [Child(SECRET, app.manifest(SECRET, name, data={"password": encoded}))]
 
 
 def _deployment(app: Scheduler, live: Live | None) -> Child:
     spec, policy = app.spec, app.spec.deployment or DeploymentPolicy()
     pod = _pod(
         app,
+        OWN_SECRET,
         name="ds-api",
         image=derive("{}:{}".format, spec.repository, spec.version),
         ports=[{"containerPort": PORT, "protocol": "TCP"}],
@@ -107,7 +121,7 @@ def _deployment(app: Scheduler, live: Live | None) -> Child:
         pod["containers"][0]["volumeMounts"] = [mount]
 
     current = live.child(DEPLOYMENT, DEPLOYMENT_NAME) if live else None
-    annotations = roll_annotation(pod, live, current, own=[OWN_SECRET.name] if spec.datasource.password else [])
+    annotations = roll_annotation(pod, live, current, own=[OWN_SECRET] if spec.datasource.password else [])
     if spec.datasource.password:
         annotations["upkeep.dev/datasource"] = password_mark(spec.datasource)
     body = {
@@ -121,12 +135,14 @@ def _deployment(app: Scheduler, live: Live | None) -> Child:
     return Child(DEPLOYMENT, manifest, awaited=True)
 
 
-def _schema_job(app: Scheduler, live: Live | None) -> Child:
-    pod = _pod(app, name="schema", image=_tools_image(app.spec), args=["tools/bin/upgrade-schema.sh"])
-    template = {"metadata": {"labels": {"app": "ds-api-schema"}}, "spec": pod | {"restartPolicy": "Never"}}
-    manifest = app.manifest(JOB, schema_job_name(app.spec), spec={"backoffLimit": 4, "template": template})
-    # A Job cannot be edited. A static stack replaces it; the daemon lets it be.
-    return Child(JOB, manifest, live_fields=("spec",) if live else (), awaited=True)
+def _schema_job(app: Scheduler, name: str) -> Child:
+    pod = _pod(app, name, name="schema", image=_tools_image(app.spec), args=["tools/bin/upgrade-schema.sh"])
+    # Rules that keep the API's pods apart would keep the Job off their nodes.
+    pod = compact(
+        **pod | {"affinity": compact(nodeAffinity=dig(pod, "affinity", "nodeAffinity"))}, restartPolicy="Never"
+    )
+    spec = {"backoffLimit": 4, "template": {"metadata": {"labels": {"app": "ds-api-schema"}}, "spec": pod}}
+    return Child(JOB, app.manifest(JOB, name, annotations={_TEMPLATE: derive(digest, pod)}, spec=spec), awaited=True)
 
 
 def _tools_image(spec: DSApiSpec) -> Any:
@@ -137,9 +153,11 @@ def _tools_image(spec: DSApiSpec) -> Any:
     return derive("{}:{}".format, chosen or derive(beside, spec.repository), spec.version)
 
 
-def _pod(app: Scheduler, **container: Any) -> Json:
+def _pod(app: Scheduler, secret: str, /, **container: Any) -> Json:
     policy = app.spec.deployment or DeploymentPolicy()
-    shared = compact(imagePullPolicy="IfNotPresent", env=variables(app.spec), resources=requirements(policy.resources))
+    shared = compact(
+        imagePullPolicy="IfNotPresent", env=variables(app.spec, secret), resources=requirements(policy.resources)
+    )
     return compact(
         serviceAccountName=_account(app),
         containers=[container | shared],

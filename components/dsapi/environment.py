@@ -6,16 +6,16 @@ from functools import lru_cache
 from typing import Any
 
 from upkeep.components.api import Json
-from upkeep.components.container import PasswordSecret, environment
+from upkeep.components.container import environment
 from upkeep.components.dsapi.spec import Datasource, DSApiSpec
 from upkeep.components.inputs import derive
-
-OWN_SECRET = PasswordSecret(name="ds-api-datasource")
+from upkeep.components.model import wire
 
 _PROFILES = {"postgresql": "postgresql", "mysql": "mysql", "mariadb": "mysql", "h2": "h2"}
 
 
-def variables(spec: DSApiSpec) -> list[Json]:
+def variables(spec: DSApiSpec, own_secret: str) -> list[Json]:
+    """`own_secret` names the Secret that holds an inline password."""
     source = spec.datasource
     database = derive(profile, source.url)
     built_in = [
@@ -23,7 +23,7 @@ def variables(spec: DSApiSpec) -> list[Json]:
         *_literal("SPRING_DATASOURCE_DRIVER_CLASS_NAME", source.drive_name),
         *_literal("SPRING_DATASOURCE_URL", source.url),
         *_literal("SPRING_DATASOURCE_USERNAME", source.username),
-        *_password(source),
+        *_password(source, own_secret),
         # 3.1 derives the profile from the first; 3.2 reads only the second.
         *_literal("DATABASE", database),
         *_literal("SPRING_PROFILES_ACTIVE", database),
@@ -55,9 +55,8 @@ def _literal(name: str, value: Any) -> list[Json]:
     return [{"name": name, "value": derive(lambda text: text.replace("$", "$$"), value)}] if value else []
 
 
-def _password(source: Datasource) -> list[Json]:
-    secret = source.password_secret or (OWN_SECRET if source.password else None)
-    if secret is None:
+def _password(source: Datasource, own_secret: str) -> list[Json]:
+    if not (source.password or source.password_secret):
         return []
-    selector = {"name": secret.name, "key": secret.key}
+    selector = wire(source.password_secret) or {"name": own_secret, "key": "password"}
     return [{"name": "SPRING_DATASOURCE_PASSWORD", "valueFrom": {"secretKeyRef": selector}}]

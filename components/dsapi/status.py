@@ -10,7 +10,7 @@ from upkeep.components.dsapi.children import DEPLOYMENT_NAME, PORT, SERVICE_NAME
 from upkeep.components.dsapi.environment import profile
 from upkeep.components.health import Condition, Health, Report, State, Status
 from upkeep.components.kind import Live
-from upkeep.components.rollout import deployment_health, pod_trouble
+from upkeep.components.rollout import deployment_health, workload_trouble
 
 
 class DSApiStatus(Status):
@@ -60,7 +60,7 @@ def _schema_trouble(app: Scheduler, live: Live) -> Health | None:
         return None
     if job is None:
         return Health(State.RECONCILING, "UpgradingSchema", "waiting for an earlier schema Job to finish")
-    trouble = pod_trouble(live.pods(job["spec"]["selector"]["matchLabels"]), live)
+    trouble = workload_trouble(job, live.pods(job["spec"]["selector"]["matchLabels"]), live)
     if (failure := condition(job, "Failed")).get("status") == "True":
         cause = trouble.message if trouble else failure.get("message")
         return Health(State.STALLED, "SchemaFailed", f"Job {name} failed: {cause}; delete the Job to run it again")

@@ -27,9 +27,7 @@ def mismatches(app: Game, live: Live) -> list[str]:
 def is_retained(document: Json) -> bool:
     """The CRD keeps a misspelt field, and a slip such as `retainStorage` must not cost a world."""
     spec = document.get("spec")
-    if not isinstance(spec, dict):
-        return True
-    return any("retain" in key.lower() and value is not False for key, value in spec.items())
+    return not isinstance(spec, dict) or volumes.mentions_retention(spec)
 
 
 def sharer_labels(app: Game) -> dict[str, str]:

@@ -108,7 +108,8 @@ def test_every_option_is_accepted_by_the_server_and_settles_in_one_run(cluster, 
     app = cluster.ready(APP, "web")
 
     template = cluster.get(DEPLOYMENT, "web")["spec"]["template"]
-    assert template["metadata"] == {"labels": {"app": "web"}, "annotations": spec["podAnnotations"]}
+    assert template["metadata"]["labels"] == {"app": "web"}
+    assert template["metadata"]["annotations"].keys() == {*spec["podAnnotations"], "upkeep.dev/references"}
     for field in ("nodeSelector", "tolerations", "affinity", "imagePullSecrets", "serviceAccountName"):
         assert template["spec"][field] == spec[field]
     for field in ("command", "args", "envFrom", "securityContext", "resources"):

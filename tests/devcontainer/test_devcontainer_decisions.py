@@ -32,6 +32,9 @@ class Seen:
     def pods(self, labels, namespace=None):
         return []
 
+    def creation_failure(self, workload):
+        return None
+
 
 def app(annotations=None, name="dev", **spec):
     return KIND.parse({"metadata": {"name": name, "annotations": annotations}, "spec": {"statefulset": BOX} | spec})
@@ -104,7 +107,7 @@ def test_the_url_is_an_argument_and_only_the_clone_sees_its_credentials():
     made = stateful_set(app(statefulset=BOX | {"gitRepositoryURL": "git@host:$(A);b", "gitSecretName": "git"}))
 
     (clone,) = made["spec"]["template"]["spec"]["initContainers"]
-    assert clone["args"] == ["git@host:$$(A);b"]
+    assert clone["args"] == ["git@host:$$(A);b", "git"]
     assert "git" in [mount["name"] for mount in clone["volumeMounts"]]
     assert "git" not in [mount["name"] for mount in container(made)["volumeMounts"]]
 

@@ -22,8 +22,9 @@ def cluster_with(*jobs):
     by_name = {job["metadata"]["name"]: job for job in jobs}
     return SimpleNamespace(
         child=lambda api, name: by_name.get(name),
-        children=lambda api: list(jobs),
+        children=lambda api: [job for job in jobs if job["kind"] == api.kind],
         pods=lambda labels: [],
+        creation_failure=lambda workload: None,
     )
 
 
@@ -112,11 +113,11 @@ def test_the_jobs_name_follows_the_version_and_the_datasource_only():
 
 def test_a_running_upgrade_is_left_to_finish_before_the_next():
     app = KIND.parse({"metadata": {"name": "ds"}, "spec": SCHEDULER | {"schema_job": {}}})
-    live = cluster_with({"metadata": {"name": "ds-api-schema-old"}, "status": {"ready": 1}})
+    live = cluster_with({"kind": "Job", "metadata": {"name": "old", "namespace": "default"}, "status": {"ready": 1}})
 
     held = [child.api.kind for child in KIND.render(app, live) if child.held]
 
-    assert held == ["Job", "Job", "Deployment"]
+    assert held == ["Job", "Secret", "Deployment", "Job"]
 
 
 def test_a_failed_job_stalls_and_the_masters_image_is_warned_of():

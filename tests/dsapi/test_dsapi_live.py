@@ -11,7 +11,7 @@ from tests.support.daemon import Daemon
 from tests.support.pulumi_cli import Project
 from tests.support.samples import shared_data
 from tests.support.waiting import until
-from upkeep.components.api import CLAIM, DEPLOYMENT, JOB, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT
+from upkeep.components.api import CLAIM, DEPLOYMENT, JOB, NAMESPACE, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT
 from upkeep.components.child import Ref
 from upkeep.components.crd import definition
 from upkeep.components.documents import condition, dig
@@ -92,13 +92,17 @@ def test_the_deployment_waits_absent_or_unchanged_for_the_schema_job(cluster):
     cluster.when(DS, "ds", "Reconciling", "ImagePullFailed", "dolphinscheduler-tools")
     assert cluster.get(DEPLOYMENT, WORKLOAD) is None
 
-    cluster.patch(DS, "ds", spec={"version": "3.2.2"})
+    missing = {"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "absent", "key": "key"}}}
+    cluster.patch(DS, "ds", spec={"version": "3.2.2", "deployment": {"envs": [missing]}})
+    cluster.when(DS, "ds", "Reconciling", "SecretMissing")
+    cluster.patch(DS, "ds", spec={"deployment": None})
     cluster.ready(DS, "ds")
-    deployment = cluster.get(DEPLOYMENT, WORKLOAD)
+    deployment, secret = cluster.get(DEPLOYMENT, WORKLOAD), cluster.get(SECRET, "ds-api-datasource")
 
-    cluster.patch(DS, "ds", spec={"version": "sandbox-crash", "replicas": 2})
+    cluster.patch(DS, "ds", spec={"version": "sandbox-crash", "replicas": 2, "datasource": {"password": "new"}})
     cluster.when(DS, "ds", "Reconciling", "CrashLoop", "schema ended with exit code 1")
     assert cluster.get(DEPLOYMENT, WORKLOAD)["spec"] == deployment["spec"]
+    assert cluster.get(SECRET, "ds-api-datasource") == secret
 
     cluster.patch(DS, "ds", spec={"version": "3.3.0"})
     cluster.ready(DS, "ds")
@@ -108,6 +112,16 @@ def test_the_deployment_waits_absent_or_unchanged_for_the_schema_job(cluster):
     upgraded = cluster.get(DEPLOYMENT, WORKLOAD)
     assert (uid(upgraded), container(upgraded)["image"]) == (uid(deployment), "apache/dolphinscheduler-api:3.3.0")
     assert list(map(uid, cluster.select(JOB))) == [uid(job)]
+
+
+def test_a_job_whose_pods_are_refused_says_why(cluster):
+    cluster.patch(
+        NAMESPACE, cluster.namespace, metadata={"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}
+    )
+
+    cluster.create(DS, "ds", spec=SCHEDULER | {"schema_job": {}})
+
+    cluster.when(DS, "ds", "Reconciling", "PodsRefused", "violates PodSecurity")
 
 
 def test_the_log_claim_is_explained_and_the_users_secret_rolls_the_pods(cluster):

@@ -7,7 +7,7 @@ from tests.support.cluster import Cluster, container, uid, version
 from tests.support.daemon import Daemon
 from tests.support.samples import open_crd
 from tests.support.waiting import until
-from upkeep.components.api import CLAIM, INGRESS, NODE, POD, SECRET, SERVICE
+from upkeep.components.api import CLAIM, INGRESS, NODE, POD, SECRET, SERVICE, Api
 from upkeep.components.documents import dig
 from upkeep.components.gameserver.browser import INGRESS_ROUTE
 from upkeep.kube.client import ApiError
@@ -226,3 +226,19 @@ def test_only_an_ingress_route_needs_traefik(cluster):
 
     route = until(lambda: cluster.get(INGRESS_ROUTE, "game-browser"))
     assert route["spec"]["routes"][0]["middlewares"] == [{"name": "auth", "namespace": "default"}]
+
+
+def test_a_full_quota_does_not_keep_a_game_from_stopping(cluster):
+    spec = {"storage": "1Gi", "server": {"on": True, "image": "game:1", "working_dir": "/data"}}
+    cluster.create(GAME, "game", spec=spec)
+    cluster.ready(GAME, "game")
+    quota = Api("", "v1", "ResourceQuota", "resourcequotas")
+    cluster.create(quota, "full", spec={"hard": {"requests.storage": "1Gi", "services": "0"}})
+    until(lambda: cluster.get(quota, "full")["status"])
+
+    cluster.patch(GAME, "game", spec={"storage": "1000Gi", "server": {"image": "game:2"}})
+    until(lambda: dig(cluster.get(POD, "game"), "spec", "containers", default=[{}])[0].get("image") == "game:2")
+    cluster.patch(GAME, "game", spec={"server": {"on": False, "ports": [{"port": 1}]}})
+
+    cluster.gone(POD, "game")
+    cluster.when(GAME, "game", "Reconciling", "ChildRefused", "exceeded quota")

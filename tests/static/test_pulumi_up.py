@@ -9,7 +9,15 @@ from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
 from upkeep.components.documents import replaced, without
 from upkeep.stacks.manifests import load
 
-ALLOCATED = {"clusterIP", "clusterIPs", "nodeName", "nodePort", "volumeName"}
+ALLOCATED = {
+    "clusterIP",
+    "clusterIPs",
+    "nodeName",
+    "nodePort",
+    "volumeName",
+    "controller-uid",
+    "batch.kubernetes.io/controller-uid",
+}
 
 
 def as_wanted(value):

@@ -1,7 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from kubernetes.utils import parse_quantity
 
+from upkeep.components.kinds import KINDS
 from upkeep.components.volumes import amount, claim_spec, mismatches
 
 
@@ -18,3 +20,13 @@ def test_only_what_cannot_be_applied_is_a_mismatch():
         "claim data keeps its storageClassName standard, not fast",
         "claim data keeps its size 2Gi, not 2G",
     ]
+
+
+@pytest.mark.parametrize("kind", ["DevcontainerApp", "ServerManager"])
+@pytest.mark.parametrize(
+    "spec",
+    [{"retain": True}, {"retainStorage": "yes"}, {"storge": {"retain": True}}, {"server": {"retain_storage": 1}}],
+)
+def test_a_misplaced_request_for_retention_still_retains(kind, spec):
+    assert KINDS[kind].retains_data({"spec": spec})
+    assert not KINDS[kind].retains_data({"spec": {"retain": False}})
