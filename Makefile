@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PACKAGES := cli components kube reconciler sandbox stacks
+PACKAGES := cli components helm kube reconciler sandbox stacks
 
 .PHONY: demo test e2e lint format docs lock
 

@@ -1,0 +1,49 @@
+"""What a repository offers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Maintainer(NamedTuple):
+    name: str = ""
+    email: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    chart: str
+    """The chart's key in the index, whatever the entry calls itself."""
+    version: str
+    """Exactly as written."""
+    url: str
+    """Absolute, and without credentials."""
+    digest: str = ""
+    created: str = ""
+    """In UTC and whole seconds, as 2021-05-21T13:04:19Z."""
+    description: str = ""
+    home: str = ""
+    icon: str = ""
+    maintainers: tuple[Maintainer, ...] = ()
+    metadata: bytes = b"{}"
+    """All the fields that Helm knows, as compact JSON, for a mirror's index."""
+
+
+class Skip(NamedTuple):
+    chart: str
+    version: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    charts: dict[str, list[Entry]]
+    """What the selection admits. No list is empty, and each has the highest version first."""
+    skipped: list[Skip]
+    """The bad entries of selected charts."""
+    offered: dict[str, frozenset[str]]
+    """Every version that the source names for each selected chart, filtered out or skipped as it may be."""
+    digest: str
+    """Changes whenever the source's content does."""
+    etag: str = ""
+    last_modified: str = ""

@@ -1,0 +1,20 @@
+"""Where a repository is, and how to be let in."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Source:
+    url: str
+    """http://, https:// or oci://."""
+    username: str = ""
+    password: str = field(default="", repr=False)
+    ca: str = ""
+    """PEM text, as are `certificate` and `key`."""
+    certificate: str = ""
+    key: str = field(default="", repr=False)
+    insecure_skip_tls_verify: bool = False
+    plain_http: bool = False
+    """Speak HTTP to an OCI registry."""
+    proxy: str = field(default="", repr=False)
+    """If empty, the usual variables decide."""
