@@ -39,10 +39,10 @@ def render(paths: Paths, output: Output = Format.YAML, config: Config = None) ->
 
 def crds(output: Output = Format.YAML) -> None:
     """Print the CustomResourceDefinitions: upkeep crds | kubectl apply -f -"""
-    from upkeep.components.crd import definition
+    from upkeep.components.crd import definitions
     from upkeep.components.kinds import KINDS
 
-    _print([definition(kind) for kind in KINDS.values()], output)
+    _print(definitions(KINDS.values()), output)
 
 
 def _load(paths: list[Path], config: Path | None) -> "Environment":

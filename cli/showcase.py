@@ -14,7 +14,7 @@ from upkeep import stacks
 from upkeep.cli.programs import say
 from upkeep.components.api import Json
 from upkeep.components.child import OWNER_UID
-from upkeep.components.crd import definition
+from upkeep.components.crd import definitions
 from upkeep.components.documents import condition, dig, replaced
 from upkeep.components.kinds import KINDS
 from upkeep.sandbox.cluster import Sandbox
@@ -30,7 +30,7 @@ _PATIENCE = 180
 
 def show(sandbox: Sandbox) -> None:
     say("Installing the CRDs")
-    _apply(sandbox, [definition(kind) for kind in KINDS.values()])
+    _apply(sandbox, definitions(KINDS.values()))
     # `kubectl wait` fails on a CRD that has no conditions yet.
     _await(sandbox, "customresourcedefinitions", "Established")
 

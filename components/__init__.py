@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from upkeep.components.dsapi.spec import DSApiSpec
     from upkeep.components.gameserver.component import ServerManager
     from upkeep.components.gameserver.spec import ServerManagerSpec
+    from upkeep.components.helmrepo.component import Repo
+    from upkeep.components.helmrepo.spec import RepoSpec
 
 __all__ = [
     "AppService",
@@ -24,6 +26,8 @@ __all__ = [
     "DSApiSpec",
     "DevcontainerApp",
     "DevcontainerAppSpec",
+    "Repo",
+    "RepoSpec",
     "ServerManager",
     "ServerManagerSpec",
 ]
@@ -37,6 +41,8 @@ _MODULES = {
     "DevcontainerAppSpec": "devcontainer.spec",
     "ServerManager": "gameserver.component",
     "ServerManagerSpec": "gameserver.spec",
+    "Repo": "helmrepo.component",
+    "RepoSpec": "helmrepo.spec",
 }
 
 

@@ -1,8 +1,9 @@
 """Derives a kind's CustomResourceDefinition from its models."""
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from upkeep.components.api import CRD, Json
+from upkeep.components.api import CRD, Api, Json
 from upkeep.components.documents import compact
 from upkeep.components.kind import Kind
 from upkeep.components.model import Model
@@ -12,34 +13,52 @@ _UNSUPPORTED = {"$defs", "propertyNames", "title"}
 _READY = '.status.conditions[?(@.type=="Ready")]'
 
 
+def definitions(kinds: Iterable[Kind[Any]]) -> list[Json]:
+    """Those of the kinds, and of their feeds' records."""
+    made = []
+    for kind in kinds:
+        made += [definition(kind), *(make() for make in (kind.feed.definitions.values() if kind.feed else ()))]
+    return made
+
+
 def definition(kind: Kind[Any]) -> Json:
-    api, spec = kind.api, structural_schema(kind.spec)
+    spec = structural_schema(kind.spec)
+    properties = {
+        "metadata": {"type": "object", "properties": {"name": kind.name_format.schema()}},
+        "spec": _open(spec) if kind.keeps_unknown_fields else spec,
+        "status": structural_schema(kind.status),
+    }
+    columns = _columns({"Ready": f"{_READY}.status", "Reason": f"{_READY}.reason", **kind.columns})
+    columns.insert(-1, {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1})
+    names = compact(categories=["upkeep"], shortNames=list(kind.short_names))
+    return _definition(kind.api, properties, columns, names, compact(scale=kind.scale))
+
+
+def record_definition(
+    api: Api, spec: type[Model], status: type[Model], short_names: list[str], columns: Mapping[str, str]
+) -> Json:
+    """It keeps unknown fields, since others write records too."""
+    properties = {"spec": _open(structural_schema(spec)), "status": _open(structural_schema(status))}
+    return _definition(api, properties, _columns(columns), {"shortNames": short_names}, {})
+
+
+def _definition(api: Api, properties: Json, columns: list[Json], names: Json, subresources: Json) -> Json:
+    head = {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}
     schema = {
         "type": "object",
-        "description": kind.spec.__doc__,
+        "description": properties["spec"]["description"],
         "required": ["spec"],
-        "properties": {
-            "apiVersion": {"type": "string"},
-            "kind": {"type": "string"},
-            "metadata": {"type": "object", "properties": {"name": kind.name_format.schema()}},
-            "spec": _open(spec) if kind.keeps_unknown_fields else spec,
-            "status": structural_schema(kind.status),
-        },
+        "properties": head | properties,
     }
     version = {
         "name": api.version,
         "served": True,
         "storage": True,
         "schema": {"openAPIV3Schema": schema},
-        "subresources": {"status": {}} | compact(scale=kind.scale),
-        "additionalPrinterColumns": _columns(kind),
+        "subresources": {"status": {}, **subresources},
+        "additionalPrinterColumns": columns,
     }
-    names = {
-        "kind": api.kind,
-        "listKind": f"{api.kind}List",
-        "plural": api.plural,
-        "singular": api.kind.lower(),
-    }
+    own = {"kind": api.kind, "listKind": f"{api.kind}List", "plural": api.plural, "singular": api.kind.lower()}
     return {
         "apiVersion": CRD.api_version,
         "kind": CRD.kind,
@@ -47,7 +66,7 @@ def definition(kind: Kind[Any]) -> Json:
         "spec": {
             "group": api.group,
             "scope": "Namespaced" if api.namespaced else "Cluster",
-            "names": names | {"categories": ["upkeep"]},
+            "names": own | names,
             "versions": [version],
         },
     }
@@ -93,10 +112,8 @@ def _open(node: Json) -> Json:
     return node | {"properties": properties, "x-kubernetes-preserve-unknown-fields": True}
 
 
-def _columns(kind: Kind[Any]) -> list[Json]:
-    paths = {"Ready": f"{_READY}.status", "Reason": f"{_READY}.reason", **kind.columns}
+def _columns(paths: Mapping[str, str]) -> list[Json]:
     return [
         *({"name": heading, "type": "string", "jsonPath": path} for heading, path in paths.items()),
-        {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
         {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
     ]

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from upkeep.components.api import Json
@@ -26,15 +28,23 @@ def compact(**fields: Any) -> Json:
     }
 
 
+@cache
+def steps(path: str) -> tuple[str, ...]:
+    """The keys in a path as Pulumi writes it: spec.replicas, or metadata.labels["example.com/a"]."""
+    return tuple(quoted or bare for quoted, bare in re.findall(r'\["(.+?)"\]|([^.\[]+)', path))
+
+
 def replaced(document: Json, path: str, value: Any) -> Json:
-    """A copy with the dotted `path` set to `value`, or removed if `value` is None."""
-    key, _, rest = path.partition(".")
-    if rest and value is None and key not in document:
-        return document
-    if rest:
-        return {**document, key: replaced(document.get(key, {}), rest, value)}
-    others = {name: old for name, old in document.items() if name != key}
-    return others if value is None else {**others, key: value}
+    """A copy with `path` set to `value`, or removed if `value` is None."""
+
+    def rebuilt(node: Json, key: str, *rest: str) -> Json:
+        if value is None and key not in node:
+            return node
+        if rest:
+            return {**node, key: rebuilt(node.get(key, {}), *rest)}
+        return {name: old for name, old in node.items() if name != key} if value is None else {**node, key: value}
+
+    return rebuilt(document, *steps(path))
 
 
 def without(document: Json, paths: Iterable[str]) -> Json:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from upkeep.components.api import Api, Json
 from upkeep.components.child import OWNER, RENDERING, Child
 from upkeep.components.documents import compact, dig, digest, without
+from upkeep.components.feed import Feed, Progress
 from upkeep.components.fields import DNS_LABEL, Format
 from upkeep.components.health import Health, Report, Status
 from upkeep.components.inputs import derive
@@ -31,6 +32,8 @@ class App(Generic[S]):
     """The object's own."""
     settings: Any = None
     """An instance of the kind's `settings`."""
+    document: Json = field(default_factory=dict, repr=False)
+    """The manifest or the stored object that this was read from, if any."""
     warnings: tuple[str, ...] = ()
 
     def manifest(
@@ -43,12 +46,18 @@ class App(Generic[S]):
         **body: Any,
     ) -> Json:
         """An object in the app's namespace, under the app's name unless given another."""
-        metadata = compact(name=name or self.name, namespace=self.namespace, labels=labels, annotations=annotations)
+        metadata = compact(name=name or self.name, namespace=self.namespace or None, labels=labels, annotations=annotations)
         return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **compact(**body)}
 
 
 class Live(Protocol):
     """What the daemon sees of one app's part of the cluster."""
+
+    progress: Progress
+    """Of the sync with the outside input, for a kind that has a feed."""
+
+    def record_count(self) -> int:
+        """How many records of its feed there are."""
 
     def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
         """The app's own child of that name, from the watch cache."""
@@ -84,6 +93,8 @@ class Kind(Generic[S]):
     columns: Mapping[str, str] = field(default_factory=dict)
     """Printer columns beside the common ones, as heading and JSON path."""
     scale: Json | None = None
+    short_names: Sequence[str] = ()
+    feed: Feed | None = None
     settings: type[Model] = Model
     keeps_unknown_fields: bool = False
     """For a kind whose original field names are unconfirmed, so that its CRD prunes no one's data."""
@@ -97,6 +108,10 @@ class Kind(Generic[S]):
     """The original API's own way to pause."""
     summary: Callable[[Json, Health], Json] = lambda document, health: {}
     """Status fields that restate the final verdict, such as a phase."""
+
+    @property
+    def record_apis(self) -> Sequence[Api]:
+        return list(self.feed.definitions) if self.feed else []
 
     def parse(self, document: Json, settings: Model | None = None, *, ignore_unknown: bool = False) -> App[S]:
         """Read a manifest or a stored object, or raise `InvalidSpecError` with all that is wrong."""
@@ -113,14 +128,14 @@ class Kind(Generic[S]):
         except ValidationError as error:
             problems += problems_in(error, self.spec, "spec")
         if not problems:
-            return App(name, namespace, spec, annotations, settings)
+            return App(name, namespace, spec, annotations, settings, document)
         if not (ignore_unknown and all(problem.unknown_field for problem in problems)):
             raise InvalidSpecError(*problems)
         try:
             spec = self.spec.model_validate(raw, by_name=False, extra="ignore")
         except ValidationError as error:
             raise InvalidSpecError(*problems_in(error, self.spec, "spec"), *problems) from None
-        return App(name, namespace, spec, annotations, settings, tuple(map(str, problems)))
+        return App(name, namespace, spec, annotations, settings, document, tuple(map(str, problems)))
 
     def naming_problems(self, name: object, namespace: object) -> list[Problem]:
         problems = []
@@ -132,9 +147,9 @@ class Kind(Generic[S]):
 
     def render(self, app: App[S], live: Live | None = None) -> list[Child]:
         """The app's children, each marked with its owner and the hash of its rendering."""
-        return [self._stamp(child, app) for child in self.children(app, live)]
+        return [self.stamp(child, app) for child in self.children(app, live)]
 
-    def _stamp(self, child: Child, app: App[S]) -> Child:
+    def stamp(self, child: Child, app: App[S]) -> Child:
         owned = child.marked(
             labels={"app.kubernetes.io/managed-by": "upkeep"},
             annotations={OWNER: f"{self.api.kind}/{app.name}"},

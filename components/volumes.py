@@ -9,6 +9,7 @@ from upkeep.components.api import CLAIM, STORAGE_CLASS, Json
 from upkeep.components.child import Child
 from upkeep.components.documents import compact, dig
 from upkeep.components.kind import App, Live
+from upkeep.components.model import Rule
 
 AccessMode = Literal["ReadWriteOnce", "ReadWriteMany", "ReadWriteOncePod"]
 
@@ -21,6 +22,17 @@ _FACTORS: dict[str, Decimal] = {
 def amount(quantity: int | str) -> Decimal:
     number, suffix = re.split(r"(?=[a-zA-Z]*$)", str(quantity), maxsplit=1)
     return Decimal(number) * _FACTORS[suffix]
+
+
+def never_shrinks(field: str) -> Rule:
+    # The original's CRD may have let in a value that is no quantity.
+    old, new = f"string(oldSelf.{field})", f"string(self.{field})"
+    return Rule(field, "cannot shrink", cel=f"!isQuantity({old}) || !quantity({new}).isLessThan(quantity({old}))")
+
+
+def never_changes(field: str) -> Rule:
+    same = f"has(self.{field}) ? has(oldSelf.{field}) && self.{field} == oldSelf.{field} : !has(oldSelf.{field})"
+    return Rule(field, "cannot change, since that would take a new volume", cel=same)
 
 
 def mentions_retention(value: Any) -> bool:
@@ -48,7 +60,7 @@ def claim(
     labels: Mapping[str, str] | None = None,
 ) -> Child:
     """`retained` speaks for static stacks. The daemon asks `Kind.retains_data` when the object is deleted."""
-    if live and (current := live.child(CLAIM, name) or live.lookup(CLAIM, name)):
+    if live and (current := live.child(CLAIM, name, app.namespace) or live.lookup(CLAIM, name, app.namespace)):
         # A claim that is picked up or inherited may be larger than the spec. Growth that the server
         # would refuse would hold back every other edit, and the size cannot be edited back.
         size = _request(current["spec"])

@@ -79,6 +79,10 @@ class Client:
     def patch(self, ref: Ref, changes: Json) -> Json:
         return self._call("PATCH", _path(*ref), changes, content_type="application/merge-patch+json")
 
+    def patch_status(self, ref: Ref, status: Json) -> None:
+        with _absence_is_fine():
+            self._call("PATCH", _path(*ref, "status"), {"status": status}, content_type="application/merge-patch+json")
+
     def patch_metadata(self, api: Api, seen: Json, **changes: Any) -> Json:
         """Fails with 409 if the object has changed since it was `seen`."""
         version = seen["metadata"]["resourceVersion"]

@@ -1,7 +1,7 @@
 """All that the daemon watches: the objects, their children, their stored state and what they refer to."""
 
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,8 @@ from upkeep.components.kind import Kind
 from upkeep.kube.client import Client
 from upkeep.reconciler.lookups import Lookups
 from upkeep.reconciler.queueing import Priority
-from upkeep.reconciler.state import STATE_OF, SUBJECT
+from upkeep.reconciler.state import STATE_OF, SUBJECT, Stamp, stack_of, stamp_of
+from upkeep.reconciler.subject import Subject
 from upkeep.reconciler.store import Store
 from upkeep.reconciler.watching import Sink, Watch
 
@@ -40,7 +41,7 @@ class Cache:
             return store
 
         self._objects = {kind.api: watched(kind.api, partial(self._itself, kind.api)) for kind in kinds.values()}
-        child_apis = dict.fromkeys(api for kind in kinds.values() for api in kind.child_apis)
+        child_apis = dict.fromkeys(api for kind in kinds.values() for api in (*kind.child_apis, *kind.record_apis))
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
         self._states = watched(SECRET, self._subject, namespace=state_namespace, selector=STATE_OF)
 
@@ -49,10 +50,23 @@ class Cache:
 
     def children(self, subject: Ref) -> dict[Ref, Json]:
         """Children marked with the subject's kind and name. They may belong to an earlier object of that name."""
-        found: dict[Ref, Json] = {}
-        for api in self._kinds[subject.api.kind].child_apis:
-            found |= self._children[api].concerning(subject)
-        return found
+        return self._concerning(subject, self._kinds[subject.api.kind].child_apis)
+
+    def records(self, subject: Ref) -> dict[Ref, Json]:
+        return self._concerning(subject, self._kinds[subject.api.kind].record_apis)
+
+    def record_count(self, subject: Ref) -> int:
+        return sum(len(self._children[api].versions(subject)) for api in self._kinds[subject.api.kind].record_apis)
+
+    def record_versions(self, subject: Ref) -> int:
+        """Changes with any of the subject's records or states, and costs far less than reading them."""
+        stores = [self._states, *(self._children[api] for api in self._kinds[subject.api.kind].record_apis)]
+        return hash(tuple(frozenset(store.versions(subject)) for store in stores))
+
+    def stamps(self, subject: Subject) -> dict[str, Stamp | None]:
+        """By stack."""
+        own = (secret for secret in self.states(subject.ref) if secret["metadata"]["labels"][STATE_OF] == subject.uid)
+        return {stack: stamp_of(secret) for secret in own if (stack := stack_of(secret)) is not None}
 
     def states(self, subject: Ref) -> list[Json]:
         return list(self._states.concerning(subject).values())
@@ -72,6 +86,9 @@ class Cache:
                 self._lookups[ref.api].release(subject, ref)
             if needed:
                 self._looked_up[subject] = set(needed)
+
+    def _concerning(self, subject: Ref, apis: Iterable[Api]) -> dict[Ref, Json]:
+        return {ref: live for api in apis for ref, live in self._children[api].concerning(subject).items()}
 
     def _watch(self, api: Api, sink: Sink, **scope: Any) -> None:
         watch = Watch(self._client, api, sink, **scope)

@@ -15,7 +15,7 @@ from upkeep.kube.client import ApiError, Client
 from upkeep.kube.connection import connect
 from upkeep.reconciler import metrics
 from upkeep.reconciler.cache import Cache
-from upkeep.reconciler.converging import Converger
+from upkeep.reconciler.running import Runner
 from upkeep.reconciler.errors import StartupError
 from upkeep.reconciler.queueing import Lane, Priority, Queue
 from upkeep.reconciler.reconciling import Reconciler
@@ -72,8 +72,8 @@ class _Daemon:
         self._stop = stop
         self._queue: Queue[Ref] = Queue()
         self._cache = Cache(client, KINDS, options.state_namespace, self._queue.add, stop)
-        self._reconciler = Reconciler(client, self._cache, states, KINDS, options.settings)
-        self._convergers = [Converger(client, states, worker) for worker in workers]
+        self._reconciler = Reconciler(client, self._cache, states, KINDS, options.settings, self._queue.add)
+        self._runners = [Runner(client, states, worker) for worker in workers]
         self._threads: list[threading.Thread] = []
         self._errors: Counter[Ref] = Counter()
 
@@ -97,9 +97,9 @@ class _Daemon:
             if not watch.served and watch.api.kind in KINDS:
                 log.warning("the cluster has no %s yet: upkeep crds | kubectl apply -f -", watch.api.kind)
 
-        lanes = [None] * _QUICK_THREADS + [*self._convergers]
-        for converger in lanes:
-            thread = threading.Thread(target=self._take_passes, args=(converger,), daemon=True)
+        lanes = [None] * _QUICK_THREADS + [*self._runners]
+        for runner in lanes:
+            thread = threading.Thread(target=self._take_passes, args=(runner,), daemon=True)
             thread.start()
             self._threads.append(thread)
         self._stop.wait()
@@ -109,22 +109,22 @@ class _Daemon:
         deadline = time.monotonic() + _GRACE_SECONDS
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
-        for converger in self._convergers:
-            converger.worker.kill()
+        for runner in self._runners:
+            runner.worker.kill()
 
-    def _take_passes(self, converger: Converger | None) -> None:
+    def _take_passes(self, runner: Runner | None) -> None:
         while not self._queue.closed:
-            if taken := self._queue.take(Lane.ENGINE if converger else Lane.QUICK, _IDLE_SECONDS):
+            if taken := self._queue.take(Lane.ENGINE if runner else Lane.QUICK, _IDLE_SECONDS):
                 try:
-                    self._take_pass(*taken, converger)
+                    self._take_pass(*taken, runner)
                 finally:
                     self._queue.done(taken[0])
-            elif converger:
-                converger.worker.retire()
+            elif runner:
+                runner.worker.retire()
 
-    def _take_pass(self, ref: Ref, priority: Priority, converger: Converger | None) -> None:
+    def _take_pass(self, ref: Ref, priority: Priority, runner: Runner | None) -> None:
         try:
-            verdict = self._reconciler.reconcile(ref, converger)
+            verdict = self._reconciler.reconcile(ref, runner)
         except Exception as error:
             # A conflict or an absence only means that a newer event is on its way.
             if not (isinstance(error, ApiError) and error.code in (404, 409)):
@@ -134,6 +134,6 @@ class _Daemon:
             return
         self._errors.pop(ref, None)
         if verdict.needs_engine:
-            self._queue.add(ref, Priority.EDIT if verdict.edited else priority, Lane.ENGINE)
+            self._queue.add(ref, priority if verdict.priority is None else verdict.priority, Lane.ENGINE)
         if verdict.again_in < math.inf:
             self._queue.add_later(ref, verdict.again_in)

@@ -40,6 +40,9 @@ class Engine:
             "PULUMI_CONFIG_PASSPHRASE": toolchain.passphrase,
             "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
             "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",
+            # The default of 50 requests a second would pace a stack of records. The API server has its own limits.
+            "PULUMI_K8S_CLIENT_BURST": "2000",
+            "PULUMI_K8S_CLIENT_QPS": "1000",
             "PULUMI_SKIP_UPDATE_CHECK": "true",
             # Only the final checkpoint is kept, and a killed run is made good from the cluster.
             "PULUMI_EXPERIMENTAL": "true",

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from upkeep.components.api import EVENT, POD, Api, Json
 from upkeep.components.child import Ref
+from upkeep.components.feed import Progress
 from upkeep.kube.client import Client
 from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.ownership import may_write
@@ -16,9 +17,13 @@ class LiveView:
     def __init__(self, client: Client, cache: Cache, subject: Subject) -> None:
         self.owned = {ref: live for ref, live in cache.children(subject.ref).items() if may_write(subject, live)}
         self.looked_up: dict[Ref, Json | None] = {}
+        self.progress = Progress()
         self.polled = False
         """Whether something was read that no watch covers, so that only a timer can notice its change."""
         self._client, self._cache, self._subject = client, cache, subject.ref
+
+    def record_count(self) -> int:
+        return self._cache.record_count(self._subject)
 
     def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
         return self.owned.get(self._ref(api, name, namespace))

@@ -30,12 +30,14 @@ def enrol(child: Child, subject: Subject) -> Child:
     }
     marked = child.marked(labels={OWNER_UID: subject.uid}, annotations=directives)
     # Neither Pulumi nor garbage collection may delete a claim. Only the finalizer does.
-    return replace(marked, retained=True) if child.api == CLAIM else marked.marked(ownerReferences=[reference])
+    if child.api == CLAIM:
+        return replace(marked, retained=True)
+    return marked if child.api in subject.kind.record_apis else marked.marked(ownerReferences=[reference])
 
 
 def may_write(subject: Subject, live: Json) -> bool:
     """Whether the object is the subject's own, or was left for it by an earlier object of its name."""
-    if reference := controller(live):
+    if (reference := controller(live)) and not _is_record(subject, reference):
         return bool(reference["uid"] == subject.uid)
     uid = dig(live, "metadata", "labels", OWNER_UID)
     return uid == subject.uid or (uid is not None and dig(live, "metadata", "annotations", OWNER) == str(subject.ref))
@@ -47,7 +49,9 @@ def may_delete(subject: Subject, live: Json) -> bool:
     `kubectl delete --cascade=orphan` takes the owner reference off to save a child. Someone's edited copy
     of a child has our marks, but was not applied by us.
     """
-    return dig(controller(live), "uid") == subject.uid and applied_fields(live) is not None
+    references = dig(live, "metadata", "ownerReferences", default=[])
+    tied = any(reference["uid"] == subject.uid or _is_record(subject, reference) for reference in references)
+    return tied and may_write(subject, live) and applied_fields(live) is not None
 
 
 def may_inherit(child: Child, live: Json) -> bool:
@@ -58,3 +62,8 @@ def is_claim_of(subject: Subject, live: Json) -> bool:
     """An earlier object's retained claim counts only once it has been picked up."""
     marked = dig(live, "metadata", "labels", OWNER_UID) == subject.uid
     return marked and may_write(subject, live) and applied_fields(live) is not None
+
+
+def _is_record(subject: Subject, reference: Json) -> bool:
+    """Records may own one another, and then only their marks tell whose they are."""
+    return any((api.api_version, api.kind) == (reference["apiVersion"], reference["kind"]) for api in subject.kind.record_apis)

@@ -13,6 +13,10 @@ _FIGHT_WINDOW = 300
 _FIGHT_PAUSE = 30
 
 
+def backoff(failures: int) -> float:
+    return 2.0 ** min(failures - 1, 16) * random.uniform(1, 1.2)
+
+
 class Pace:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
@@ -36,8 +40,7 @@ class Pace:
             self._failures = 0
         self._failure = attempt, error.with_traceback(None)
         self._failures += 1
-        backoff = 2 ** min(self._failures - 1, 16) * random.uniform(1, 1.2)
-        self._not_before = self._clock() + (min(backoff, error.longest_backoff) if error.longest_backoff else math.inf)
+        self._not_before = self._clock() + (min(backoff(self._failures), error.longest_backoff) if error.longest_backoff else math.inf)
 
     def succeeded(self) -> None:
         self._failure, self._not_before = None, 0.0

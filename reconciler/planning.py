@@ -32,6 +32,8 @@ class Wanted:
     children: list[Child]
     held: frozenset[Ref] = frozenset()
     """Children to be left as they are."""
+    stack: str = ""
+    """Empty for the object's main stack."""
 
     @classmethod
     def of(cls, subject: Subject, app: App[Any], live: LiveView) -> "Wanted":
@@ -46,8 +48,9 @@ class Wanted:
     @property
     def stamp(self) -> Stamp:
         # The rendering stands for all its inputs, so an edit that changes no child costs no run.
-        renderings = [(child.ref.name, rendering_of(child.manifest), child.live_fields) for child in self.children]
-        return Stamp(digest([RENDERING_VERSION, renderings]), digest(self.subject.sync_request))
+        renderings = [(child.ref.name, rendering_of(child.manifest)) for child in self.children]
+        # For a feed's stacks, a request means reading the input again, not writing every record.
+        return Stamp(digest([RENDERING_VERSION, renderings]), digest("" if self.stack else self.subject.sync_request))
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Plan:
 
     @property
     def cause(self) -> Cause:
-        return Cause.CHANGE if self.outdated else Cause.DRIFT
+        return Cause.CHANGE if self.outdated or not self.writes else Cause.DRIFT
 
     def summary(self) -> str:
         findings = [f"{ref} {flaw}" for ref, flaw in self.writes.items()]
@@ -94,7 +97,8 @@ def make_plan(wanted: Wanted, owned: Mapping[Ref, Json], last_run: Stamp | None)
         if ref not in names and ref.api != CLAIM and may_delete(wanted.subject, live) and not is_terminating(live)
     }
     evidence = digest([dig(owned.get(ref), "spec") for ref in writes])
-    return Plan(writes, surplus, departing, last_run != wanted.stamp and not departing, evidence)
+    outdated = last_run != wanted.stamp and bool(wanted.children) and not departing
+    return Plan(writes, surplus, departing, outdated, evidence)
 
 
 def rendering_of(document: Json | None) -> str | None:

@@ -1,21 +1,26 @@
 """One pass over one object. It reads the latest facts and never asks which event woke it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from upkeep.components.child import Ref
 from upkeep.components.documents import condition, digest
 from upkeep.components.health import Health, State
-from upkeep.components.kind import Kind
+from upkeep.components.kind import App, Kind
 from upkeep.components.model import InvalidSpecError
 from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler import events
 from upkeep.reconciler.cache import Cache
-from upkeep.reconciler.converging import Converger
+from upkeep.reconciler.converging import converge
+from upkeep.reconciler.destroying import destroy, destroy_records
+from upkeep.reconciler.queueing import Priority
+from upkeep.reconciler.running import Runner
+from upkeep.reconciler.syncing import Sync
 from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.live import LiveView
 from upkeep.reconciler.pacing import Pace
@@ -27,23 +32,25 @@ from upkeep.reconciler.subject import FINALIZER, Subject
 
 class Reconciler:
     def __init__(
-        self, client: Client, cache: Cache, states: StateStore, kinds: Mapping[str, Kind[Any]], settings: Settings
+        self, client: Client, cache: Cache, states: StateStore, kinds: Mapping[str, Kind[Any]], settings: Settings, wake: Callable[[Ref, Priority], None]
     ) -> None:
         self._client, self._cache, self._states, self._kinds = client, cache, states, kinds
-        self._settings = settings
+        self._settings, self._wake = settings, wake
+        self._syncs: dict[Ref, Sync] = {}
         self._paces: dict[Ref, Pace] = {}
         self._reporter = Reporter(client)
 
-    def reconcile(self, ref: Ref, converger: Converger | None) -> Verdict:
-        """Without a converger, the pass does all but run the engine, and says if that is needed."""
+    def reconcile(self, ref: Ref, runner: Runner | None) -> Verdict:
+        """Without a runner, the pass does all but run the engine, and says if that is needed."""
         # Before a run, ask the server: a pause or a deletion may not have reached the cache yet.
-        document = self._client.get(ref) if converger else self._cache.subject(ref)
+        document = self._client.get(ref) if runner else self._cache.subject(ref)
         subject = (
             Subject(self._kinds[ref.api.kind], document, self._reporter.generation(ref, document)) if document else None
         )
         self._discard_leftover_state(ref, subject)
         if subject is None:
             self._paces.pop(ref, None)
+            self._syncs.pop(ref, None)
             self._reporter.forget(ref)
             self._cache.orphaning.pop(ref, None)
             self._cache.keep_lookups(ref, ())
@@ -51,28 +58,35 @@ class Reconciler:
 
         pace = self._paces.setdefault(ref, Pace())
         if subject.deleting:
-            verdict = self._finalize(subject, pace, converger)
+            verdict = self._finalize(subject, pace, runner)
         elif FINALIZER not in subject.finalizers and _has_spec(subject):
             # This write wakes the next pass.
             self._client.patch_metadata(ref.api, subject.document, finalizers=[*subject.others_finalizers, FINALIZER])
             return Verdict()
         else:
             live = LiveView(self._client, self._cache, subject)
-            verdict = self._maintain(subject, live, pace, converger)
+            verdict = self._maintain(subject, live, pace, runner)
             self._cache.keep_lookups(ref, live.looked_up)
         self._reporter.report(subject, verdict)
-        return replace(verdict, edited=subject.edited)
+        return replace(verdict, priority=Priority.EDIT) if subject.edited and verdict.priority is None else verdict
 
-    def _maintain(self, subject: Subject, live: LiveView, pace: Pace, converger: Converger | None) -> Verdict:
-        kind = subject.kind
+    def _maintain(self, subject: Subject, live: LiveView, pace: Pace, runner: Runner | None) -> Verdict:
+        kind, sync = subject.kind, self._sync_of(subject)
+        if sync:
+            live.progress = sync.progress
         try:
             app = kind.parse(subject.document, self._settings.get(kind.api.kind), ignore_unknown=True)
             wanted = Wanted.of(subject, app, live)
         except InvalidSpecError as error:
             return Verdict(Health(State.STALLED, "InvalidSpec", str(error)), failed=True)
 
-        states = {secret["metadata"]["name"]: secret for secret in self._cache.states(subject.ref)}
-        plan = make_plan(wanted, live.owned, stamp_of(states.get(secret_name(subject.uid))))
+        if sync and not subject.paused:
+            if self._is_obsolete(subject, app, live):
+                self._client.delete(kind.api, subject.document)
+                return Verdict()
+            sync.step(subject, app, live, runner)
+            live.progress = sync.progress
+        plan = make_plan(wanted, live.owned, self._cache.stamps(subject).get(""))
         report = kind.report(app, live)
 
         if subject.paused:
@@ -80,15 +94,29 @@ class Reconciler:
             message = "nothing is changed until it is resumed"
             verdict = Verdict(Health(State.READY if ready else State.IDLE, "Paused", message))
         elif plan.has_work:
-            verdict = self._converge(wanted, plan, pace, converger)
+            verdict = self._converge(wanted, plan, pace, runner)
         elif plan.departing:
             verdict = Verdict(Health(State.RECONCILING, "Waiting", plan.summary()))
         else:
             pace.succeeded()
             verdict = Verdict(report.health, again_in=_poll_interval(subject) if live.polled else math.inf)
+        if sync and not subject.paused:
+            verdict = _with_sync(verdict, sync)
         return replace(verdict, own_status=report.status, warnings=(*app.warnings, *report.warnings))
 
-    def _converge(self, wanted: Wanted, plan: Plan, pace: Pace, converger: Converger | None) -> Verdict:
+    def _sync_of(self, subject: Subject) -> Sync | None:
+        ref, feed = subject.ref, subject.kind.feed
+        if feed and (ref not in self._syncs or self._syncs[ref].uid != subject.uid):
+            wake = partial(self._wake, ref, Priority.CHANGE)
+            self._syncs[ref] = Sync(self._client, self._cache, feed, subject.uid, wake)
+        return self._syncs.get(ref)
+
+    def _is_obsolete(self, subject: Subject, app: App[Any], live: LiveView) -> bool:
+        """By the cache first, and before anything is deleted, by the server."""
+        feed, readers = subject.kind.feed, (live.lookup, lambda api, name: self._client.get(Ref(api, "", name)))
+        return feed is not None and all(feed.is_obsolete(app, read) for read in readers)
+
+    def _converge(self, wanted: Wanted, plan: Plan, pace: Pace, runner: Runner | None) -> Verdict:
         subject, underway = wanted.subject, Health(State.RECONCILING, "Converging", plan.summary())
         attempt = digest([subject.uid, subject.generation, wanted.stamp, plan.summary(), plan.evidence])
         if failure := pace.standing_failure(attempt):
@@ -96,14 +124,14 @@ class Reconciler:
         if plan.cause is Cause.DRIFT and (pause := pace.repair_pause):
             message = f"something keeps undoing repairs, so they are slowed down: {plan.summary()}"
             return Verdict(Health(State.RECONCILING, "Contested", message), failed=True, again_in=pause)
-        if converger is None:
+        if runner is None:
             # A retry keeps showing its last failure.
             news = subject.edited or condition(subject.document, "Ready").get("status") == "True"
             return Verdict(underway if news else None, needs_engine=True)
 
         try:
-            done = converger.up(wanted)
-            converger.sweep(plan.surplus)
+            done = converge(runner, wanted)
+            runner.sweep(plan.surplus)
         except (ConvergeError, ApiError) as error:
             return _note_failure(attempt, error, pace)
         pace.succeeded()
@@ -115,16 +143,21 @@ class Reconciler:
         # a child of a kind that was installed too recently to be watched.
         return Verdict(again_in=5)
 
-    def _finalize(self, subject: Subject, pace: Pace, converger: Converger | None) -> Verdict:
+    def _finalize(self, subject: Subject, pace: Pace, runner: Runner | None) -> Verdict:
         if subject.finalizers == subject.others_finalizers or "orphan" in subject.finalizers:
             return Verdict()  # In an orphaning delete, garbage collection must first release the children.
         if failure := pace.standing_failure(Cause.DELETE):
             return _failed(failure, pace)
-        if converger is None:
+        if runner is None:
             deleting = Health(State.RECONCILING, "Deleting", "removing the children")
             return Verdict(deleting if subject.edited else None, needs_engine=True)
+        orphaning = self._cache.orphaning.get(subject.ref) == subject.uid
         try:
-            left = converger.destroy(subject, orphaning=self._cache.orphaning.get(subject.ref) == subject.uid)
+            # One stack of records per pass, dependants first, so that others get their turn.
+            if not orphaning and (stack := max(self._cache.stamps(subject), default="")):
+                destroy_records(runner, subject, stack)
+                return Verdict(needs_engine=True, priority=Priority.RESYNC)
+            left = destroy(runner, subject, orphaning=orphaning)
         except (ConvergeError, ApiError) as error:
             return _note_failure(Cause.DELETE, error, pace)
         if left:
@@ -146,6 +179,14 @@ class Reconciler:
 def _has_spec(subject: Subject) -> bool:
     """The original CRDs admit an object without a spec. Ours then refuses any write to it but its status."""
     return "spec" in subject.document
+
+
+def _with_sync(verdict: Verdict, sync: Sync) -> Verdict:
+    verdict = replace(verdict, again_in=min(verdict.again_in, sync.seconds_left))
+    if sync.needs_engine and not verdict.needs_engine:
+        # Behind all other work, so that a large sync starves no one.
+        verdict = replace(verdict, needs_engine=True, priority=Priority.RESYNC)
+    return replace(verdict, failed=verdict.failed or sync.progress.failure is not None)
 
 
 def _note_failure(attempt: str, error: ConvergeError | ApiError, pace: Pace) -> Verdict:

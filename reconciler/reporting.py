@@ -11,6 +11,7 @@ from upkeep.components.documents import condition, digest
 from upkeep.components.health import Health, State, Status
 from upkeep.kube.client import Client
 from upkeep.reconciler import events
+from upkeep.reconciler.queueing import Priority
 from upkeep.reconciler.status import compose, shorten, timestamp
 from upkeep.reconciler.subject import Subject
 
@@ -25,7 +26,8 @@ class Verdict:
     warnings: Sequence[str] = ()
     failed: bool = False
     needs_engine: bool = False
-    edited: bool = False
+    priority: Priority | None = None
+    """For the engine's lane, if not that of the event that woke the pass."""
     again_in: float = math.inf
 
 

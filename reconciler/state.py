@@ -6,13 +6,14 @@ import hmac
 import json
 import logging
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from upkeep.components.api import NAMESPACE, SECRET, Json
 from upkeep.components.child import Ref
 from upkeep.components.documents import compact, dig, digest
 from upkeep.kube.client import ApiError, Client
+from upkeep.reconciler.checkpoint import recorded_children
 from upkeep.reconciler.errors import BlockedError, StartupError
 from upkeep.reconciler.subject import Subject, title
 
@@ -24,6 +25,7 @@ STATE_OF = "upkeep.dev/state-of"
 """Label: the UID of the object."""
 SUBJECT = "upkeep.dev/subject"
 _FORMAT = "upkeep.dev/format"
+_UNREADABLE = "-unreadable"
 _KEY_ID = "upkeep.dev/key-id"
 _STAMP = ("upkeep.dev/fingerprint", "upkeep.dev/sync-request", "upkeep.dev/refusal")
 
@@ -39,9 +41,13 @@ class Stamp(NamedTuple):
 
 @dataclass(frozen=True)
 class StoredState:
+    stack: str
+    """Empty for the object's main stack."""
     secret: Json | None = None
     checkpoint: Json | None = None
     stamp: Stamp | None = None
+    recorded: dict[Ref, Json] = field(default_factory=dict)
+    """Each child's entry in the checkpoint."""
 
 
 def stamp_of(secret: Json | None) -> Stamp | None:
@@ -49,8 +55,14 @@ def stamp_of(secret: Json | None) -> Stamp | None:
     return Stamp(*(annotations.get(key, "") for key in _STAMP)) if _STAMP[0] in annotations else None
 
 
-def secret_name(uid: str) -> str:
-    return f"upkeep-state-{uid}"
+def stack_of(secret: Json) -> str | None:
+    """None for a copy that was set aside."""
+    name, prefix = secret["metadata"]["name"], _secret_name(secret["metadata"]["labels"][STATE_OF], "")
+    return None if name.endswith(_UNREADABLE) else str(name.removeprefix(prefix).removeprefix("-"))
+
+
+def _secret_name(uid: str, stack: str) -> str:
+    return f"upkeep-state-{uid}-{stack}".removesuffix("-")
 
 
 class StateStore:
@@ -59,16 +71,18 @@ class StateStore:
         self.passphrase = self._load_key()
         self._key_id = digest(self.passphrase)[:12]
 
-    def load(self, subject: Subject) -> StoredState:
-        secret = self._client.get(Ref(SECRET, self._namespace, secret_name(subject.uid)))
+    def load(self, subject: Subject, stack: str = "") -> StoredState:
+        secret = self._client.get(Ref(SECRET, self._namespace, _secret_name(subject.uid, stack)))
         if secret is None:
-            return StoredState()
+            return StoredState(stack)
         self._require_ours(secret)
         packed = base64.b64decode(dig(secret, "data", "checkpoint", default=""))
         if not hmac.compare_digest(self._seal(packed), dig(secret, "data", "seal", default="")):
             self._set_aside(subject, secret)
-            return StoredState(secret)
-        return StoredState(secret, json.loads(gzip.decompress(packed)), stamp_of(secret))
+            return StoredState(stack, secret)
+        checkpoint = json.loads(gzip.decompress(packed))
+        recorded = recorded_children(checkpoint, [*subject.kind.child_apis, *subject.kind.record_apis])
+        return StoredState(stack, secret, checkpoint, stamp_of(secret), recorded)
 
     def save(self, subject: Subject, loaded: StoredState, checkpoint: Json, stamp: Stamp | None) -> None:
         """Fails with 409 if someone else has written the state since it was `loaded`."""
@@ -76,10 +90,12 @@ class StateStore:
         annotations = {_FORMAT: str(FORMAT_VERSION), _KEY_ID: self._key_id}
         annotations |= {key: value for key, value in zip(_STAMP, stamp or (), strict=False) if value}
         data = {"checkpoint": base64.b64encode(packed).decode(), "seal": self._seal(packed)}
-        self._write(subject, secret_name(subject.uid), annotations, data, loaded.secret)
+        self._write(subject, _secret_name(subject.uid, loaded.stack), annotations, data, loaded.secret)
 
-    def discard(self, uid: str) -> None:
-        for secret in self._client.select(SECRET, self._namespace, f"{STATE_OF}={uid}"):
+    def discard(self, uid: str, stack: str | None = None) -> None:
+        """The state of one stack, or all of the object's."""
+        name = None if stack is None else f"metadata.name={_secret_name(uid, stack)}"
+        for secret in self._client.select(SECRET, self._namespace, f"{STATE_OF}={uid}", name):
             self._client.delete(SECRET, secret)
 
     def _require_ours(self, secret: Json) -> None:
@@ -94,7 +110,7 @@ class StateStore:
             raise BlockedError("WrongKey", f"{message}; restore {KEY_SECRET} and restart, or delete the state")
 
     def _set_aside(self, subject: Subject, secret: Json) -> None:
-        name = f"{secret['metadata']['name']}-unreadable"
+        name = f"{secret['metadata']['name']}{_UNREADABLE}"
         log.warning("%s: its state cannot be read; keeping it as Secret %s and rebuilding", title(subject.ref), name)
         earlier = self._client.get(Ref(SECRET, self._namespace, name))
         self._write(subject, name, {}, secret.get("data", {}), earlier)

@@ -34,6 +34,10 @@ class Store:
             texts = {ref: self._entries[ref].text for ref in self._by_concern.get(subject, ())}
         return {ref: json.loads(text) for ref, text in texts.items()}
 
+    def versions(self, subject: Ref) -> list[str]:
+        with self._lock:
+            return [self._entries[ref].version for ref in self._by_concern.get(subject, ())]
+
     def reset(self, objects: Iterable[Json]) -> None:
         listed = {Ref.to(self._api, document): self._entry(document) for document in objects}
         for ref in [*listed, *(self._entries.keys() - listed.keys())]:

@@ -31,7 +31,8 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
         for metadata in environment.namespaces
     }
     for entry in environment.apps:
-        needed = [namespaces[entry.app.namespace]] if entry.app.namespace in namespaces else []
+        used = {child.ref.namespace for child in entry.children}
+        needed = [namespace for name, namespace in namespaces.items() if name in used]
         children = [child for child in entry.children if child.ref not in borrowed]
         outputs = declare_app(entry.kind, entry.app, children=children, opts=pulumi.ResourceOptions(depends_on=needed))
         pulumi.export(entry.title, outputs)

@@ -19,7 +19,7 @@ from upkeep.components.fields import (
 )
 from upkeep.components.inputs import Input
 from upkeep.components.model import Rule, SnakeModel
-from upkeep.components.volumes import amount
+from upkeep.components.volumes import amount, never_changes, never_shrinks
 
 Directory = Annotated[str, Format(r"/[^/:][^:]*", "an absolute path below /, such as /data", 1024)]
 # It has no character that means anything in a Traefik rule.
@@ -141,11 +141,6 @@ class Browser(Switchable):
     )
 
 
-def _fixed(field: str) -> Rule:
-    same = f"has(self.{field}) ? has(oldSelf.{field}) && self.{field} == oldSelf.{field} : !has(oldSelf.{field})"
-    return Rule(field, "cannot change, since that would take a new volume", cel=same)
-
-
 class ServerManagerSpec(SnakeModel):
     """A game server: a Pod on a persistent volume, with node ports and an optional file browser."""
 
@@ -170,13 +165,7 @@ class ServerManagerSpec(SnakeModel):
             lambda spec: amount(spec.storage) > 0,
             "!isQuantity(string(self.storage)) || quantity(string(self.storage)).isGreaterThan(quantity('0'))",
         ),
-        Rule(
-            "storage",
-            "cannot shrink",
-            # The original's CRD may have let in a value that is no quantity.
-            cel="!isQuantity(string(oldSelf.storage))"
-            " || !quantity(string(self.storage)).isLessThan(quantity(string(oldSelf.storage)))",
-        ),
-        _fixed("storage_class"),
-        _fixed("access_mode"),
+        never_shrinks("storage"),
+        never_changes("storage_class"),
+        never_changes("access_mode"),
     )

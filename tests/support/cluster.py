@@ -9,7 +9,7 @@ from kubernetes import client, config
 from tests.support.waiting import until
 from upkeep.components.api import CRD, EVENT, NAMESPACE, POD
 from upkeep.components.child import Ref
-from upkeep.components.crd import definition
+from upkeep.components.crd import definitions
 from upkeep.components.documents import condition, dig
 from upkeep.components.kinds import KINDS
 from upkeep.kube.client import Client
@@ -41,7 +41,7 @@ class Cluster:
         listed = {
             "apiVersion": "v1",
             "kind": "List",
-            "items": crds or [definition(kind) for kind in KINDS.values()],
+            "items": crds or definitions(KINDS.values()),
         }
         self.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=json.dumps(listed))
         until(lambda: all(condition(crd, "Established").get("status") == "True" for crd in self.select(CRD)))

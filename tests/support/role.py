@@ -5,6 +5,7 @@ import yaml
 from upkeep.components.api import (
     CLAIM,
     CONFIG_MAP,
+    CRD,
     EVENT,
     NODE,
     POD,
@@ -15,6 +16,7 @@ from upkeep.components.api import (
     STORAGE_CLASS,
     Api,
 )
+from upkeep.components.helmrepo.names import RELEASE, WORKSPACE
 from upkeep.components.kinds import KINDS
 
 CLUSTER_ROLE = Api(ROLE.group, "v1", "ClusterRole", "clusterroles", namespaced=False)
@@ -28,13 +30,15 @@ def rule(api, verbs, subresource=""):
 
 def least_privileged_kubeconfig(cluster):
     rules = [rule(EVENT, [*READ, "create", "patch"])]
-    rules += [rule(api, READ) for api in (CLAIM, CONFIG_MAP, NODE, POD, SECRET, STORAGE_CLASS)]
+    rules += [rule(api, READ) for api in (CLAIM, CONFIG_MAP, CRD, NODE, POD, SECRET, STORAGE_CLASS, RELEASE, WORKSPACE)]
     for kind in KINDS.values():
         rules += [
             rule(kind.api, [*READ, "patch"]),
             *(rule(kind.api, ["update"], sub) for sub in ("/status", "/finalizers")),
         ]
-        rules += [rule(api, [*READ, "create", "patch", "delete"]) for api in kind.child_apis]
+        rules += [rule(api, [*READ, "create", "patch", "delete"]) for api in (*kind.child_apis, *kind.record_apis)]
+        for api in kind.record_apis:
+            rules += [rule(api, ["patch"], "/status"), rule(api, ["update"], "/finalizers"), rule(kind.api, ["delete"])]
 
     home = cluster.in_new_namespace("upkeep-system")
     home.create(SERVICE_ACCOUNT, "upkeep")

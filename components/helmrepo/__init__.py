@@ -1,0 +1,46 @@
+"""Repo: a Helm repository, as a catalog in the cluster and a mirror of its charts."""
+
+from functools import partial
+
+from upkeep import components
+from upkeep.components.api import CLAIM, CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE
+from upkeep.components.feed import Feed
+from upkeep.components.helmrepo import catalog, records, status, upstream, workspace
+from upkeep.components.helmrepo.children import children
+from upkeep.components.helmrepo.names import APPLICATION, REPO, REPO_NAME, VERSION, WORKSPACE_LABEL
+from upkeep.components.helmrepo.spec import RepoSettings, RepoSpec
+from upkeep.components.kind import Kind
+from upkeep.components.volumes import mentions_retention
+
+KIND: Kind[RepoSpec] = Kind(
+    api=REPO,
+    spec=RepoSpec,
+    status=status.RepoStatus,
+    child_apis=(DEPLOYMENT, SERVICE, CLAIM, SECRET, CONFIG_MAP),
+    children=children,
+    report=status.report,
+    component=lambda: components.Repo,
+    address=("mirrorURL",),
+    name_format=REPO_NAME,
+    short_names=("repo",),
+    columns={
+        "Workspace": records.label_path(WORKSPACE_LABEL),
+        "URL": ".spec.url",
+        "State": ".status.state",
+        "Versions": ".status.versions",
+    },
+    settings=RepoSettings,
+    retains_data=lambda document: mentions_retention(document.get("spec")),
+    summary=status.summary,
+    feed=Feed(
+        definitions={api: partial(records.definition, api) for api in (APPLICATION, VERSION)},
+        schedule=upstream.schedule,
+        fetcher=upstream.fetcher,
+        records=catalog.records,
+        record_status=catalog.record_status,
+        inherits=catalog.inherits,
+        record_finalizers=("storeCleanFinalizer.application.kubesphere.io", "application.kubesphere.io/cleanup"),
+        is_obsolete=workspace.is_gone,
+        announcement=lambda app: f"HelmRepo {app.name} synced successfully",
+    ),
+)

@@ -1,0 +1,145 @@
+"""What a Repo's mirror is made of: one pod that syncs a volume and serves it."""
+
+from base64 import b64encode
+from dataclasses import replace
+from typing import Any, cast
+
+from upkeep.components import volumes
+from upkeep.components.api import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Json
+from upkeep.components.child import Child
+from upkeep.components.container import requirements
+from upkeep.components.documents import compact, dig
+from upkeep.components.fields import SERVICE_NAME
+from upkeep.components.helmrepo.spec import Mirror
+from upkeep.components.helmrepo.upstream import CONFIRM, ChartRepo, check_access
+from upkeep.components.inputs import derive
+from upkeep.components.kind import Live
+from upkeep.components.model import InvalidSpecError, Problem
+
+_PORT = 8080
+_USER = 65532
+_CHARTS, _CREDENTIALS, _TRIGGER = "/charts", "/etc/mirror/credentials", "/etc/mirror/trigger"
+
+
+def mirror_name(app: ChartRepo) -> str:
+    return f"{app.name}-mirror"
+
+
+def claim_spec(mirror: Mirror) -> Json:
+    return volumes.claim_spec(mirror.size, mirror.storage_class_name, "ReadWriteOnce")
+
+
+def children(app: ChartRepo, live: Live | None) -> list[Child]:
+    if app.name == "upload":
+        raise InvalidSpecError(Problem(("metadata", "name"), "is reserved for charts that were uploaded by hand"))
+    if live:
+        check_access(app)
+    if (mirror := app.spec.mirror) is None:
+        return []
+    if not SERVICE_NAME.fits(name := mirror_name(app)):
+        raise InvalidSpecError(Problem(("metadata", "name"), "must start with a letter and have no dot, for a mirror"))
+
+    app = replace(app, namespace=cast(str, mirror.namespace))
+    labels = {"app.kubernetes.io/name": "chart-mirror", "app.kubernetes.io/instance": app.name}
+    port = {"name": "http", "port": 80, "protocol": "TCP", "targetPort": _PORT}
+    # The pod watches this file, and so follows the catalog's syncs without a restart.
+    index = live and (live.progress.summary.get("indexDigest") or dig(app.document, "status", "indexDigest"))
+    deployment = {
+        "replicas": 1,
+        # Two pods may not share the volume.
+        "strategy": {"type": "Recreate"},
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": _pod(app, mirror)},
+    }
+    made = [
+        Child(SERVICE, app.manifest(SERVICE, name, labels=labels, spec={"selector": labels, "ports": [port]})),
+        volumes.claim(app, live, name, claim_spec(mirror), retained=mirror.retain, labels=labels),
+        Child(CONFIG_MAP, app.manifest(CONFIG_MAP, name, labels=labels, data={"index": index or "unknown"})),
+    ]
+    if secrets := _inline_secrets(app):
+        data = {key: derive(lambda text: b64encode(text.encode()).decode(), value) for key, value in secrets.items()}
+        made.append(Child(SECRET, app.manifest(SECRET, name, labels=labels, data=data)))
+    return [*made, Child(DEPLOYMENT, app.manifest(DEPLOYMENT, name, labels=labels, spec=deployment), awaited=True)]
+
+
+def _inline_secrets(app: ChartRepo) -> Json:
+    credential = app.spec.credential
+    given = {"username": credential.username, "password": credential.password, "proxy": app.spec.proxy}
+    return {key: value for key, value in given.items() if value}
+
+
+def _pod(app: ChartRepo, mirror: Mirror) -> Json:
+    name, reference = mirror_name(app), app.spec.credential.secret_ref
+    secret = reference.name if reference else name if _inline_secrets(app) else None
+    volumes_at: dict[str, Json] = {
+        _CHARTS: {"name": "charts", "persistentVolumeClaim": {"claimName": name}},
+        _TRIGGER: {"name": "trigger", "configMap": {"name": name}},
+        "/tmp": {"name": "scratch", "emptyDir": {}},
+    }
+    if secret:
+        volumes_at[_CREDENTIALS] = {"name": "credentials", "secret": {"secretName": secret}}
+
+    def container(role: str, arguments: list[Any], **own: Any) -> Json:
+        return compact(
+            name=role,
+            image=app.settings.mirror_image,
+            imagePullPolicy="IfNotPresent",
+            command=["upkeep", "mirror", role],
+            # The kubelet would expand `$(NAME)` and halve `$$`.
+            args=[derive(lambda text: text.replace("$", "$$"), argument) for argument in arguments],
+            resources=requirements(mirror.resources),
+            securityContext={
+                "allowPrivilegeEscalation": False,
+                "capabilities": {"drop": ["ALL"]},
+                "readOnlyRootFilesystem": True,
+            },
+            **own,
+        )
+
+    proxy = {"name": "UPKEEP_PROXY", "valueFrom": {"secretKeyRef": {"name": name, "key": "proxy"}}}
+    sync = container(
+        "sync",
+        [*_sync_flags(app, mirror), *([f"--credentials-dir={_CREDENTIALS}"] if secret else []), app.spec.url, _CHARTS],
+        env=[proxy] if app.spec.proxy else [],
+        volumeMounts=[{"name": volume["name"], "mountPath": path} for path, volume in volumes_at.items()],
+    )
+    serve = container(
+        "serve",
+        ["--address=0.0.0.0", f"--port={_PORT}", _CHARTS],
+        ports=[{"containerPort": _PORT, "protocol": "TCP"}],
+        readinessProbe={"httpGet": {"path": "/index.yaml", "port": _PORT}, "periodSeconds": 5},
+        livenessProbe={"httpGet": {"path": "/healthz", "port": _PORT}, "failureThreshold": 6},
+        volumeMounts=[{"name": "charts", "mountPath": _CHARTS, "readOnly": True}],
+    )
+    return {
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": _USER,
+            "fsGroup": _USER,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "containers": [serve, sync],
+        "volumes": list(volumes_at.values()),
+    }
+
+
+def _sync_flags(app: ChartRepo, mirror: Mirror) -> list[str]:
+    spec, wanted = app.spec, app.spec.filter
+    confirmed = app.annotations.get(CONFIRM) if mirror.prune else None
+    values = {"versions": wanted.versions, "latest": wanted.latest, "confirm": confirmed}
+    switches = {
+        "no-prereleases": not wanted.prereleases,
+        "prune": mirror.prune,
+        "plain-http": spec.plain_http,
+        "insecure-skip-tls-verify": spec.credential.insecure_skip_tls_verify,
+    }
+    return [
+        f"--every={spec.sync_period}",
+        f"--when-changed={_TRIGGER}/index",
+        *(f"--include={pattern}" for pattern in wanted.include),
+        *(f"--exclude={pattern}" for pattern in wanted.exclude),
+        *(f"--{flag}={value}" for flag, value in values.items() if value),
+        *(f"--{flag}" for flag, on in switches.items() if on),
+    ]

@@ -1,0 +1,146 @@
+"""Spreads a feed's records over stacks of bounded size, and converges one of those stacks."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+from upkeep.components.api import Api, Json
+from upkeep.components.child import OWNER, OWNER_UID, Child, Ref, conflict
+from upkeep.components.documents import dig
+from upkeep.components.feed import Feed, Records
+from upkeep.components.kind import App
+from upkeep.kube.client import ApiError, Client
+from upkeep.reconciler.errors import ConvergeError
+from upkeep.reconciler.ownership import enrol, may_write
+from upkeep.reconciler.planning import Wanted, make_plan
+from upkeep.reconciler.running import Runner, with_live_fields
+from upkeep.reconciler.state import Stamp
+from upkeep.reconciler.status import timestamp
+from upkeep.reconciler.subject import Subject
+
+STACK = "upkeep.dev/stack"
+"""Label: the stack that a record is in. It never changes, so no record moves between stacks."""
+STACK_SIZE = 200
+"""Weighs the fixed cost of a run against that of the unchanged records in it."""
+
+_FEW = 8
+
+
+@dataclass(frozen=True)
+class Batch:
+    wanted: Wanted
+    size: int
+    """The records to be written or removed."""
+
+
+def type_of(subject: Subject, stack: str) -> Api:
+    return next(api for api in subject.kind.record_apis if stack.rpartition("-")[0] == api.plural)
+
+
+def survey(
+    subject: Subject, app: App[Any], feed: Feed, records: Records, live: Mapping[Ref, Json], stamps: Mapping[str, Stamp | None]
+) -> list[Batch]:
+    """The stacks that need a run, or a status written. Pure."""
+    placed = {ref: stack for ref, record in live.items() if (stack := _stack_of(ref, record))}
+    members: defaultdict[str, dict[Ref, Json]] = defaultdict(dict)
+    for ref, stack in placed.items():
+        members[stack][ref] = live[ref]
+    sizes, children = Counter(placed.values()), defaultdict(list)
+    for child in records.children:
+        if (stack := placed.get(child.ref)) is None:
+            names = (f"{child.api.plural}-{number}" for number in itertools.count())
+            stack = next(name for name in names if sizes[name] < STACK_SIZE)
+            sizes[stack] += 1
+        children[stack].append(enrol(subject.kind.stamp(child, app).marked(labels={STACK: stack}), subject))
+
+    batches = []
+    for stack in sorted(children.keys() | members.keys()):
+        # In a fixed order, so that an index that is merely shuffled changes no stamp.
+        ordered = sorted(children[stack], key=lambda child: child.ref.name)
+        wanted = Wanted(subject, app, ordered, records.kept, stack)
+        plan = make_plan(wanted, members[stack], stamps.get(stack))
+        stateless = {ref for ref, record in members[stack].items() if feed.record_status(ref.api, record, False, "")}
+        if plan.has_work or stateless:
+            batches.append(Batch(wanted, len({*plan.writes, *plan.surplus, *stateless})))
+    return batches
+
+
+def converge_batch(runner: Runner, feed: Feed, wanted: Wanted) -> dict[Ref, str]:
+    """Returns the records that cannot be written, with the cause. One such does not stop the rest."""
+    client, api = runner.client, type_of(wanted.subject, wanted.stack)
+    state = runner.states.load(wanted.subject, wanted.stack)
+    owned, refused = _read(client, feed, api, wanted)
+    children = [with_live_fields(child, owned.get(child.ref)) for child in wanted.children if child.ref not in refused]
+    plan = make_plan(wanted := replace(wanted, children=children), owned, state.stamp)
+    if plan.has_work:
+        # The provider cannot ignore a key with a dot in it. The live values are in place already.
+        declared = [replace(child, live_fields=()) for child in children if child.ref not in plan.departing]
+        try:
+            runner.up(replace(wanted, children=declared), plan, state, owned)
+        except ConvergeError:
+            # Dry-running every record first would double the cost of a sync.
+            if culprits := _refusals(client, [child for child in children if child.ref in plan.writes]):
+                return refused | culprits
+            raise
+        owned = _list(client, api, wanted)
+        runner.sweep({ref: live for ref, live in plan.surplus.items() if ref in owned})
+
+    # The provider cannot write a status.
+    now = timestamp()
+    statuses = {
+        ref: status
+        for ref, record in owned.items()
+        if ref not in plan.surplus and (status := feed.record_status(api, record, ref in plan.writes, now))
+    }
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(client.patch_status, statuses, statuses.values()))
+    return refused
+
+
+def _stack_of(ref: Ref, record: Json) -> str | None:
+    stack: str = dig(record, "metadata", "labels", STACK, default="")
+    plural, _, number = stack.rpartition("-")
+    return stack if plural == ref.api.plural and number.isdecimal() else None
+
+
+def _list(client: Client, api: Api, wanted: Wanted) -> dict[Ref, Json]:
+    listed = client.select(api, selector=f"{OWNER_UID}={wanted.subject.uid},{STACK}={wanted.stack}")
+    return {Ref.to(api, record): record for record in listed if may_write(wanted.subject, record)}
+
+
+def _read(client: Client, feed: Feed, api: Api, wanted: Wanted) -> tuple[dict[Ref, Json], dict[Ref, str]]:
+    """The stack's own records, and the wanted names that are someone else's."""
+    owned, refused = _list(client, api, wanted), {}
+    unseen = {child.ref for child in wanted.children} - owned.keys()
+    if len(unseen) > _FEW:
+        others = client.pages(api, selector=f"{OWNER_UID}!={wanted.subject.uid}", metadata_only=True)
+        unseen &= {Ref.to(api, item) for page in others for item in page["items"]}
+    for ref in unseen:
+        if (record := client.get(ref)) is None:
+            continue
+        unmarked = dig(record, "metadata", "annotations", OWNER) is None
+        if not (may_write(wanted.subject, record) or (unmarked and feed.inherits(wanted.app, record))):
+            refused[ref] = conflict(ref, record)
+            continue
+        # Without KubeSphere, no one would ever remove these.
+        finalizers = record["metadata"].get("finalizers", [])
+        if (others_only := [name for name in finalizers if name not in feed.record_finalizers]) != finalizers:
+            record = client.patch_metadata(api, record, finalizers=others_only)
+        owned[ref] = record
+    return owned, refused
+
+
+def _refusals(client: Client, children: list[Child]) -> dict[Ref, str]:
+    refused = {}
+    for child in children:
+        try:
+            client.rehearse(child.api, child.manifest)
+        except ApiError as error:
+            # Anything else, such as missing rights, is no fault of this record's.
+            if error.code not in (400, 413, 422) and "denied" not in str(error):
+                raise
+            refused[child.ref] = f"{child.ref}: {error}"
+    return refused

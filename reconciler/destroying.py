@@ -1,0 +1,47 @@
+"""Removes the children of an object that is being deleted."""
+
+from collections.abc import Iterable
+
+from upkeep.components.api import CLAIM, Api, Json
+from upkeep.components.child import OWNER_UID, Ref, controller
+from upkeep.components.documents import dig
+from upkeep.kube.client import Client
+from upkeep.reconciler.batching import STACK, type_of
+from upkeep.reconciler.drift import applied_fields
+from upkeep.reconciler.ownership import is_claim_of, may_delete, may_write
+from upkeep.reconciler.running import Runner
+from upkeep.reconciler.subject import Subject
+
+
+def destroy(runner: Runner, subject: Subject, *, orphaning: bool) -> list[Ref]:
+    """Destroy the object's main stack, and sweep up all else. Returns the children that are still there."""
+    client = runner.client
+    marked = _list_marked(client, subject, [*subject.kind.child_apis, *subject.kind.record_apis])
+    doomed = {} if orphaning else _doomed(subject, marked)
+    runner.destroy(subject, runner.states.load(subject), doomed)
+    for ref, live in marked.items():
+        # The original operator's claim has an owner reference, which garbage collection would follow.
+        if ref.api == CLAIM and ref not in doomed and dig(controller(live), "uid") == subject.uid:
+            client.patch_metadata(CLAIM, live, ownerReferences=None)
+    return [ref for ref in doomed if (left := client.get(ref)) and may_write(subject, left)]
+
+
+def destroy_records(runner: Runner, subject: Subject, stack: str) -> None:
+    marked = _list_marked(runner.client, subject, [type_of(subject, stack)], f"{STACK}={stack}")
+    runner.destroy(subject, runner.states.load(subject, stack), _doomed(subject, marked))
+    runner.states.discard(subject.uid, stack)
+
+
+def _list_marked(client: Client, subject: Subject, apis: Iterable[Api], *labels: str) -> dict[Ref, Json]:
+    selector = ",".join([f"{OWNER_UID}={subject.uid}", *labels])
+    return {Ref.to(api, live): live for api in apis for live in client.select(api, subject.ref.namespace, selector)}
+
+
+def _doomed(subject: Subject, marked: dict[Ref, Json]) -> dict[Ref, Json]:
+    """The children that go with the object."""
+    claims = {ref: live for ref, live in marked.items() if ref.api == CLAIM and is_claim_of(subject, live)}
+    others = {ref: live for ref, live in marked.items() if ref.api != CLAIM and applied_fields(live) is not None}
+    # An orphaning delete that we did not witness shows only on the siblings: claims have no owner reference.
+    orphaned = any(not live["metadata"].get("ownerReferences") for live in others.values())
+    doomed = {ref: live for ref, live in others.items() if may_delete(subject, live)}
+    return doomed if orphaned or subject.kind.retains_data(subject.document) else doomed | claims

@@ -1,0 +1,107 @@
+"""One engine run over one stack, from the state that can be trusted."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from upkeep.components.api import CLAIM, POD, Json
+from upkeep.components.child import Child, Ref
+from upkeep.components.documents import dig, replaced, steps
+from upkeep.kube.client import Client
+from upkeep.reconciler.checkpoint import forgetting
+from upkeep.reconciler.drift import amended_by_kubectl
+from upkeep.reconciler.errors import ConvergeError, RefusedError
+from upkeep.reconciler.metrics import ENGINE_RUNS
+from upkeep.reconciler.planning import Cause, Plan, Wanted, rendering_of
+from upkeep.reconciler.rehearsal import is_invalid
+from upkeep.reconciler.runs import Program, Run
+from upkeep.reconciler.state import Stamp, StateStore, StoredState
+from upkeep.reconciler.status import shorten
+from upkeep.reconciler.subject import Subject, is_terminating, title
+from upkeep.reconciler.worker import Worker
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Pulumi compares with its state and deletes by name, so it is shown only the entries that are true.
+
+    Without an entry it applies a wanted child afresh, which repairs it with no refresh, and leaves any other
+    object alone. The live objects given here must be freshly read.
+    """
+
+    client: Client
+    states: StateStore
+    worker: Worker
+
+    def up(self, wanted: Wanted, plan: Plan, state: StoredState, owned: Mapping[Ref, Json]) -> None:
+        renderings = {child.ref: rendering_of(child.manifest) for child in wanted.children}
+        drifted = {ref for ref in plan.writes if rendering_of(owned.get(ref)) == renderings[ref]}
+        # An update would strip what kubectl added, and so restart pods once more after a `rollout restart`.
+        amended = {ref for ref in plan.writes if amended_by_kubectl(owned.get(ref))}
+        removable = {ref for ref, live in plan.surplus.items() if goes_at_once(ref, live)}
+        trusted = (_accurate(state, owned) & {*renderings, *removable}) - drifted - amended
+        program = Program(wanted.subject.kind.api.kind, wanted.app, wanted.children)
+        self._run(wanted.subject, plan.cause, state, trusted, program, wanted.stamp)
+
+    def destroy(self, subject: Subject, state: StoredState, doomed: Mapping[Ref, Json]) -> None:
+        trusted = {ref for ref in _accurate(state, doomed) if goes_at_once(ref, doomed[ref])}
+        if trusted:
+            self._run(subject, Cause.DELETE, state, trusted, None, None)
+        self.sweep({ref: live for ref, live in doomed.items() if ref not in trusted and not is_terminating(live)})
+
+    def sweep(self, orphans: Mapping[Ref, Json]) -> None:
+        """Delete children that no state knows of, without waiting."""
+        for ref, live in orphans.items():
+            self.client.delete(ref.api, live)
+
+    def _run(
+        self,
+        subject: Subject,
+        cause: Cause,
+        state: StoredState,
+        trusted: set[Ref],
+        program: Program | None,
+        stamp: Stamp | None,
+    ) -> None:
+        untrusted = {entry["urn"] for ref, entry in state.recorded.items() if ref not in trusted}
+        log.debug("%s: running the engine (%s)", title(subject.ref), " ".join([cause, state.stack]).strip())
+        ENGINE_RUNS.labels(subject.kind.api.kind, cause).inc()
+        name = _stack_name(subject, state.stack)
+        outcome = self.worker.run(Run(name, forgetting(state.checkpoint, untrusted), program))
+        error = shorten(outcome.error or "")
+        if error:
+            stamp = stamp._replace(refusal=error) if stamp and is_invalid(error) else None
+        if outcome.checkpoint:
+            self.states.save(subject, state, outcome.checkpoint, stamp)
+        if error:
+            raise RefusedError("InvalidSpec", error) if stamp else ConvergeError("RunFailed", error)
+
+
+def goes_at_once(ref: Ref, live: Json) -> bool:
+    """Pulumi waits for each deletion. One that takes a while is left to `sweep`, which does not."""
+    return ref.api not in (CLAIM, POD) and not live["metadata"].get("finalizers") and not is_terminating(live)
+
+
+def with_live_fields(child: Child, live: Json | None) -> Child:
+    """`ignore_changes` needs a state entry; this also holds where the state is lost."""
+    manifest = child.manifest
+    for path in child.live_fields if live else ():
+        manifest = replaced(manifest, path, dig(live, *steps(path)))
+    return replace(child, manifest=manifest)
+
+
+def _accurate(state: StoredState, live: Mapping[Ref, Json]) -> set[Ref]:
+    return {
+        ref
+        for ref, entry in state.recorded.items()
+        if ref in live
+        and dig(entry, "outputs", "metadata", "uid") == live[ref]["metadata"]["uid"]
+        and rendering_of(entry.get("inputs")) == rendering_of(live[ref])
+    }
+
+
+def _stack_name(subject: Subject, stack: str) -> str:
+    readable = title(subject.ref).lower().replace("/", ".")
+    return ".".join(filter(None, [readable[:60], subject.uid[:8], stack]))
