@@ -16,6 +16,8 @@ from upkeep.components.api import Json
 from upkeep.components.child import OWNER_UID
 from upkeep.components.crd import definitions
 from upkeep.components.documents import condition, dig, replaced
+from upkeep.cli.sample_charts import serve_sample_charts
+from upkeep.components.helmrepo.names import REPO
 from upkeep.components.kinds import KINDS
 from upkeep.sandbox.cluster import Sandbox
 from upkeep.sandbox.errors import SandboxError
@@ -39,16 +41,20 @@ def show(sandbox: Sandbox) -> None:
         sandbox.spawn("daemon", [sys.executable, "-P", "-m", "upkeep.cli", "run", "--http-port", "0"])
 
     say("Applying the examples")
-    examples = [entry.document for entry in load([Path(stacks.__file__).with_name("dev")]).apps]
+    charts = serve_sample_charts(sandbox)
+    examples = [_localised(entry.document, charts) for entry in load([Path(stacks.__file__).with_name("dev")]).apps]
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": DEMO_NAMESPACE}}
-    _apply(
-        sandbox,
-        [namespace, *(replaced(example, "metadata.namespace", DEMO_NAMESPACE) for example in examples)],
-    )
+    _apply(sandbox, [namespace, *examples])
 
     objects = _await(sandbox, ",".join(f"{kind.api.plural}.{kind.api.group}" for kind in KINDS.values()), "Ready")
     # Piped output has no width to fit, and an address is no use in two halves.
     Console(width=None if sys.stdout.isatty() else 200).print("", _table(objects, _children(sandbox)))
+
+
+def _localised(example: Json, charts: str) -> Json:
+    if example["kind"] != REPO.kind:
+        return replaced(example, "metadata.namespace", DEMO_NAMESPACE)
+    return replaced(replaced(example, "spec.mirror.namespace", DEMO_NAMESPACE), "spec.url", charts)
 
 
 def _await(sandbox: Sandbox, resources: str, type_: str) -> list[Json]:
@@ -68,7 +74,7 @@ def _await(sandbox: Sandbox, resources: str, type_: str) -> list[Json]:
 
 def _children(sandbox: Sandbox) -> list[Json]:
     served = _kubectl(sandbox, "api-resources", "--output=name").split()
-    names = {f"{api.plural}.{api.group}".rstrip(".") for kind in KINDS.values() for api in kind.child_apis}
+    names = {f"{api.plural}.{api.group}".rstrip(".") for kind in KINDS.values() for api in (*kind.child_apis, *kind.record_apis)}
     return _get(sandbox, ",".join(name for name in served if name in names), f"--selector={OWNER_UID}")
 
 

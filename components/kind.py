@@ -46,7 +46,9 @@ class App(Generic[S]):
         **body: Any,
     ) -> Json:
         """An object in the app's namespace, under the app's name unless given another."""
-        metadata = compact(name=name or self.name, namespace=self.namespace or None, labels=labels, annotations=annotations)
+        metadata = compact(
+            name=name or self.name, namespace=self.namespace or None, labels=labels, annotations=annotations
+        )
         return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **compact(**body)}
 
 

@@ -41,7 +41,12 @@ def type_of(subject: Subject, stack: str) -> Api:
 
 
 def survey(
-    subject: Subject, app: App[Any], feed: Feed, records: Records, live: Mapping[Ref, Json], stamps: Mapping[str, Stamp | None]
+    subject: Subject,
+    app: App[Any],
+    feed: Feed,
+    records: Records,
+    live: Mapping[Ref, Json],
+    stamps: Mapping[str, Stamp | None],
 ) -> list[Batch]:
     """The stacks that need a run, or a status written. Pure."""
     placed = {ref: stack for ref, record in live.items() if (stack := _stack_of(ref, record))}

@@ -13,8 +13,8 @@ from upkeep.kube.client import Client
 from upkeep.reconciler.lookups import Lookups
 from upkeep.reconciler.queueing import Priority
 from upkeep.reconciler.state import STATE_OF, SUBJECT, Stamp, stack_of, stamp_of
-from upkeep.reconciler.subject import Subject
 from upkeep.reconciler.store import Store
+from upkeep.reconciler.subject import Subject
 from upkeep.reconciler.watching import Sink, Watch
 
 

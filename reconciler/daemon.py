@@ -15,10 +15,10 @@ from upkeep.kube.client import ApiError, Client
 from upkeep.kube.connection import connect
 from upkeep.reconciler import metrics
 from upkeep.reconciler.cache import Cache
-from upkeep.reconciler.running import Runner
 from upkeep.reconciler.errors import StartupError
 from upkeep.reconciler.queueing import Lane, Priority, Queue
 from upkeep.reconciler.reconciling import Reconciler
+from upkeep.reconciler.running import Runner
 from upkeep.reconciler.runs import Toolchain
 from upkeep.reconciler.scratch import scratch_folder
 from upkeep.reconciler.serving import serve

@@ -66,4 +66,6 @@ def is_claim_of(subject: Subject, live: Json) -> bool:
 
 def _is_record(subject: Subject, reference: Json) -> bool:
     """Records may own one another, and then only their marks tell whose they are."""
-    return any((api.api_version, api.kind) == (reference["apiVersion"], reference["kind"]) for api in subject.kind.record_apis)
+    return any(
+        (api.api_version, api.kind) == (reference["apiVersion"], reference["kind"]) for api in subject.kind.record_apis
+    )

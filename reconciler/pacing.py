@@ -40,7 +40,9 @@ class Pace:
             self._failures = 0
         self._failure = attempt, error.with_traceback(None)
         self._failures += 1
-        self._not_before = self._clock() + (min(backoff(self._failures), error.longest_backoff) if error.longest_backoff else math.inf)
+        self._not_before = self._clock() + (
+            min(backoff(self._failures), error.longest_backoff) if error.longest_backoff else math.inf
+        )
 
     def succeeded(self) -> None:
         self._failure, self._not_before = None, 0.0

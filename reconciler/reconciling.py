@@ -18,21 +18,27 @@ from upkeep.reconciler import events
 from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.converging import converge
 from upkeep.reconciler.destroying import destroy, destroy_records
-from upkeep.reconciler.queueing import Priority
-from upkeep.reconciler.running import Runner
-from upkeep.reconciler.syncing import Sync
 from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.live import LiveView
 from upkeep.reconciler.pacing import Pace
 from upkeep.reconciler.planning import Cause, Plan, Wanted, make_plan
+from upkeep.reconciler.queueing import Priority
 from upkeep.reconciler.reporting import Reporter, Verdict
-from upkeep.reconciler.state import STATE_OF, StateStore, secret_name, stamp_of
+from upkeep.reconciler.running import Runner
+from upkeep.reconciler.state import STATE_OF, StateStore
 from upkeep.reconciler.subject import FINALIZER, Subject
+from upkeep.reconciler.syncing import Sync
 
 
 class Reconciler:
     def __init__(
-        self, client: Client, cache: Cache, states: StateStore, kinds: Mapping[str, Kind[Any]], settings: Settings, wake: Callable[[Ref, Priority], None]
+        self,
+        client: Client,
+        cache: Cache,
+        states: StateStore,
+        kinds: Mapping[str, Kind[Any]],
+        settings: Settings,
+        wake: Callable[[Ref, Priority], None],
     ) -> None:
         self._client, self._cache, self._states, self._kinds = client, cache, states, kinds
         self._settings, self._wake = settings, wake

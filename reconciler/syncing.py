@@ -10,7 +10,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from upkeep.components.child import Ref
 from upkeep.components.feed import Feed, FeedError, Phase, Progress, Schedule
 from upkeep.components.kind import App
 from upkeep.kube.client import ApiError, Client

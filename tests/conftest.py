@@ -8,6 +8,7 @@ pytest.register_assert_rewrite("tests.support")
 from tests.support.cluster import Cluster  # noqa: E402
 from tests.support.daemon import Daemon  # noqa: E402
 from tests.support.role import least_privileged_kubeconfig  # noqa: E402
+from tests.support.upstream import Upstream  # noqa: E402
 from upkeep.sandbox.cluster import Sandbox  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -48,3 +49,9 @@ def own_sandbox(tmp_path_factory):
 @pytest.fixture
 def own_cluster(own_sandbox):
     return Cluster(own_sandbox.kubeconfig).in_new_namespace(next(_namespaces))
+
+
+@pytest.fixture
+def upstream():
+    with Upstream() as running:
+        yield running

@@ -66,7 +66,7 @@ def records(
     summary = {
         "indexDigest": listing.digest[:12],
         "charts": len(named),
-        "versions": sum(map(len, named.values())),
+        "versions": len(children) - len(named),
         "keptInUse": len(in_use),
         "skips": [f"{' '.join(filter(None, skip[:2]))}: {skip.reason}" for skip in skipped],
     }
@@ -130,7 +130,12 @@ def _application(app: ChartRepo, name: str, entry: Entry, latest: str | None) ->
     annotations = {f"{GROUP}/app-originalName": entry.chart} | compact(**{f"{GROUP}/latest-app-version": latest})
     spec = _spec(entry, abstraction=entry.description[:_LONGEST_TEXT])
     manifest = app.manifest(APPLICATION, name, labels=_STARTING_LABELS, annotations=annotations, spec=spec)
-    owner = {"apiVersion": REPO.api_version, "kind": REPO.kind, "name": app.name, "uid": app.document["metadata"]["uid"]}
+    owner = {
+        "apiVersion": REPO.api_version,
+        "kind": REPO.kind,
+        "name": app.name,
+        "uid": app.document["metadata"]["uid"],
+    }
     child = Child(APPLICATION, manifest, live_fields=tuple(f'metadata.labels["{key}"]' for key in _STARTING_LABELS))
     return _marked(child, app, entry, owner)
 

@@ -51,7 +51,7 @@ class RepoStatus(Status):
 def report(app: ChartRepo, live: Live) -> Report:
     stored, progress, mirror = app.document.get("status", {}), live.progress, app.spec.mirror
     namespace = cast(str, mirror.namespace) if mirror else ""
-    own = {
+    own: Json = {
         "conditions": [],
         "workspace": workspace.known_workspace(app, live.lookup),
         "mirrorURL": service_url(mirror_name(app), namespace, 80, None) if mirror else None,

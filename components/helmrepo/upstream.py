@@ -94,7 +94,9 @@ def _source(app: ChartRepo, secret: Json | None) -> Source:
 
     def pem(field: str, key: str) -> str:
         try:
-            return _certificate_path(app, field).read_text(errors="replace") if field in credential.files else stored(key)
+            return (
+                _certificate_path(app, field).read_text(errors="replace") if field in credential.files else stored(key)
+            )
         except OSError as error:
             raise FeedError("FetchFailed", f"cannot read spec.credential.{field}: {error.strerror}") from None
 

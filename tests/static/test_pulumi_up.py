@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -9,7 +10,8 @@ from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
 from upkeep.components.documents import replaced, without
 from upkeep.stacks.manifests import load
 
-ALLOCATED = {
+# `index` is how the daemon tells a mirror of a new index.
+ALLOCATED = {"index", 
     "clusterIP",
     "clusterIPs",
     "nodeName",
@@ -35,9 +37,11 @@ def web(namespace, **spec):
 
 
 @pytest.mark.parametrize("stack", ["dev", "prod"])
-def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(own_sandbox, cluster, tmp_path, stack):
+def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(own_sandbox, cluster, upstream, tmp_path, stack):
     static, project = Cluster(own_sandbox.kubeconfig, stack), Project(tmp_path, own_sandbox.kubeconfig, stack)
-    entries = load([CHECKOUT / "stacks" / stack]).apps
+    for file in (project.folder / "stacks" / stack).iterdir():
+        file.write_text(re.sub(r"(?m)^  url: https://.*$", f"  url: {upstream.url}", file.read_text()))
+    entries = load([project.folder / "stacks" / stack]).apps
     twin = Cluster(cluster.kubeconfig).in_new_namespace(stack)
     for entry in entries:
         twin.client.create(entry.kind.api, entry.document)

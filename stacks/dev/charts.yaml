@@ -1,0 +1,12 @@
+apiVersion: application.kubesphere.io/v2
+kind: Repo
+metadata:
+  name: podinfo
+spec:
+  url: https://stefanprodan.github.io/podinfo
+  syncPeriod: 3600
+  filter:
+    latest: 5
+  mirror:
+    namespace: dev
+    size: 1Gi
