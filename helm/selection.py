@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from upkeep.helm.ranges import parse_range
+from upkeep.helm.versions import rank
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -15,6 +18,19 @@ class Selection:
     """Keep only so many of each chart's highest versions."""
     prereleases: bool = True
 
+    def __post_init__(self) -> None:
+        if self.versions:
+            parse_range(self.versions)
+        if self.latest is not None and self.latest < 1:
+            raise ValueError(f"the number of latest versions to keep must be at least 1, not {self.latest}")
+
     def wants(self, chart: str) -> bool:
         included = not self.include or any(fnmatchcase(chart, pattern) for pattern in self.include)
         return included and not any(fnmatchcase(chart, pattern) for pattern in self.exclude)
+
+    def admits(self, version: str) -> bool:
+        """Applies the range and the pre-release switch. What is no version at all lies in no range."""
+        if not (ranked := rank(version)):
+            return not self.versions
+        in_range = not self.versions or parse_range(self.versions).admits(ranked)
+        return in_range and (self.prereleases or ranked.released)
