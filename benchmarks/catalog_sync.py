@@ -43,7 +43,9 @@ def await_sync(cluster: Cluster, versions: int) -> None:
 def plain_loop(cluster: Cluster, records: list[tuple[Api, Json]]) -> None:
     """The same objects and statuses, one request after another, under other names and out of the daemon's sight."""
     for api, record in records:
-        marks = without(record["metadata"], [f'labels["{OWNER_UID}"]', f'labels["{REPO_LABEL}"]', f'annotations["{OWNER}"]'])
+        marks = without(
+            record["metadata"], [f'labels["{OWNER_UID}"]', f'labels["{REPO_LABEL}"]', f'annotations["{OWNER}"]']
+        )
         metadata = {key: marks[key] for key in ("labels", "annotations", "ownerReferences")}
         name = f"plain-{marks['name']}"
         cluster.create(api, name, metadata, spec=record["spec"])

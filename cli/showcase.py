@@ -12,11 +12,11 @@ from rich.text import Text
 
 from upkeep import stacks
 from upkeep.cli.programs import say
+from upkeep.cli.sample_charts import serve_sample_charts
 from upkeep.components.api import Json
 from upkeep.components.child import OWNER_UID
 from upkeep.components.crd import definitions
 from upkeep.components.documents import condition, dig, replaced
-from upkeep.cli.sample_charts import serve_sample_charts
 from upkeep.components.helmrepo.names import REPO
 from upkeep.components.kinds import KINDS
 from upkeep.sandbox.cluster import Sandbox
@@ -74,7 +74,11 @@ def _await(sandbox: Sandbox, resources: str, type_: str) -> list[Json]:
 
 def _children(sandbox: Sandbox) -> list[Json]:
     served = _kubectl(sandbox, "api-resources", "--output=name").split()
-    names = {f"{api.plural}.{api.group}".rstrip(".") for kind in KINDS.values() for api in (*kind.child_apis, *kind.record_apis)}
+    names = {
+        f"{api.plural}.{api.group}".rstrip(".")
+        for kind in KINDS.values()
+        for api in (*kind.child_apis, *kind.record_apis)
+    }
     return _get(sandbox, ",".join(name for name in served if name in names), f"--selector={OWNER_UID}")
 
 

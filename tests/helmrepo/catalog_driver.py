@@ -19,7 +19,9 @@ def in_state(cluster, name, state="successful", seconds=60):
     def check():
         repo = cluster.get(REPO, name)
         status = repo.get("status", {})
-        assert (status.get("state"), status.get("observedGeneration")) == (state, repo["metadata"]["generation"]), status
+        assert (status.get("state"), status.get("observedGeneration")) == (state, repo["metadata"]["generation"]), (
+            status
+        )
         return repo
 
     return until(check, seconds)

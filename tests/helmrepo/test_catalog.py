@@ -40,14 +40,18 @@ def test_an_index_becomes_the_originals_objects_and_goes_with_the_repo(cluster, 
     assert app["metadata"]["labels"].items() > (shared | {CATEGORY: "kubesphere-app-uncategorized"}).items()
     assert app["metadata"]["annotations"].items() > {(LATEST, "1.10.0"), (f"{GROUP}/app-maintainers", "Ada")}
     assert newest["metadata"]["labels"].items() > (shared | {f"{GROUP}/app-id": f"{name}-web"}).items()
-    assert [(owner["uid"], owner["controller"]) for owner in newest["metadata"]["ownerReferences"]] == [(uid(app), True)]
+    assert [(owner["uid"], owner["controller"]) for owner in newest["metadata"]["ownerReferences"]] == [
+        (uid(app), True)
+    ]
     assert (newest["spec"]["created"], newest["spec"]["maintainer"]) == ("2024-01-02T03:04:05Z", people)
     assert found["d8074874fa-f2f493338ce6"]["spec"]["pullUrl"] == f"{upstream.url}/elsewhere/k.tgz"
     assert {item["status"]["state"] for item in found.values()} == {"active"}
     assert [repo["status"][key] for key in ("charts", "versions", "skipped", "pending")] == [2, 3, 1, 0]
     assert repo["status"]["skippedEntries"][0].startswith("web 1.0.0: ")
     events = Cluster(cluster.kubeconfig).events(name)
-    assert ("Synced", f"HelmRepo {name} synced successfully") in {(event["reason"], event["message"]) for event in events}
+    assert ("Synced", f"HelmRepo {name} synced successfully") in {
+        (event["reason"], event["message"]) for event in events
+    }
     assert stacks_run(daemon, name) == ["applications-0", "applicationversions-0"]
 
     cluster.delete(REPO, name)
@@ -155,7 +159,10 @@ def test_a_bad_reply_fails_with_its_cause_and_deletes_nothing(cluster, upstream,
 
         repo = sync(cluster, name, "failed")
 
-        assert (condition(repo, "Ready")["reason"], cause in condition(repo, "Ready")["message"]) == ("FetchFailed", True)
+        assert (condition(repo, "Ready")["reason"], cause in condition(repo, "Ready")["message"]) == (
+            "FetchFailed",
+            True,
+        )
         assert versions_of(cluster, name) == before
     until(lambda: any(event["type"] == "Warning" for event in Cluster(cluster.kubeconfig).events(name)))
 
@@ -197,7 +204,9 @@ def test_a_version_in_use_stays_with_its_application_until_the_release_goes(clus
 
 
 def test_anothers_or_a_denied_record_is_skipped_and_the_originals_is_taken_over(cluster, upstream, name):
-    policy = Api("admissionregistration.k8s.io", "v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies", False)
+    policy = Api(
+        "admissionregistration.k8s.io", "v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies", False
+    )
     binding = Api(policy.group, "v1", f"{policy.kind}Binding", "validatingadmissionpolicybindings", False)
     rule = {"apiGroups": [GROUP], "apiVersions": ["*"], "operations": ["CREATE"], "resources": [VERSION.plural]}
     checks = [{"expression": "object.spec.versionName != '6.6.6'"}]
@@ -217,7 +226,10 @@ def test_anothers_or_a_denied_record_is_skipped_and_the_originals_is_taken_over(
     found = records(cluster, name)
     assert found.keys() == {"web", "web-1.0.0", "web-7.0.0"}
     assert version(cluster.get(APPLICATION, f"{name}-b-c")) == version(theirs)
-    assert (uid(found["web-1.0.0"]), found["web-1.0.0"]["metadata"]["finalizers"]) == (uid(inherited), ["example.com/mine"])
+    assert (uid(found["web-1.0.0"]), found["web-1.0.0"]["metadata"]["finalizers"]) == (
+        uid(inherited),
+        ["example.com/mine"],
+    )
     assert (status["charts"], status["versions"], status["skipped"]) == (1, 2, 2)
     assert "already exists" in status["skippedEntries"][0]
     assert "denied" in status["skippedEntries"][1]
@@ -245,7 +257,9 @@ def test_credentials_come_only_from_an_allowed_namespace(cluster, name):
         spec = {"url": upstream.url, "credential": {"secretRef": {"name": name, "namespace": cluster.namespace}}}
 
         cluster.create(REPO, name, spec=spec)
-        assert cluster.when(REPO, name, "Stalled", "InvalidSpec", "repo_secret_namespaces")["status"]["state"] == "failed"
+        assert (
+            cluster.when(REPO, name, "Stalled", "InvalidSpec", "repo_secret_namespaces")["status"]["state"] == "failed"
+        )
         assert upstream.requests == []
 
         cluster.patch(REPO, name, spec={"credential": {"secretRef": {"namespace": allowed.namespace}}})

@@ -32,7 +32,9 @@ def test_the_catalog_equals_an_independent_count(cluster, upstream, name, file):
     status = in_state(cluster, name, seconds=400)["status"]
     found = records(cluster, name).values()
     versions = [item for item in found if "versionName" in item["spec"]]
-    assert {(item["metadata"]["annotations"]["kubesphere.io/alias-name"], item["spec"]["versionName"]) for item in versions} == expected
+    assert {
+        (item["metadata"]["annotations"]["kubesphere.io/alias-name"], item["spec"]["versionName"]) for item in versions
+    } == expected
     assert status["versions"] == len(expected)
     assert status["charts"] == len(found) - len(versions) == len({chart for chart, _ in expected})
     assert {item["status"]["state"] for item in found} == {"active"}

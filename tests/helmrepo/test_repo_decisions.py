@@ -23,7 +23,9 @@ def repo(settings=None, status=None, metadata=None, **spec):
 
 
 def reading(charts, skipped=()):
-    entries = {chart: [Entry(chart, version, URL, description=version) for version in charts[chart]] for chart in charts}
+    entries = {
+        chart: [Entry(chart, version, URL, description=version) for version in charts[chart]] for chart in charts
+    }
     offered = {chart: frozenset([*charts[chart], *(skip.version for skip in skipped)]) for chart in charts}
     return upstream.Reading(Source(URL), Selection(), Listing(entries, list(skipped), offered, "d" * 64))
 
@@ -119,7 +121,9 @@ def test_stacks_are_bounded_and_no_record_moves_when_others_come_and_go():
     assert before[Ref(APPLICATION, "", "demo-web")]["metadata"]["labels"][STACK] == "applications-0"
 
 
-@pytest.mark.parametrize("path", ["../outside.pem", "link.pem", "{folder}/../outside.pem", "{folder}-twin/a.pem", "a\0"])
+@pytest.mark.parametrize(
+    "path", ["../outside.pem", "link.pem", "{folder}/../outside.pem", "{folder}-twin/a.pem", "a\0"]
+)
 def test_a_file_outside_the_certificate_folder_is_refused(tmp_path, path):
     folder = tmp_path / "certificates"
     folder.mkdir()

@@ -5,13 +5,14 @@ import pytest
 
 from tests.support.cluster import Cluster, uid
 from tests.support.pulumi_cli import Project
-from tests.support.samples import APP, CHECKOUT, WEB
+from tests.support.samples import APP, WEB
 from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
 from upkeep.components.documents import replaced, without
 from upkeep.stacks.manifests import load
 
 # `index` is how the daemon tells a mirror of a new index.
-ALLOCATED = {"index", 
+ALLOCATED = {
+    "index",
     "clusterIP",
     "clusterIPs",
     "nodeName",
@@ -37,7 +38,9 @@ def web(namespace, **spec):
 
 
 @pytest.mark.parametrize("stack", ["dev", "prod"])
-def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(own_sandbox, cluster, upstream, tmp_path, stack):
+def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(
+    own_sandbox, cluster, upstream, tmp_path, stack
+):
     static, project = Cluster(own_sandbox.kubeconfig, stack), Project(tmp_path, own_sandbox.kubeconfig, stack)
     for file in (project.folder / "stacks" / stack).iterdir():
         file.write_text(re.sub(r"(?m)^  url: https://.*$", f"  url: {upstream.url}", file.read_text()))
