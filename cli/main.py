@@ -2,7 +2,7 @@
 
 import typer
 
-from upkeep.cli import daemon, demo, manifests, programs, sandbox
+from upkeep.cli import daemon, demo, manifests, mirror, programs, sandbox
 from upkeep.sandbox.errors import SandboxError, SetupError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ for command in (demo.demo, daemon.run, manifests.validate, manifests.render, man
     app.command()(command)
 app.command()(programs.setup)
 app.command()(programs.env)
+app.add_typer(mirror.app, name="mirror")
 app.add_typer(sandbox.app, name="sandbox")
 
 

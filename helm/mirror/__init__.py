@@ -1,0 +1,1 @@
+"""A folder of charts that follows a repository, and that any web server can serve."""

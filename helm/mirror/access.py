@@ -1,0 +1,35 @@
+"""Reads credentials from files, which may be rotated at any time."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from upkeep.helm.errors import HelmError
+from upkeep.helm.source import Source
+
+
+@dataclass(frozen=True)
+class Access:
+    given: Source
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
+    credentials_dir: Path | None = None
+    """A mounted Secret. What is given by name wins over it."""
+
+    def source(self) -> Source:
+        return replace(
+            self.given,
+            username=self.given.username or self._read("username").rstrip("\r\n"),
+            password=self.given.password or self._read("password").rstrip("\r\n"),
+            ca=self._read("ca.crt", self.ca_file),
+            certificate=self._read("tls.crt", self.cert_file),
+            key=self._read("tls.key", self.key_file),
+        )
+
+    def _read(self, name: str, path: Path | None = None) -> str:
+        if not path and self.credentials_dir and (self.credentials_dir / name).exists():
+            path = self.credentials_dir / name
+        try:
+            return path.read_text(encoding="utf-8") if path else ""
+        except UnicodeDecodeError:
+            raise HelmError(f"{path} is not UTF-8 text") from None

@@ -1,0 +1,86 @@
+"""Downloads one archive, and makes sure that it is the right one."""
+
+import gzip
+import hashlib
+import json
+import os
+import re
+import tarfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from upkeep.helm.errors import HelmError
+from upkeep.helm.listing import Entry
+from upkeep.helm.mirror.folder import Copy
+from upkeep.helm.reading import Repository
+
+_MAX_UNPACKED_MIB = 256
+
+
+def is_copy_of(entry: Entry, copy: Copy) -> bool:
+    return copy.digest == _promised_digest(entry) if entry.digest else copy.origin == _origin(entry)
+
+
+def described_by(entry: Entry, copy: Copy) -> Copy:
+    """An upstream can edit an entry, to deprecate it for one, and leave the archive alone."""
+    return replace(copy, origin=_origin(entry), created=entry.created, metadata=_metadata(entry))
+
+
+def fetch_archive(repository: Repository, entry: Entry, partial: Path) -> Copy:
+    """Leaves the checked archive at `partial`, or nothing."""
+    try:
+        with partial.open("x+b") as archive:
+            repository.download(entry, archive)
+            archive.seek(0)
+            digest = hashlib.file_digest(archive, "sha256").hexdigest()
+            if not entry.digest:
+                _require_chart(archive)
+            elif digest != _promised_digest(entry):
+                raise HelmError(f"the archive's digest is {digest}, but the index says {entry.digest}")
+            os.fsync(archive.fileno())
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+    found = partial.stat()
+    return Copy(
+        chart=entry.chart,
+        version=entry.version,
+        digest=digest,
+        origin=_origin(entry),
+        size=found.st_size,
+        mtime_ns=found.st_mtime_ns,
+        created=entry.created,
+        metadata=_metadata(entry),
+    )
+
+
+def _promised_digest(entry: Entry) -> str:
+    return entry.digest.lower().removeprefix("sha256:")
+
+
+def _metadata(entry: Entry) -> str:
+    fields = json.loads(entry.metadata)
+    return json.dumps({name: value for name, value in fields.items() if name != "urls"})
+
+
+def _origin(entry: Entry) -> str:
+    # A hash, because a URL may hold a token and a static server shows our state to anyone.
+    return hashlib.sha256(json.dumps([entry.url, entry.created]).encode()).hexdigest()[:32]
+
+
+def _require_chart(archive: BinaryIO) -> None:
+    archive.seek(0)
+    try:
+        with gzip.open(archive) as unpacked:
+            # Only reading to the end checks gzip's own checksum.
+            while unpacked.read(1 << 20):
+                if unpacked.tell() > _MAX_UNPACKED_MIB << 20:
+                    raise HelmError(f"the archive unpacks to more than {_MAX_UNPACKED_MIB} MiB")
+            unpacked.seek(0)
+            with tarfile.open(fileobj=unpacked, mode="r|") as members:
+                if not any(re.fullmatch(r"[^/]+/Chart\.yaml", member.name) for member in members):
+                    raise HelmError("the download is not a chart archive: it has no Chart.yaml")
+    except (gzip.BadGzipFile, EOFError, zlib.error, tarfile.TarError) as error:
+        raise HelmError(f"the download is not a chart archive: {error}") from None

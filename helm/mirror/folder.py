@@ -1,0 +1,191 @@
+"""Changes a mirror's folder, in an order that is safe to interrupt anywhere."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from upkeep.helm.errors import HelmError
+from upkeep.helm.mirror.layout import FORMAT, INDEX, STATE, archive_path, is_mirror, is_plain_file
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """An archive that the mirror wrote."""
+
+    chart: str
+    version: str
+    digest: str
+    origin: str
+    """Stands for the upstream's entry when that has no digest."""
+    size: int
+    mtime_ns: int
+    created: str
+    metadata: str
+    signed: bool | None = None
+    """Whether the upstream has a provenance file. None until it has answered."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.chart, self.version
+
+    @property
+    def path(self) -> str:
+        return archive_path(self.chart, self.version, self.digest)
+
+
+class Folder:
+    """Other threads may use `new_partial` alone, so a download that outlives the lock does no harm."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._partial = root / STATE / "partial"
+        self._journal = root / STATE / "journal"
+        self.copies: dict[str, Copy] = {}
+        """By path, and the most recently recorded last."""
+
+    @classmethod
+    @contextmanager
+    def locked(cls, root: Path, say: Callable[[str], None]) -> Iterator["Folder"]:
+        root = root.resolve()
+        _make_folder(root)
+        # Listed first: a rival's first sync writes the format before any of these.
+        strangers = {path.name for path in root.iterdir()} - {STATE, "lost+found"}
+        if not is_mirror(root) and strangers:
+            raise HelmError(f"{root} is not a mirror and is not empty (it holds {min(strangers)}); use another folder")
+        _make_folder(root / STATE)
+        lock = FileLock(root / STATE / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            say(f"Waiting for another sync of {root}")
+            lock.acquire()
+        try:
+            folder = cls(root)
+            folder._recover()
+            yield folder
+        finally:
+            lock.release()
+
+    def new_partial(self) -> Path:
+        return self._partial / uuid.uuid4().hex
+
+    def has(self, name: str) -> bool:
+        return is_plain_file(self.root, name)
+
+    def is_intact(self, copy: Copy) -> bool:
+        """Reads the archive only if it has been touched since it was checked."""
+        if not self.has(name := copy.path):
+            return False
+        found = (self.root / name).stat()
+        if (found.st_size, found.st_mtime_ns) == (copy.size, copy.mtime_ns):
+            return True
+        with (self.root / name).open("rb") as archive:
+            return hashlib.file_digest(archive, "sha256").hexdigest() == copy.digest
+
+    def record(self, copy: Copy) -> None:
+        with self._journal.open("ab") as journal:
+            journal.write(_line(copy))
+        self._remember(copy)
+
+    def place(self, partial: Path, name: str) -> None:
+        """Give a finished and flushed file its name."""
+        target = self.root / name
+        if target.parent.resolve() != target.parent:
+            raise HelmError(f"{target.parent} is reached through a link; remove the link")
+        _make_folder(target.parent)
+        _let_all_read(partial, 0o644)
+        partial.replace(target)
+
+    def write(self, name: str, chunks: Iterable[bytes]) -> None:
+        partial = self.new_partial()
+        with partial.open("xb") as out:
+            out.writelines(chunks)
+            out.flush()
+            os.fsync(out.fileno())
+        self.place(partial, name)
+        _flush_folder((self.root / name).parent)
+
+    def publish(self, index: bytes, listed: Collection[Copy]) -> None:
+        """Swap the index in once all that it lists is on the disk. An unchanged one keeps its ETag."""
+        if self.has(INDEX) and (self.root / INDEX).read_bytes() == index:
+            return
+        for copy in listed:
+            _flush_folder((self.root / copy.path).parent)
+        if listed:
+            _flush_folder(self.root / "charts")
+            _flush_folder(self.root)
+        self._rewrite_journal()
+        self.write(INDEX, [index])
+
+    def delete(self, copies: Collection[Copy]) -> None:
+        for copy in copies:
+            for name in (f"{copy.path}.prov", copy.path):
+                if self.has(name):
+                    (self.root / name).unlink()
+            with suppress(OSError):  # Someone else's file may lie there.
+                (self.root / copy.path).parent.rmdir()
+            del self.copies[copy.path]
+        if copies:
+            self._rewrite_journal()
+
+    def _recover(self) -> None:
+        marked = is_mirror(self.root)  # Again, because a newer upkeep may have held the lock.
+        _make_folder(self._partial)
+        if self._partial.is_symlink():
+            raise HelmError(f"{self._partial} is a link; remove it")
+        for leftover in self._partial.iterdir():
+            leftover.unlink(missing_ok=True)
+        if not marked:
+            self.write(f"{STATE}/format", [b"%d\n" % FORMAT])
+        if not self._journal.exists() and self.has(INDEX):
+            raise HelmError(f"{self._journal} is missing; restore it, or sync into an empty folder")
+        with self._journal.open("a+b") as journal:
+            journal.seek(0)
+            for number, line in enumerate(journal, start=1):
+                if not line.endswith(b"\n"):  # A crash cut it short.
+                    journal.truncate(journal.tell() - len(line))
+                    break
+                try:
+                    self._remember(Copy(**json.loads(line)))
+                except (ValueError, TypeError):
+                    raise HelmError(f"line {number} of {self._journal} is damaged; delete that line") from None
+
+    def _remember(self, copy: Copy) -> None:
+        self.copies.pop(copy.path, None)
+        self.copies[copy.path] = copy
+
+    def _rewrite_journal(self) -> None:
+        self.write(f"{STATE}/journal", map(_line, self.copies.values()))
+
+
+def _line(copy: Copy) -> bytes:
+    return json.dumps(asdict(copy)).encode() + b"\n"
+
+
+def _make_folder(path: Path) -> None:
+    if not path.is_dir():
+        _make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        _let_all_read(path, 0o755)
+
+
+def _let_all_read(path: Path, bits: int) -> None:
+    """A web server runs as another user, whatever our umask. Some volumes refuse chmod, so avoid a needless one."""
+    mode = path.stat().st_mode
+    if mode & bits != bits:
+        path.chmod(mode | bits)
+
+
+def _flush_folder(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,174 @@
+"""One sync: read the upstream, fetch what is missing, publish, prune."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from upkeep.helm.errors import HelmError
+from upkeep.helm.listing import Entry, Listing, Skip
+from upkeep.helm.mirror import index, pruning
+from upkeep.helm.mirror.fetching import described_by, fetch_archive, is_copy_of
+from upkeep.helm.mirror.folder import Copy, Folder
+from upkeep.helm.mirror.layout import INDEX
+from upkeep.helm.reading import Repository
+from upkeep.helm.selection import Selection
+from upkeep.helm.source import Source
+
+T = TypeVar("T")
+
+
+class Progress(Protocol):
+    def say(self, text: str) -> None: ...
+
+    def advance(self, stage: str, done: int, total: int) -> None: ...
+
+
+@dataclass(frozen=True)
+class Options:
+    selection: Selection = field(default_factory=Selection)
+    prune: bool = False
+    confirm: str = ""
+    jobs: int = 8
+
+
+@dataclass
+class Report:
+    listing: Listing
+    listed: int = 0
+    downloaded: int = 0
+    pruned: int = 0
+    failed: list[Skip] = field(default_factory=list)
+    objection: str | None = None
+    """Why the pruning was held back."""
+    retry_after: float | None = None
+
+    @property
+    def complete(self) -> bool:
+        return not self.failed and not self.objection
+
+
+def sync(source: Source, root: Path, options: Options, progress: Progress, previous: Listing | None = None) -> Report:
+    """Raises HelmError or OSError if the index or the folder is unusable. One chart's failure is only reported."""
+    with Repository(source) as repository, Folder.locked(root, progress.say) as folder:
+        run = _Run(repository, folder, options, progress)
+        run.unlist_damaged()
+        report = Report(repository.read(options.selection, previous))
+        arrived = run.fetch_archives(report)
+        run.fetch_provenance(arrived, report)
+        run.publish(report)
+        return report
+
+
+class _Run:
+    def __init__(self, repository: Repository, folder: Folder, options: Options, progress: Progress) -> None:
+        self._repository = repository
+        self._folder = folder
+        self._options = options
+        self._progress = progress
+        self._intact: dict[pruning.Key, list[Copy]] = {}
+        for copy in filter(folder.is_intact, folder.copies.values()):
+            self._intact.setdefault(copy.key, []).append(copy)
+        self._held = {key: copies[-1] for key, copies in self._intact.items()}
+
+    def unlist_damaged(self) -> None:
+        """Comes first, so that the index is true even if the upstream is gone."""
+        damaged = [copy for copy in self._folder.copies.values() if copy not in self._intact.get(copy.key, ())]
+        for copy in damaged:
+            self._progress.say(f"{copy.chart} {copy.version}: {copy.path} is missing or damaged")
+        if damaged and self._folder.has(INDEX):
+            self._swap_index()
+
+    def fetch_archives(self, report: Report) -> list[Entry]:
+        """Returns the entries whose archives are now here."""
+        arrived, missing = [], []
+        for entries in report.listing.charts.values():
+            for entry in entries:
+                candidates = reversed(self._intact.get((entry.chart, entry.version), []))
+                if copy := next((copy for copy in candidates if is_copy_of(entry, copy)), None):
+                    self._hold(described_by(entry, copy))
+                    arrived.append(entry)
+                else:
+                    missing.append(entry)
+
+        def fetch(entry: Entry) -> tuple[Copy, Path]:
+            partial = self._folder.new_partial()
+            return fetch_archive(self._repository, entry, partial), partial
+
+        for entry, (copy, partial) in self._in_parallel("archive", fetch, missing, report):
+            # Recorded first, so that no crash leaves a file that we would not know to be ours.
+            self._hold(copy)
+            self._folder.place(partial, copy.path)
+            arrived.append(entry)
+            report.downloaded += 1
+        return arrived
+
+    def fetch_provenance(self, entries: Sequence[Entry], report: Report) -> None:
+        def is_due(entry: Entry) -> bool:
+            copy = self._held[entry.chart, entry.version]
+            return copy.signed is None or (copy.signed and not self._folder.has(f"{copy.path}.prov"))
+
+        due = list(filter(is_due, entries))
+        for entry, content in self._in_parallel("provenance", self._repository.provenance, due, report):
+            copy = self._held[entry.chart, entry.version]
+            if content:
+                self._folder.write(f"{copy.path}.prov", [content])
+            self._hold(replace(copy, signed=bool(content)))
+
+    def publish(self, report: Report) -> None:
+        options, listing = self._options, report.listing
+        if options.prune:
+            report.objection = pruning.objection(self._held, listing, options.selection, options.confirm)
+        prune = options.prune and not report.objection
+        if prune:
+            for key in pruning.unwanted(self._held, listing, report.failed):
+                del self._held[key]
+                report.pruned += 1
+        report.listed = len(self._held)
+        # An empty first index would pass a mirror that has only failed for a ready one.
+        if self._held or not report.failed or self._folder.has(INDEX):
+            self._swap_index()
+        if prune:
+            self._folder.delete([copy for copy in self._folder.copies.values() if copy != self._held.get(copy.key)])
+
+    def _hold(self, copy: Copy) -> None:
+        if copy != self._held.get(copy.key):
+            self._folder.record(copy)
+            self._held[copy.key] = copy
+
+    def _swap_index(self) -> None:
+        self._folder.publish(index.render(self._held.values()), self._held.values())
+
+    def _in_parallel(
+        self, stage: str, fetch: Callable[[Entry], T], entries: Sequence[Entry], report: Report
+    ) -> Iterator[tuple[Entry, T]]:
+        """Yields each result as it comes, and notes the failures in the report."""
+
+        def politely(entry: Entry) -> T:
+            if report.retry_after:
+                raise HelmError("not tried, because the server asked us to wait")
+            try:
+                return fetch(entry)
+            except HelmError as error:
+                if error.retry_after:
+                    report.retry_after = error.retry_after
+                raise
+
+        pool = ThreadPoolExecutor(self._options.jobs)
+        try:
+            futures = {pool.submit(politely, entry): entry for entry in entries}
+            if entries:
+                self._progress.advance(stage, 0, len(entries))
+            for done, future in enumerate(as_completed(futures), start=1):
+                entry = futures.pop(future)
+                try:
+                    result = future.result()
+                except (HelmError, OSError) as error:
+                    report.failed.append(Skip(entry.chart, entry.version, f"{stage}: {error}"))
+                else:
+                    yield entry, result
+                self._progress.advance(stage, done, len(entries))
+        finally:
+            # A stop must not wait for a stalled download.
+            pool.shutdown(wait=False, cancel_futures=True)
