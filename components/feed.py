@@ -78,8 +78,8 @@ class Feed:
     """From a result, the live records, and a way to list a type afresh."""
     record_status: Callable[[Api, Json, bool, str], Json | None]
     """The status to give a live record, if any, by whether it was just written and by the time."""
-    inherits: Callable[[App[Any], Json], bool]
-    """Whether an unmarked record is one that the original operator made for this object."""
+    origin_label: str
+    """Holds the object's name on each record, those that the original operator made included."""
     record_finalizers: Sequence[str]
     """The original operator's, released from inherited records."""
     is_obsolete: Callable[[App[Any], Callable[[Api, str], Json | None]], bool]

@@ -6,7 +6,7 @@ from typing import Any
 from upkeep.helm import limits
 from upkeep.helm.entries import flag, make_entry, text
 from upkeep.helm.errors import HelmError
-from upkeep.helm.listing import Entry, Listing, Skip
+from upkeep.helm.listing import NO_VERSIONS, Entry, Listing, Skip
 from upkeep.helm.selection import Selection
 from upkeep.helm.versions import order_key
 
@@ -64,7 +64,7 @@ class Collection:
         empty = [chart for chart, versions in self._offered.items() if not versions and chart not in reported]
         return Listing(
             charts={chart: entries[: self._selection.latest] for chart, entries in charts.items()},
-            skipped=sorted(self._skipped + [Skip(chart, "", "the chart has no versions") for chart in empty]),
+            skipped=sorted(self._skipped + [Skip(chart, "", NO_VERSIONS) for chart in empty]),
             offered={chart: frozenset(versions) for chart, versions in self._offered.items()},
             digest=digest,
             etag=etag,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from upkeep.helm import urls
+from upkeep.helm import limits, urls
 from upkeep.helm.listing import Entry, Maintainer
 
 Shape = Callable[[Any], Any]
@@ -115,5 +115,7 @@ def _first_url(references: list[str], base: str) -> str:
             urls.origin(url := urls.resolve(base, reference))
         except ValueError:
             continue
+        if len(url) > limits.URL_LENGTH:
+            raise ValueError(f"the entry's URL is longer than the limit of {limits.URL_LENGTH} characters")
         return url
     raise ValueError("the entry has no http, https or oci URL" if references else "the entry has no URL")

@@ -8,6 +8,7 @@ ENTRY_BYTES = 4 * MIB
 """The most of an index that is parsed in one piece."""
 ENTRIES = 500_000
 """Versions in an index, or tags in a registry."""
+URL_LENGTH = 2048
 NESTING = 32
 ALIAS_BYTES = 32 * MIB
 """All the text that YAML anchors hold and aliases repeat."""

@@ -1,5 +1,6 @@
 """What a repository offers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,6 +30,9 @@ class Entry:
     """All the fields that Helm knows, as compact JSON, for a mirror's index."""
 
 
+NO_VERSIONS = "the chart has no versions"
+
+
 class Skip(NamedTuple):
     chart: str
     version: str
@@ -47,3 +51,8 @@ class Listing:
     """Changes whenever the source's content does."""
     etag: str = ""
     last_modified: str = ""
+
+    def spoilt(self, held: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+        """The charts and versions whose entry has gone bad, not gone. A skip that names no version could be any."""
+        bad = {(skip.chart, skip.version) for skip in self.skipped if skip.reason != NO_VERSIONS}
+        return {(chart, version) for chart, version in held if not bad.isdisjoint({(chart, version), (chart, "")})}

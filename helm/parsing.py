@@ -13,6 +13,7 @@ from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
+_TOO_DEEP = f"the index is nested deeper than the limit of {limits.NESTING} levels"
 _BRACKETS = {
     "start_map": MappingStartEvent(None, None, True, flow_style=True),
     "end_map": MappingEndEvent(),
@@ -40,6 +41,9 @@ def parse_index(file: IO[bytes]) -> Iterator[tuple[str, list[Any]]]:
         while events():
             pass
     except yaml.MarkedYAMLError as error:
+        # A recent libyaml looks ahead, and meets its own limit before we meet ours.
+        if "nesting depth" in str(error.problem):
+            raise HelmError(_TOO_DEEP) from None
         line = error.problem_mark.line + 1 if error.problem_mark else "?"
         raise HelmError(f"the index is truncated or not valid YAML: {error.problem} at line {line}") from None
     except yaml.YAMLError:
@@ -55,7 +59,7 @@ class _Meter:
         self._file = file
         self.count = 0
 
-    def read(self, size: int) -> bytes:
+    def read(self, size: int = io.DEFAULT_BUFFER_SIZE) -> bytes:
         if self.count > limits.ENTRY_BYTES:
             raise HelmError(f"one item of the index is larger than the limit of {limits.size(limits.ENTRY_BYTES)}")
         self.count += size
@@ -136,7 +140,7 @@ class _Walk:
         if kind is ScalarEvent:
             value = None if event.value in _NULLS and event.implicit[0] else event.value
         elif depth >= limits.NESTING:
-            raise HelmError(f"the index is nested deeper than the limit of {limits.NESTING} levels")
+            raise HelmError(_TOO_DEEP)
         elif kind is SequenceStartEvent:
             value = []
             while type(last := self._next()) is not SequenceEndEvent:

@@ -40,13 +40,17 @@ class Repository:
 
     def read(self, selection: Selection, previous: Listing | None = None) -> Listing:
         """All that is selected, or an error. `previous`, of the same selection, comes back if nothing has changed."""
-        if not self._url.startswith("oci:"):
+        if self._url.startswith("oci:"):
+            parts = urlsplit(self._url)
+            return Browse(self._registry(self._url), parts.netloc, parts.path.strip("/"), selection).listing(previous)
+        try:
             return self._read_index(selection, previous)
-        parts = urlsplit(self._url)
-        return Browse(self._registry(self._url), parts.netloc, parts.path.strip("/"), selection).listing(previous)
+        except OSError as error:
+            raise HelmError(f"cannot keep the index in a temporary file: {error.strerror}; check TMPDIR") from error
 
     def download(self, entry: Entry, out: BinaryIO) -> None:
         """The caller checks the digest, and discards what was written before an error."""
+        request: AbstractContextManager[Reply]
         if entry.url.startswith("oci:"):
             repository, manifest = self._manifest(entry)
             request = self._registry(entry.url).blob(repository, manifest.blobs[ARCHIVE])

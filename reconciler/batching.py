@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from upkeep.components.api import Api, Json
-from upkeep.components.child import OWNER, OWNER_UID, Child, Ref, conflict
+from upkeep.components.child import OWNER_UID, Child, Ref, conflict
 from upkeep.components.documents import dig
 from upkeep.components.feed import Feed, Records
 from upkeep.components.kind import App
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.errors import ConvergeError
+from upkeep.reconciler.leftovers import is_inherited, released
 from upkeep.reconciler.ownership import enrol, may_write
 from upkeep.reconciler.planning import Wanted, make_plan
 from upkeep.reconciler.running import Runner, with_live_fields
@@ -126,15 +127,10 @@ def _read(client: Client, feed: Feed, api: Api, wanted: Wanted) -> tuple[dict[Re
     for ref in unseen:
         if (record := client.get(ref)) is None:
             continue
-        unmarked = dig(record, "metadata", "annotations", OWNER) is None
-        if not (may_write(wanted.subject, record) or (unmarked and feed.inherits(wanted.app, record))):
+        if may_write(wanted.subject, record) or is_inherited(feed, wanted.subject, record):
+            owned[ref] = released(client, feed, api, record)
+        else:
             refused[ref] = conflict(ref, record)
-            continue
-        # Without KubeSphere, no one would ever remove these.
-        finalizers = record["metadata"].get("finalizers", [])
-        if (others_only := [name for name in finalizers if name not in feed.record_finalizers]) != finalizers:
-            record = client.patch_metadata(api, record, finalizers=others_only)
-        owned[ref] = record
     return owned, refused
 
 

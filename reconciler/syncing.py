@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from upkeep.components.child import OWNER_UID
 from upkeep.components.feed import Feed, FeedError, Phase, Progress, Schedule
 from upkeep.components.kind import App
 from upkeep.kube.client import ApiError, Client
@@ -17,6 +18,7 @@ from upkeep.reconciler import events
 from upkeep.reconciler.batching import Batch, converge_batch, survey
 from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.errors import ConvergeError
+from upkeep.reconciler.leftovers import find_leftovers, settle_leftovers
 from upkeep.reconciler.live import LiveView
 from upkeep.reconciler.ownership import may_write
 from upkeep.reconciler.pacing import backoff
@@ -29,6 +31,8 @@ log = logging.getLogger(__name__)
 # Fetches have threads of their own, so that a stalled server holds up no pass and no worker.
 _FETCH_SLOTS = threading.Semaphore(8)
 _LONGEST_BACKOFF = 300
+# A run that proves to have nothing to do gives the watches nothing to tell.
+_SILENCE_SECONDS = 10
 _LONGEST_RETRY_AFTER = 3600
 
 
@@ -45,7 +49,9 @@ class Sync:
         self._fetched: Any = None
         self._batches: list[Batch] = []
         self._surveyed: int | None = None
+        self._survey_anyway_at = math.inf
         self._in_step = False
+        self._may_have_leftovers = True
 
     @property
     def needs_engine(self) -> bool:
@@ -53,11 +59,14 @@ class Sync:
 
     @property
     def seconds_left(self) -> float:
-        return math.inf if self.progress.phase is Phase.SYNCING else max(0.0, self._due - time.time())
+        due = math.inf if self.progress.phase is Phase.SYNCING else self._due
+        return max(0.0, min(due, self._survey_anyway_at) - time.time())
 
     def step(self, subject: Subject, app: App[Any], live: LiveView, runner: Runner | None) -> None:
         schedule = self._feed.schedule(app, live)
         self._note_what_is_due(subject, schedule)
+        if time.time() >= self._survey_anyway_at:
+            self._surveyed, self._survey_anyway_at = None, math.inf
         if self._fetch is None and time.time() >= self._due:
             self._start(self._feed.fetcher(app, live, self._fetched), schedule)
         try:
@@ -113,9 +122,10 @@ class Sync:
             if refused := converge_batch(runner, self._feed, self._batches.pop(0).wanted):
                 self.progress = replace(self.progress, refused={**self.progress.refused, **refused})
                 self._surveyed = None
+            self._survey_anyway_at = time.time() + _SILENCE_SECONDS
         # Between a run and the survey that judges it, the watches must have told us something new.
         elif not self._batches and (versions := self._cache.record_versions(subject.ref)) != self._surveyed:
-            self._surveyed = versions
+            self._surveyed, self._survey_anyway_at = versions, math.inf
             self._survey(subject, app)
         if self._batches:
             self.progress = replace(self.progress, pending=sum(batch.size for batch in self._batches), failure=None)
@@ -129,13 +139,21 @@ class Sync:
             self._wake()
 
     def _survey(self, subject: Subject, app: App[Any]) -> None:
-        live = {ref: record for ref, record in self._cache.records(subject.ref).items() if may_write(subject, record)}
-        records = self._feed.records(app, self._fetched, live, self._client.select)
+        live = {
+            ref: record
+            for ref, record in self._cache.records(subject.ref).items()
+            if record["metadata"]["labels"][OWNER_UID] == subject.uid and may_write(subject, record)
+        }
+        leftovers = find_leftovers(self._client, self._feed, subject) if self._may_have_leftovers else {}
+        self._may_have_leftovers = bool(leftovers)
+        records = self._feed.records(app, self._fetched, leftovers | live, self._client.select)
         refused = self.progress.refused
         children = [child for child in records.children if child.ref not in refused]
         records = replace(records, children=children, kept=records.kept | refused.keys())
         self._batches = survey(subject, app, self._feed, records, live, self._cache.stamps(subject))
         self._in_step = not self._batches
+        if self._in_step:
+            settle_leftovers(self._client, self._feed, leftovers, records)
         self.progress = replace(self.progress, summary=records.summary)
 
     def _fail(self, error: FeedError) -> None:

@@ -7,7 +7,7 @@ from upkeep.components.api import CLAIM, CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE
 from upkeep.components.feed import Feed
 from upkeep.components.helmrepo import catalog, records, status, upstream, workspace
 from upkeep.components.helmrepo.children import children
-from upkeep.components.helmrepo.names import APPLICATION, REPO, REPO_NAME, VERSION, WORKSPACE_LABEL
+from upkeep.components.helmrepo.names import APPLICATION, REPO, REPO_LABEL, REPO_NAME, VERSION, WORKSPACE_LABEL
 from upkeep.components.helmrepo.spec import RepoSettings, RepoSpec
 from upkeep.components.kind import Kind
 from upkeep.components.volumes import mentions_retention
@@ -38,7 +38,7 @@ KIND: Kind[RepoSpec] = Kind(
         fetcher=upstream.fetcher,
         records=catalog.records,
         record_status=catalog.record_status,
-        inherits=catalog.inherits,
+        origin_label=REPO_LABEL,
         record_finalizers=("storeCleanFinalizer.application.kubesphere.io", "application.kubesphere.io/cleanup"),
         is_obsolete=workspace.is_gone,
         announcement=lambda app: f"HelmRepo {app.name} synced successfully",

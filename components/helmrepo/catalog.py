@@ -44,8 +44,7 @@ def records(
     leaving = stored.keys() - {Ref(VERSION, "", name) for versions in named.values() for name in versions}
     in_use = _in_use(list_all(RELEASE)) & leaving if leaving else set()
     _refuse_sudden_loss(app, reading, [identity for ref, identity in stored.items() if ref not in in_use])
-    # An entry that has gone bad is not one that has gone.
-    spoilt = {(skip.chart, skip.version) for skip in listing.skipped}
+    spoilt = listing.spoilt(stored.values())
     kept = in_use | {ref for ref in leaving if stored[ref] in spoilt}
     kept_versions = defaultdict(list)
     for ref in kept:
@@ -79,10 +78,6 @@ def record_status(api: Api, record: Json, written: bool, now: str) -> Json | Non
         # Later states, such as `suspended`, are people's decisions.
         return {"state": "active", "updateTime": now} if stateless else None
     return {"state": "active", "updated": now} if stateless or written else None
-
-
-def inherits(app: ChartRepo, record: Json) -> bool:
-    return bool(dig(record, "metadata", "labels", REPO_LABEL) == app.name)
 
 
 def _named(

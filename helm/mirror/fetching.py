@@ -82,5 +82,13 @@ def _require_chart(archive: BinaryIO) -> None:
             with tarfile.open(fileobj=unpacked, mode="r|") as members:
                 if not any(re.fullmatch(r"[^/]+/Chart\.yaml", member.name) for member in members):
                     raise HelmError("the download is not a chart archive: it has no Chart.yaml")
-    except (gzip.BadGzipFile, EOFError, zlib.error, tarfile.TarError) as error:
+    except (
+        gzip.BadGzipFile,
+        EOFError,
+        zlib.error,
+        tarfile.TarError,
+        ValueError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise HelmError(f"the download is not a chart archive: {error}") from None

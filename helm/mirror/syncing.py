@@ -41,7 +41,7 @@ class Report:
     pruned: int = 0
     failed: list[Skip] = field(default_factory=list)
     objection: str | None = None
-    """Why the pruning was held back."""
+    """Why a pruning sync was held back."""
     retry_after: float | None = None
 
     @property
@@ -55,6 +55,9 @@ def sync(source: Source, root: Path, options: Options, progress: Progress, previ
         run = _Run(repository, folder, options, progress)
         run.unlist_damaged()
         report = Report(repository.read(options.selection, previous))
+        # Before any download, since new arrivals would make a wrong index look right.
+        if run.object_to(report):
+            return report
         arrived = run.fetch_archives(report)
         run.fetch_provenance(arrived, report)
         run.publish(report)
@@ -79,6 +82,14 @@ class _Run:
             self._progress.say(f"{copy.chart} {copy.version}: {copy.path} is missing or damaged")
         if damaged and self._folder.has(INDEX):
             self._swap_index()
+
+    def object_to(self, report: Report) -> bool:
+        if self._options.prune:
+            report.objection = pruning.objection(
+                self._held, report.listing, self._options.selection, self._options.confirm
+            )
+        report.listed = len(self._held)
+        return bool(report.objection)
 
     def fetch_archives(self, report: Report) -> list[Entry]:
         """Returns the entries whose archives are now here."""
@@ -117,12 +128,8 @@ class _Run:
             self._hold(replace(copy, signed=bool(content)))
 
     def publish(self, report: Report) -> None:
-        options, listing = self._options, report.listing
-        if options.prune:
-            report.objection = pruning.objection(self._held, listing, options.selection, options.confirm)
-        prune = options.prune and not report.objection
-        if prune:
-            for key in pruning.unwanted(self._held, listing, report.failed):
+        if prune := self._options.prune:
+            for key in pruning.unwanted(self._held, report.listing, report.failed):
                 del self._held[key]
                 report.pruned += 1
         report.listed = len(self._held)

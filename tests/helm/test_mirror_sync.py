@@ -1,4 +1,6 @@
+import gzip
 import hashlib
+import tarfile
 import threading
 from urllib.parse import unquote
 
@@ -190,15 +192,40 @@ def test_a_sudden_loss_is_pruned_only_when_confirmed(upstream, mirror):
         upstream.add_chart("web", f"1.0.{n}")
     mirror.sync()
     upstream.remove_chart("web")
-    new = upstream.add_chart("db", "1.0.0")
+    new = {("db", f"1.0.{n}"): upstream.add_chart("db", f"1.0.{n}") for n in range(6)}
 
+    mirror.sync(prune=True)
     report = mirror.sync(prune=True, confirm="0" * 12)
     token = report.listing.digest[:12]
     assert f"--confirm {token}" in report.objection
-    assert len(mirror.served()) == 7
+    assert len(mirror.served()) == 6
 
     assert mirror.sync(prune=True, confirm=token).complete
-    assert mirror.served() == {("db", "1.0.0"): new}
+    assert mirror.served() == new
+
+
+def test_a_chart_with_no_versions_is_pruned_but_one_with_a_bad_list_is_not(upstream, mirror):
+    for name in ("db", "web"):
+        upstream.add_chart(name, "1.0.0")
+    mirror.sync()
+    upstream.files["/index.yaml"] = b"entries: {db: [], web: oops}\ngenerated: now\n"
+
+    assert mirror.sync(prune=True, confirm=mirror.sync().listing.digest).pruned == 1
+    assert list(mirror.served()) == [("web", "1.0.0")]
+
+
+def test_a_malformed_archive_or_an_endless_url_stops_no_other_chart(upstream, mirror):
+    good = upstream.add_chart("web", "1.0.0")
+    upstream.add_chart("long", "1.0.0", urls=["a" * 3000])
+    upstream.add_chart("db", "1.0.0", digest=None)
+    member = tarfile.TarInfo("db/Chart.yaml")
+    member.pax_headers = {"GNU.sparse.size": "abc"}
+    upstream.files["/db-1.0.0.tgz"] = gzip.compress(member.tobuf(tarfile.PAX_FORMAT) + bytes(1024))
+
+    report = mirror.sync()
+
+    assert [skip.chart for skip in (*report.failed, *report.listing.skipped)] == ["db", "long"]
+    assert mirror.served() == {("web", "1.0.0"): good}
 
 
 def test_a_prune_spares_skipped_versions_and_those_whose_successor_failed(upstream, mirror):

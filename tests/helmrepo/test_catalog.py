@@ -215,6 +215,8 @@ def test_anothers_or_a_denied_record_is_skipped_and_the_originals_is_taken_over(
     theirs = cluster.create(APPLICATION, f"{name}-b-c", {"labels": {REPO_LABEL: f"{name}-b"}}, spec={})
     marks = {"labels": {REPO_LABEL: name}, "finalizers": [f"{GROUP}/cleanup", "example.com/mine"]}
     inherited = cluster.create(VERSION, f"{name}-web-1.0.0", marks, spec={"versionName": "1.0.0"})
+    stale = {"labels": {REPO_LABEL: name}, "finalizers": [f"{GROUP}/cleanup"]}
+    cluster.create(VERSION, f"{name}-web-0.1.0", stale, spec={"versionName": "0.1.0"})
     for chart, number in (("b-c", "1.0.0"), ("web", "1.0.0"), ("web", "6.6.6"), ("web", "7.0.0")):
         upstream.add_chart(chart, number)
     head = {"apiVersion": VERSION.api_version, "kind": VERSION.kind, "metadata": {"name": "probe"}}
@@ -233,6 +235,21 @@ def test_anothers_or_a_denied_record_is_skipped_and_the_originals_is_taken_over(
     assert (status["charts"], status["versions"], status["skipped"]) == (1, 2, 2)
     assert "already exists" in status["skippedEntries"][0]
     assert "denied" in status["skippedEntries"][1]
+
+
+def test_a_new_repo_adopts_an_orphaned_catalog_less_what_the_index_has_dropped(cluster, upstream, name):
+    for number in ("1.0.0", "2.0.0"):
+        upstream.add_chart("web", number)
+    create(cluster, name, upstream)
+    before = records(cluster, name)
+    cluster.kubectl("delete", "repo", name, "--cascade=orphan")
+    upstream.remove_chart("web", "1.0.0")
+
+    create(cluster, name, upstream)
+
+    assert {key: uid(item) for key, item in records(cluster, name).items()} == {
+        key: uid(before[key]) for key in ("web", "web-2.0.0")
+    }
 
 
 def test_a_repo_goes_with_its_workspace_but_not_for_a_mistyped_one(cluster, upstream, name):

@@ -7,7 +7,7 @@ from upkeep.components.helmrepo import KIND, catalog, upstream, workspace
 from upkeep.components.helmrepo.names import APPLICATION, VERSION, WORKSPACE, short_name, version_name
 from upkeep.components.helmrepo.spec import RepoSettings
 from upkeep.components.model import InvalidSpecError
-from upkeep.helm.listing import Entry, Listing, Skip
+from upkeep.helm.listing import NO_VERSIONS, Entry, Listing, Skip
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
 from upkeep.reconciler.batching import STACK, STACK_SIZE, survey
@@ -199,3 +199,14 @@ def test_the_mirror_gets_its_settings_as_arguments_and_its_password_as_a_file():
 def test_a_mistake_names_its_field(name, spec, message):
     with pytest.raises(InvalidSpecError, match=message):
         render("Repo", {"url": URL} | spec, name)
+
+
+@pytest.mark.parametrize(
+    ("reason", "kept"), [("the entry has no version", {"demo-web", "demo-web-1.0.0"}), (NO_VERSIONS, set())]
+)
+def test_a_skip_that_names_no_version_keeps_the_whole_chart_unless_it_is_just_empty(reason, kept):
+    live = stored({"web": ["1.0.0"], "db": ["1.0.0"]})
+
+    found = catalog.records(repo(), reading({"db": ["1.0.0"]}, [Skip("web", "", reason)]), live, lambda api: [])
+
+    assert {ref.name for ref in found.kept} == kept

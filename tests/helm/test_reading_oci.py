@@ -1,0 +1,234 @@
+import hashlib
+import io
+import json
+import threading
+from urllib.parse import parse_qs
+
+import pytest
+
+from tests.support.registry import Registry
+from tests.support.upstream import Answer, Upstream, chart_archive
+from upkeep.helm import limits, urls
+from upkeep.helm.errors import HelmError
+from upkeep.helm.listing import Skip
+from upkeep.helm.reading import Repository
+from upkeep.helm.registry import ARCHIVE, CONFIG
+from upkeep.helm.selection import Selection
+from upkeep.helm.source import Source
+
+LOGIN = {"username": "ann", "password": "secret", "plain_http": True}
+
+
+def read(url, selection=None, previous=None, **options):
+    with Repository(Source(url, **LOGIN | options)) as repository:
+        return repository.read(selection or Selection(), previous)
+
+
+def versions(listing):
+    return {chart: [entry.version for entry in entries] for chart, entries in listing.charts.items()}
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    with Registry(tmp_path_factory.mktemp("registry"), "ann", "secret") as registry:
+        registry.push(chart_archive("web", "1.0.0"), "charts")
+        registry.push(chart_archive("web", "1.1.0+b.5", description="Signed"), "charts", provenance=b"signature")
+        registry.push(chart_archive("db", "2.0.0"), "charts/team")
+        registry.push(chart_archive("other", "1.0.0"), "charts-old")
+        yield registry
+
+
+def test_a_real_registry_gives_one_chart_or_all_below_a_path(real):
+    web = {"web": ["1.1.0+b.5", "1.0.0"]}
+
+    assert versions(read(f"{real.url}/charts/web")) == web
+    assert versions(read(f"{real.url}/charts/")) == web | {"db": ["2.0.0"]}
+    assert list(read(real.url).charts) == ["db", "other", "web"]
+
+
+def test_a_real_registry_gives_back_what_helm_pushed(real):
+    with Repository(Source(f"{real.url}/charts/web", **LOGIN)) as repository:
+        signed, plain = repository.read(Selection()).charts["web"]
+        repository.download(signed, out := io.BytesIO())
+
+        assert out.getvalue() == chart_archive("web", "1.1.0+b.5", description="Signed")
+        assert (signed.digest, signed.description) == (hashlib.sha256(out.getvalue()).hexdigest(), "Signed")
+        assert (repository.provenance(signed), repository.provenance(plain)) == (b"signature", None)
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "cause"),
+    [
+        ("charts", {"password": "wrong"}, "401 Unauthorized"),
+        ("charts", {"plain_http": False}, "does not speak TLS"),
+        ("mistyped", {}, "404 Not Found"),
+    ],
+)
+def test_a_real_registry_that_shows_nothing_is_an_error(real, path, options, cause):
+    with pytest.raises(HelmError, match=cause):
+        read(f"{real.url}/{path}", **options)
+
+
+class Scripted(Upstream):
+    """A registry with tokens and pages of two, which Debian's cannot be made to fail on cue."""
+
+    def __init__(self, realm, **options):
+        super().__init__(**options)
+        self.oci = "oci://" + self.url.partition("//")[2]
+        self.realm, self.token, self.tags, self.handler = realm, "first", {}, self.serve
+
+    def put(self, repository, tag, kind=CONFIG, description=""):
+        def blob(media_type, content):
+            digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
+            self.files[f"/v2/{repository}/blobs/{digest}"] = content
+            return {"mediaType": media_type, "digest": digest}
+
+        config = blob(kind, json.dumps({"version": tag, "description": description}).encode())
+        manifest = {"config": config, "layers": [blob(ARCHIVE, f"{tag}{description}".encode())]}
+        self.files[f"/v2/{repository}/manifests/{tag}"] = json.dumps(manifest).encode()
+        self.tags.setdefault(repository, set()).add(tag)
+
+    def serve(self, request):
+        if request.headers["Authorization"] != f"Bearer {self.token}":
+            return Answer(401, {"WWW-Authenticate": f'Bearer realm="{self.realm}/token",service="a,b"'}, b"")
+        if request.path == "/v2/_catalog":
+            key, names = "repositories", self.tags
+        elif not (names := self.tags.get(request.path.removeprefix("/v2/").removesuffix("/tags/list"))):
+            return None
+        else:
+            key = "tags"
+        rest = sorted(name for name in names if name > parse_qs(request.query).get("last", [""])[0])
+        link = {"Link": f'<{request.path}?last={rest[1]}>; rel="next"'} if rest[2:] else {}
+        return Answer(200, link, json.dumps({key: rest[:2]}).encode())
+
+    def fetched(self, kind):
+        return [request.path.rpartition("/")[2] for request in self.requests if f"/{kind}/" in request.path]
+
+
+@pytest.fixture
+def realm():
+    with Upstream(username="ann", password="secret") as realm:
+        realm.files["/token"] = b'{"token": "first"}'
+        yield realm
+
+
+@pytest.fixture
+def registry(realm):
+    with Scripted(realm.url) as registry:
+        for tag in ("1.0.0", "1.1.0", "1.2.0_b", "2.0.0-rc.1", "latest"):
+            registry.put("charts/web", tag)
+        yield registry
+
+
+def test_tags_and_catalogs_are_read_to_the_last_page_with_one_token_each(registry, realm):
+    for repository in ("a/web", "charts/db", "charts/old/web"):
+        registry.put(repository, "3.0.0")
+
+    listing = read(f"{registry.oci}/charts")
+
+    assert versions(listing) == {"db": ["3.0.0"], "web": ["2.0.0-rc.1", "1.2.0+b", "1.1.0", "1.0.0"]}
+    assert listing.skipped == [Skip("web", "", "charts/old/web is left out, as charts/web has the same name")]
+    asked = [parse_qs(request.query) for request in realm.requests]
+    assert asked.count({"scope": ["repository:charts/web:pull"], "service": ["a,b"]}) == 1
+
+
+def test_filters_come_before_manifests_and_layers_are_left_alone(registry):
+    registry.put("charts/web", "1.3.0", kind="application/vnd.oci.image.config.v1+json")
+    registry.put("charts/db", "1.0.0")
+
+    listing = read(f"{registry.oci}/charts", Selection(exclude=("db",), latest=1, prereleases=False))
+
+    assert versions(listing) == {"web": ["1.2.0+b"]}
+    assert listing.skipped == [Skip("web", "1.3.0", "the artifact is not a Helm chart")]
+    assert len(listing.offered["web"]) == 5
+    assert registry.fetched("manifests") == ["1.3.0", "1.2.0_b"]
+    [blob] = registry.fetched("blobs")
+    assert listing.charts["web"][0].digest not in blob
+
+
+def test_manifests_are_fetched_in_parallel(registry):
+    together = threading.Barrier(4, timeout=20)
+
+    def serve(request):
+        if "/manifests/" in request.path:
+            together.wait()
+        return registry.serve(request)
+
+    registry.handler = serve
+
+    assert len(read(f"{registry.oci}/charts/web").charts["web"]) == 4
+
+
+def test_only_the_config_of_a_moved_tag_is_fetched_again(registry):
+    url = f"{registry.oci}/charts/web"
+    first = read(url)
+    registry.requests.clear()
+    assert read(url, previous=first) is first
+
+    registry.put("charts/web", "1.0.0", description="Moved")
+
+    assert read(url, previous=first).charts["web"][-1].description == "Moved"
+    assert len(registry.fetched("blobs")) == 1
+
+
+@pytest.mark.parametrize("step", ["last=1.1.0", "last=charts/b", "/manifests/1.1.0", "/blobs/"])
+@pytest.mark.parametrize("fault", [Answer(404), Answer(500), Answer(body=b"{}"), Answer(body=b'{"tags": [')])
+def test_one_failed_request_fails_the_whole_reading(registry, step, fault):
+    registry.put("charts/a", "1.0.0")
+    registry.put("charts/b", "1.0.0")
+    registry.handler = lambda request: fault if step in request.path + request.query else registry.serve(request)
+
+    with pytest.raises(HelmError, match="/v2/"):
+        read(f"{registry.oci}/charts")
+
+
+@pytest.mark.parametrize(("limit", "value", "cause"), [("PAGES", 2, "2 pages"), ("REGISTRY_SECONDS", 0, "took over")])
+def test_a_reading_is_bounded(registry, monkeypatch, limit, value, cause):
+    monkeypatch.setattr(limits, limit, value)
+
+    with pytest.raises(HelmError, match=cause):
+        read(f"{registry.oci}/charts/web")
+
+
+def test_an_expired_token_is_replaced_and_storage_never_sees_it(registry, realm):
+    with Upstream() as storage, Repository(Source(f"{registry.oci}/charts/web", **LOGIN)) as repository:
+        entry = repository.read(Selection()).charts["web"][0]
+        registry.token, realm.files["/token"] = "second", b'{"access_token": "second"}'
+        registry.fail(f"/v2/charts/web/blobs/sha256:{entry.digest}", 307, headers={"Location": f"{storage.url}/blob"})
+        storage.files["/blob"] = b"archive"
+
+        repository.download(entry, out := io.BytesIO())
+
+    assert out.getvalue() == b"archive"
+    assert [request.headers["Authorization"] for request in storage.requests] == [None]
+
+
+def test_a_challenge_from_behind_a_redirect_is_not_answered(registry, realm):
+    with Scripted(realm.url) as stranger:
+        registry.fail("/v2/charts/web/tags/list", 302, headers={"Location": stranger.url})
+        registry.fail("/v2/_catalog", 404)
+
+        with pytest.raises(HelmError, match="401"):
+            read(f"{registry.oci}/charts/web")
+
+    assert realm.requests == []
+
+
+def test_a_realm_without_tls_never_gets_the_password(realm):
+    with Scripted(realm.url, tls=True) as secure, pytest.raises(HelmError, match="lacks TLS"):
+        read(f"{secure.oci}/charts/web", plain_http=False, ca=secure.ca)
+
+    assert realm.requests == []
+
+
+def test_an_index_may_point_into_a_registry_which_does_not_get_its_password(registry, realm):
+    realm.fail("/token")
+    with Upstream() as upstream, Repository(Source(upstream.url, **LOGIN)) as repository:
+        upstream.add_chart("web", "1.2.0+b", urls=[f"{registry.oci}/charts/web:1.2.0+b"])
+
+        repository.download(repository.read(Selection()).charts["web"][0], out := io.BytesIO())
+
+    assert out.getvalue() == b"1.2.0_b"
+    assert urls.basic("ann", "secret") not in [
+        one.headers["Authorization"] for one in realm.requests + registry.requests
+    ]
