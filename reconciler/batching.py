@@ -35,6 +35,8 @@ class Batch:
     wanted: Wanted
     size: int
     """The records to be written or removed."""
+    is_new: bool
+    """Whether the stack has no record yet."""
 
 
 def type_of(subject: Subject, stack: str) -> Api:
@@ -70,15 +72,16 @@ def survey(
         plan = make_plan(wanted, members[stack], stamps.get(stack))
         stateless = {ref for ref, record in members[stack].items() if feed.record_status(ref.api, record, False, "")}
         if plan.has_work or stateless:
-            batches.append(Batch(wanted, len({*plan.writes, *plan.surplus, *stateless})))
+            batches.append(Batch(wanted, len({*plan.writes, *plan.surplus, *stateless}), not members[stack]))
     return batches
 
 
-def converge_batch(runner: Runner, feed: Feed, wanted: Wanted) -> dict[Ref, str]:
+def converge_batch(runner: Runner, feed: Feed, batch: Batch) -> dict[Ref, str]:
     """Returns the records that cannot be written, with the cause. One such does not stop the rest."""
-    client, api = runner.client, type_of(wanted.subject, wanted.stack)
+    client, wanted = runner.client, batch.wanted
+    api = type_of(wanted.subject, wanted.stack)
     state = runner.states.load(wanted.subject, wanted.stack)
-    owned, refused = _read(client, feed, api, wanted)
+    owned, refused = _read(client, feed, api, batch)
     children = [with_live_fields(child, owned.get(child.ref)) for child in wanted.children if child.ref not in refused]
     plan = make_plan(wanted := replace(wanted, children=children), owned, state.stamp)
     if plan.has_work:
@@ -91,15 +94,14 @@ def converge_batch(runner: Runner, feed: Feed, wanted: Wanted) -> dict[Ref, str]
             if culprits := _refusals(client, [child for child in children if child.ref in plan.writes]):
                 return refused | culprits
             raise
-        owned = _list(client, api, wanted)
-        runner.sweep({ref: live for ref, live in plan.surplus.items() if ref in owned})
+        runner.sweep(plan.surplus)
 
     # The provider cannot write a status.
     now = timestamp()
     statuses = {
         ref: status
-        for ref, record in owned.items()
-        if ref not in plan.surplus and (status := feed.record_status(api, record, ref in plan.writes, now))
+        for ref in (owned.keys() | plan.writes.keys()) - plan.surplus.keys()
+        if (status := feed.record_status(api, owned.get(ref, {}), ref in plan.writes, now))
     }
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(client.patch_status, statuses, statuses.values()))
@@ -117,13 +119,13 @@ def _list(client: Client, api: Api, wanted: Wanted) -> dict[Ref, Json]:
     return {Ref.to(api, record): record for record in listed if may_write(wanted.subject, record)}
 
 
-def _read(client: Client, feed: Feed, api: Api, wanted: Wanted) -> tuple[dict[Ref, Json], dict[Ref, str]]:
-    """The stack's own records, and the wanted names that are someone else's."""
-    owned, refused = _list(client, api, wanted), {}
+def _read(client: Client, feed: Feed, api: Api, batch: Batch) -> tuple[dict[Ref, Json], dict[Ref, str]]:
+    """The stack's own records, and the wanted names that are someone else's. Each list scans the whole catalog."""
+    wanted, refused = batch.wanted, {}
+    owned = {} if batch.is_new else _list(client, api, wanted)
     unseen = {child.ref for child in wanted.children} - owned.keys()
     if len(unseen) > _FEW:
-        others = client.pages(api, selector=f"{OWNER_UID}!={wanted.subject.uid}", metadata_only=True)
-        unseen &= {Ref.to(api, item) for page in others for item in page["items"]}
+        unseen &= {Ref.to(api, item) for page in client.pages(api, metadata_only=True) for item in page["items"]}
     for ref in unseen:
         if (record := client.get(ref)) is None:
             continue

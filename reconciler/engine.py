@@ -35,6 +35,9 @@ class Engine:
         os.environ["PATH"] = os.pathsep.join([str(toolchain.pulumi.parent), os.environ.get("PATH", os.defpath)])
         self._command = auto.PulumiCommand()
         self._environment = {
+            # The CLI lives for a second. It collects garbage only near the limit.
+            "GOGC": "off",
+            "GOMEMLIMIT": "200MiB",
             "KUBECONFIG": str(toolchain.kubeconfig) if toolchain.kubeconfig.exists() else "",
             "PULUMI_BACKEND_URL": self._work.as_uri(),
             "PULUMI_CONFIG_PASSPHRASE": toolchain.passphrase,

@@ -119,7 +119,7 @@ class Sync:
 
     def _apply(self, subject: Subject, app: App[Any], runner: Runner | None, schedule: Schedule) -> None:
         if self._batches and runner:
-            if refused := converge_batch(runner, self._feed, self._batches.pop(0).wanted):
+            if refused := converge_batch(runner, self._feed, self._batches.pop(0)):
                 self.progress = replace(self.progress, refused={**self.progress.refused, **refused})
                 self._surveyed = None
             self._survey_anyway_at = time.time() + _SILENCE_SECONDS
