@@ -19,8 +19,36 @@ class LogLevel(StrEnum):
     WARNING = "warning"
 
 
+class LogFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option("--kind", envvar="UPKEEP_KIND", help="Serve only this kind. Repeatable.", show_default="all"),
+]
+Namespaces = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--namespace",
+        "-n",
+        envvar="UPKEEP_NAMESPACE",
+        help="Serve only this namespace. Repeatable.",
+        show_default="all",
+    ),
+]
+Selector = Annotated[
+    str,
+    typer.Option("--selector", "-l", envvar="UPKEEP_SELECTOR", help="Serve only objects with these labels: a shard."),
+]
+
+
 def run(
     config: Config = None,
+    kinds: Kinds = None,
+    namespaces: Namespaces = None,
+    selector: Selector = "",
     context: Annotated[
         str | None,
         typer.Option(envvar="UPKEEP_CONTEXT", help="The kubeconfig context.", show_default="the current one"),
@@ -29,6 +57,15 @@ def run(
         str,
         typer.Option(envvar="UPKEEP_STATE_NAMESPACE", help="Where the stacks' state is kept, in Secrets."),
     ] = "upkeep-system",
+    backend: Annotated[
+        str | None,
+        typer.Option(envvar="UPKEEP_BACKEND", metavar="URL", help="Keep the stacks in this Pulumi backend instead."),
+    ] = None,
+    lease_seconds: Annotated[
+        int,
+        typer.Option(envvar="UPKEEP_LEASE_SECONDS", min=3, help="How long a standby waits for a silent leader."),
+    ] = 15,
+    watch_seconds: Annotated[int, typer.Option(envvar="UPKEEP_WATCH_SECONDS", min=1, hidden=True)] = 60,
     workers: Annotated[
         int,
         typer.Option(envvar="UPKEEP_WORKERS", min=1, help="How many Pulumi runs may be under way at once."),
@@ -47,8 +84,12 @@ def run(
         ),
     ] = 8080,
     log_level: Annotated[LogLevel, typer.Option(envvar="UPKEEP_LOG_LEVEL", help="How much to log.")] = LogLevel.INFO,
+    log_format: Annotated[
+        LogFormat, typer.Option(envvar="UPKEEP_LOG_FORMAT", help="Readable lines, or one JSON object a line.")
+    ] = LogFormat.TEXT,
 ) -> None:
     """Run the daemon: watch the custom resources and converge each one's children."""
+    from upkeep.components.scope import Scope, ScopeError
     from upkeep.kube.connection import NoClusterError
     from upkeep.reconciler import daemon
     from upkeep.reconciler.errors import StartupError
@@ -57,7 +98,8 @@ def run(
 
     try:
         settings = load_settings(config)
-    except ManifestError as error:
+        scope = Scope(tuple(kinds or ()), tuple(namespaces or ()), selector)
+    except (ManifestError, ScopeError) as error:
         say(str(error))
         raise typer.Exit(2) from None
     logging.basicConfig(format="%(asctime)s %(levelname)-7s %(message)s", level=logging.ERROR)
@@ -68,6 +110,10 @@ def run(
         settings=settings,
         context=context,
         state_namespace=state_namespace,
+        backend=backend,
+        scope=scope,
+        lease_seconds=lease_seconds,
+        watch_seconds=watch_seconds,
         workers=workers,
         run_timeout=run_timeout,
         # The kubelet and Prometheus come from outside a pod; nothing need reach a workstation.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from upkeep.components.child import Ref
 from upkeep.components.kinds import KINDS
+from upkeep.components.scope import Scope
 from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
 from upkeep.kube.connection import connect
@@ -41,6 +42,10 @@ class Options:
     settings: Settings
     context: str | None
     state_namespace: str
+    backend: str | None
+    scope: Scope
+    lease_seconds: int
+    watch_seconds: int
     workers: int
     run_timeout: float
     http_address: str
