@@ -1,6 +1,5 @@
 """`upkeep run`."""
 
-import logging
 import os
 import signal
 import threading
@@ -91,7 +90,7 @@ def run(
     """Run the daemon: watch the custom resources and converge each one's children."""
     from upkeep.components.scope import Scope, ScopeError
     from upkeep.kube.connection import NoClusterError
-    from upkeep.reconciler import daemon
+    from upkeep.reconciler import daemon, logs
     from upkeep.reconciler.errors import StartupError
     from upkeep.sandbox import programs
     from upkeep.stacks.manifests import ManifestError, load_settings
@@ -102,8 +101,7 @@ def run(
     except (ManifestError, ScopeError) as error:
         say(str(error))
         raise typer.Exit(2) from None
-    logging.basicConfig(format="%(asctime)s %(levelname)-7s %(message)s", level=logging.ERROR)
-    logging.getLogger("upkeep").setLevel(log_level.upper())
+    logs.configure(log_level, as_json=log_format is LogFormat.JSON)
     options = daemon.Options(
         pulumi=programs.pulumi_cli(say),
         provider=programs.kubernetes_provider(say),

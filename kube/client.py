@@ -1,7 +1,8 @@
 """Requests to the API server in plain JSON. The `kubernetes` package supplies transport and credentials."""
 
+import copy
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote
@@ -36,6 +37,22 @@ class Client:
         self.server: str = settings.host
         self._transport = client.ApiClient(settings)
         self._transport.user_agent = "upkeep"
+        self._patience: float = _REPLY_SECONDS
+        self._may_write: Callable[[], bool] = lambda: True
+        self._on_reply: Callable[[str, str, int], None] = lambda server, method, code: None
+
+    def variant(
+        self,
+        *,
+        patience: float | None = None,
+        may_write: Callable[[], bool] | None = None,
+        on_reply: Callable[[str, str, int], None] | None = None,
+    ) -> "Client":
+        """A client on the same connections. `may_write` is asked just before each request but a read."""
+        other = copy.copy(self)
+        other._patience = patience or self._patience
+        other._may_write, other._on_reply = may_write or self._may_write, on_reply or self._on_reply
+        return other
 
     def get(self, ref: Ref) -> Json | None:
         with _absence_is_fine():
@@ -141,8 +158,10 @@ class Client:
         query: Json,
         content_type: str = _JSON,
         accept: str = _JSON,
-        patience: float = _REPLY_SECONDS,
+        patience: float | None = None,
     ) -> Iterator[urllib3.BaseHTTPResponse]:
+        if method != "GET" and not self._may_write():
+            raise ApiError(0, "this daemon no longer leads")
         # Credentials are looked up for each request, which renews an expiring token.
         _, url, headers, _, _ = self._transport.param_serialize(
             method,
@@ -152,8 +171,9 @@ class Client:
             auth_settings=["BearerToken"],
         )
         try:
-            timeout = (_CONNECT_SECONDS, patience)
+            timeout = (min(_CONNECT_SECONDS, self._patience), patience or self._patience)
             response = self._transport.call_api(method, url, headers, body, _request_timeout=timeout).response
+            self._on_reply(self.server, method, response.status)
             try:
                 if response.status >= 300:
                     raise ApiError(response.status, _message(response))
@@ -162,6 +182,7 @@ class Client:
                 response.close()
                 response.release_conn()
         except (urllib3.exceptions.HTTPError, client.ApiException, json.JSONDecodeError) as error:
+            self._on_reply(self.server, method, 0)
             cause = getattr(error, "reason", None) or error
             cause = getattr(cause, "__cause__", None) or cause
             raise ApiError(0, f"no answer from the API server at {self.server}: {cause}") from None

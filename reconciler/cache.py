@@ -1,14 +1,14 @@
 """All that the daemon watches: the objects, their children, their stored state and what they refer to."""
 
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from upkeep.components.api import SECRET, Api, Json
 from upkeep.components.child import OWNER, OWNER_UID, Ref
 from upkeep.components.documents import dig
-from upkeep.components.kind import Kind
+from upkeep.components.scope import Scope
 from upkeep.kube.client import Client
 from upkeep.reconciler.lookups import Lookups
 from upkeep.reconciler.queueing import Priority
@@ -22,31 +22,57 @@ class Cache:
     def __init__(
         self,
         client: Client,
-        kinds: Mapping[str, Kind[Any]],
+        scope: Scope,
         state_namespace: str,
+        watch_seconds: int,
         wake: Callable[[Ref, Priority], None],
         stop: threading.Event,
     ) -> None:
         self.watches: list[Watch] = []
-        self._client, self._kinds, self._wake, self._stop = client, kinds, wake, stop
+        self._client, self._scope, self._wake, self._stop = client, scope, wake, stop
+        self._kinds, self._watch_seconds = scope.served, watch_seconds
         self.orphaning: dict[Ref, str] = {}
         """The UIDs of objects seen in a `--cascade=orphan` delete, whose mark is gone before a pass can read it."""
         self._lock = threading.Lock()
         self._lookups: dict[Api, Lookups] = {}
         self._looked_up: dict[Ref, set[Ref]] = {}
 
-        def watched(api: Api, concerns: Callable[[Json], Ref | None], **scope: Any) -> Store:
+        def watched(api: Api, concerns: Callable[[Json], Ref | None], **limits: Any) -> Store:
             store = Store(api, concerns, wake)
-            self._watch(api, store, **scope)
+            self._watch(api, store, **limits)
             return store
 
-        self._objects = {kind.api: watched(kind.api, partial(self._itself, kind.api)) for kind in kinds.values()}
-        child_apis = dict.fromkeys(api for kind in kinds.values() for api in (*kind.child_apis, *kind.record_apis))
+        kinds = self._kinds.values()
+        self._objects = {
+            kind.api: watched(kind.api, partial(self._itself, kind.api), selector=scope.selector or None)
+            for kind in kinds
+        }
+        child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.child_apis, *kind.record_apis))
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
-        self._states = watched(SECRET, self._subject, namespace=state_namespace, selector=STATE_OF)
+        self._states = watched(SECRET, self._subject, namespace=state_namespace, selector=STATE_OF, metadata_only=True)
 
     def subject(self, ref: Ref) -> Json | None:
         return self._objects[ref.api].get(ref)
+
+    def fresh_subject(self, ref: Ref) -> Json | None:
+        """From the server. None for another shard's object too."""
+        if not self._scope.selector:
+            return self._client.get(ref)
+        return next(
+            iter(self._client.select(ref.api, ref.namespace, self._scope.selector, f"metadata.name={ref.name}")), None
+        )
+
+    def has_subject(self, ref: Ref) -> bool:
+        return ref in self._objects[ref.api]
+
+    def subjects(self, api: Api) -> Iterator[Json]:
+        return iter(self._objects[api])
+
+    def known(self) -> list[Ref]:
+        """Each object that exists, or that has left something behind."""
+        stores = [*self._objects.values(), self._states]
+        with self._lock:
+            return [*(ref for store in stores for ref in store.concerned()), *self._looked_up, *list(self.orphaning)]
 
     def children(self, subject: Ref) -> dict[Ref, Json]:
         """Children marked with the subject's kind and name. They may belong to an earlier object of that name."""
@@ -90,10 +116,12 @@ class Cache:
     def _concerning(self, subject: Ref, apis: Iterable[Api]) -> dict[Ref, Json]:
         return {ref: live for api in apis for ref, live in self._children[api].concerning(subject).items()}
 
-    def _watch(self, api: Api, sink: Sink, **scope: Any) -> None:
-        watch = Watch(self._client, api, sink, **scope)
-        self.watches.append(watch)
-        watch.start(self._stop)
+    def _watch(self, api: Api, sink: Sink, namespace: str = "", **limits: Any) -> None:
+        served = self._scope.namespaces if api.namespaced and not namespace else ()
+        for place in dict.fromkeys(served or [namespace]):
+            watch = Watch(self._client, api, sink, namespace=place, seconds=self._watch_seconds, **limits)
+            self.watches.append(watch)
+            watch.start(self._stop)
 
     def _itself(self, api: Api, document: Json) -> Ref:
         ref = Ref.to(api, document)
@@ -110,7 +138,7 @@ class Cache:
         return self._ref(*parts) if len(parts) == 3 else None
 
     def _ref(self, kind: str, namespace: str, name: str) -> Ref | None:
-        if kind not in self._kinds or not name:
+        if kind not in self._kinds or not name or namespace not in (self._scope.namespaces or [namespace]):
             return None
         api = self._kinds[kind].api
         return Ref(api, namespace if api.namespaced else "", name)

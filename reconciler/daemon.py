@@ -1,36 +1,36 @@
-"""Starts the watches and the threads that take passes, and stops them cleanly."""
+"""Starts the watches, takes a shift whenever it wins the Lease, and stops cleanly."""
 
 import logging
-import math
+import tempfile
 import threading
 import time
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from upkeep.components.api import LEASE, SECRET
 from upkeep.components.child import Ref
-from upkeep.components.kinds import KINDS
 from upkeep.components.scope import Scope
 from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
 from upkeep.kube.connection import connect
 from upkeep.reconciler import metrics
 from upkeep.reconciler.cache import Cache
+from upkeep.reconciler.census import Census
+from upkeep.reconciler.election import Election
 from upkeep.reconciler.errors import StartupError
-from upkeep.reconciler.queueing import Lane, Priority, Queue
+from upkeep.reconciler.heartbeat import Heartbeat
+from upkeep.reconciler.queueing import Priority, Queue
 from upkeep.reconciler.reconciling import Reconciler
 from upkeep.reconciler.running import Runner
 from upkeep.reconciler.runs import Toolchain
 from upkeep.reconciler.scratch import scratch_folder
 from upkeep.reconciler.serving import serve
-from upkeep.reconciler.state import StateStore
-from upkeep.reconciler.subject import title
+from upkeep.reconciler.shift import QUICK_THREADS, Shift
+from upkeep.reconciler.state import KEY_SECRET, StateStore
 from upkeep.reconciler.worker import Worker
 
 log = logging.getLogger(__name__)
 
-_QUICK_THREADS = 4
-_IDLE_SECONDS = 300
 # Below the 30 s that Kubernetes gives a pod to stop.
 _GRACE_SECONDS = 20
 
@@ -53,45 +53,48 @@ class Options:
 
 
 def run(options: Options, stop: threading.Event) -> None:
-    with scratch_folder() as scratch:
-        kubeconfig = scratch / "kubeconfig"
-        client = connect(options.context, kubeconfig)
-        try:
-            states = StateStore(client, options.state_namespace)
-        except ApiError as error:
-            raise StartupError(f"cannot open the state in namespace {options.state_namespace}: {error}") from None
-        toolchain = Toolchain(options.pulumi, options.provider, kubeconfig, states.passphrase)
-        workers = [Worker(toolchain, scratch / f"worker-{n}", options.run_timeout) for n in range(options.workers)]
-        daemon = _Daemon(client, states, options, workers, stop)
-        metrics.start_at_zero(KINDS)
+    with scratch_folder() as scratch, tempfile.TemporaryFile(dir=scratch) as pulse:
+        daemon = _Daemon(options, scratch, Heartbeat(pulse.fileno()), stop)
         checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
         with serve(options.http_address, options.http_port, checks) as port:
-            log.info("watching %s; health and metrics at http://%s:%d", client.server, options.http_address, port)
+            log.info("watching %s; health and metrics at http://%s:%d", daemon.server, options.http_address, port)
             daemon.run()
 
 
 class _Daemon:
-    def __init__(
-        self, client: Client, states: StateStore, options: Options, workers: list[Worker], stop: threading.Event
-    ) -> None:
-        self._stop = stop
-        self._queue: Queue[Ref] = Queue()
-        self._cache = Cache(client, KINDS, options.state_namespace, self._queue.add, stop)
-        self._reconciler = Reconciler(client, self._cache, states, KINDS, options.settings, self._queue.add)
-        self._runners = [Runner(client, states, worker) for worker in workers]
-        self._threads: list[threading.Thread] = []
-        self._errors: Counter[Ref] = Counter()
+    def __init__(self, options: Options, scratch: Path, heartbeat: Heartbeat, stop: threading.Event) -> None:
+        self._options, self._scratch, self._heartbeat, self._stop = options, scratch, heartbeat, stop
+        self._shift: Shift | None = None
+        scope, namespace, kubeconfig = options.scope, options.state_namespace, scratch / "kubeconfig"
+        client = connect(options.context, kubeconfig).variant(on_reply=metrics.count_request)
+        self.server = client.server
+        self._election = Election(client, Ref(LEASE, namespace, scope.lease), options.lease_seconds, heartbeat)
+        # Only the key is written before we lead.
+        self._client = client.variant(may_write=lambda: self._election.leading or not self._has_key)
+        self._has_key = False
+        try:
+            self._states = StateStore(self._client, namespace)
+        except ApiError as error:
+            raise StartupError(f"cannot open the state in namespace {namespace}: {error}") from None
+        self._has_key = True
+        _check_selector(client, namespace, scope.selector)
+        self._toolchain = Toolchain(options.pulumi, options.provider, kubeconfig, self._states.passphrase)
+        self._cache = Cache(client, scope, namespace, options.watch_seconds, self._wake, stop)
+        metrics.start_at_zero(scope.served, QUICK_THREADS + options.workers)
+        Census(scope, self._cache, lambda: self._shift.queue if self._shift else None).register()
 
     def faults(self) -> list[str]:
         stuck = [f"the watch on {watch.api.plural} is silent" for watch in self._cache.watches if watch.stuck]
-        return stuck + ["a thread has died" for thread in self._threads if not thread.is_alive()]
+        return stuck + (["a thread has died"] if (shift := self._shift) and shift.lost_a_thread else [])
 
     def unreadiness(self) -> list[str]:
-        return [
+        """A standby is ready, so that a rolling update can go ahead."""
+        watches = [
             f"{watch.api.plural}: {watch.error or 'not listed yet'}"
             for watch in self._cache.watches
             if watch.error or not watch.listed.is_set()
         ]
+        return watches + ([f"the Lease: {error}"] if (error := self._election.error) else [])
 
     def run(self) -> None:
         # A pass over a half-filled cache would take every child for missing.
@@ -99,46 +102,58 @@ class _Daemon:
             while not watch.listed.wait(0.1):
                 if self._stop.is_set():
                     return
-            if not watch.served and watch.api.kind in KINDS:
-                log.warning("the cluster has no %s yet: upkeep crds | kubectl apply -f -", watch.api.kind)
+        for kind in {watch.api.kind for watch in self._cache.watches if not watch.served} & {
+            *self._options.scope.served
+        }:
+            log.warning("the cluster has no %s yet: upkeep crds | kubectl apply -f -", kind)
+        while not self._stop.is_set() and self._election.win(self._stop.wait):
+            self._lead()
+        self._election.release()
 
-        lanes = [None] * _QUICK_THREADS + [*self._runners]
-        for runner in lanes:
-            thread = threading.Thread(target=self._take_passes, args=(runner,), daemon=True)
-            thread.start()
-            self._threads.append(thread)
-        self._stop.wait()
-
-        log.info("stopping; runs under way have %d s to finish", _GRACE_SECONDS)
-        self._queue.close()
-        deadline = time.monotonic() + _GRACE_SECONDS
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
-        for runner in self._runners:
-            runner.worker.kill()
-
-    def _take_passes(self, runner: Runner | None) -> None:
-        while not self._queue.closed:
-            if taken := self._queue.take(Lane.ENGINE if runner else Lane.QUICK, _IDLE_SECONDS):
-                try:
-                    self._take_pass(*taken, runner)
-                finally:
-                    self._queue.done(taken[0])
-            elif runner:
-                runner.worker.retire()
-
-    def _take_pass(self, ref: Ref, priority: Priority, runner: Runner | None) -> None:
+    def _lead(self) -> None:
+        shift = self._shift = self._new_shift()
         try:
-            verdict = self._reconciler.reconcile(ref, runner)
-        except Exception as error:
-            # A conflict or an absence only means that a newer event is on its way.
-            if not (isinstance(error, ApiError) and error.code in (404, 409)):
-                log.error("%s: %s", title(ref), error, exc_info=not isinstance(error, ApiError))
-            self._errors[ref] += 1
-            self._queue.add_later(ref, min(2 ** (self._errors[ref] - 1), 60))
-            return
-        self._errors.pop(ref, None)
-        if verdict.needs_engine:
-            self._queue.add(ref, priority if verdict.priority is None else verdict.priority, Lane.ENGINE)
-        if verdict.again_in < math.inf:
-            self._queue.add_later(ref, verdict.again_in)
+            for ref in self._cache.known():
+                shift.queue.add(ref, Priority.RESYNC)
+            self._election.hold(self._stop.wait)
+            shift.queue.close()
+            if self._election.leading:
+                log.info("stopping; runs under way have %d s to finish", _GRACE_SECONDS)
+                deadline = time.monotonic() + _GRACE_SECONDS
+                self._election.hold(lambda seconds: shift.join(seconds) or time.monotonic() > deadline)
+            else:
+                log.warning("lost the Lease; ending all runs")
+        finally:
+            self._shift = None
+            self._heartbeat.stop()
+            shift.end()
+        # A pass of this shift must not find the heartbeat going again.
+        while not (shift.join(1) or self._stop.is_set()):
+            pass
+
+    def _new_shift(self) -> Shift:
+        options = self._options
+        queue: Queue[Ref] = Queue(observer=metrics.QueueObserver())
+        reconciler = Reconciler(
+            self._client, self._cache, self._states, options.scope.served, options.settings, queue.add
+        )
+        workers = (
+            Worker(self._toolchain, self._scratch / f"worker-{number}", options.run_timeout, self._heartbeat)
+            for number in range(options.workers)
+        )
+        return Shift(queue, reconciler, [Runner(self._client, self._states, worker) for worker in workers])
+
+    def _wake(self, ref: Ref, priority: Priority) -> None:
+        if shift := self._shift:
+            shift.queue.add(ref, priority)
+            if not self._cache.has_subject(ref):
+                shift.abandon(ref)
+
+
+def _check_selector(client: Client, namespace: str, selector: str) -> None:
+    """The API server is the judge of its own syntax."""
+    try:
+        if selector:
+            client.select(SECRET, namespace, selector, f"metadata.name={KEY_SECRET}")
+    except ApiError as error:
+        raise StartupError(f"cannot use --selector {selector!r}: {error}") from None

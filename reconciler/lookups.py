@@ -53,11 +53,12 @@ class Lookups:
             if not self._interests[ref].readers:
                 del self._interests[ref]
 
-    def reset(self, objects: Iterable[Json]) -> None:
+    def reset(self, objects: Iterable[Json], namespace: str) -> None:
         listed = ((Ref.to(self._api, document), document["metadata"]["resourceVersion"]) for document in objects)
         versions = {ref: version for ref, version in listed if ref in self._interests}
         for ref in list(self._interests):
-            self._observe(ref, versions.get(ref))
+            if namespace in ("", ref.namespace):
+                self._observe(ref, versions.get(ref))
 
     def put(self, document: Json) -> None:
         self._observe(Ref.to(self._api, document), document["metadata"]["resourceVersion"])

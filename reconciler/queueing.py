@@ -7,9 +7,10 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from enum import Enum, IntEnum, auto
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 K = TypeVar("K", bound=Hashable)
+K_contra = TypeVar("K_contra", contravariant=True)
 
 
 class Priority(IntEnum):
@@ -28,17 +29,23 @@ class Lane(Enum):
     ENGINE = auto()
 
 
+class Observer(Protocol[K_contra]):
+    def added(self, key: K_contra) -> None: ...
+    def postponed(self, key: K_contra) -> None: ...
+    def taken(self, key: K_contra, waited: float) -> None: ...
+
+
 class Queue(Generic[K]):
     """A key waits at most once in each lane, and is never in two passes at once."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic, observer: Observer[K] | None = None) -> None:
         self.closed = False
-        self._clock = clock
+        self._clock, self._observer = clock, observer
         self._changed = threading.Condition()
-        self._waiting: dict[Lane, list[OrderedDict[K, None]]] = {
+        self._waiting: dict[Lane, list[OrderedDict[K, float]]] = {
             lane: [OrderedDict() for _ in Priority] for lane in Lane
         }
-        self._active: set[K] = set()
+        self._active: dict[K, float] = {}
         self._due: dict[K, float] = {}
         self._timers: list[tuple[float, int, K]] = []
         self._tie_breaker = itertools.count()
@@ -48,9 +55,10 @@ class Queue(Generic[K]):
             levels = self._waiting[lane]
             if any(key in level for level in levels[: priority + 1]):
                 return
-            for level in levels[priority + 1 :]:
-                level.pop(key, None)
-            levels[priority][key] = None
+            since = next((level.pop(key) for level in levels[priority + 1 :] if key in level), None)
+            levels[priority][key] = self._clock() if since is None else since
+            if since is None and self._observer:
+                self._observer.added(key)
             self._changed.notify_all()
 
     def add_later(self, key: K, seconds: float) -> None:
@@ -59,6 +67,8 @@ class Queue(Generic[K]):
             due = self._clock() + seconds
             if due < self._due.get(key, float("inf")):
                 self._due[key] = due
+                if self._observer:
+                    self._observer.postponed(key)
                 heapq.heappush(self._timers, (due, next(self._tie_breaker), key))
                 self._changed.notify_all()
 
@@ -77,8 +87,14 @@ class Queue(Generic[K]):
 
     def done(self, key: K) -> None:
         with self._changed:
-            self._active.discard(key)
+            self._active.pop(key, None)
             self._changed.notify_all()
+
+    def snapshot(self) -> tuple[set[K], dict[K, float]]:
+        """The keys that wait, and the age of each pass under way."""
+        with self._changed:
+            waiting = {key for levels in self._waiting.values() for level in levels for key in level}
+            return waiting, {key: self._clock() - since for key, since in self._active.items()}
 
     def close(self) -> None:
         with self._changed:
@@ -89,8 +105,9 @@ class Queue(Generic[K]):
         for priority, level in zip(Priority, self._waiting[lane], strict=True):
             for key in level:
                 if key not in self._active:
-                    del level[key]
-                    self._active.add(key)
+                    self._active[key], since = self._clock(), level.pop(key)
+                    if self._observer:
+                        self._observer.taken(key, self._active[key] - since)
                     return key, priority
         return None
 

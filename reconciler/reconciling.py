@@ -20,6 +20,7 @@ from upkeep.reconciler.converging import converge
 from upkeep.reconciler.destroying import destroy, destroy_records
 from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.live import LiveView
+from upkeep.reconciler.metrics import DRIFT_REPAIRS
 from upkeep.reconciler.pacing import Pace
 from upkeep.reconciler.planning import Cause, Plan, Wanted, make_plan
 from upkeep.reconciler.queueing import Priority
@@ -49,7 +50,7 @@ class Reconciler:
     def reconcile(self, ref: Ref, runner: Runner | None) -> Verdict:
         """Without a runner, the pass does all but run the engine, and says if that is needed."""
         # Before a run, ask the server: a pause or a deletion may not have reached the cache yet.
-        document = self._client.get(ref) if runner else self._cache.subject(ref)
+        document = self._cache.fresh_subject(ref) if runner else self._cache.subject(ref)
         subject = (
             Subject(self._kinds[ref.api.kind], document, self._reporter.generation(ref, document)) if document else None
         )
@@ -143,6 +144,7 @@ class Reconciler:
         pace.succeeded()
         if done and done.cause is Cause.DRIFT:
             pace.repaired()
+            DRIFT_REPAIRS.labels(subject.kind.api.kind).inc()
         if done:
             events.record(self._client, subject, "Repaired" if done.cause is Cause.DRIFT else "Applied", done.summary())
         # The watches report the run's writes, which wakes the pass that judges readiness. The timer is for

@@ -11,7 +11,7 @@ from upkeep.kube.client import Client
 from upkeep.reconciler.checkpoint import forgetting
 from upkeep.reconciler.drift import amended_by_kubectl
 from upkeep.reconciler.errors import ConvergeError, RefusedError
-from upkeep.reconciler.metrics import ENGINE_RUNS
+from upkeep.reconciler.metrics import ENGINE_RUNS, ENGINE_SECONDS
 from upkeep.reconciler.planning import Cause, Plan, Wanted, rendering_of
 from upkeep.reconciler.rehearsal import is_invalid
 from upkeep.reconciler.runs import Program, Run
@@ -69,7 +69,8 @@ class Runner:
         log.debug("%s: running the engine (%s)", title(subject.ref), " ".join([cause, state.stack]).strip())
         ENGINE_RUNS.labels(subject.kind.api.kind, cause).inc()
         name = _stack_name(subject, state.stack)
-        outcome = self.worker.run(Run(name, forgetting(state.checkpoint, untrusted), program))
+        with ENGINE_SECONDS.labels(subject.kind.api.kind).time():
+            outcome = self.worker.run(Run(name, forgetting(state.checkpoint, untrusted), program))
         error = shorten(outcome.error or "")
         if error:
             stamp = stamp._replace(refusal=error) if stamp and is_invalid(error) else None

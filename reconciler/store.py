@@ -3,7 +3,7 @@
 import json
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from upkeep.components.api import Api, Json
@@ -25,6 +25,16 @@ class Store:
         self._entries: dict[Ref, _Entry] = {}
         self._by_concern: defaultdict[Ref | None, set[Ref]] = defaultdict(set)
 
+    def __contains__(self, ref: Ref) -> bool:
+        return ref in self._entries
+
+    def __iter__(self) -> Iterator[Json]:
+        return (json.loads(entry.text) for entry in list(self._entries.values()))
+
+    def concerned(self) -> list[Ref]:
+        with self._lock:
+            return [ref for ref in self._by_concern if ref]
+
     def get(self, ref: Ref) -> Json | None:
         entry = self._entries.get(ref)
         return json.loads(entry.text) if entry else None
@@ -38,9 +48,11 @@ class Store:
         with self._lock:
             return [self._entries[ref].version for ref in self._by_concern.get(subject, ())]
 
-    def reset(self, objects: Iterable[Json]) -> None:
+    def reset(self, objects: Iterable[Json], namespace: str) -> None:
+        """All that there is in the namespace, or anywhere if that is empty."""
         listed = {Ref.to(self._api, document): self._entry(document) for document in objects}
-        for ref in [*listed, *(self._entries.keys() - listed.keys())]:
+        vanished = [ref for ref in list(self._entries) if ref not in listed and namespace in ("", ref.namespace)]
+        for ref in [*listed, *vanished]:
             self._set(ref, listed.get(ref), Priority.RESYNC)
 
     def put(self, document: Json) -> None:

@@ -17,7 +17,7 @@ _STUCK_AFTER = 300
 
 
 class Sink(Protocol):
-    def reset(self, objects: Iterable[Json]) -> None: ...
+    def reset(self, objects: Iterable[Json], namespace: str) -> None: ...
     def put(self, document: Json) -> None: ...
     def remove(self, document: Json) -> None: ...
 
@@ -73,7 +73,7 @@ class Watch:
                 version = page["metadata"]["resourceVersion"]
                 yield from page["items"]
 
-        self._sink.reset(objects())
+        self._sink.reset(objects(), self._namespace)
         self._version, self.served = version, True
         self._heard()
         self.listed.set()
@@ -97,7 +97,7 @@ class Watch:
         code = error.code if isinstance(error, ApiError) else None
         if code == 404:
             self.served = False
-            self._sink.reset([])
+            self._sink.reset([], self._namespace)
             self._heard()
             self.listed.set()
         elif code != 410 and self.error != str(error):

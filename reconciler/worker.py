@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from upkeep.reconciler.heartbeat import Heartbeat
 from upkeep.reconciler.runs import Outcome, Run, Toolchain
 
 _RUNS_PER_PROCESS = 200
@@ -21,27 +22,47 @@ _RUNS_PER_PROCESS = 200
 class Worker:
     """Runs one stack at a time in a spawned process, which is replaced after a failure."""
 
-    def __init__(self, toolchain: Toolchain, folder: Path, deadline: float) -> None:
+    def __init__(self, toolchain: Toolchain, folder: Path, deadline: float, heartbeat: Heartbeat) -> None:
         self._toolchain, self._folder, self._deadline = toolchain, folder, deadline
-        self._lock = threading.Lock()
+        self._heartbeat = heartbeat
+        self._lock = threading.RLock()
+        self._busy = False
+        self._interruption: str | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._connection: Connection | None = None
         self._runs = 0
 
     def run(self, run: Run) -> Outcome:
+        # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
+        timer = threading.Timer(self._deadline, self.interrupt, [f"the run took over {self._deadline:g} s"])
+        timer.daemon = True
+        if self._process and self._process.poll() is not None:
+            self.retire()
+        self._busy, self._interruption = True, None
+        timer.start()
         try:
             connection = self._connection or self._start()
             connection.send(run)
-            finished = connection.poll(self._deadline)
-            outcome = connection.recv() if finished else Outcome(error=f"the run took over {self._deadline:g} s")
+            outcome: Outcome = connection.recv()
         except EOFError:
-            outcome = Outcome(error="the worker process ended during the run")
+            outcome = Outcome(error=self._interruption or "the worker process ended during the run")
         except OSError as error:
-            outcome = Outcome(error=f"the worker process failed: {error.strerror}")
+            outcome = Outcome(error=self._interruption or f"the worker process failed: {error.strerror or error}")
+        finally:
+            timer.cancel()
+            with self._lock:
+                self._busy = False
         self._runs += 1
-        if outcome.error or self._runs >= _RUNS_PER_PROCESS:
+        if outcome.error or self._interruption or self._runs >= _RUNS_PER_PROCESS:
             self.retire()
         return outcome
+
+    def interrupt(self, why: str = "the run was interrupted") -> None:
+        """End the run under way, if any. Any thread may call this."""
+        with self._lock:
+            if self._busy:
+                self._interruption = why
+                self.kill()
 
     def kill(self) -> None:
         """End the process and all that it started. Any thread may call this."""
@@ -59,17 +80,21 @@ class Worker:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _start(self) -> Connection:
+        self.retire()
         self._folder.mkdir(exist_ok=True)
         # The rest stays, because a kubeconfig's credential plugin may need it.
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "UPKEEP_"))}
         ours, theirs = socket.socketpair()
+        descriptors = [theirs.fileno(), self._heartbeat.descriptor]
         with self._lock, ours, theirs:
+            if not self._heartbeat.seconds_left:
+                raise OSError("this daemon no longer leads")
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "upkeep.reconciler.worker_main", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "upkeep.reconciler.worker_main", *map(str, descriptors)],
                 cwd=self._folder,
                 env=inherited | {"TMPDIR": str(self._folder)},
                 stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
+                pass_fds=descriptors,
                 start_new_session=True,
             )
             self._connection = Connection(ours.detach())

@@ -1,19 +1,22 @@
-"""A worker process: takes runs from the daemon, and does not outlive it."""
+"""A worker process: takes runs from the daemon, and outlives neither the daemon nor its lead."""
 
 import os
 import queue
 import sys
 import threading
+import time
 import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 from upkeep.reconciler.engine import Engine
+from upkeep.reconciler.heartbeat import Heartbeat
 from upkeep.reconciler.runs import Outcome, Run
 from upkeep.reconciler.worker import end_session
 
 
-def serve(connection: Connection) -> None:
+def serve(connection: Connection, heartbeat: Heartbeat) -> None:
+    threading.Thread(target=_keep_time, args=(heartbeat,), daemon=True).start()
     toolchain = connection.recv()
     runs: queue.SimpleQueue[Run] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(connection, runs), daemon=True).start()
@@ -34,9 +37,20 @@ def _listen(connection: Connection, runs: "queue.SimpleQueue[Run]") -> None:
         while True:
             runs.put(connection.recv())
     finally:
-        end_session(os.getpid())
-        os._exit(0)
+        _end()
+
+
+def _keep_time(heartbeat: Heartbeat) -> None:
+    """A frozen daemon closes no connection, and another is about to take its place."""
+    while left := heartbeat.seconds_left:
+        time.sleep(left)
+    _end()
+
+
+def _end() -> None:
+    end_session(os.getpid())
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])))
+    serve(Connection(int(sys.argv[1])), Heartbeat(int(sys.argv[2])))

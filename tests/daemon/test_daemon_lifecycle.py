@@ -75,7 +75,7 @@ def test_a_stop_lets_the_run_finish_and_leaves_nothing(own_sandbox, own_cluster)
 
 
 def test_a_killed_daemon_takes_its_run_along_and_the_next_recovers(own_sandbox, own_cluster):
-    with Daemon(own_sandbox) as daemon:
+    with Daemon(own_sandbox, "--lease-seconds=6") as daemon:
         own_cluster.create(APP, "web", spec=WEB)
         processes = frozen_run(daemon)
         daemon.process.kill()
@@ -133,6 +133,13 @@ def test_a_missing_key_stops_the_daemon_and_overwrites_nothing(own_sandbox, own_
     assert done.returncode == 1
     assert "its key, Secret upkeep-state-key, is gone" in done.stderr
     assert list(map(version, own_cluster.select(SECRET))) == [version(state)]
+
+
+def test_a_malformed_selector_is_one_clear_line(own_sandbox):
+    done = upkeep_run(own_sandbox.kubeconfig, "--selector=shard in a")
+
+    assert done.returncode == 1
+    assert done.stderr.startswith("error: cannot use --selector 'shard in a': ")
 
 
 def test_a_malformed_kubeconfig_is_not_quoted(tmp_path):

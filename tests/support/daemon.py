@@ -41,7 +41,7 @@ class Daemon:
         self.stop()
 
     def _announced_url(self):
-        found = re.search(r"metrics at (\S+)", self.log)
+        found = re.search(r"metrics at (http://[\d.:]+)", self.log)
         assert found, self.log
         return found[1]
 
@@ -52,13 +52,17 @@ class Daemon:
     def fetch(self, path):
         return urllib3.request("GET", self._url + path, retries=False)
 
+    def metric(self, metric, /, **labels):
+        """The sum of the series that have those labels."""
+        families = text_string_to_metric_families(self.fetch("/metrics").data.decode())
+        samples = [sample for family in families for sample in family.samples if sample.name == metric]
+        values = [sample.value for sample in samples if labels.items() <= sample.labels.items()]
+        assert values, f"no {metric} with {labels}"
+        return sum(values)
+
     @property
     def engine_runs(self):
-        families = text_string_to_metric_families(self.fetch("/metrics").data.decode())
-        samples = [sample for family in families for sample in family.samples]
-        counts = [sample.value for sample in samples if sample.name == "upkeep_engine_runs_total"]
-        assert counts
-        return sum(counts)
+        return self.metric("upkeep_engine_runs_total")
 
     def runs_in(self, cluster):
         """Runs for the objects of one namespace, since tests share the daemon."""

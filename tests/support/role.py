@@ -7,6 +7,7 @@ from upkeep.components.api import (
     CONFIG_MAP,
     CRD,
     EVENT,
+    LEASE,
     NODE,
     POD,
     ROLE,
@@ -43,7 +44,7 @@ def least_privileged_kubeconfig(cluster):
     home = cluster.in_new_namespace("upkeep-system")
     home.create(SERVICE_ACCOUNT, "upkeep")
     subjects = [{"kind": "ServiceAccount", "name": "upkeep", "namespace": home.namespace}]
-    state_rules = [rule(SECRET, [*READ, "create", "update", "delete"])]
+    state_rules = [rule(SECRET, [*READ, "create", "update", "delete"]), rule(LEASE, ["get", "create", "update"])]
     for role, binding, granted in ((CLUSTER_ROLE, CLUSTER_ROLE_BINDING, rules), (ROLE, ROLE_BINDING, state_rules)):
         home.create(role, "upkeep", rules=granted)
         home.create(binding, "upkeep", subjects=subjects, roleRef={"kind": role.kind, "name": "upkeep"})

@@ -1,0 +1,25 @@
+"""The moment until which this daemon may act, shared with its workers."""
+
+import os
+import struct
+import time
+
+_DEADLINE = struct.Struct("d")
+
+
+class Heartbeat:
+    """A time on the system's monotonic clock, in a file: unlike a pipe, that never blocks the writer."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+
+    @property
+    def seconds_left(self) -> float:
+        (deadline,) = _DEADLINE.unpack(os.pread(self.descriptor, _DEADLINE.size, 0))
+        return max(0.0, float(deadline) - time.monotonic())
+
+    def last_until(self, deadline: float) -> None:
+        os.pwrite(self.descriptor, _DEADLINE.pack(deadline), 0)
+
+    def stop(self) -> None:
+        self.last_until(0)
