@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -6,20 +7,16 @@ import pytest
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
 from upkeep.components.api import SERVICE
-from upkeep.sandbox.programs import conda_programs
 
 
-@pytest.fixture(scope="module")
-def promtool():
-    def run(*arguments, stdin=None):
-        done = subprocess.run([binary, *arguments], input=stdin, capture_output=True, timeout=60)
-        assert done.returncode == 0, (done.stdout + done.stderr).decode()
-
-    binary = conda_programs("prometheus", ["prometheus==2.34.0"]) / "promtool"
-    return run
+def promtool(*arguments, stdin=None):
+    if not shutil.which("promtool"):
+        pytest.skip("needs promtool, from the Debian package prometheus")
+    done = subprocess.run(["promtool", *arguments], input=stdin, capture_output=True, timeout=60)
+    assert done.returncode == 0, (done.stdout + done.stderr).decode()
 
 
-def test_metrics_follow_a_change_a_repair_and_a_refusal(cluster, daemon, promtool):
+def test_metrics_follow_a_change_a_repair_and_a_refusal(cluster, daemon):
     counted = [
         ("upkeep_engine_runs_total", {"kind": "AppService", "reason": "change"}),
         ("upkeep_engine_runs_total", {"kind": "AppService", "reason": "drift"}),
@@ -44,8 +41,11 @@ def test_metrics_follow_a_change_a_repair_and_a_refusal(cluster, daemon, promtoo
     for (name, labels), old in zip(counted, before, strict=True):
         until(lambda name=name, labels=labels, old=old: daemon.metric(name, **labels) > old)
     assert daemon.metric("leader_election_master_status", name="upkeep") == 1
+
+
+def test_promtool_finds_no_fault_in_the_metrics(daemon):
     promtool("check", "metrics", stdin=daemon.fetch("/metrics").data)
 
 
-def test_the_alerts_fire_when_they_should_and_only_then(promtool):
+def test_the_alerts_fire_when_they_should_and_only_then():
     promtool("test", "rules", Path(__file__).with_name("alert_cases.yaml"))
