@@ -1,6 +1,7 @@
 rule_files: [../../deploy/alerts.yaml]
 tests:
   - name: a healthy pair beside another busy controller
+    interval: 1m
     input_series:
       - {series: 'leader_election_master_status{name="upkeep",job="upkeep",instance="a"}', values: 1x60}
       - {series: 'leader_election_master_status{name="upkeep",job="upkeep",instance="b"}', values: 0x60}
@@ -12,6 +13,7 @@ tests:
     promql_expr_test:
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 60m, exp_samples: []}
   - name: everything wrong
+    interval: 1m
     input_series:
       - {series: 'leader_election_master_status{name="upkeep",job="upkeep",instance="a"}', values: 0x60}
       - {series: 'upkeep_engine_runs_total{job="upkeep",instance="a"}', values: 0+5x60}
@@ -23,6 +25,7 @@ tests:
         eval_time: 60m
         exp_samples: [{labels: "{}", value: 4}]
   - name: no daemon at all
+    interval: 1m
     promql_expr_test:
       - expr: count(ALERTS{alertstate="firing",alertname="UpkeepHasNoLeader"})
         eval_time: 10m

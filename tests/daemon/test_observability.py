@@ -29,7 +29,7 @@ def test_metrics_follow_a_change_a_repair_and_a_refusal(cluster, daemon):
         ("workqueue_adds_total", {"name": "appservice"}),
         ("workqueue_queue_duration_seconds_count", {"name": "appservice"}),
         ("workqueue_retries_total", {"name": "appservice"}),
-        ("rest_client_requests_total", {"method": "PUT", "code": "200"}),
+        ("rest_client_requests_total", {"method": "GET", "code": "200"}),
     ]
     before = [daemon.metric(name, **labels) for name, labels in counted]
 
