@@ -2,7 +2,7 @@
 
 import typer
 
-from upkeep.cli import daemon, demo, manifests, mirror, programs, sandbox
+from upkeep.cli import daemon, demo, installation, manifests, mirror, programs, sandbox
 from upkeep.sandbox.errors import SandboxError, SetupError
 
 app = typer.Typer(
@@ -13,6 +13,7 @@ app = typer.Typer(
 )
 for command in (demo.demo, daemon.run, manifests.validate, manifests.render, manifests.crds):
     app.command()(command)
+app.command()(installation.manifests)
 app.command()(programs.setup)
 app.command()(programs.env)
 app.add_typer(mirror.app, name="mirror")

@@ -34,7 +34,7 @@ def validate(paths: Paths, config: Config = None) -> None:
 
 def render(paths: Paths, output: Output = Format.YAML, config: Config = None) -> None:
     """Print the children that the manifests amount to."""
-    _print([child.manifest for entry in _load(paths, config).apps for child in entry.children], output)
+    print_documents([child.manifest for entry in _load(paths, config).apps for child in entry.children], output)
 
 
 def crds(output: Output = Format.YAML) -> None:
@@ -42,7 +42,7 @@ def crds(output: Output = Format.YAML) -> None:
     from upkeep.components.crd import definitions
     from upkeep.components.kinds import KINDS
 
-    _print(definitions(KINDS.values()), output)
+    print_documents(definitions(KINDS.values()), output)
 
 
 def _load(paths: list[Path], config: Path | None) -> "Environment":
@@ -58,7 +58,7 @@ def _load(paths: list[Path], config: Path | None) -> "Environment":
     return environment
 
 
-def _print(documents: list[dict[str, Any]], output: Format) -> None:
+def print_documents(documents: list[dict[str, Any]], output: Format) -> None:
     from upkeep.stacks.printing import to_yaml
 
     typer.echo(json.dumps(documents, indent=2) if output is Format.JSON else to_yaml(documents).rstrip("\n"))

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from upkeep.components.gameserver.spec import ServerManagerSpec
     from upkeep.components.helmrepo.component import Repo
     from upkeep.components.helmrepo.spec import RepoSpec
+    from upkeep.components.operator.component import Operator
+    from upkeep.components.operator.spec import OperatorSpec
 
 __all__ = [
     "AppService",
@@ -26,6 +28,8 @@ __all__ = [
     "DSApiSpec",
     "DevcontainerApp",
     "DevcontainerAppSpec",
+    "Operator",
+    "OperatorSpec",
     "Repo",
     "RepoSpec",
     "ServerManager",
@@ -43,6 +47,8 @@ _MODULES = {
     "ServerManagerSpec": "gameserver.spec",
     "Repo": "helmrepo.component",
     "RepoSpec": "helmrepo.spec",
+    "Operator": "operator.component",
+    "OperatorSpec": "operator.spec",
 }
 
 

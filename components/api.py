@@ -21,6 +21,8 @@ class Api:
 
 AUTOSCALER = Api("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
 CLAIM = Api("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+CLUSTER_ROLE = Api("rbac.authorization.k8s.io", "v1", "ClusterRole", "clusterroles", namespaced=False)
+CLUSTER_ROLE_BINDING = Api("rbac.authorization.k8s.io", "v1", "ClusterRoleBinding", "clusterrolebindings", False)
 CONFIG_MAP = Api("", "v1", "ConfigMap", "configmaps")
 DEPLOYMENT = Api("apps", "v1", "Deployment", "deployments")
 DISRUPTION_BUDGET = Api("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets")

@@ -20,6 +20,7 @@ R = TypeVar("R", bound=pulumi.CustomResource)
 
 _TYPED_GROUPS = {
     "",
+    "apiextensions.k8s.io",
     "apps",
     "autoscaling",
     "batch",
@@ -93,38 +94,44 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         return App(name, namespace, valid)
 
     def _declare(self, logical_name: str, child: Child) -> pulumi.CustomResource:
-        directives = {
-            # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
-            "pulumi.com/patchFieldManager": FIELD_MANAGER,
-            "pulumi.com/patchForce": "true",
-        }
-        if not child.awaited:
-            directives["pulumi.com/skipAwait"] = "true"
-        # Keyword arguments must be in Python's spelling. Below them, the SDK takes Kubernetes' own.
-        fields = {to_snake(key): value for key, value in child.marked(annotations=directives).manifest.items()}
         # A workload follows all that is listed before it. A Service goes first, because only a real write
         # shows whether its node ports are in range, and a refusal must find the other children unchanged.
         # A Role cannot be bound before it exists.
         earlier = [
             resource for (api, _), resource in self._resources.items() if child.awaited or api in (SERVICE, ROLE)
         ]
-        opts = pulumi.ResourceOptions(
-            parent=self,
-            depends_on=earlier,
-            ignore_changes=list(child.live_fields),
-            retain_on_delete=child.retained or None,
-            # The provider knows only some of the fields of a Pod that cannot change.
-            replace_on_changes=["spec"] if child.api == POD else None,
-            delete_before_replace=child.api == POD or None,
-        )
+        return declare(self, logical_name, child, earlier)
 
-        if child.api.group in _TYPED_GROUPS:
-            package = child.api.group.partition(".")[0] or "core"
-            constructor = getattr(import_module(f"pulumi_kubernetes.{package}.{child.api.version}"), child.api.kind)
-        else:
-            constructor = import_module("pulumi_kubernetes.apiextensions").CustomResource
-        resource: pulumi.CustomResource = constructor(logical_name, opts=opts, **fields)
-        return resource
+
+def declare(
+    parent: pulumi.Resource, logical_name: str, child: Child, earlier: Sequence[pulumi.Resource]
+) -> pulumi.CustomResource:
+    directives = {
+        # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
+        "pulumi.com/patchFieldManager": FIELD_MANAGER,
+        "pulumi.com/patchForce": "true",
+    }
+    if not child.awaited:
+        directives["pulumi.com/skipAwait"] = "true"
+    # Keyword arguments must be in Python's spelling. Below them, the SDK takes Kubernetes' own.
+    fields = {to_snake(key): value for key, value in child.marked(annotations=directives).manifest.items()}
+    opts = pulumi.ResourceOptions(
+        parent=parent,
+        depends_on=earlier,
+        ignore_changes=list(child.live_fields),
+        retain_on_delete=child.retained or None,
+        # The provider knows only some of the fields of a Pod that cannot change.
+        replace_on_changes=["spec"] if child.api == POD else None,
+        delete_before_replace=child.api == POD or None,
+    )
+
+    if child.api.group in _TYPED_GROUPS:
+        package = child.api.group.partition(".")[0] or "core"
+        constructor = getattr(import_module(f"pulumi_kubernetes.{package}.{child.api.version}"), child.api.kind)
+    else:
+        constructor = import_module("pulumi_kubernetes.apiextensions").CustomResource
+    resource: pulumi.CustomResource = constructor(logical_name, opts=opts, **fields)
+    return resource
 
 
 def balancer_output(service: Any) -> pulumi.Output[str | None] | None:

@@ -97,7 +97,7 @@ def _structural(node: Json, definitions: Json) -> Json:
     if "properties" in node:
         node["properties"] = {name: _structural(field, definitions) for name, field in node["properties"].items()}
     for key in ("items", "additionalProperties"):
-        if key in node:
+        if isinstance(node.get(key), dict):
             node[key] = _structural(node[key], definitions)
     return {key: value for key, value in node.items() if key not in _UNSUPPORTED}
 

@@ -83,6 +83,8 @@ class Kind(Generic[S]):
     spec: type[S]
     status: type[Status]
     child_apis: Sequence[Api]
+    read_apis: Sequence[Api]
+    """The other types that it looks up or lists. The daemon's permissions are derived from these two."""
     children: Callable[[App[S], Live | None], list[Child]]
     """Pure. There is no `Live` in a static stack, a preview or `upkeep render`."""
     report: Callable[[App[S], Live], Report]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from upkeep.components.api import CLAIM, Json
+from upkeep.components.api import CLAIM, CONFIG_MAP, SECRET, Json
 from upkeep.components.documents import condition, dig
 from upkeep.components.health import Health, State
 from upkeep.components.kind import Live
@@ -11,6 +11,9 @@ from upkeep.components.references import uses
 
 _STARTING = {"ContainerCreating", "PodInitializing"}
 _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
+
+POD_SOURCES = (CLAIM, CONFIG_MAP, SECRET)
+"""What is looked up to say why a pod cannot run."""
 
 
 def deployment_health(deployment: Json | None, live: Live) -> Health:

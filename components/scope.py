@@ -1,5 +1,6 @@
 """The objects that one daemon serves."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,9 @@ from upkeep.components.documents import digest
 from upkeep.components.fields import DNS_LABEL
 from upkeep.components.kind import Kind
 from upkeep.components.kinds import KINDS
+
+_KEY, _VALUE = r"([a-z0-9.-]+/)?[A-Za-z0-9][\w.-]*", r"[\w.-]*"
+_TERM = rf" *(! *{_KEY}|{_KEY}( *(==?|!=|<|>) *{_VALUE}| +(in|notin) *\([\w., -]*\))?) *"
 
 
 class ScopeError(ValueError):
@@ -22,6 +26,8 @@ class Scope:
     selector: str = ""
 
     def __post_init__(self) -> None:
+        if self.selector and not re.fullmatch(rf"{_TERM}(,{_TERM})*", self.selector, re.ASCII):
+            raise ScopeError(f"selector {self.selector!r} must be as kubectl takes it, such as shard=a or !shard")
         for name in self.namespaces:
             if not DNS_LABEL.fits(name):
                 raise ScopeError(f"namespace {name!r} must be {DNS_LABEL.meaning}")

@@ -8,13 +8,15 @@ from pathlib import Path
 from upkeep.components.api import Json
 from upkeep.components.crd import structural_schema
 from upkeep.components.kinds import KINDS
+from upkeep.components.operator.spec import OperatorSpec
 
 _BLOCK = re.compile(r"(<!-- fields: (\w+) (spec|status) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def regenerated(page: str) -> str:
     def table(match: re.Match[str]) -> str:
-        rows = _rows(structural_schema(getattr(KINDS[match[2]], match[3])), "")
+        model = OperatorSpec if match[2] == "Operator" else getattr(KINDS[match[2]], match[3])
+        rows = _rows(structural_schema(model), "")
         lines = ["| Field | Type | Default | Meaning |", "| --- | --- | --- | --- |", *rows]
         return match[1] + "\n".join(lines) + "\n" + match[4]
 

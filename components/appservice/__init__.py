@@ -6,6 +6,7 @@ from upkeep.components.appservice.children import children
 from upkeep.components.appservice.spec import AppServiceSpec
 from upkeep.components.appservice.status import AppServiceStatus, report
 from upkeep.components.kind import Kind
+from upkeep.components.rollout import POD_SOURCES
 
 KIND: Kind[AppServiceSpec] = Kind(
     # The doubled domain is the original operator's.
@@ -13,6 +14,7 @@ KIND: Kind[AppServiceSpec] = Kind(
     spec=AppServiceSpec,
     status=AppServiceStatus,
     child_apis=(DEPLOYMENT, SERVICE, INGRESS, HTTP_ROUTE, AUTOSCALER, DISRUPTION_BUDGET),
+    read_apis=POD_SOURCES,
     children=children,
     report=report,
     component=lambda: components.AppService,

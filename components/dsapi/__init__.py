@@ -7,12 +7,15 @@ from upkeep.components.dsapi.spec import DSApiSpec
 from upkeep.components.dsapi.status import DSApiStatus, is_paused, report, summary
 from upkeep.components.fields import OBJECT_NAME
 from upkeep.components.kind import Kind
+from upkeep.components.rollout import POD_SOURCES
 
 KIND: Kind[DSApiSpec] = Kind(
     api=Api("ds.apache.dolphinscheduler.dev", "v1alpha1", "DSApi", "dsapis"),
     spec=DSApiSpec,
     status=DSApiStatus,
     child_apis=(DEPLOYMENT, SERVICE, SECRET, SERVICE_ACCOUNT, ROLE, ROLE_BINDING, JOB),
+    # The server's Role reads ConfigMaps, and the daemon can grant only what it holds itself.
+    read_apis=POD_SOURCES,
     children=children,
     report=report,
     component=lambda: components.DSApi,

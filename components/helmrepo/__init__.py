@@ -3,13 +3,23 @@
 from functools import partial
 
 from upkeep import components
-from upkeep.components.api import CLAIM, CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE
+from upkeep.components.api import CLAIM, CONFIG_MAP, CRD, DEPLOYMENT, SECRET, SERVICE, STORAGE_CLASS
 from upkeep.components.feed import Feed
 from upkeep.components.helmrepo import catalog, records, status, upstream, workspace
 from upkeep.components.helmrepo.children import children
-from upkeep.components.helmrepo.names import APPLICATION, REPO, REPO_LABEL, REPO_NAME, VERSION, WORKSPACE_LABEL
+from upkeep.components.helmrepo.names import (
+    APPLICATION,
+    RELEASE,
+    REPO,
+    REPO_LABEL,
+    REPO_NAME,
+    VERSION,
+    WORKSPACE,
+    WORKSPACE_LABEL,
+)
 from upkeep.components.helmrepo.spec import RepoSettings, RepoSpec
 from upkeep.components.kind import Kind
+from upkeep.components.rollout import POD_SOURCES
 from upkeep.components.volumes import mentions_retention
 
 KIND: Kind[RepoSpec] = Kind(
@@ -17,6 +27,7 @@ KIND: Kind[RepoSpec] = Kind(
     spec=RepoSpec,
     status=status.RepoStatus,
     child_apis=(DEPLOYMENT, SERVICE, CLAIM, SECRET, CONFIG_MAP),
+    read_apis=(*POD_SOURCES, CRD, RELEASE, STORAGE_CLASS, WORKSPACE),
     children=children,
     report=status.report,
     component=lambda: components.Repo,

@@ -27,8 +27,9 @@ def node():
     return started
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def daemon(node):
+    """One for each module, so that a module can put the installed daemon in its place."""
     flags = []
     if "ServerManager" in KINDS:
         middleware = {"middleware": {"name": "auth", "namespace": "default"}}

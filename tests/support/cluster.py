@@ -27,6 +27,10 @@ class Cluster:
         self.client.create(NAMESPACE, {"metadata": {"name": name}})
         return Cluster(self.kubeconfig, name)
 
+    def everywhere(self):
+        """A view whose kubectl takes manifests of any namespace."""
+        return Cluster(self.kubeconfig, "")
+
     def kubectl(self, *arguments, stdin="", check=True):
         private = [
             f"--kubeconfig={self.kubeconfig}",

@@ -8,26 +8,34 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.e2e.node import network, requirements
+from tests.e2e.node import network, product_image, requirements
 from tests.e2e.node.cgroups import own_cgroups
 from upkeep.sandbox import programs
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECONDS_TO_REPORT = 5
+_USES_THE_IMAGE = Path(__file__).resolve().parents[1] / "test_operator_e2e.py"
 
 
 def main(arguments):
     if reason := requirements.obstacle():
         sys.exit(f"The real node cannot run: {reason}.")
-    try:
-        _fetch_programs()
-    except programs.SetupError as error:
-        sys.exit(f"The real node cannot run: {error}.")
     for number in _ENDINGS:
         signal.signal(number, _interrupt)
     with TemporaryDirectory(prefix="upkeep-node-") as name, own_cgroups(Path(name).name) as groups:
+        try:
+            _fetch_programs()
+            if _selects(arguments, _USES_THE_IMAGE):
+                product_image.build(Path(name, product_image.ARCHIVE), print)
+        except programs.SetupError as error:
+            sys.exit(f"The real node cannot run: {error}.")
         pytest = [sys.executable, "-m", "pytest", "--override-ini=testpaths=tests/e2e", *arguments]
         return _run_inside(Path(name), groups, pytest)
+
+
+def _selects(arguments, file):
+    paths = [path.resolve() for word in arguments if (path := Path(word.partition("::")[0])).exists()]
+    return not paths or any(map(file.is_relative_to, paths))
 
 
 def _fetch_programs():

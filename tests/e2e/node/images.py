@@ -24,7 +24,11 @@ def import_image(reference, settings, **contents):
         with tarfile.open(archive, "w") as tar:
             for entry in layout.iterdir():
                 tar.add(entry, entry.name)
-        ctr("images", "import", archive)
+        import_archive(reference, archive)
+
+
+def import_archive(reference, archive):
+    ctr("images", "import", archive)
     # The kubelet sees it only once containerd's CRI side has caught up.
     until(lambda: "io.cri-containerd.image=managed" in ctr("images", "list", f'name=="{reference}"'))
 

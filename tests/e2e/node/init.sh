@@ -16,7 +16,7 @@ own_folders() {
   local resolver
   resolver=$(realpath -m /etc/resolv.conf)
   if [[ $resolver = /run/* ]]; then install -D /dev/null "$resolver"; fi
-  echo "nameserver $ip" >"$folder/resolv.conf"
+  printf 'nameserver %s\nsearch cluster.local\n' "$ip" >"$folder/resolv.conf"
   mount --bind "$folder/resolv.conf" "$resolver"
 }
 

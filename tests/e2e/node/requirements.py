@@ -16,6 +16,7 @@ CNI_PLUGINS = "/usr/lib/cni"
 
 # A file that shows each Debian package to be there.
 _PACKAGES = {
+    "buildah": "buildah",
     "busybox-static": "busybox",
     "containerd": "containerd",
     "containernetworking-plugins": f"{CNI_PLUGINS}/bridge",
@@ -23,6 +24,7 @@ _PACKAGES = {
     "git": "git",
     "iproute2": "ip",
     "iptables": "iptables",
+    "mmdebstrap": "mmdebstrap",
     "openssh-client": "ssh",
     "openssh-server": "sshd",
     "openssl": "openssl",

@@ -1,0 +1,88 @@
+"""What an installation is made of, in the order in which to apply it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from upkeep.components.api import (
+    CLUSTER_ROLE,
+    CLUSTER_ROLE_BINDING,
+    CRD,
+    DEPLOYMENT,
+    DISRUPTION_BUDGET,
+    NAMESPACE,
+    ROLE,
+    ROLE_BINDING,
+    SERVICE_ACCOUNT,
+    Api,
+    Json,
+)
+from upkeep.components.child import Child
+from upkeep.components.crd import definitions
+from upkeep.components.documents import compact
+from upkeep.components.operator import permissions
+from upkeep.components.operator.pod import pod_template
+from upkeep.components.operator.spec import OperatorSpec
+
+INSTALLATION = "upkeep.dev/installation"
+"""Label on exactly those objects that uninstalling removes."""
+
+
+def children(spec: OperatorSpec) -> list[Child]:
+    selector = {"matchLabels": {INSTALLATION: spec.identity}}
+    budget = {"selector": selector, "maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow"}
+    deployment = {
+        "replicas": spec.replicas,
+        # Another scope has another Lease, so old pods beside new ones could make two leaders.
+        "strategy": {"type": "Recreate"},
+        "selector": selector,
+        "template": pod_template(spec, _labels(spec), selector),
+    }
+    return [
+        *_shared(spec),
+        *access(spec),
+        _own(spec, DISRUPTION_BUDGET, spec.namespace, spec.name, spec=budget),
+        replace(_own(spec, DEPLOYMENT, spec.namespace, spec.name, spec=deployment), awaited=True),
+    ]
+
+
+def access(spec: OperatorSpec) -> Iterator[Child]:
+    """The daemon's ServiceAccount, and all that it may do."""
+    scope = spec.scope
+    yield _own(spec, SERVICE_ACCOUNT, spec.namespace, spec.name)
+    yield from _grant(spec, spec.namespace, spec.name, permissions.OVER_STATE)
+    rights = permissions.over_objects(scope)
+    for namespace in scope.namespaces:
+        yield from _grant(spec, namespace, spec.identity, [right for right in rights if right.api.namespaced])
+    if everywhere := [right for right in rights if not (scope.namespaces and right.api.namespaced)]:
+        yield from _grant(spec, "", spec.identity, everywhere)
+
+
+def _shared(spec: OperatorSpec) -> Iterator[Child]:
+    """These outlive the installation: a CRD takes its objects along, and the namespace the state and its key."""
+    # A namespace that it serves is a user's, whose pods need not meet our level.
+    if spec.namespace not in spec.namespaces:
+        labels = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
+        yield Child(NAMESPACE, _manifest(NAMESPACE, {"name": spec.namespace, "labels": labels}), retained=True)
+    for definition in definitions(spec.scope.served.values()):
+        yield Child(CRD, definition, retained=True)
+
+
+def _grant(spec: OperatorSpec, namespace: str, name: str, rights: Iterable[permissions.Right]) -> Iterator[Child]:
+    role, binding = (ROLE, ROLE_BINDING) if namespace else (CLUSTER_ROLE, CLUSTER_ROLE_BINDING)
+    subject = {"kind": SERVICE_ACCOUNT.kind, "name": spec.name, "namespace": spec.namespace}
+    reference = {"apiGroup": role.group, "kind": role.kind, "name": name}
+    yield _own(spec, role, namespace, name, rules=permissions.rules(rights))
+    yield _own(spec, binding, namespace, name, roleRef=reference, subjects=[subject])
+
+
+def _labels(spec: OperatorSpec) -> dict[str, str]:
+    return {"app.kubernetes.io/name": "upkeep", "app.kubernetes.io/instance": spec.name, INSTALLATION: spec.identity}
+
+
+def _own(spec: OperatorSpec, api: Api, namespace: str, name: str, /, **body: Any) -> Child:
+    return Child(api, _manifest(api, compact(name=name, namespace=namespace or None, labels=_labels(spec))) | body)
+
+
+def _manifest(api: Api, metadata: Json) -> Json:
+    return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata}

@@ -1,0 +1,48 @@
+"""The Operator component."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pulumi
+
+from upkeep.components.api import NAMESPACE
+from upkeep.components.component import declare
+from upkeep.components.operator.children import children
+from upkeep.components.operator.spec import OperatorSpec, parse_spec
+
+
+class Operator(pulumi.ComponentResource):
+    """The daemon, in the cluster. Destroying it leaves the CRDs, every app and the state."""
+
+    namespace: pulumi.Output[str]
+    """Resolves once the daemon is ready."""
+    service_account: pulumi.Output[str]
+    """The name under which a cloud can grant access to a backend."""
+
+    def __init__(
+        self,
+        resource_name: str,
+        spec: OperatorSpec | Mapping[str, Any] | None = None,
+        *,
+        opts: pulumi.ResourceOptions | None = None,
+    ) -> None:
+        """
+        :param resource_name: The component's logical name.
+        :param spec: The spec, or a mapping of its fields in Python's or a manifest's spelling.
+        """
+        valid = parse_spec(spec or {})
+        super().__init__("upkeep:index:Operator", resource_name, None, opts)
+
+        resources: list[pulumi.CustomResource] = []
+        home: list[pulumi.CustomResource] = []
+        for child in children(valid):
+            logical_name = "/".join(filter(None, (resource_name, child.ref.namespace, child.ref.name)))
+            # The daemon starts after its permissions are there, and stops before they go.
+            resources.append(declare(self, logical_name, child, list(resources if child.awaited else home)))
+            if child.api == NAMESPACE:
+                home = resources[-1:]
+
+        running = resources[-1].id
+        self.namespace = running.apply(lambda _: valid.namespace)
+        self.service_account = running.apply(lambda _: valid.name)
+        self.register_outputs({"namespace": self.namespace, "service_account": self.service_account})

@@ -1,0 +1,60 @@
+"""The rights that a daemon needs, derived from what its kinds declare."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from upkeep.components.api import EVENT, LEASE, POD, SECRET, Api, Json
+from upkeep.components.kind import Kind
+from upkeep.components.scope import Scope
+
+_READ = ("get", "list", "watch")
+# Server-side apply is a patch, and a create too where the object is new.
+_KEEP = (*_READ, "create", "patch", "delete")
+
+
+class Right(NamedTuple):
+    api: Api
+    verbs: tuple[str, ...]
+    subresource: str = ""
+
+
+OVER_STATE = (Right(SECRET, (*_READ, "create", "update", "delete")), Right(LEASE, ("get", "create", "update")))
+"""Needed in the daemon's own namespace."""
+
+
+def over_objects(scope: Scope) -> list[Right]:
+    """Needed wherever the scope's objects are."""
+    return [right for kind in scope.served.values() for right in _for_kind(kind)]
+
+
+def rules(rights: Iterable[Right]) -> list[Json]:
+    """One rule for the resources of a group that have the same verbs."""
+    verbs: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for right in rights:
+        verbs[right.api.group, f"{right.api.plural}/{right.subresource}".rstrip("/")].update(right.verbs)
+    resources: defaultdict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
+    for (group, resource), allowed in sorted(verbs.items()):
+        resources[group, tuple(sorted(allowed))].append(resource)
+    return [
+        {"apiGroups": [group], "resources": listed, "verbs": list(allowed)}
+        for (group, allowed), listed in resources.items()
+    ]
+
+
+def _for_kind(kind: Kind[Any]) -> Iterator[Right]:
+    yield Right(kind.api, (*_READ, "patch"))
+    yield Right(kind.api, ("update",), "status")
+    # Some clusters ask this of whoever makes an object an owner.
+    yield Right(kind.api, ("update",), "finalizers")
+    yield from (Right(api, _KEEP) for api in kind.child_apis)
+    yield from (Right(api, _READ) for api in kind.read_apis)
+    # A status says why pods do not run.
+    yield Right(POD, ("list",))
+    # The provider watches events while it deletes.
+    yield Right(EVENT, (*_READ, "create", "patch"))
+    if kind.feed:
+        # A feed can find its object obsolete.
+        yield Right(kind.api, ("delete",))
+    for api in kind.record_apis:
+        yield from (Right(api, _KEEP), Right(api, ("patch",), "status"), Right(api, ("update",), "finalizers"))

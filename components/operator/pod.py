@@ -1,0 +1,100 @@
+"""The daemon's pod."""
+
+import json
+from typing import Any
+
+from upkeep.components.api import Json
+from upkeep.components.container import requirements
+from upkeep.components.documents import compact
+from upkeep.components.inputs import derive
+from upkeep.components.operator.spec import OperatorSpec
+
+_PORT = 8080
+# The image's user, who has a name there.
+_USER = 65532
+_SETTINGS = "upkeep.dev/settings"
+_SETTINGS_FOLDER, _SETTINGS_FILE = "/etc/upkeep", "settings.json"
+
+
+def pod_template(spec: OperatorSpec, labels: Json, selector: Json) -> Json:
+    defaults = {"mirror_image": spec.image, "repo_secret_namespaces": [spec.namespace]}
+    given = {key: value for key, value in spec.settings.items() if value is not None}
+    annotations = {
+        "prometheus.io/scrape": "true",
+        "prometheus.io/port": str(_PORT),
+        # Here and not in a ConfigMap, so that a change restarts the daemon, which reads them once.
+        _SETTINGS: derive(lambda known: json.dumps(known, sort_keys=True, ensure_ascii=False), defaults | given),
+    }
+    settings = {"path": _SETTINGS_FILE, "fieldRef": {"fieldPath": f"metadata.annotations['{_SETTINGS}']"}}
+    spread = {"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway"}
+    pod = {
+        "serviceAccountName": spec.name,
+        # A Service whose name starts with upkeep would otherwise set UPKEEP_* variables, which are flags.
+        "enableServiceLinks": False,
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": _USER,
+            "runAsGroup": _USER,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "topologySpreadConstraints": [spread | {"labelSelector": selector}],
+        "containers": [_container(spec)],
+        "volumes": [{"name": "scratch", "emptyDir": {}}, {"name": "settings", "downwardAPI": {"items": [settings]}}],
+    }
+    return {"metadata": {"labels": labels, "annotations": annotations}, "spec": pod}
+
+
+def _container(spec: OperatorSpec) -> Json:
+    return compact(
+        name="upkeep",
+        image=spec.image,
+        imagePullPolicy="IfNotPresent",
+        # The kubelet would expand `$(NAME)` and halve `$$`.
+        args=[derive(lambda text: text.replace("$", "$$"), argument) for argument in _arguments(spec)],
+        envFrom=[{"secretRef": {"name": spec.environment_secret}}] if spec.environment_secret else None,
+        ports=[{"name": "metrics", "containerPort": _PORT, "protocol": "TCP"}],
+        resources=_resources(spec),
+        startupProbe=_probe("/healthz", periodSeconds=2, failureThreshold=150),
+        livenessProbe=_probe("/healthz", periodSeconds=10, failureThreshold=6),
+        readinessProbe=_probe("/readyz", periodSeconds=5),
+        securityContext={
+            "allowPrivilegeEscalation": False,
+            "capabilities": {"drop": ["ALL"]},
+            "readOnlyRootFilesystem": True,
+        },
+        terminationMessagePolicy="FallbackToLogsOnError",
+        volumeMounts=[
+            {"name": "scratch", "mountPath": "/tmp"},
+            {"name": "settings", "mountPath": _SETTINGS_FOLDER, "readOnly": True},
+        ],
+    )
+
+
+def _arguments(spec: OperatorSpec) -> list[Any]:
+    scope = spec.scope
+    return [
+        "run",
+        f"--state-namespace={spec.namespace}",
+        f"--config={_SETTINGS_FOLDER}/{_SETTINGS_FILE}",
+        f"--workers={spec.workers}",
+        f"--http-port={_PORT}",
+        "--log-format=json",
+        *(f"--kind={kind}" for kind in scope.kinds),
+        *(f"--namespace={namespace}" for namespace in scope.namespaces),
+        *([f"--selector={scope.selector}"] if scope.selector else []),
+        *([derive("--backend={}".format, spec.backend)] if spec.backend else []),
+    ]
+
+
+def _resources(spec: OperatorSpec) -> Json:
+    """What the spec says of a resource, on either side, replaces both of our figures for it."""
+    mebibytes = 200 + 300 * spec.workers
+    usual = {"requests": {"cpu": "100m", "memory": f"{mebibytes}Mi"}, "limits": {"memory": f"{2 * mebibytes}Mi"}}
+    given = requirements(spec.resources)
+    chosen = {name for amounts in given.values() for name in amounts}
+    kept = {side: {name: usual[side][name] for name in usual[side] if name not in chosen} for side in usual}
+    return compact(**{side: kept[side] | given.get(side, {}) for side in usual})
+
+
+def _probe(path: str, **timing: int) -> Json:
+    return {"httpGet": {"path": path, "port": _PORT}, "timeoutSeconds": 5, **timing}

@@ -1,0 +1,38 @@
+# From the top of a checkout: docker build --file deploy/Dockerfile --tag upkeep .
+# The base is any Debian or Ubuntu with Python 3.11 or later, its venv module and CA certificates.
+ARG BASE=python:3.11-slim-bookworm
+
+FROM ${BASE} AS build
+WORKDIR /source
+COPY requirements.lock pyproject.toml ./
+# The lock also pins the tools for development, so here it only constrains.
+RUN python3 -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >needed \
+    && python3 -m venv /opt/upkeep \
+    && /opt/upkeep/bin/pip install --no-cache-dir --no-compile --constraint requirements.lock --requirement needed
+COPY . .
+# The root file system is read-only, so what is not compiled now would be compiled by every worker.
+# Checked by hash and not by time, because builders rewrite times.
+RUN /opt/upkeep/bin/pip install --no-cache-dir --no-compile --no-deps . \
+    && /opt/upkeep/bin/pip uninstall --yes pip setuptools \
+    && /opt/upkeep/bin/python -m compileall -q -j 0 --invalidation-mode unchecked-hash /opt/upkeep/lib
+RUN /opt/upkeep/bin/python deploy/gather_programs.py /opt/pulumi
+
+FROM ${BASE}
+# Pulumi looks up the user's name whenever it takes a lock. The official Python images leave their library uncompiled.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends tini \
+    && rm -r /var/lib/apt/lists/* \
+    && groupadd --gid 65532 upkeep \
+    && useradd --uid 65532 --gid 65532 --home-dir /tmp --no-create-home --no-log-init --shell /usr/sbin/nologin upkeep \
+    && python3 -m compileall -q -j 0 -x '/(site-packages|tests?)/' "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
+COPY --from=build /opt/pulumi /opt/pulumi
+COPY --from=build /opt/upkeep /opt/upkeep
+ENV PATH=/opt/upkeep/bin:/opt/pulumi/bin:/usr/local/bin:/usr/bin:/bin \
+    PULUMI_HOME=/opt/pulumi \
+    PULUMI_SKIP_UPDATE_CHECK=true \
+    UPKEEP_OFFLINE=1
+USER 65532:65532
+EXPOSE 8080
+# A killed worker's processes become the init's, which reaps them.
+ENTRYPOINT ["tini", "--", "upkeep"]
+CMD ["run"]

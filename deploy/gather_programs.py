@@ -1,0 +1,19 @@
+"""Lays out the Pulumi CLI and the Kubernetes provider in a folder that can serve as PULUMI_HOME."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from upkeep.sandbox import programs
+
+
+def gather(home: Path) -> None:
+    shutil.copytree(programs.pulumi_cli(print).parent, home / "bin")
+    plugin = home / "plugins" / f"resource-kubernetes-v{programs.PROVIDER_VERSION}"
+    plugin.mkdir(parents=True)
+    # Pulumi installs a plugin for its owner alone, and the image runs as another user.
+    Path(shutil.copy(programs.kubernetes_provider(print), plugin)).chmod(0o755)
+
+
+if __name__ == "__main__":
+    gather(Path(sys.argv[1]))
