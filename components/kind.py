@@ -104,6 +104,8 @@ class Kind(Generic[S]):
     """For a kind whose original field names are unconfirmed, so that its CRD prunes no one's data."""
     old_finalizers: Sequence[str] = ()
     """The original operator's, which ours replaces."""
+    old_children: Mapping[Api, str | None] = field(default_factory=dict)
+    """What the original operator made, each with its name unless that is the object's."""
 
     # These three read the stored object, since they must answer for an invalid spec too.
     retains_data: Callable[[Json], bool] = lambda document: False

@@ -10,11 +10,14 @@ from upkeep.reconciler.ownership import may_inherit, may_write
 from upkeep.reconciler.planning import Plan, Wanted, is_spent, make_plan, rendering_of
 from upkeep.reconciler.rehearsal import rehearse
 from upkeep.reconciler.running import Runner, goes_at_once, with_live_fields
+from upkeep.reconciler.takeover import take_over
 
 
 def converge(runner: Runner, wanted: Wanted) -> Plan | None:
     """Returns the plan that was carried out, or None if there proved to be nothing to do."""
     state = runner.states.load(wanted.subject)
+    if take_over(runner.client, wanted.subject, wanted.seen) - wanted.seen.keys():
+        return None  # The watches will report them, and the next pass renders with their ports and volumes in view.
     owned = _read_owned(runner.client, wanted, list(state.recorded))
     children = [with_live_fields(child, owned.get(child.ref)) for child in wanted.children]
     whole = make_plan(wanted, owned, state.stamp)

@@ -3,26 +3,29 @@
 from collections.abc import Iterable
 
 from upkeep.components.api import CLAIM, Api, Json
-from upkeep.components.child import OWNER_UID, Ref, controller
-from upkeep.components.documents import dig
+from upkeep.components.child import OWNER_UID, Ref
 from upkeep.kube.client import Client
 from upkeep.reconciler.batching import STACK, type_of
 from upkeep.reconciler.drift import applied_fields
+from upkeep.reconciler.leftovers import find_leftovers, released
 from upkeep.reconciler.ownership import is_claim_of, may_delete, may_write
 from upkeep.reconciler.running import Runner
 from upkeep.reconciler.subject import Subject
+from upkeep.reconciler.takeover import take_over
 
 
 def destroy(runner: Runner, subject: Subject, *, orphaning: bool) -> list[Ref]:
     """Destroy the object's main stack, and sweep up all else. Returns the children that are still there."""
     client = runner.client
+    # The object may never have had a run. Garbage collection would then take a claim that is to be retained,
+    # and wait for ever for a record's finalizer.
+    take_over(client, subject, {})
+    if feed := subject.kind.feed:
+        for ref, record in find_leftovers(client, feed, subject).items():
+            released(client, feed, ref.api, record)
     marked = _list_marked(client, subject, [*subject.kind.child_apis, *subject.kind.record_apis])
     doomed = {} if orphaning else _doomed(subject, marked)
     runner.destroy(subject, runner.states.load(subject), doomed)
-    for ref, live in marked.items():
-        # The original operator's claim has an owner reference, which garbage collection would follow.
-        if ref.api == CLAIM and ref not in doomed and dig(controller(live), "uid") == subject.uid:
-            client.patch_metadata(CLAIM, live, ownerReferences=None)
     return [ref for ref in doomed if (left := client.get(ref)) and may_write(subject, left)]
 
 

@@ -42,14 +42,15 @@ def spell(path: FieldSet) -> str:
     return text.removeprefix(".") or "all fields"
 
 
-def annexed(live: Json, paths: list[FieldSet]) -> list[Json]:
-    """The object's `managedFields`, with all that others own below `paths` moved to us.
+def annexed(live: Json, paths: list[FieldSet], donors: list[Json] | None = None) -> list[Json]:
+    """The object's `managedFields`, with all that others, or only the `donors`, own below `paths` moved to us.
 
     Our next apply then removes what it does not state.
     """
     entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
+    others = [entry for entry in entries if not _is_ours(entry) and (donors is None or entry in donors)]
     for ours in filter(_is_ours, entries):
-        for theirs in (entry for entry in entries if entry is not ours):
+        for theirs in others:
             for path in filter(None, paths):
                 _merge(ours["fieldsV1"], _extract(theirs.get("fieldsV1", {}), path))
     return entries

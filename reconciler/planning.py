@@ -1,7 +1,7 @@
 """Decides, without I/O, whether an object needs the engine."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -34,6 +34,8 @@ class Wanted:
     """Children to be left as they are."""
     stack: str = ""
     """Empty for the object's main stack."""
+    seen: Mapping[Ref, Json] = field(default_factory=dict)
+    """The live children that the rendering took into account."""
 
     @classmethod
     def of(cls, subject: Subject, app: App[Any], live: LiveView) -> "Wanted":
@@ -43,7 +45,7 @@ class Wanted:
 
         children = [enrol(child, subject) for child in subject.kind.render(app, live) if not borrowed(child)]
         held = frozenset(child.ref for child in children if child.held)
-        return cls(subject, app, [child for child in children if not child.held], held)
+        return cls(subject, app, [child for child in children if not child.held], held, seen=live.owned)
 
     @property
     def stamp(self) -> Stamp:

@@ -6,6 +6,7 @@ from upkeep.components.api import ROLE_BINDING, Json
 from upkeep.components.child import Child, Ref
 from upkeep.components.documents import dig, without
 from upkeep.kube.client import ApiError, Client
+from upkeep.reconciler.amending import amend
 from upkeep.reconciler.drift import FieldSet, annexed, lost_fields
 from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
 from upkeep.reconciler.planning import is_spent, rendering_of
@@ -52,28 +53,23 @@ def _rehearse_one(client: Client, child: Child, live: Json | None, last_applied:
     try:
         client.rehearse(child.api, child.manifest)
     except ApiError as error:
-        candidates = (child.manifest, last_applied)
-        applied = next((known for known in candidates if rendering_of(known) == rendering_of(live)), None)
-        lost = lost_fields(without(applied, child.live_fields), live) if live and applied else []
-        if not (live and lost and is_invalid(error)):
+        if not (live and is_invalid(error) and (lost := _swapped(child, live, last_applied))):
             raise
         # Someone swapped a value of ours for one that cannot stand beside it, such as another number
         # for a port or another handler for a probe. Once theirs is ours, the apply removes it.
-        _annex(client, child.ref, live, [path[:-1] for path in lost])
+        parents = [path[:-1] for path in lost]
+        amend(client, child.ref, live, lambda latest: {"metadata": {"managedFields": annexed(latest, parents)}})
         client.rehearse(child.api, child.manifest)
 
 
-def _annex(client: Client, ref: Ref, live: Json, paths: list[FieldSet]) -> None:
-    # The child's controller is busy writing its status just after such an edit.
-    for retries_left in reversed(range(5)):
-        try:
-            client.patch_metadata(ref.api, live, managedFields=annexed(live, paths))
-            return
-        except ApiError as error:
-            fresh = client.get(ref) if error.code == 409 and retries_left else None
-            if fresh is None or fresh["metadata"]["uid"] != live["metadata"]["uid"]:
-                raise
-            live = fresh
+def _swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSet]:
+    if rendering_of(live) is None:
+        # The original operator's child never had our values, but a person may have set a variable by hand.
+        return [path for path in lost_fields(child.manifest, live) if path[-1:] in (("f:value",), ("f:valueFrom",))]
+    applied = next(
+        (known for known in (child.manifest, last_applied) if rendering_of(known) == rendering_of(live)), None
+    )
+    return lost_fields(without(applied, child.live_fields), live) if applied else []
 
 
 def _passing(child: Child, error: ApiError) -> ConvergeError:

@@ -20,6 +20,7 @@ KIND: Kind[AppServiceSpec] = Kind(
     component=lambda: components.AppService,
     address=("url",),
     columns={"Available": ".status.availableReplicas", "URL": ".status.url"},
+    old_children=dict.fromkeys((DEPLOYMENT, SERVICE, INGRESS)),
     scale={
         "specReplicasPath": ".spec.size",
         "statusReplicasPath": ".status.replicas",

@@ -24,6 +24,7 @@ KIND: Kind[DevcontainerAppSpec] = Kind(
     columns={"SSH": ".status.sshCommand"},
     keeps_unknown_fields=True,
     old_finalizers=("devcontainer.devstar.cn/finalizer",),
+    old_children=dict.fromkeys((STATEFUL_SET, SERVICE)),
     retains_data=retains_data,
     summary=lambda document, health: {"ready": health.state is State.READY},
 )

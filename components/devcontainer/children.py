@@ -4,9 +4,9 @@ from functools import cache
 from importlib.resources import files
 
 from upkeep.components.api import CONFIG_MAP, SERVICE, STATEFUL_SET, Json
-from upkeep.components.child import Child, controller
+from upkeep.components.child import RENDERING, Child, controller
 from upkeep.components.container import environment, requirements
-from upkeep.components.devcontainer.claims import claim_spec, claims, template_name
+from upkeep.components.devcontainer.claims import claim_spec, claims, mounts, template_name
 from upkeep.components.devcontainer.controls import replicas, restart_stamp
 from upkeep.components.devcontainer.spec import SSH_PORT_NAME, DevcontainerAppSpec
 from upkeep.components.documents import compact, dig
@@ -25,7 +25,7 @@ def children(app: Devcontainer, live: Live | None) -> list[Child]:
     selected = dig(current, "spec", "selector", "matchLabels", default={})
     labels = {"app": app.name, "devstar-resource-type": "devstar-devcontainer"} | selected
     return [
-        _service(app, labels),
+        _service(app, labels, live.child(SERVICE, app.name) if live else None),
         _files(app, labels),
         *claims(app, live, current, labels),
         _stateful_set(app, labels, template_name(app, live, current), current),
@@ -41,13 +41,18 @@ def _live_stateful_set(app: Devcontainer, live: Live | None) -> Json | None:
     return other if (owner.get("kind"), owner.get("name")) == ("DevcontainerApp", app.name) else None
 
 
-def _service(app: Devcontainer, labels: dict[str, str]) -> Child:
+def _service(app: Devcontainer, labels: dict[str, str], current: Json | None) -> Child:
     def port(name: str, number: int, target: int, node_port: int | None = None) -> Json:
         return compact(name=name, protocol="TCP", port=number, targetPort=target, nodePort=node_port or None)
 
     service = app.spec.service
+    # A node port follows its port's number or name. The original operator's SSH port, its first, may share neither.
+    first = dig(current, "spec", "ports", default=[{}])[0]
+    numbers = {service.service_port, *(extra.number for extra in service.extra_ports)}
+    ours = dig(current, "metadata", "annotations", RENDERING)
+    inherited = None if ours or first.get("port") in numbers else first.get("nodePort")
     ports = [
-        port(SSH_PORT_NAME, service.service_port, app.spec.workload.container_port, service.node_port),
+        port(SSH_PORT_NAME, service.service_port, app.spec.workload.container_port, service.node_port or inherited),
         *(port(extra.label, extra.number, extra.container_port) for extra in service.extra_ports),
     ]
     spec = {"type": "NodePort", "selector": labels, "ports": ports}
@@ -86,14 +91,14 @@ def _stateful_set(app: Devcontainer, labels: dict[str, str], template: str, curr
         "replicas": replicas(app.annotations),
         "template": {
             "metadata": compact(labels=labels, annotations=restart_stamp(app.annotations, current)),
-            "spec": _pod(app, container, template),
+            "spec": _pod(app, container, mounts(template, current)),
         },
     }
     manifest = app.manifest(STATEFUL_SET, labels=labels, spec=spec)
     return Child(STATEFUL_SET, manifest, live_fields=tuple(f"spec.{field}" for field in fixed), awaited=True)
 
 
-def _pod(app: Devcontainer, name: str, template: str) -> Json:
+def _pod(app: Devcontainer, name: str, claim_mounts: list[Json]) -> Json:
     workload = app.spec.workload
     url, port = workload.git_repository_url, workload.container_port
     secrets = compact(keys=workload.ssh_public_key_secret_name, git=workload.git_secret_name if url else None)
@@ -111,7 +116,7 @@ def _pod(app: Devcontainer, name: str, template: str) -> Json:
             securityContext={"runAsUser": 0, "capabilities": {"add": ["AUDIT_WRITE", "SYS_CHROOT"]}},
             terminationMessagePolicy="FallbackToLogsOnError",
             volumeMounts=[
-                {"name": template, "mountPath": "/data"},
+                *claim_mounts,
                 *({"name": volume, "mountPath": f"{_MOUNTS}/{volume}", "readOnly": True} for volume in mounted),
             ],
         )

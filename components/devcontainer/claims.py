@@ -12,6 +12,7 @@ from upkeep.components.documents import dig
 from upkeep.components.kind import App, Live
 
 _TEMPLATE = "pvc-devcontainer"
+_DATA = "/data"
 
 
 def claim_spec(storage: Storage) -> Json:
@@ -22,7 +23,14 @@ def template_name(app: App[DevcontainerAppSpec], live: Live | None, stateful_set
     """The workspace's claim template. Another name would mean an empty volume, so what exists decides."""
     templates = dig(stateful_set, "spec", "volumeClaimTemplates", default=[])
     names = [template["metadata"]["name"] for template in templates] or [name for name, _ in _owned(app, live)]
-    return names[0] if names and _TEMPLATE not in names else _TEMPLATE
+    at_data = [mount["name"] for mount in _found_mounts(stateful_set) if mount["mountPath"] == _DATA]
+    return next(iter(at_data), names[0] if names and _TEMPLATE not in names else _TEMPLATE)
+
+
+def mounts(template: str, stateful_set: Json | None) -> list[Json]:
+    """The workspace's first. A volume that the original operator mounted stays where its user knows it."""
+    found = {mount["mountPath"]: mount for mount in _found_mounts(stateful_set)}
+    return list(({_DATA: {"name": template, "mountPath": _DATA}} | found).values())
 
 
 def claims(
@@ -51,6 +59,12 @@ def retains_data(document: Json) -> bool:
     known = {field.alias for field in Storage.model_fields.values()}
     understood = isinstance(storage, dict) and storage.keys() <= known
     return not understood or volumes.mentions_retention(document.get("spec"))
+
+
+def _found_mounts(stateful_set: Json | None) -> list[Json]:
+    templates = {entry["metadata"]["name"] for entry in dig(stateful_set, "spec", "volumeClaimTemplates", default=[])}
+    containers = dig(stateful_set, "spec", "template", "spec", "containers", default=[{}])
+    return [mount for mount in containers[0].get("volumeMounts", []) if mount["name"] in templates]
 
 
 def _owned(app: App[DevcontainerAppSpec], live: Live | None) -> list[tuple[str, int]]:

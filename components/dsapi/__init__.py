@@ -2,7 +2,7 @@
 
 from upkeep import components
 from upkeep.components.api import DEPLOYMENT, JOB, ROLE, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, Api
-from upkeep.components.dsapi.children import children
+from upkeep.components.dsapi.children import DEPLOYMENT_NAME, SERVICE_NAME, children
 from upkeep.components.dsapi.spec import DSApiSpec
 from upkeep.components.dsapi.status import DSApiStatus, is_paused, report, summary
 from upkeep.components.fields import OBJECT_NAME
@@ -24,6 +24,7 @@ KIND: Kind[DSApiSpec] = Kind(
     name_format=OBJECT_NAME,
     columns={"Phase": ".status.phase", "URL": ".status.url"},
     old_finalizers=("github.com.apache.dolphinscheduler-operator", "github.com.nobolity.dolphinscheduler-operator"),
+    old_children={DEPLOYMENT: DEPLOYMENT_NAME, SERVICE: SERVICE_NAME},
     is_paused=is_paused,
     summary=summary,
 )

@@ -26,5 +26,6 @@ KIND: Kind[ServerManagerSpec] = Kind(
     columns={"Address": ".status.server.address", "Browser": ".status.browser.url"},
     settings=ServerManagerSettings,
     keeps_unknown_fields=True,
+    old_children=dict.fromkeys((CLAIM, SERVICE, POD)),
     retains_data=is_retained,
 )

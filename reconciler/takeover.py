@@ -1,0 +1,107 @@
+"""Makes the original operator's children ours, before the first run and without touching their pods."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from functools import partial
+
+from upkeep.components.api import CLAIM, STATEFUL_SET, Api, Json
+from upkeep.components.child import FIELD_MANAGER, OWNER, OWNER_UID, RENDERING, Ref
+from upkeep.components.documents import compact, dig
+from upkeep.kube.client import Client
+from upkeep.reconciler import events
+from upkeep.reconciler.amending import amend
+from upkeep.reconciler.drift import annexed, applied_fields
+from upkeep.reconciler.ownership import may_write
+from upkeep.reconciler.planning import rendering_of
+from upkeep.reconciler.subject import Subject
+
+_RETENTION = "persistentVolumeClaimRetentionPolicy"
+_LEFT_ALONE = {
+    # Released by an apply, it would be given out anew wherever a port is also renamed.
+    "f:nodePort",
+    # Those of a pod template. Most Go controllers call themselves `manager`, so they may be another's.
+    "f:annotations",
+}
+
+
+def take_over(client: Client, subject: Subject, seen: Mapping[Ref, Json]) -> set[Ref]:
+    """Returns the original operator's children that no run has applied yet. Safe to repeat or to cut short.
+
+    `seen` are the subject's children as far as they are known, which saves reading them.
+    """
+    names = subject.kind.old_children.items()
+    refs = [Ref(api, subject.ref.namespace, name or subject.ref.name) for api, name in names]
+    found = {ref: client.get(ref) for ref in refs if not rendering_of(seen.get(ref))}
+    old = {ref: live for ref, live in found.items() if live and not rendering_of(live) and may_write(subject, live)}
+    for ref, live in old.items():
+        amend(client, ref, live, partial(adoption, subject, ref.api))
+        if ref.api == STATEFUL_SET:
+            _untie_claims(client, live)
+    if news := [str(ref) for ref, live in old.items() if not dig(live, "metadata", "labels", OWNER_UID)]:
+        events.record(client, subject, "TookOver", f"took over {', '.join(news)}")
+    return set(old)
+
+
+def adoption(subject: Subject, api: Api, live: Json) -> Json:
+    """The patch that brings a child into the watches and lets our first apply remove what it does not state."""
+    old = live["metadata"]
+    wanted = {
+        "labels": old.get("labels", {}) | {OWNER_UID: subject.uid},
+        "annotations": old.get("annotations", {}) | {OWNER: str(subject.ref)},
+        "managedFields": _with_our_entry(api, live),
+    }
+    if api == CLAIM:
+        wanted["ownerReferences"] = _other_owners(live, subject.uid)
+    else:
+        wanted["managedFields"] = _inherited({"metadata": wanted}, subject.uid)
+    patch = compact(metadata={key: value for key, value in wanted.items() if value != old.get(key, [])})
+    if "Delete" in dig(live, "spec", _RETENTION, default={}).values():
+        patch["spec"] = {_RETENTION: {"whenDeleted": "Retain", "whenScaled": "Retain"}}
+    return patch
+
+
+def _with_our_entry(api: Api, live: Json) -> list[Json]:
+    entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
+    if applied_fields(live) is not None:
+        return entries
+    # The server drops an entry that owns nothing, so ours starts with a field that every run writes.
+    fields: Json = {"f:metadata": {"f:annotations": {f"f:{RENDERING}": {}}}}
+    ours = {"manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": api.api_version, "fieldsType": "FieldsV1"}
+    return [*entries, ours | {"fieldsV1": fields}]
+
+
+def _inherited(live: Json, owner_uid: str) -> list[Json]:
+    """The `managedFields`, with the original operator's share of the spec moved to us.
+
+    Its manager is named after its binary, which can be anything. It is the one that wrote the owner reference.
+    """
+    reference = ("fieldsV1", "f:metadata", "f:ownerReferences", f'k:{{"uid":"{owner_uid}"}}')
+    entries = live["metadata"]["managedFields"]
+    updates = [entry for entry in entries if entry.get("operation") == "Update" and not entry.get("subresource")]
+    authors = {entry.get("manager", "") for entry in updates if dig(entry, *reference) is not None}
+    theirs = [entry for entry in updates if entry.get("manager") in authors and "kubectl" not in entry["manager"]]
+    paths = [path for entry in theirs for path in _leaves(dig(entry, "fieldsV1", "f:spec"), ("f:spec",))]
+    return annexed(live, paths, theirs)
+
+
+def _leaves(fields: Json | None, path: tuple[str, ...]) -> list[tuple[str, ...]]:
+    if fields is None or path[-1] in _LEFT_ALONE:
+        return []
+    return [leaf for step, below in fields.items() for leaf in _leaves(below, (*path, step))] if fields else [path]
+
+
+def _untie_claims(client: Client, stateful_set: Json) -> None:
+    """A StatefulSet that was to delete its claims has made itself their owner."""
+    namespace, uid = stateful_set["metadata"]["namespace"], stateful_set["metadata"]["uid"]
+
+    def untied(claim: Json) -> Json:
+        others = _other_owners(claim, uid)
+        tied = others != dig(claim, "metadata", "ownerReferences", default=[])
+        return {"metadata": {"ownerReferences": others}} if tied else {}
+
+    for claim in client.select(CLAIM, namespace):
+        amend(client, Ref.to(CLAIM, claim), claim, untied)
+
+
+def _other_owners(live: Json, uid: str) -> list[Json]:
+    return [owner for owner in dig(live, "metadata", "ownerReferences", default=[]) if owner["uid"] != uid]

@@ -1,0 +1,347 @@
+"""One cluster goes through docs/takeover.md. Each namespace holds one case, stored before our CRDs and daemon came."""
+
+import json
+import os
+import re
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from tests.dsapi.dsapi_samples import DATASOURCE
+from tests.support.cluster import Cluster, container, uid, version
+from tests.support.daemon import Daemon
+from tests.support.role import least_privileged_kubeconfig
+from tests.support.samples import CHECKOUT, open_crd
+from tests.support.waiting import until
+from tests.takeover import originals
+from tests.takeover.originals import APP, DEV, DS, GAME, REPO, acting_as
+from upkeep.components.api import CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, STATEFUL_SET
+from upkeep.components.documents import condition, dig
+from upkeep.components.helmrepo.names import GROUP, REPO_LABEL, VERSION
+from upkeep.sandbox.programs import kubernetes_bin
+
+WEB = {
+    "size": 2,
+    "image": "web:1",
+    "hostname": "web.example.com",
+    "resources": {"limits": {"cpu": "500m"}},
+    "envs": [
+        {"name": "KEPT", "value": "1"},
+        {"name": "DROPPED", "value": "2"},
+        {"name": "EMPTY"},
+        {"name": "POD", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
+        {"name": "CPU", "valueFrom": {"resourceFieldRef": {"resource": "limits.cpu", "divisor": "0"}}},
+    ],
+    "ports": [{"name": "http", "port": 80, "targetPort": 8080}, {"name": "admin", "port": 81, "targetPort": 8081}],
+}
+DNS = {
+    "size": 1,
+    "image": "dns:1",
+    "hostname": "dns.example.com",
+    "ports": [{"port": 53, "targetPort": 53, "protocol": "UDP"}],
+}
+BOX = {
+    "statefulset": {"image": "box:1"},
+    "service": {"extraPorts": [{"name": "", "containerPort": 80, "servicePort": 80}]},
+}
+PORTS = [{"port": 7777, "protocol": "UDP"}, {"port": 8888, "protocol": "TCP"}]
+WORLD = {"storage": "10Gi", "server": {"on": True, "image": "game:1", "working_dir": "/data", "ports": PORTS}}
+SCHEDULER = {
+    "repository": "apache/dolphinscheduler-api",
+    "version": "3.2.2",
+    "replicas": 1,
+    "datasource": DATASOURCE,
+    "deployment": {"envs": [{"name": "DROPPED", "value": "1"}]},
+}
+PAUSED = {"upkeep.dev/paused": "true"}
+
+
+def arrange_web(case, go):
+    originals.app_service(go, "web", WEB)
+    case.kubectl("set", "env", "deployment/web", "BY_HAND=1")
+    stamp = {"template": {"metadata": {"annotations": {"example.com/stamp": "1"}}}}
+    # Another operator, whose binary has the same name.
+    go.patch(DEPLOYMENT, "web", metadata={"labels": {"team": "a"}}, spec=stamp)
+    acting_as(case, "tuner").patch(DEPLOYMENT, "web", spec={"minReadySeconds": 1})
+
+
+def arrange_dns(case, go):
+    originals.app_service(go, "dns", DNS, edited={"hostname": None})
+
+
+def arrange_stranger(case, go):
+    originals.app_service(go, "web", WEB | {"size": 0})
+    go.patch(SERVICE, "web", metadata={"ownerReferences": None})
+
+
+def arrange_box(case, go):
+    doomed = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
+    originals.devcontainer(acting_as(case, "gitea"), "box", BOX, {"cache": "/cache", "home": "/data"}, 2222, **doomed)
+    until(lambda: [len(claim["metadata"].get("ownerReferences", [])) for claim in case.select(CLAIM)] == [1, 1])
+
+
+def arrange_game(case, go):
+    originals.game_server(go, "game", WORLD)
+    originals.game_server(go, "off", WORLD | {"server": WORLD["server"] | {"on": False}})
+
+
+def arrange_paused(case, go):
+    originals.game_server(go, "kept", WORLD | {"retain_storage": True}, annotations=PAUSED)
+    originals.game_server(go, "spent", WORLD, annotations=PAUSED)
+
+
+def arrange_scheduler(case, go):
+    originals.ds_api(go, "ds", SCHEDULER)
+    # The original operator ignored a new password in the spec.
+    case.kubectl("set", "env", "deployment/ds-api-deployment", "SPRING_DATASOURCE_PASSWORD=by-hand")
+
+
+def arrange_leaving(case, go):
+    originals.ds_api(go, "ds", SCHEDULER)
+    originals.devcontainer(go, "box", BOX, {"home": "/data"})
+    until(lambda: case.get(CLAIM, "home-box-0"))
+    case.delete(DS, "ds")
+    case.delete(DEV, "box")
+
+
+def arrange_catalog(case, go):
+    go.create(REPO, "old", {"annotations": PAUSED}, spec={"url": "https://charts.example.com", "syncPeriod": 0})
+    marks = {"labels": {REPO_LABEL: "old"}, "finalizers": [f"{GROUP}/cleanup"]}
+    go.create(VERSION, "old-web-1.0.0", marks, spec={"versionName": "1.0.0"})
+
+
+def snapshot(case):
+    """The namespace's objects by type and name, once all its pods are up."""
+    for workload in (*case.select(DEPLOYMENT), *case.select(STATEFUL_SET)):
+        status = workload["status"]
+        assert status.get("observedGeneration") == workload["metadata"]["generation"]
+        assert {status.get(key, 0) for key in ("replicas", "updatedReplicas", "readyReplicas")} == {
+            workload["spec"]["replicas"]
+        }
+    apis = (CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, STATEFUL_SET)
+    found = {(api, item["metadata"]["name"]): item for api in apis for item in case.select(api)}
+    assert all(condition(item, "Ready").get("status") == "True" for (api, _), item in found.items() if api == POD)
+    assert not any("deletionTimestamp" in item["metadata"] for item in found.values())
+    return SimpleNamespace(get=lambda api, name: found[api, name], pods=case.pod_uids(None))
+
+
+@pytest.fixture(scope="module")
+def site(own_sandbox):
+    admin = Cluster(own_sandbox.kubeconfig)
+    admin.install_crds(*map(open_crd, (APP, DEV, GAME, DS, REPO, VERSION)))
+    scenes = {name.removeprefix("arrange_"): value for name, value in globals().items() if name.startswith("arrange_")}
+    cases = {name: admin.in_new_namespace(name) for name in scenes}
+    for name, case in cases.items():
+        until(lambda case=case: case.get(originals.SERVICE_ACCOUNT, "default"))
+        scenes[name](case, acting_as(case, "manager"))
+    before = {name: until(lambda case=case: snapshot(case)) for name, case in cases.items()}
+
+    admin.install_crds()
+    with Daemon(own_sandbox, env={"KUBECONFIG": str(least_privileged_kubeconfig(admin))}) as daemon:
+        yield SimpleNamespace(sandbox=own_sandbox, daemon=daemon, case=lambda name: (cases[name], before[name]))
+        assert "Traceback" not in daemon.log
+        assert "forbidden: User" not in daemon.log
+
+
+def assert_in_place(case, before, *children):
+    assert [uid(case.get(*child)) for child in children] == [uid(before.get(*child)) for child in children]
+
+
+def node_ports(cluster, name):
+    return [port["nodePort"] for port in cluster.get(SERVICE, name)["spec"]["ports"]]
+
+
+def variables(workload):
+    return {variable["name"]: variable for variable in container(workload).get("env", [])}
+
+
+def test_an_app_keeps_its_pods_and_ports_and_what_others_added(site):
+    case, before = site.case("web")
+
+    case.ready(APP, "web")
+
+    assert_in_place(case, before, (DEPLOYMENT, "web"), (SERVICE, "web"), (INGRESS, "web"))
+    assert case.get(DEPLOYMENT, "web")["spec"] == before.get(DEPLOYMENT, "web")["spec"]
+    assert case.get(DEPLOYMENT, "web")["metadata"]["labels"]["team"] == "a"
+    assert case.get(SERVICE, "web")["spec"] == before.get(SERVICE, "web")["spec"]
+    assert case.pod_uids(None) == before.pods
+    (path,) = case.get(INGRESS, "web")["spec"]["rules"][0]["http"]["paths"]
+    assert path["backend"]["service"]["port"] == {"number": 80}
+    assert [event["count"] for event in case.events("web") if event["reason"] == "TookOver"] == [1]
+    assert site.daemon.runs_in(case) == 1
+
+
+def test_what_is_dropped_from_the_spec_afterwards_is_removed(site):
+    case, before = site.case("web")
+    case.ready(APP, "web")
+
+    case.patch(APP, "web", spec={"envs": WEB["envs"][:1], "ports": WEB["ports"][:1], "resources": None})
+
+    case.ready(APP, "web")
+    deployment = case.get(DEPLOYMENT, "web")
+    assert variables(deployment).keys() == {"KEPT", "BY_HAND"}
+    assert [port["containerPort"] for port in container(deployment)["ports"]] == [8080]
+    assert not container(deployment)["resources"]
+    assert node_ports(case, "web") == node_ports(before, "web")[:1]
+
+
+def test_a_wrong_container_port_is_corrected_and_a_stale_ingress_removed(site):
+    case, before = site.case("dns")
+
+    case.ready(APP, "dns")
+
+    assert container(case.get(DEPLOYMENT, "dns"))["ports"] == [{"containerPort": 53, "protocol": "UDP"}]
+    assert node_ports(case, "dns") == node_ports(before, "dns")
+    assert case.get(INGRESS, "dns") is None
+
+
+def test_a_child_that_the_object_does_not_own_is_not_taken(site):
+    case, before = site.case("stranger")
+
+    case.when(APP, "web", "Stalled", "Conflict", "Service/web")
+    case.delete(APP, "web")
+
+    case.gone(APP, "web")
+    assert version(case.get(SERVICE, "web")) == version(before.get(SERVICE, "web"))
+
+
+def test_a_dev_container_keeps_its_fixed_fields_its_volumes_and_its_ports(site):
+    case, before = site.case("box")
+
+    app = case.ready(DEV, "box")
+
+    assert_in_place(
+        case, before, (STATEFUL_SET, "box"), (SERVICE, "box"), (CLAIM, "home-box-0"), (CLAIM, "cache-box-0")
+    )
+    now, then = (cluster.get(STATEFUL_SET, "box")["spec"] for cluster in (case, before))
+    for field in ("selector", "serviceName", "podManagementPolicy", "volumeClaimTemplates"):
+        assert now[field] == then[field]
+    pod = case.get(POD, "box-0")
+    mounts = {mount["mountPath"]: mount["name"] for mount in container(pod)["volumeMounts"]}
+    assert (mounts["/data"], mounts["/cache"]) == ("home", "cache")
+    assert not {"env", "livenessProbe"} & container(pod).keys()
+    assert "initContainers" not in pod["spec"]
+    assert node_ports(case, "box") == node_ports(before, "box")
+    assert app["status"]["nodePortAssigned"] == node_ports(before, "box")[0]
+    assert app["metadata"]["finalizers"] == ["upkeep.dev/finalizer"]
+    assert [claim["metadata"].get("ownerReferences") for claim in case.select(CLAIM)] == [None, None]
+
+    case.patch(DEV, "box", spec={"service": None})
+
+    case.ready(DEV, "box")
+    assert node_ports(case, "box") == node_ports(before, "box")[:1]
+    assert uid(case.get(POD, "box-0")) == uid(pod)
+
+
+def test_a_game_keeps_its_world_and_its_node_ports_and_gains_udp(site):
+    case, before = site.case("game")
+
+    case.ready(GAME, "game")
+
+    assert_in_place(case, before, (SERVICE, "game"), (CLAIM, "game"))
+    ports = case.get(SERVICE, "game")["spec"]["ports"]
+    assert [(port["name"], port["protocol"]) for port in ports] == [("udp-7777", "UDP"), ("tcp-8888", "TCP")]
+    assert node_ports(case, "game") == node_ports(before, "game")
+    claim = case.get(CLAIM, "game")
+    assert claim["spec"] == before.get(CLAIM, "game")["spec"]
+    assert "ownerReferences" not in claim["metadata"]
+    assert uid(case.get(POD, "game")) != uid(before.get(POD, "game"))
+
+    case.patch(GAME, "game", spec={"server": {"ports": PORTS[:1]}})
+
+    case.ready(GAME, "game")
+    assert node_ports(case, "game") == node_ports(before, "game")[:1]
+
+
+def test_a_game_that_was_turned_off_meanwhile_stops(site):
+    case, before = site.case("game")
+
+    case.when(GAME, "off", "Ready", "Off", status="False")
+
+    assert case.get(POD, "off") is None
+    assert_in_place(case, before, (SERVICE, "off"), (CLAIM, "off"))
+
+
+def test_a_paused_object_is_not_taken_over_but_its_deletion_follows_the_spec(site):
+    case, before = site.case("paused")
+    for name in ("kept", "spent"):
+        case.when(GAME, name, "Ready", "Paused", status="False")
+        assert version(case.get(SERVICE, name)) == version(before.get(SERVICE, name))
+
+        case.delete(GAME, name)
+        case.gone(GAME, name)
+
+    (claim,) = case.select(CLAIM)
+    assert uid(claim) == uid(before.get(CLAIM, "kept"))
+    assert not {"ownerReferences", "deletionTimestamp"} & claim["metadata"].keys()
+    assert case.select(SERVICE) == case.select(POD) == []
+
+
+def test_a_schedulers_password_moves_into_a_secret(site):
+    case, before = site.case("scheduler")
+
+    app = case.ready(DS, "ds")
+
+    assert_in_place(case, before, (DEPLOYMENT, "ds-api-deployment"), (SERVICE, "ds-api-service"))
+    assert node_ports(case, "ds-api-service") == node_ports(before, "ds-api-service")
+    found = variables(case.get(DEPLOYMENT, "ds-api-deployment"))
+    assert found["SPRING_DATASOURCE_PASSWORD"].keys() == {"name", "valueFrom"}
+    assert "REGISTRY_ZOOKEEPER_CONNECT_STRING" not in found
+    assert app["metadata"]["finalizers"] == ["upkeep.dev/finalizer"]
+
+    case.patch(DS, "ds", spec={"deployment": None})
+
+    case.ready(DS, "ds")
+    assert found.keys() - variables(case.get(DEPLOYMENT, "ds-api-deployment")).keys() == {"DROPPED"}
+
+
+def test_a_deletion_that_waited_for_the_original_operator_ends_and_costs_no_claim(site):
+    case, before = site.case("leaving")
+
+    case.gone(DS, "ds")
+    case.gone(DEV, "box")
+
+    assert case.select(DEPLOYMENT) == case.select(STATEFUL_SET) == case.select(SERVICE) == []
+    assert_in_place(case, before, (CLAIM, "home-box-0"))
+    assert "deletionTimestamp" not in case.get(CLAIM, "home-box-0")["metadata"]
+
+
+def test_a_repo_deleted_before_its_first_sync_releases_the_old_catalog(site):
+    case, _ = site.case("catalog")
+    case.when(REPO, "old", "Ready", "Paused", status="False")
+
+    case.delete(REPO, "old")
+
+    case.gone(REPO, "old")
+    assert dig(case.get(VERSION, "old-web-1.0.0"), "metadata", "finalizers") is None
+
+
+def test_the_documented_way_back_and_a_second_takeover(site):
+    """It stops the module's daemon, so it comes last."""
+    case, before = site.case("dns")
+    case.create(APP, "new", spec={"size": 0, "image": "new:1"})
+    for name in ("dns", "new"):
+        case.ready(APP, name)
+    site.daemon.stop()
+    script = re.search(r"## The way back.*?```sh\n(.*?)```", (CHECKOUT / "docs/takeover.md").read_text(), re.DOTALL)[1]
+    home = site.sandbox.folder
+    env = {
+        "PATH": f"{kubernetes_bin()}:{os.defpath}",
+        "KUBECONFIG": str(case.kubeconfig),
+        "HOME": str(home),
+        "ns": "dns",
+    }
+
+    subprocess.run(["sh", "-ec", script], env=env, check=True, timeout=120)
+
+    for app in case.select(APP):
+        assert json.loads(app["metadata"]["annotations"]["spec"]) == app["spec"]
+        assert "finalizers" not in app["metadata"]
+
+    deployment = case.get(DEPLOYMENT, "dns")
+    container(deployment)["env"] = [{"name": "MEANWHILE", "value": "1"}]
+    acting_as(case, "manager").patch(DEPLOYMENT, "dns", spec=deployment["spec"])
+    with Daemon(site.sandbox):
+        until(lambda: not variables(case.get(DEPLOYMENT, "dns")))
+    assert_in_place(case, before, (DEPLOYMENT, "dns"))
