@@ -16,7 +16,7 @@ from tests.support.samples import CHECKOUT, open_crd
 from tests.support.waiting import until
 from tests.takeover import originals
 from tests.takeover.originals import APP, DEV, DS, GAME, REPO, acting_as
-from upkeep.components.api import CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, STATEFUL_SET
+from upkeep.components.api import CLAIM, CONFIG_MAP, DEPLOYMENT, INGRESS, POD, SERVICE, STATEFUL_SET
 from upkeep.components.documents import condition, dig
 from upkeep.components.helmrepo.names import GROUP, REPO_LABEL, VERSION
 from upkeep.sandbox.programs import kubernetes_bin
@@ -68,6 +68,23 @@ def arrange_web(case, go):
 
 def arrange_dns(case, go):
     originals.app_service(go, "dns", DNS, edited={"hostname": None})
+
+
+def arrange_repeats(case, go):
+    go.create(CONFIG_MAP, "settings", data={"level": "1"})
+    level = {"name": "LEVEL", "valueFrom": {"configMapKeyRef": {"name": "settings", "key": "level"}}}
+    envs = [{"name": "A", "value": "1"}, level, {"name": "A", "value": "2"}]
+    ports = [port | {"targetPort": 8080} for port in WEB["ports"]]
+    originals.app_service(go, "web", WEB | {"size": 1, "envs": envs, "ports": ports})
+
+
+def arrange_unfit(case, go):
+    originals.app_service(go, "web", WEB | {"size": 1}, edited={"ports": None})
+    go.create(APP, "bare")
+    go.create(GAME, "game", spec={"storage": "", "server": {"on": False, "image": "", "working_dir": ""}})
+    go.create(DEV, "box", {"finalizers": [originals.DEV_FINALIZER]}, spec={"statefulset": {"image": ""}})
+    go.create(DEV, "bare", {"finalizers": [originals.DEV_FINALIZER]})
+    go.create(DS, "ds", {"finalizers": originals.DS_FINALIZERS}, spec={"datasource": {"url": ""}})
 
 
 def arrange_stranger(case, go):
@@ -194,6 +211,47 @@ def test_a_wrong_container_port_is_corrected_and_a_stale_ingress_removed(site):
     assert container(case.get(DEPLOYMENT, "dns"))["ports"] == [{"containerPort": 53, "protocol": "UDP"}]
     assert node_ports(case, "dns") == node_ports(before, "dns")
     assert case.get(INGRESS, "dns") is None
+
+
+def test_repeated_ports_and_variables_are_reduced_in_one_rollout(site):
+    case, _ = site.case("repeats")
+
+    case.ready(APP, "web")
+
+    deployment = case.get(DEPLOYMENT, "web")
+    assert [port["containerPort"] for port in container(deployment)["ports"]] == [8080]
+    assert [entry.get("value") for entry in container(deployment)["env"]] == ["2", None]
+    assert deployment["metadata"]["annotations"]["deployment.kubernetes.io/revision"] == "2"
+
+
+def test_an_object_that_our_crd_would_refuse_stalls_and_is_taken_over_once_mended(site):
+    case, before = site.case("unfit")
+    case.when(APP, "web", "Stalled", "InvalidSpec", "spec.hostname")
+    assert version(case.get(DEPLOYMENT, "web")) == version(before.get(DEPLOYMENT, "web"))
+
+    case.patch(APP, "web", spec={"ports": WEB["ports"]})
+
+    case.ready(APP, "web")
+    assert case.pod_uids(None) == before.pods
+
+
+@pytest.mark.parametrize(("api", "name"), [(APP, "bare"), (GAME, "game"), (DEV, "box"), (DS, "ds")])
+def test_an_object_that_our_crd_would_refuse_can_be_deleted(site, api, name):
+    case, _ = site.case("unfit")
+    case.when(api, name, "Stalled", "InvalidSpec")
+
+    case.delete(api, name)
+
+    case.gone(api, name)
+
+
+def test_an_old_finalizer_on_an_object_without_a_spec_goes_once_it_has_one(site):
+    case, _ = site.case("unfit")
+    case.delete(DEV, "bare")
+
+    case.patch(DEV, "bare", spec=BOX)
+
+    case.gone(DEV, "bare")
 
 
 def test_a_child_that_the_object_does_not_own_is_not_taken(site):
@@ -324,6 +382,7 @@ def test_the_documented_way_back_and_a_second_takeover(site):
     for name in ("dns", "new"):
         case.ready(APP, name)
     site.daemon.stop()
+    template = case.get(DEPLOYMENT, "dns")["spec"]["template"]
     script = re.search(r"## The way back.*?```sh\n(.*?)```", (CHECKOUT / "docs/takeover.md").read_text(), re.DOTALL)[1]
     home = site.sandbox.folder
     env = {
@@ -340,6 +399,7 @@ def test_the_documented_way_back_and_a_second_takeover(site):
         assert "finalizers" not in app["metadata"]
 
     deployment = case.get(DEPLOYMENT, "dns")
+    assert deployment["spec"]["template"] == template
     container(deployment)["env"] = [{"name": "MEANWHILE", "value": "1"}]
     acting_as(case, "manager").patch(DEPLOYMENT, "dns", spec=deployment["spec"])
     with Daemon(site.sandbox):
