@@ -91,6 +91,7 @@ def run(
     from upkeep.components.scope import Scope, ScopeError
     from upkeep.kube.connection import NoClusterError
     from upkeep.reconciler import daemon, logs
+    from upkeep.reconciler.backend import Backend, BackendError
     from upkeep.reconciler.errors import StartupError
     from upkeep.sandbox import programs
     from upkeep.stacks.manifests import ManifestError, load_settings
@@ -98,7 +99,8 @@ def run(
     try:
         settings = load_settings(config)
         scope = Scope(tuple(kinds or ()), tuple(namespaces or ()), selector)
-    except (ManifestError, ScopeError) as error:
+        own_backend = Backend.parse(backend, os.environ) if backend else None
+    except (BackendError, ManifestError, ScopeError) as error:
         say(str(error))
         raise typer.Exit(2) from None
     logs.configure(log_level, as_json=log_format is LogFormat.JSON)
@@ -108,7 +110,7 @@ def run(
         settings=settings,
         context=context,
         state_namespace=state_namespace,
-        backend=backend,
+        backend=own_backend,
         scope=scope,
         lease_seconds=lease_seconds,
         watch_seconds=watch_seconds,

@@ -12,7 +12,8 @@ from upkeep.components.scope import Scope
 from upkeep.kube.client import Client
 from upkeep.reconciler.lookups import Lookups
 from upkeep.reconciler.queueing import Priority
-from upkeep.reconciler.state import STATE_OF, SUBJECT, Stamp, stack_of, stamp_of
+from upkeep.reconciler.state import SUBJECT, StackId, Stamp, StateStore
+from upkeep.reconciler.state_key import STATE_OF
 from upkeep.reconciler.store import Store
 from upkeep.reconciler.subject import Subject
 from upkeep.reconciler.watching import Sink, Watch
@@ -23,7 +24,7 @@ class Cache:
         self,
         client: Client,
         scope: Scope,
-        state_namespace: str,
+        states: StateStore,
         watch_seconds: int,
         wake: Callable[[Ref, Priority], None],
         stop: threading.Event,
@@ -33,6 +34,7 @@ class Cache:
         self._kinds, self._watch_seconds = scope.served, watch_seconds
         self.orphaning: dict[Ref, str] = {}
         """The UIDs of objects seen in a `--cascade=orphan` delete, whose mark is gone before a pass can read it."""
+        self._stamp_of = states.stamp_of
         self._lock = threading.Lock()
         self._lookups: dict[Api, Lookups] = {}
         self._looked_up: dict[Ref, set[Ref]] = {}
@@ -49,7 +51,7 @@ class Cache:
         }
         child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.child_apis, *kind.record_apis))
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
-        self._states = watched(SECRET, self._subject, namespace=state_namespace, selector=STATE_OF, metadata_only=True)
+        self._states = watched(SECRET, self._subject, namespace=states.namespace, selector=STATE_OF, metadata_only=True)
 
     def subject(self, ref: Ref) -> Json | None:
         return self._objects[ref.api].get(ref)
@@ -91,11 +93,13 @@ class Cache:
 
     def stamps(self, subject: Subject) -> dict[str, Stamp | None]:
         """By stack."""
-        own = (secret for secret in self.states(subject.ref) if secret["metadata"]["labels"][STATE_OF] == subject.uid)
-        return {stack: stamp_of(secret) for secret in own if (stack := stack_of(secret)) is not None}
+        states = self.states(subject.ref)
+        own = (id_ for id_ in states if id_.uid == subject.uid and not id_.is_set_aside)
+        return {id_.stack: self._stamp_of(states[id_]) for id_ in own}
 
-    def states(self, subject: Ref) -> list[Json]:
-        return list(self._states.concerning(subject).values())
+    def states(self, subject: Ref) -> dict[StackId, Json]:
+        secrets = self._states.concerning(subject).values()
+        return {id_: secret for secret in secrets if (id_ := StackId.of(subject, secret))}
 
     def lookup(self, subject: Ref, ref: Ref) -> Json | None:
         """Anyone's object, whose changes wake the subject from now on. A type is watched once it is needed."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from upkeep.components.api import Api, Json
 from upkeep.components.child import Ref
-from upkeep.components.documents import dig, replaced
+from upkeep.components.documents import dig, replaced, without
 
 
 def resources(checkpoint: Json | None) -> list[Json]:
@@ -19,23 +19,29 @@ def recorded_children(checkpoint: Json | None, apis: Iterable[Api]) -> dict[Ref,
 
 def forgetting(checkpoint: Json | None, urns: Collection[str]) -> Json | None:
     """The checkpoint without those resources, so that Pulumi neither trusts nor deletes them."""
-    if checkpoint is None or not resources(checkpoint):
-        return checkpoint
+    settled = checkpoint and replaced(checkpoint, "checkpoint.latest.pending_operations", None)
+    if settled is None or not urns:
+        return settled
 
     def scrubbed(entry: Json) -> Json:
         needs = {key: _less(value, urns) for key, value in entry.get("propertyDependencies", {}).items()}
         return entry | {"dependencies": _less(entry.get("dependencies"), urns), "propertyDependencies": needs}
 
     kept = [scrubbed(entry) for entry in resources(checkpoint) if entry["urn"] not in urns]
-    settled = replaced(checkpoint, "checkpoint.latest.pending_operations", None)
     return replaced(settled, "checkpoint.latest.resources", kept)
+
+
+def without_sources(checkpoint: Json) -> Json:
+    """Where in upkeep's own files each resource was declared is of no use to anyone."""
+    entries = [without(entry, ["sourcePosition", "stackTrace"]) for entry in resources(checkpoint)]
+    return replaced(checkpoint, "checkpoint.latest.resources", entries or None)
 
 
 def _children(checkpoint: Json | None, apis: list[Api]) -> Iterator[tuple[Ref, Json]]:
     for entry in resources(checkpoint):
         for api in apis:
             if entry["type"] == f"kubernetes:{api.group or 'core'}/{api.version}:{api.kind}":
-                namespace, _, name = entry["id"].rpartition("/")
+                namespace, _, name = entry.get("id", "").rpartition("/")
                 yield Ref(api, namespace, name), entry
 
 

@@ -14,6 +14,7 @@ from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
 from upkeep.kube.connection import connect
 from upkeep.reconciler import metrics
+from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.census import Census
 from upkeep.reconciler.election import Election
@@ -26,7 +27,8 @@ from upkeep.reconciler.runs import Toolchain
 from upkeep.reconciler.scratch import scratch_folder
 from upkeep.reconciler.serving import serve
 from upkeep.reconciler.shift import QUICK_THREADS, Shift
-from upkeep.reconciler.state import KEY_SECRET, StateStore
+from upkeep.reconciler.state import StateStore
+from upkeep.reconciler.state_key import KEY_SECRET
 from upkeep.reconciler.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -42,7 +44,7 @@ class Options:
     settings: Settings
     context: str | None
     state_namespace: str
-    backend: str | None
+    backend: Backend | None
     scope: Scope
     lease_seconds: int
     watch_seconds: int
@@ -73,13 +75,15 @@ class _Daemon:
         self._client = client.variant(may_write=lambda: self._election.leading or not self._has_key)
         self._has_key = False
         try:
-            self._states = StateStore(self._client, namespace)
+            self._states = StateStore(self._client, namespace, options.backend)
         except ApiError as error:
             raise StartupError(f"cannot open the state in namespace {namespace}: {error}") from None
         self._has_key = True
         _check_selector(client, namespace, scope.selector)
-        self._toolchain = Toolchain(options.pulumi, options.provider, kubeconfig, self._states.passphrase)
-        self._cache = Cache(client, scope, namespace, options.watch_seconds, self._wake, stop)
+        self._toolchain = Toolchain(
+            options.pulumi, options.provider, kubeconfig, self._states.passphrase, options.backend
+        )
+        self._cache = Cache(client, scope, self._states, options.watch_seconds, self._wake, stop)
         metrics.start_at_zero(scope.served, QUICK_THREADS + options.workers)
         Census(scope, self._cache, lambda: self._shift.queue if self._shift else None).register()
 
@@ -134,14 +138,13 @@ class _Daemon:
     def _new_shift(self) -> Shift:
         options = self._options
         queue: Queue[Ref] = Queue(observer=metrics.QueueObserver())
-        reconciler = Reconciler(
-            self._client, self._cache, self._states, options.scope.served, options.settings, queue.add
-        )
+        reconciler = Reconciler(self._client, self._cache, options.scope.served, options.settings, queue.add)
         workers = (
             Worker(self._toolchain, self._scratch / f"worker-{number}", options.run_timeout, self._heartbeat)
             for number in range(options.workers)
         )
-        return Shift(queue, reconciler, [Runner(self._client, self._states, worker) for worker in workers])
+        runners = [Runner(self._client, self._states, worker) for worker in workers]
+        return Shift(queue, reconciler, runners, self._cache.has_subject)
 
     def _wake(self, ref: Ref, priority: Priority) -> None:
         if shift := self._shift:

@@ -31,8 +31,9 @@ def destroy(runner: Runner, subject: Subject, *, orphaning: bool) -> list[Ref]:
 
 def destroy_records(runner: Runner, subject: Subject, stack: str) -> None:
     marked = _list_marked(runner.client, subject, [type_of(subject, stack)], f"{STACK}={stack}")
-    runner.destroy(subject, runner.states.load(subject, stack), _doomed(subject, marked))
-    runner.states.discard(subject.uid, stack)
+    state = runner.states.load(subject, stack)
+    runner.destroy(subject, state, _doomed(subject, marked))
+    runner.states.discard(state.id)
 
 
 def _list_marked(client: Client, subject: Subject, apis: Iterable[Api], *labels: str) -> dict[Ref, Json]:

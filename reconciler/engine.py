@@ -1,52 +1,30 @@
 """One Automation API run over a private file backend, in one CLI process. Only workers import this."""
 
 import json
-import os
 import shutil
-from collections.abc import Callable
 from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 
-import pulumi
 from pulumi import automation as auto
 from pulumi.automation._stack import StackInitMode
 
 from upkeep.components.api import Json
 from upkeep.components.documents import compact, dig
-from upkeep.components.kinds import KINDS
 from upkeep.reconciler.checkpoint import resources
-from upkeep.reconciler.runs import Outcome, Program, Run, Toolchain
+from upkeep.reconciler.runs import Outcome, Run, Toolchain
 from upkeep.reconciler.transcript import cause_in
-from upkeep.stacks.single import declare_app
-
-PROJECT = "upkeep"
-
-# Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
-_PROVIDER_CONFIG = {"kubernetes:enableConfigMapMutable": "true", "kubernetes:enableSecretMutable": "true"}
+from upkeep.reconciler.workspace import PROJECT, PROVIDER_CONFIG, cli_environment, inline, install_programs
 
 
 class Engine:
     def __init__(self, toolchain: Toolchain, folder: Path) -> None:
         self._home, self._work = folder / "home", folder / "run"
-        plugin = self._home / "plugins" / f"resource-kubernetes-v{version('pulumi-kubernetes')}"
-        plugin.mkdir(parents=True)
-        (plugin / "pulumi-resource-kubernetes").symlink_to(toolchain.provider)
-        os.environ["PATH"] = os.pathsep.join([str(toolchain.pulumi.parent), os.environ.get("PATH", os.defpath)])
+        install_programs(toolchain, self._home)
         self._command = auto.PulumiCommand()
         self._environment = {
-            # The CLI lives for a second. It collects garbage only near the limit.
-            "GOGC": "off",
-            "GOMEMLIMIT": "200MiB",
-            "KUBECONFIG": str(toolchain.kubeconfig) if toolchain.kubeconfig.exists() else "",
+            **cli_environment(toolchain),
             "PULUMI_BACKEND_URL": self._work.as_uri(),
             "PULUMI_CONFIG_PASSPHRASE": toolchain.passphrase,
-            "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
-            "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",
-            # The default of 50 requests a second would pace a stack of records. The API server has its own limits.
-            "PULUMI_K8S_CLIENT_BURST": "2000",
-            "PULUMI_K8S_CLIENT_QPS": "1000",
-            "PULUMI_SKIP_UPDATE_CHECK": "true",
             # Only the final checkpoint is kept, and a killed run is made good from the cluster.
             "PULUMI_EXPERIMENTAL": "true",
             "PULUMI_SKIP_CHECKPOINTS": "true",
@@ -57,7 +35,7 @@ class Engine:
             stack = _PrivateStack(run.stack, self._workspace(run), run.checkpoint)
             try:
                 if run.program:
-                    stack.up(program=_inline(run.program), color="never", suppress_outputs=True)
+                    stack.up(program=inline(run.program), color="never", suppress_outputs=True)
                 else:
                     stack.destroy(color="never")
             except auto.CommandError as error:
@@ -69,7 +47,7 @@ class Engine:
     def _workspace(self, run: Run) -> auto.LocalWorkspace:
         self._work.mkdir()
         salt = dig(run.checkpoint, "checkpoint", "latest", "secrets_providers", "state", "salt")
-        settings = compact(encryptionsalt=salt, config=_PROVIDER_CONFIG)
+        settings = compact(encryptionsalt=salt, config=PROVIDER_CONFIG)
         (self._work / "Pulumi.yaml").write_text(json.dumps({"name": PROJECT, "runtime": "python"}))
         (self._work / f"Pulumi.{run.stack}.yaml").write_text(json.dumps(settings))
         return _PrivateWorkspace(
@@ -78,14 +56,6 @@ class Engine:
             env_vars=self._environment,
             pulumi_command=self._command,
         )
-
-
-def _inline(program: Program) -> Callable[[], None]:
-    def declare() -> None:
-        for name, value in declare_app(KINDS[program.kind], program.app, children=program.children).items():
-            pulumi.export(name, value)
-
-    return declare
 
 
 class _PrivateWorkspace(auto.LocalWorkspace):

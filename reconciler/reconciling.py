@@ -26,7 +26,7 @@ from upkeep.reconciler.planning import Cause, Plan, Wanted, make_plan
 from upkeep.reconciler.queueing import Priority
 from upkeep.reconciler.reporting import Reporter, Verdict
 from upkeep.reconciler.running import Runner
-from upkeep.reconciler.state import STATE_OF, StateStore
+from upkeep.reconciler.strays import Strays
 from upkeep.reconciler.subject import FINALIZER, Subject
 from upkeep.reconciler.syncing import Sync
 
@@ -36,16 +36,16 @@ class Reconciler:
         self,
         client: Client,
         cache: Cache,
-        states: StateStore,
         kinds: Mapping[str, Kind[Any]],
         settings: Settings,
         wake: Callable[[Ref, Priority], None],
     ) -> None:
-        self._client, self._cache, self._states, self._kinds = client, cache, states, kinds
+        self._client, self._cache, self._kinds = client, cache, kinds
         self._settings, self._wake = settings, wake
         self._syncs: dict[Ref, Sync] = {}
         self._paces: dict[Ref, Pace] = {}
         self._reporter = Reporter(client)
+        self._strays = Strays(client, cache)
 
     def reconcile(self, ref: Ref, runner: Runner | None) -> Verdict:
         """Without a runner, the pass does all but run the engine, and says if that is needed."""
@@ -54,14 +54,17 @@ class Reconciler:
         subject = (
             Subject(self._kinds[ref.api.kind], document, self._reporter.generation(ref, document)) if document else None
         )
-        self._discard_leftover_state(ref, subject)
+        if strays := self._strays.due(ref, subject):
+            if runner is None:
+                return Verdict(needs_engine=True)
+            self._strays.discard(runner, strays)
         if subject is None:
             self._paces.pop(ref, None)
             self._syncs.pop(ref, None)
             self._reporter.forget(ref)
             self._cache.orphaning.pop(ref, None)
             self._cache.keep_lookups(ref, ())
-            return Verdict()
+            return Verdict(again_in=self._strays.again_in(ref))
 
         pace = self._paces.setdefault(ref, Pace())
         if subject.deleting:
@@ -166,22 +169,15 @@ class Reconciler:
                 destroy_records(runner, subject, stack)
                 return Verdict(needs_engine=True, priority=Priority.RESYNC)
             left = destroy(runner, subject, orphaning=orphaning)
+            if not left:
+                runner.discard(subject)
         except (ConvergeError, ApiError) as error:
             return _note_failure(Cause.DELETE, error, pace)
         if left:
             waiting = Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(map(str, left))} to go")
             return Verdict(waiting, again_in=30)
-        self._states.discard(subject.uid)
         self._client.patch_metadata(subject.kind.api, subject.document, finalizers=subject.others_finalizers)
         return Verdict()
-
-    def _discard_leftover_state(self, ref: Ref, subject: Subject | None) -> None:
-        """State outlives an object whose finalizer was removed by hand."""
-        uids = {secret["metadata"]["labels"][STATE_OF] for secret in self._cache.states(ref)}
-        if strays := uids - {subject and subject.uid}:
-            current = self._client.get(ref)
-            for uid in strays - {current and current["metadata"]["uid"]}:
-                self._states.discard(uid)
 
 
 def _has_spec(subject: Subject) -> bool:

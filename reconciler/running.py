@@ -11,11 +11,12 @@ from upkeep.kube.client import Client
 from upkeep.reconciler.checkpoint import forgetting
 from upkeep.reconciler.drift import amended_by_kubectl
 from upkeep.reconciler.errors import ConvergeError, RefusedError
+from upkeep.reconciler.keeping import InBackend, InSecrets
 from upkeep.reconciler.metrics import ENGINE_RUNS, ENGINE_SECONDS
 from upkeep.reconciler.planning import Cause, Plan, Wanted, rendering_of
 from upkeep.reconciler.rehearsal import is_invalid
-from upkeep.reconciler.runs import Program, Run
-from upkeep.reconciler.state import Stamp, StateStore, StoredState
+from upkeep.reconciler.runs import Program
+from upkeep.reconciler.state import StackId, Stamp, StateStore, StoredState
 from upkeep.reconciler.status import shorten
 from upkeep.reconciler.subject import Subject, is_terminating, title
 from upkeep.reconciler.worker import Worker
@@ -32,8 +33,13 @@ class Runner:
     """
 
     client: Client
-    states: StateStore
+    store: StateStore
     worker: Worker
+
+    @property
+    def states(self) -> InSecrets | InBackend:
+        backend = self.store.backend
+        return InBackend(self.store, self.worker, backend) if backend else InSecrets(self.store, self.worker)
 
     def up(self, wanted: Wanted, plan: Plan, state: StoredState, owned: Mapping[Ref, Json]) -> None:
         renderings = {child.ref: rendering_of(child.manifest) for child in wanted.children}
@@ -51,6 +57,12 @@ class Runner:
             self._run(subject, Cause.DELETE, state, trusted, None, None)
         self.sweep({ref: live for ref, live in doomed.items() if ref not in trusted and not is_terminating(live)})
 
+    def discard(self, subject: Subject) -> None:
+        """All the object's state."""
+        main = StackId(subject.ref, subject.uid)
+        for id_ in dict.fromkeys([*self.store.stacks(subject.ref, subject.uid), main]):
+            self.states.discard(id_)
+
     def sweep(self, orphans: Mapping[Ref, Json]) -> None:
         """Delete children that no state knows of, without waiting."""
         for ref, live in orphans.items():
@@ -66,16 +78,14 @@ class Runner:
         stamp: Stamp | None,
     ) -> None:
         untrusted = {entry["urn"] for ref, entry in state.recorded.items() if ref not in trusted}
-        log.debug("%s: running the engine (%s)", title(subject.ref), " ".join([cause, state.stack]).strip())
+        log.debug("%s: running the engine (%s)", title(subject.ref), " ".join([cause, state.id.stack]).strip())
         ENGINE_RUNS.labels(subject.kind.api.kind, cause).inc()
-        name = _stack_name(subject, state.stack)
         with ENGINE_SECONDS.labels(subject.kind.api.kind).time():
-            outcome = self.worker.run(Run(name, forgetting(state.checkpoint, untrusted), program))
+            state, outcome = self.states.run(state, forgetting(state.checkpoint, untrusted), program)
         error = shorten(outcome.error or "")
         if error:
             stamp = stamp._replace(refusal=error) if stamp and is_invalid(error) else None
-        if outcome.checkpoint:
-            self.states.save(subject, state, outcome.checkpoint, stamp)
+        self.states.save(state, outcome, stamp)
         if error:
             raise RefusedError("InvalidSpec", error) if stamp else ConvergeError("RunFailed", error)
 
@@ -101,8 +111,3 @@ def _accurate(state: StoredState, live: Mapping[Ref, Json]) -> set[Ref]:
         and dig(entry, "outputs", "metadata", "uid") == live[ref]["metadata"]["uid"]
         and rendering_of(entry.get("inputs")) == rendering_of(live[ref])
     }
-
-
-def _stack_name(subject: Subject, stack: str) -> str:
-    readable = title(subject.ref).lower().replace("/", ".")
-    return ".".join(filter(None, [readable[:60], subject.uid[:8], stack]))

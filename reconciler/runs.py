@@ -1,12 +1,15 @@
 """What the daemon and its worker processes say to each other."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from upkeep.components.api import Json
 from upkeep.components.child import Child
 from upkeep.components.kind import App
+from upkeep.reconciler.backend import Backend
+from upkeep.reconciler.locks import Unfinished
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Toolchain:
     kubeconfig: Path
     """Does not exist where the daemon runs in the cluster."""
     passphrase: str = field(repr=False)
+    backend: Backend | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Program:
 
 @dataclass(frozen=True)
 class Run:
+    """Over a private backend, which lasts for this run."""
+
     stack: str
     checkpoint: Json | None
     program: Program | None
@@ -34,7 +40,47 @@ class Run:
 
 
 @dataclass(frozen=True)
+class Export:
+    """Reads a checkpoint from the user's backend. The outcome has none if there is no such stack."""
+
+    stack: str
+
+
+@dataclass(frozen=True)
+class Update:
+    """A run over a stack in the user's backend."""
+
+    stack: str
+    unfinished: Unfinished
+    checkpoint: Json | None
+    """None creates the stack."""
+    pruned: bool
+    """Whether the checkpoint must first replace the backend's."""
+    program: Program | None
+
+
+@dataclass(frozen=True)
+class Remove:
+    """Takes a stack out of the user's backend, and leaves its resources alone."""
+
+    stack: str
+    unfinished: Unfinished
+
+
+Request = Run | Export | Update | Remove
+
+
+class Fault(StrEnum):
+    """What a person must see to in the user's backend. The values are reasons in a status."""
+
+    LOCKED = "StackLocked"
+    UNREADABLE = "StateUnreadable"
+    WRONG_KEY = "WrongKey"
+
+
+@dataclass(frozen=True)
 class Outcome:
     checkpoint: Json | None = None
     """None if the run left nothing that can be trusted."""
     error: str | None = None
+    fault: Fault | None = None

@@ -5,6 +5,7 @@ import math
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 
 from upkeep.components.child import Ref
 from upkeep.kube.client import ApiError
@@ -21,9 +22,11 @@ _IDLE_SECONDS = 300
 
 
 class Shift:
-    def __init__(self, queue: Queue[Ref], reconciler: Reconciler, runners: list[Runner]) -> None:
+    def __init__(
+        self, queue: Queue[Ref], reconciler: Reconciler, runners: list[Runner], is_served: Callable[[Ref], bool]
+    ) -> None:
         self.queue = queue
-        self._reconciler, self._runners = reconciler, runners
+        self._reconciler, self._runners, self._is_served = reconciler, runners, is_served
         self._errors: Counter[Ref] = Counter()
         self._engaged: dict[Ref, Runner] = {}
         lanes = [None] * QUICK_THREADS + [*runners]
@@ -56,7 +59,8 @@ class Shift:
         while not self.queue.closed:
             if taken := self.queue.take(Lane.ENGINE if runner else Lane.QUICK, _IDLE_SECONDS):
                 ref, started = taken[0], time.monotonic()
-                if runner:
+                # A pass that clears up after a vanished object is not to be abandoned for its absence.
+                if runner and self._is_served(ref):
                     self._engaged[ref] = runner
                 try:
                     with logs.about(ref):

@@ -1,33 +1,37 @@
-"""Keeps each stack's checkpoint in a Secret. The cluster is the truth; this is a cache."""
+"""Keeps a Secret for each stack: what its last run was given and, without a backend, its checkpoint."""
 
 import base64
 import gzip
+import hashlib
 import hmac
 import json
 import logging
-import secrets
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from upkeep.components.api import NAMESPACE, SECRET, Json
+from upkeep.components.api import SECRET, Json
 from upkeep.components.child import Ref
 from upkeep.components.documents import compact, dig, digest
-from upkeep.kube.client import ApiError, Client
-from upkeep.reconciler.checkpoint import recorded_children
-from upkeep.reconciler.errors import BlockedError, StartupError
-from upkeep.reconciler.subject import Subject, title
+from upkeep.kube.client import Client
+from upkeep.reconciler.backend import Backend
+from upkeep.reconciler.errors import BlockedError
+from upkeep.reconciler.locks import Unfinished
+from upkeep.reconciler.state_key import FORMAT, FORMAT_VERSION, KEY_SECRET, STATE_OF, load_key
+from upkeep.reconciler.subject import title
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-KEY_SECRET = "upkeep-state-key"
-STATE_OF = "upkeep.dev/state-of"
-"""Label: the UID of the object."""
 SUBJECT = "upkeep.dev/subject"
-_FORMAT = "upkeep.dev/format"
-_UNREADABLE = "-unreadable"
+_BACKEND = "upkeep.dev/backend"
+_CHECKSUM = "upkeep.dev/checksum"
 _KEY_ID = "upkeep.dev/key-id"
+_SEAL = "upkeep.dev/seal"
+_UNFINISHED = "upkeep.dev/unfinished"
 _STAMP = ("upkeep.dev/fingerprint", "upkeep.dev/sync-request", "upkeep.dev/refusal")
+_SEALED = (FORMAT, _KEY_ID, SUBJECT, _BACKEND, _CHECKSUM, *_STAMP)
+_UNREADABLE = "unreadable"
+_NAME = re.compile(r"upkeep-state-(?P<uid>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:-(?P<stack>.+))?")
 
 
 class Stamp(NamedTuple):
@@ -39,133 +43,160 @@ class Stamp(NamedTuple):
     """Why the API server found those inputs invalid, if it did."""
 
 
+class StackId(NamedTuple):
+    ref: Ref
+    uid: str
+    stack: str = ""
+    """Empty for the object's main stack."""
+
+    @property
+    def name(self) -> str:
+        """In Pulumi. It is stored in backends: never change how it is made."""
+        readable = title(self.ref).lower().replace("/", ".")
+        return ".".join(filter(None, [readable[:60], self.uid[:8], self.stack]))
+
+    @property
+    def secret_name(self) -> str:
+        return f"upkeep-state-{self.uid}-{self.stack}".removesuffix("-")
+
+    @property
+    def is_set_aside(self) -> bool:
+        return self.stack.endswith(_UNREADABLE)
+
+    @classmethod
+    def of(cls, ref: Ref, secret: Json) -> "StackId | None":
+        """By the Secret's name, which nothing can damage."""
+        found = _NAME.fullmatch(secret["metadata"]["name"])
+        return cls(ref, found["uid"], found["stack"] or "") if found else None
+
+
 @dataclass(frozen=True)
 class StoredState:
-    stack: str
-    """Empty for the object's main stack."""
+    id: StackId
     secret: Json | None = None
     checkpoint: Json | None = None
     stamp: Stamp | None = None
+    unfinished: Unfinished = field(default_factory=dict)
     recorded: dict[Ref, Json] = field(default_factory=dict)
     """Each child's entry in the checkpoint."""
 
 
-def stamp_of(secret: Json | None) -> Stamp | None:
-    annotations = dig(secret, "metadata", "annotations", default={})
-    return Stamp(*(annotations.get(key, "") for key in _STAMP)) if _STAMP[0] in annotations else None
-
-
-def stack_of(secret: Json) -> str | None:
-    """None for a copy that was set aside."""
-    name, prefix = secret["metadata"]["name"], _secret_name(secret["metadata"]["labels"][STATE_OF], "")
-    return None if name.endswith(_UNREADABLE) else str(name.removeprefix(prefix).removeprefix("-"))
-
-
-def _secret_name(uid: str, stack: str) -> str:
-    return f"upkeep-state-{uid}-{stack}".removesuffix("-")
-
-
 class StateStore:
-    def __init__(self, client: Client, namespace: str) -> None:
-        self._client, self._namespace = client, namespace
-        self.passphrase = self._load_key()
+    def __init__(self, client: Client, namespace: str, backend: Backend | None = None) -> None:
+        self._client, self.namespace, self.backend = client, namespace, backend
+        self.passphrase = load_key(client, namespace)
         self._key_id = digest(self.passphrase)[:12]
+        self._backend_id = backend.digest if backend else None
 
-    def load(self, subject: Subject, stack: str = "") -> StoredState:
-        secret = self._client.get(Ref(SECRET, self._namespace, _secret_name(subject.uid, stack)))
-        if secret is None:
-            return StoredState(stack)
+    def stamp_of(self, secret: Json) -> Stamp | None:
+        """From the metadata alone. None for state that this daemon cannot use, so that a run looks into it."""
+        notes = _annotations(secret)
+        usable = self._is_sealed(secret) and notes.get(_BACKEND) == self._backend_id and _STAMP[0] in notes
+        return Stamp(*(notes.get(key, "") for key in _STAMP)) if usable else None
+
+    def load(self, id_: StackId) -> StoredState:
+        state = self.peek(id_)
+        if (secret := state.secret) is None:
+            return state
         self._require_ours(secret)
         packed = base64.b64decode(dig(secret, "data", "checkpoint", default=""))
-        if not hmac.compare_digest(self._seal(packed), dig(secret, "data", "seal", default="")):
-            self._set_aside(subject, secret)
-            return StoredState(stack, secret)
-        checkpoint = json.loads(gzip.decompress(packed))
-        recorded = recorded_children(checkpoint, [*subject.kind.child_apis, *subject.kind.record_apis])
-        return StoredState(stack, secret, checkpoint, stamp_of(secret), recorded)
+        if not self._is_sealed(secret) or _annotations(secret).get(_CHECKSUM) != _checksum(packed):
+            self._set_aside(id_, secret)
+            return state
+        checkpoint = json.loads(gzip.decompress(packed)) if packed and not self.backend else None
+        return replace(state, checkpoint=checkpoint, stamp=self.stamp_of(secret))
 
-    def save(self, subject: Subject, loaded: StoredState, checkpoint: Json, stamp: Stamp | None) -> None:
-        """Fails with 409 if someone else has written the state since it was `loaded`."""
-        packed = gzip.compress(json.dumps(checkpoint, separators=(",", ":")).encode(), compresslevel=6)
-        annotations = {_FORMAT: str(FORMAT_VERSION), _KEY_ID: self._key_id}
-        annotations |= {key: value for key, value in zip(_STAMP, stamp or (), strict=False) if value}
-        data = {"checkpoint": base64.b64encode(packed).decode(), "seal": self._seal(packed)}
-        self._write(subject, _secret_name(subject.uid, loaded.stack), annotations, data, loaded.secret)
+    def peek(self, id_: StackId) -> StoredState:
+        """Only what is of use however damaged the rest may be."""
+        secret = self._get(id_)
+        marks = re.findall(r"([^\s=]+)=([0-9]{1,12})\b", _annotations(secret).get(_UNFINISHED, ""))
+        return StoredState(id_, secret, unfinished={host: int(since) for host, since in marks})
 
-    def discard(self, uid: str, stack: str | None = None) -> None:
-        """The state of one stack, or all of the object's."""
-        name = None if stack is None else f"metadata.name={_secret_name(uid, stack)}"
-        for secret in self._client.select(SECRET, self._namespace, f"{STATE_OF}={uid}", name):
+    def save(self, state: StoredState) -> StoredState:
+        """Fails with 409 if someone else has written the state since it was loaded."""
+        packed = b""
+        if state.checkpoint and not self.backend:
+            packed = gzip.compress(json.dumps(state.checkpoint, separators=(",", ":")).encode(), compresslevel=6)
+        notes = {
+            FORMAT: str(FORMAT_VERSION),
+            _KEY_ID: self._key_id,
+            _BACKEND: self._backend_id,
+            _CHECKSUM: _checksum(packed),
+            _UNFINISHED: " ".join(f"{host}={since}" for host, since in state.unfinished.items()),
+            **dict(zip(_STAMP, state.stamp or (), strict=False)),
+        }
+        secret = self._secret(state.id, {"checkpoint": base64.b64encode(packed).decode()} if packed else {})
+        secret["metadata"]["annotations"] |= {key: value for key, value in notes.items() if value}
+        secret["metadata"]["annotations"][_SEAL] = self._seal(secret)
+        return replace(state, secret=self._write(secret, state.secret))
+
+    def delete(self, id_: StackId) -> None:
+        """The stack's Secret, and any copy that was set aside."""
+        for secret in filter(None, map(self._get, (_aside(id_), id_))):
             self._client.delete(SECRET, secret)
 
+    def stacks(self, ref: Ref, uid: str) -> list[StackId]:
+        """Those of the object that have a labelled Secret."""
+        found = (StackId.of(ref, secret) for secret in self._client.select(SECRET, self.namespace, f"{STATE_OF}={uid}"))
+        return [id_ for id_ in found if id_ and id_.uid == uid]
+
+    def _get(self, id_: StackId) -> Json | None:
+        return self._client.get(Ref(SECRET, self.namespace, id_.secret_name))
+
     def _require_ours(self, secret: Json) -> None:
-        annotations = dig(secret, "metadata", "annotations", default={})
-        place = f"{self._namespace}/{secret['metadata']['name']}"
-        version = annotations.get(_FORMAT, "")
-        if version.isdecimal() and int(version) > FORMAT_VERSION:
+        """A value that no upkeep would write is damage, and so is another key's ID under our key's seal."""
+        notes, place = _annotations(secret), f"{self.namespace}/{secret['metadata']['name']}"
+        version, key_id = notes.get(FORMAT, ""), notes.get(_KEY_ID, "")
+        if re.fullmatch(r"[0-9]{1,4}", version) and int(version) > FORMAT_VERSION:
             message = f"the state in Secret {place} has format {version}, and this upkeep reads up to {FORMAT_VERSION}"
             raise BlockedError("StateTooNew", f"{message}; upgrade upkeep")
-        if annotations.get(_KEY_ID, self._key_id) != self._key_id:
+        foreign = re.fullmatch(r"[0-9a-f]{12}", key_id) and key_id != self._key_id
+        if foreign and notes.get(_SEAL) != self._seal(secret, {_KEY_ID: self._key_id}):
             message = f"the state in Secret {place} was encrypted with another key"
             raise BlockedError("WrongKey", f"{message}; restore {KEY_SECRET} and restart, or delete the state")
 
-    def _set_aside(self, subject: Subject, secret: Json) -> None:
-        name = f"{secret['metadata']['name']}{_UNREADABLE}"
-        log.warning("%s: its state cannot be read; keeping it as Secret %s and rebuilding", title(subject.ref), name)
-        earlier = self._client.get(Ref(SECRET, self._namespace, name))
-        self._write(subject, name, {}, secret.get("data", {}), earlier)
-
-    def _write(self, subject: Subject, name: str, annotations: Json, data: Json, old: Json | None) -> None:
-        ref = subject.ref
-        metadata = compact(
-            name=name,
-            namespace=self._namespace,
-            resourceVersion=dig(old, "metadata", "resourceVersion"),
-            labels={STATE_OF: subject.uid},
-            annotations={SUBJECT: f"{ref.api.kind}/{ref.namespace}/{ref.name}", **annotations},
+    def _set_aside(self, id_: StackId, secret: Json) -> None:
+        aside = _aside(id_)
+        log.warning(
+            "%s: its state is damaged; keeping it as Secret %s and rebuilding", title(id_.ref), aside.secret_name
         )
-        write = self._client.replace if old else self._client.create
-        write(SECRET, {"metadata": metadata, "data": data})
+        self._write(self._secret(aside, secret.get("data", {})), self._get(aside))
 
-    def _seal(self, packed: bytes) -> str:
-        return base64.b64encode(hmac.digest(self.passphrase.encode(), packed, "sha256")).decode()
-
-    def _load_key(self) -> str:
-        ref = Ref(SECRET, self._namespace, KEY_SECRET)
-        secret = self._client.get(ref) or self._generate_key(ref)
-        try:
-            return base64.b64decode(secret["data"]["passphrase"]).decode()
-        except (KeyError, ValueError):
-            raise StartupError(f"Secret {self._namespace}/{KEY_SECRET} has no text under `passphrase`") from None
-
-    def _generate_key(self, ref: Ref) -> Json:
-        if self._client.select(SECRET, self._namespace, STATE_OF):
-            raise StartupError(
-                f"namespace {self._namespace} holds state, but its key, Secret {KEY_SECRET}, is gone. Restore it, or"
-                f" have all state rebuilt: kubectl delete secret -n {self._namespace} -l {STATE_OF}"
-            )
-        key = {
-            "metadata": {
-                "name": ref.name,
-                "namespace": ref.namespace,
-                "annotations": {_FORMAT: str(FORMAT_VERSION)},
-            },
-            "immutable": True,
-            "stringData": {"passphrase": secrets.token_urlsafe(32)},
+    def _secret(self, id_: StackId, data: Json) -> Json:
+        metadata = {
+            "name": id_.secret_name,
+            "namespace": self.namespace,
+            "labels": {STATE_OF: id_.uid},
+            "annotations": {SUBJECT: f"{id_.ref.api.kind}/{id_.ref.namespace}/{id_.ref.name}"},
         }
-        # A Role in an existing namespace is enough, so the namespace is made only when found missing.
-        try:
-            return self._create_or_get(ref, key)
-        except ApiError as error:
-            if error.code != 404:
-                raise
-        self._create_or_get(Ref(NAMESPACE, "", ref.namespace), {"metadata": {"name": ref.namespace}})
-        return self._create_or_get(ref, key)
+        return compact(metadata=metadata, data=data)
 
-    def _create_or_get(self, ref: Ref, document: Json) -> Json:
-        try:
-            return self._client.create(ref.api, document)
-        except ApiError as error:
-            if error.code == 409 and (theirs := self._client.get(ref)):
-                return theirs
-            raise
+    def _write(self, secret: Json, old: Json | None) -> Json:
+        # No update can undo either.
+        if old and (old.get("immutable") or old.get("type") != "Opaque"):
+            self._client.delete(SECRET, old)
+        elif old:
+            version = {"resourceVersion": old["metadata"]["resourceVersion"]}
+            return self._client.replace(SECRET, secret | {"metadata": secret["metadata"] | version})
+        return self._client.create(SECRET, secret)
+
+    def _is_sealed(self, secret: Json) -> bool:
+        notes = _annotations(secret)
+        return notes.get(FORMAT) == str(FORMAT_VERSION) and notes.get(_SEAL) == self._seal(secret)
+
+    def _seal(self, secret: Json, assuming: Json | None = None) -> str:
+        metadata, notes = secret["metadata"], _annotations(secret) | (assuming or {})
+        covered = [metadata["name"], dig(metadata, "labels", STATE_OF), *map(notes.get, _SEALED)]
+        return hmac.new(self.passphrase.encode(), json.dumps(covered).encode(), "sha256").hexdigest()
+
+
+def _annotations(secret: Json | None) -> dict[str, str]:
+    return dict(dig(secret, "metadata", "annotations", default={}))
+
+
+def _checksum(packed: bytes) -> str:
+    return hashlib.sha256(packed).hexdigest()
+
+
+def _aside(id_: StackId) -> StackId:
+    return id_._replace(stack=f"{id_.stack}-{_UNREADABLE}".removeprefix("-"))

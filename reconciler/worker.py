@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from upkeep.reconciler.heartbeat import Heartbeat
-from upkeep.reconciler.runs import Outcome, Run, Toolchain
+from upkeep.reconciler.runs import Outcome, Request, Toolchain
 
 _RUNS_PER_PROCESS = 200
 
@@ -32,7 +32,7 @@ class Worker:
         self._connection: Connection | None = None
         self._runs = 0
 
-    def run(self, run: Run) -> Outcome:
+    def run(self, run: Request) -> Outcome:
         # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
         timer = threading.Timer(self._deadline, self.interrupt, [f"the run took over {self._deadline:g} s"])
         timer.daemon = True

@@ -8,19 +8,22 @@ import time
 import traceback
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
+from upkeep.reconciler.backend_engine import BackendEngine
 from upkeep.reconciler.engine import Engine
 from upkeep.reconciler.heartbeat import Heartbeat
-from upkeep.reconciler.runs import Outcome, Run
+from upkeep.reconciler.runs import Outcome
 from upkeep.reconciler.worker import end_session
 
 
 def serve(connection: Connection, heartbeat: Heartbeat) -> None:
     threading.Thread(target=_keep_time, args=(heartbeat,), daemon=True).start()
     toolchain = connection.recv()
-    runs: queue.SimpleQueue[Run] = queue.SimpleQueue()
+    runs: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(connection, runs), daemon=True).start()
-    engine = Engine(toolchain, Path.cwd())
+    folder = Path.cwd()
+    engine = BackendEngine(toolchain, toolchain.backend, folder) if toolchain.backend else Engine(toolchain, folder)
     while True:
         run = runs.get()
         try:
@@ -31,7 +34,7 @@ def serve(connection: Connection, heartbeat: Heartbeat) -> None:
         connection.send(outcome)
 
 
-def _listen(connection: Connection, runs: "queue.SimpleQueue[Run]") -> None:
+def _listen(connection: Connection, runs: "queue.SimpleQueue[Any]") -> None:
     """Keeps listening during a run, since the connection's end is how we learn of the daemon's death."""
     try:
         while True:

@@ -8,6 +8,7 @@ from tests.support.cluster import Cluster, container, uid, version
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
 from upkeep.components.api import DEPLOYMENT, INGRESS, SECRET, SERVICE
+from upkeep.components.documents import dig
 
 PAUSED = "upkeep.dev/paused"
 
@@ -70,12 +71,51 @@ def test_unreadable_state_is_set_aside_and_rebuilt(cluster, states, state_name):
     until(lambda: states.get(SECRET, f"{state_name}-unreadable") is None)
 
 
+def test_damage_of_any_sort_is_mended_with_no_edit_and_no_child_changes(cluster, states, state_name, daemon):
+    def notes(**changes):
+        return {"metadata": {"annotations": {f"upkeep.dev/{key.replace('_', '-')}": changes[key] for key in changes}}}
+
+    damages = [
+        {"metadata": {"labels": None}},
+        {"metadata": {"labels": {"upkeep.dev/state-of": "other"}}},
+        {"metadata": {"annotations": None}, "data": {"checkpoint": None, "other": "AAAA"}},
+        notes(subject=f"AppService/{cluster.namespace}/other"),
+        notes(key_id="0123456789ab"),
+        notes(refusal="made up"),
+        notes(format="9" * 5000, key_id="é", seal="é", unfinished="=") | {"immutable": True},
+    ]
+    good, service = states.get(SECRET, state_name), cluster.get(SERVICE, "web")
+
+    def is_mended():
+        state = states.get(SECRET, state_name)
+        assert dig(state, "metadata", "labels") == good["metadata"]["labels"], damage
+        assert lasting(state) == lasting(good), damage
+        return state["data"].keys() == {"checkpoint"} and not state.get("immutable")
+
+    for damage in damages:
+        states.patch(SECRET, state_name, **damage)
+        until(is_mended)
+
+    cluster.ready(APP, "web")
+    assert version(cluster.get(SERVICE, "web")) == version(service)
+    assert "Traceback" not in daemon.log
+
+
+def lasting(state):
+    """The annotations that two runs over one spec have in common."""
+    return dig(state, "metadata", "annotations", default={}) | {"upkeep.dev/checksum": "", "upkeep.dev/seal": ""}
+
+
 @pytest.mark.parametrize(
-    ("annotation", "reason"),
-    [({"upkeep.dev/format": "2"}, "StateTooNew"), ({"upkeep.dev/key-id": "x"}, "WrongKey")],
+    ("annotations", "reason"),
+    [
+        ({"upkeep.dev/format": "2"}, "StateTooNew"),
+        ({"upkeep.dev/key-id": "0123456789ab", "upkeep.dev/seal": "0" * 64}, "WrongKey"),
+    ],
 )
-def test_state_of_a_later_release_or_another_key_is_left_untouched(cluster, states, state_name, annotation, reason):
-    theirs = states.annotate(SECRET, state_name, annotation)
+def test_state_of_a_later_release_or_another_key_is_left_untouched(cluster, states, state_name, annotations, reason):
+    theirs = states.annotate(SECRET, state_name, annotations)
+    cluster.when(APP, "web", "Stalled", reason, state_name)
 
     cluster.patch(APP, "web", spec={"size": 2})
 

@@ -1,0 +1,46 @@
+"""State that outlived its object, as it does when a finalizer is removed by hand."""
+
+import logging
+import math
+
+from upkeep.components.child import Ref
+from upkeep.components.documents import dig
+from upkeep.kube.client import Client
+from upkeep.reconciler.cache import Cache
+from upkeep.reconciler.errors import ConvergeError
+from upkeep.reconciler.pacing import Pace
+from upkeep.reconciler.running import Runner
+from upkeep.reconciler.state import StackId
+from upkeep.reconciler.subject import Subject, title
+
+log = logging.getLogger(__name__)
+
+
+class Strays:
+    """A stack that cannot be removed has no status to say so in, and must not hold up a new object of its name."""
+
+    def __init__(self, client: Client, cache: Cache) -> None:
+        self._client, self._cache = client, cache
+        self._paces: dict[Ref, Pace] = {}
+
+    def due(self, ref: Ref, subject: Subject | None) -> list[StackId]:
+        strays = [id_ for id_ in self._cache.states(ref) if not subject or id_.uid != subject.uid]
+        if strays:
+            # The object may be newer than the cache, or another shard's.
+            uid = dig(self._client.get(ref), "metadata", "uid")
+            strays = [id_ for id_ in strays if id_.uid != uid]
+        if not strays:
+            self._paces.pop(ref, None)
+        return [] if ref in self._paces and self._paces[ref].seconds_left else strays
+
+    def discard(self, runner: Runner, strays: list[StackId]) -> None:
+        for id_ in strays:
+            try:
+                if runner.store.peek(id_).secret:
+                    runner.states.discard(id_)
+            except ConvergeError as error:
+                log.warning("%s: cannot remove the state that it left: %s", title(id_.ref), error)
+                self._paces.setdefault(id_.ref, Pace()).failed("discard", error)
+
+    def again_in(self, ref: Ref) -> float:
+        return self._paces[ref].seconds_left if ref in self._paces else math.inf

@@ -1,0 +1,47 @@
+"""What a run needs wherever its stack is kept. Only workers import this."""
+
+import os
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import pulumi
+
+from upkeep.components.kinds import KINDS
+from upkeep.reconciler.runs import Program, Toolchain
+from upkeep.stacks.single import declare_app
+
+PROJECT = "upkeep"
+
+# Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
+PROVIDER_CONFIG = {"kubernetes:enableConfigMapMutable": "true", "kubernetes:enableSecretMutable": "true"}
+
+
+def install_programs(toolchain: Toolchain, home: Path) -> None:
+    plugin = home / "plugins" / f"resource-kubernetes-v{version('pulumi-kubernetes')}"
+    plugin.mkdir(parents=True)
+    (plugin / "pulumi-resource-kubernetes").symlink_to(toolchain.provider)
+    os.environ["PATH"] = os.pathsep.join([str(toolchain.pulumi.parent), os.environ.get("PATH", os.defpath)])
+
+
+def cli_environment(toolchain: Toolchain) -> dict[str, str]:
+    return {
+        # The CLI lives for a second. It collects garbage only near the limit.
+        "GOGC": "off",
+        "GOMEMLIMIT": "200MiB",
+        "KUBECONFIG": str(toolchain.kubeconfig) if toolchain.kubeconfig.exists() else "",
+        "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+        "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",
+        # The default of 50 requests a second would pace a stack of records. The API server has its own limits.
+        "PULUMI_K8S_CLIENT_BURST": "2000",
+        "PULUMI_K8S_CLIENT_QPS": "1000",
+        "PULUMI_SKIP_UPDATE_CHECK": "true",
+    }
+
+
+def inline(program: Program) -> Callable[[], None]:
+    def declare() -> None:
+        for name, value in declare_app(KINDS[program.kind], program.app, children=program.children).items():
+            pulumi.export(name, value)
+
+    return declare
