@@ -2,7 +2,10 @@
 
 import json
 import os
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import yaml
 from kubernetes import client, config
@@ -28,13 +31,17 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
     files = [path for name in listed.split(os.pathsep) if (path := Path(name).expanduser()).is_file()]
     try:
         if files:
-            pinned.write_text(json.dumps(_only(context, files)))
+            chosen = _only(context, files)
+            pinned.write_text(json.dumps(chosen))
             config.load_kube_config(
                 str(pinned),
                 client_configuration=settings,
                 persist_config=False,
                 temp_file_path=str(pinned.parent),
             )
+            for entry in chosen["users"]:
+                if token_file := entry["user"].get("tokenFile"):
+                    settings.refresh_api_key_hook = partial(_read_token, Path(token_file))
         elif "KUBERNETES_SERVICE_HOST" in os.environ:
             config.load_incluster_config(settings)
         else:
@@ -48,6 +55,13 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
     except (config.ConfigException, yaml.YAMLError, OSError, AttributeError, KeyError, TypeError) as error:
         raise NoClusterError(f"cannot use the kubeconfig at {listed}: {error}") from None
     return Client(settings)
+
+
+def _read_token(file: Path, settings: Any) -> None:
+    """The `kubernetes` package reads the file only once. While it is being rewritten, the last token serves."""
+    with suppress(OSError):
+        if token := file.read_text().strip():
+            settings.api_key["BearerToken"] = f"Bearer {token}"
 
 
 def _only(context: str | None, files: list[Path]) -> Json:
