@@ -36,7 +36,7 @@ class Worker:
         # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
         timer = threading.Timer(self._deadline, self.interrupt, [f"the run took over {self._deadline:g} s"])
         timer.daemon = True
-        if self._process and self._process.poll() is not None:
+        if (process := self._process) is None or process.poll() is not None:
             self.retire()
         self._busy, self._interruption = True, None
         timer.start()
@@ -98,8 +98,16 @@ class Worker:
                 start_new_session=True,
             )
             self._connection = Connection(ours.detach())
+            threading.Thread(target=self._bury, args=(self._process,), daemon=True).start()
         self._connection.send(self._toolchain)
         return self._connection
+
+    def _bury(self, process: "subprocess.Popen[bytes]") -> None:
+        """One that dies between runs would stay a zombie, and leave what it started, until the next."""
+        process.wait()
+        with self._lock:
+            if self._process is process:
+                self.kill()
 
 
 def end_session(leader: int) -> None:

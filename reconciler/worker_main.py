@@ -29,7 +29,9 @@ def serve(connection: Connection, heartbeat: Heartbeat) -> None:
         try:
             outcome = engine.run(run)
         except Exception as error:
-            traceback.print_exc()
+            # A full disk is no bug of ours, and the status names it.
+            if not isinstance(error, OSError):
+                traceback.print_exc()
             outcome = Outcome(error=f"the run could not be made: {error}")
         connection.send(outcome)
 

@@ -61,6 +61,7 @@ def test_what_happened_while_it_was_down_is_caught_up(own_sandbox, own_cluster):
         own_cluster.ready(APP, "drifts")
 
 
+@pytest.mark.engine
 def test_a_stop_lets_the_run_finish_and_leaves_nothing(own_sandbox, own_cluster):
     with Daemon(own_sandbox) as daemon:
         own_cluster.create(APP, "web", spec=WEB)
@@ -74,6 +75,7 @@ def test_a_stop_lets_the_run_finish_and_leaves_nothing(own_sandbox, own_cluster)
         assert daemon.engine_runs == 0
 
 
+@pytest.mark.engine
 def test_a_killed_daemon_takes_its_run_along_and_the_next_recovers(own_sandbox, own_cluster):
     with Daemon(own_sandbox, "--lease-seconds=6") as daemon:
         own_cluster.create(APP, "web", spec=WEB)
@@ -84,6 +86,21 @@ def test_a_killed_daemon_takes_its_run_along_and_the_next_recovers(own_sandbox, 
     with Daemon(own_sandbox) as daemon:
         own_cluster.ready(APP, "web")
     assert list(daemon.scratch.iterdir()) == []
+
+
+def test_a_worker_that_dies_between_runs_is_reaped_and_fails_no_run(own_sandbox, own_cluster):
+    with Daemon(own_sandbox, "--workers=1") as daemon:
+        own_cluster.create(APP, "web", spec=WEB)
+        own_cluster.ready(APP, "web")
+        (worker,) = daemon.process.children()
+        processes = daemon.descendants()
+
+        worker.kill()
+
+        until(lambda: not daemon.process.children() and all(map(has_ended, processes)))
+        own_cluster.patch(APP, "web", spec={"image": "web:2"})
+        own_cluster.ready(APP, "web")
+        assert "RunFailed" not in [event["reason"] for event in own_cluster.events("web")]
 
 
 def test_a_run_past_its_deadline_is_killed_and_retried(own_sandbox, own_cluster):
