@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from contextlib import suppress
 
 import pytest
 import yaml
@@ -297,3 +298,17 @@ def test_every_entry_of_any_shape_is_listed_or_skipped(read, oddities, write):
     listing = read(write({"entries": {"web": entries}, "generated": "now"}))
 
     assert len(listing.charts.get("web", ())) + len(listing.skipped) == len(entries)
+
+
+@given(st.data(), WRITERS)
+def test_a_damaged_index_is_read_or_refused_and_never_crashes_the_reader(read, data, write):
+    written = write({"entries": {"db": [entry("1.0.0")], "web": [entry("1.0.0"), entry("2.0.0")]}, "generated": "now"})
+    index = written if isinstance(written, bytes) else written.encode()
+    start = data.draw(st.integers(0, len(index)))
+    noise = data.draw(st.binary(max_size=3) | st.text("&*!|>%@:-[]{}\"'\n\t ", max_size=3).map(str.encode))
+
+    with suppress(HelmError):
+        listing = read(index[:start] + noise + index[start + data.draw(st.integers(0, len(index))) :])
+
+        assert all(one.version and one.url for found in listing.charts.values() for one in found)
+        assert sum(map(len, listing.charts.values())) <= 3

@@ -1,3 +1,6 @@
+import math
+
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
@@ -59,3 +62,24 @@ def test_a_closed_queue_hands_out_nothing():
     queue.close()
 
     assert queue.take(Lane.QUICK, 60) is None
+
+
+@given(st.lists(st.tuples(KEYS, st.integers(0, 6)) | st.none()))
+def test_a_key_wakes_at_its_earliest_timer_and_never_otherwise(steps):
+    """A step sets a timer, or lets a second pass."""
+    now, due = [0], {}
+    queue = Queue(lambda: now[0])
+
+    for step in [*steps, *[None] * 6]:
+        if step:
+            queue.add_later(*step)
+            due[step[0]] = min(due.get(step[0], math.inf), now[0] + step[1])
+            continue
+        now[0] += 1
+        woken = [key for key, _ in iter(lambda: queue.take(Lane.QUICK, 0), None)]
+        assert sorted(woken) == sorted(key for key in due if due[key] <= now[0])
+        for key in woken:
+            queue.done(key)
+            del due[key]
+
+    assert due == {}
