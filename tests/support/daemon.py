@@ -4,6 +4,7 @@ import itertools
 import re
 import sys
 from contextlib import suppress
+from functools import cached_property
 
 import psutil
 import urllib3
@@ -15,7 +16,7 @@ _numbers = itertools.count()
 
 
 class Daemon:
-    def __init__(self, sandbox, *flags, env=None):
+    def __init__(self, sandbox, *flags, env=None, wait=True):
         name = f"daemon-{next(_numbers)}"
         self.scratch = sandbox.folder / "tmp"
         self.scratch.mkdir(exist_ok=True)
@@ -31,8 +32,8 @@ class Daemon:
         ]
         self.process = psutil.Process(sandbox.spawn(name, command, {"TMPDIR": str(self.scratch), **(env or {})}))
         self._log = sandbox.log(name)
-        self._url = until(self._announced_url)
-        until(lambda: self.fetch("/readyz").status == 200)
+        if wait:
+            until(lambda: self.is_ready)
 
     def __enter__(self):
         return self
@@ -40,10 +41,15 @@ class Daemon:
     def __exit__(self, *exception):
         self.stop()
 
-    def _announced_url(self):
+    @cached_property
+    def _url(self):
         found = re.search(r"metrics at (http://[\d.:]+)", self.log)
         assert found, self.log
         return found[1]
+
+    @property
+    def is_ready(self):
+        return self.fetch("/readyz").status == 200
 
     @property
     def log(self):

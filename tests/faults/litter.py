@@ -1,0 +1,61 @@
+"""The oracle's other half: processes, files and locks that daemons at rest must not leave on their machine."""
+
+import ctypes
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+PROVIDER = "pulumi-resource-kubernetes"
+_PR_SET_CHILD_SUBREAPER = 36
+# A daemon's marker and credentials, and each worker's Pulumi home.
+_LASTING = re.compile(r"[^/]+/([^/]+|worker-\d+/home/(?!.*(\.lock|\.tmp)$).+)")
+
+
+def adopt_orphans():
+    """A process whose parent dies then becomes our child, so that none escapes notice."""
+    if ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+        raise OSError("cannot become a subreaper")
+
+
+def orphans(scratch, daemons):
+    """It also reaps, as an init does. All that a daemon starts inherits a TMPDIR within its scratch folder."""
+    for process in psutil.Process().children():
+        with suppress(psutil.Error, ChildProcessError):
+            if process.status() == psutil.STATUS_ZOMBIE:
+                os.waitpid(process.pid, os.WNOHANG)
+            elif process not in daemons and Path(process.environ().get("TMPDIR", "")).is_relative_to(scratch):
+                yield process
+
+
+def stray_processes(scratch, daemons, workers):
+    """Workers may stay, each with one provider."""
+    for process in orphans(scratch, daemons):
+        with suppress(psutil.Error):
+            yield f"{_title(process)} has outlived its parent"
+    for daemon in daemons:
+        with suppress(psutil.Error):
+            names = Counter()
+            for process in daemon.children(recursive=True):
+                role = "worker" if process.ppid() == daemon.pid and process.name() != PROVIDER else process.name()
+                names[role] += 1
+                if process.status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_STOPPED):
+                    yield f"{_title(process)} is {process.status()}"
+                elif names[role] > (workers if role in ("worker", PROVIDER) else 0):
+                    yield f"{_title(process)} is one too many"
+
+
+def stray_files(scratch, daemons):
+    """Pulumi's locks are files too."""
+    if len(folders := list(scratch.iterdir())) != len(daemons):
+        yield f"{len(daemons)} daemons have {len(folders)} entries in {scratch}"
+    for folder, _, names in os.walk(scratch):
+        paths = (Path(folder, name).relative_to(scratch) for name in names)
+        yield from (f"{path} was left in {scratch}" for path in paths if not _LASTING.fullmatch(str(path)))
+
+
+def _title(process):
+    return f"process {process.pid} ({process.name()})"

@@ -1,0 +1,168 @@
+"""Judges a cluster against what the users asked for.
+
+It shares only the rendering of a spec with the daemon. It compares values where the daemon reads `managedFields`
+and hashes, and lists whole namespaces where the daemon trusts its own labels.
+"""
+
+import re
+
+from tests.faults.world import CHART, VERSIONS
+from tests.support.cluster import uid
+from upkeep.components.api import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET
+from upkeep.components.child import RENDERING, Ref
+from upkeep.components.documents import condition, dig, without
+from upkeep.components.helmrepo.names import APPLICATION, VERSION
+from upkeep.components.kinds import KINDS
+
+STATE_NAMESPACE = "upkeep-system"
+_OBJECTS = [kind.api for kind in KINDS.values()]
+_CHILDREN = list(dict.fromkeys(api for kind in KINDS.values() for api in (*kind.child_apis, *kind.record_apis)))
+_EVERY_NAMESPACE_HAS = {"ServiceAccount/default", "ConfigMap/kube-root-ca.crt"}
+
+
+class LossError(Exception):
+    """Harm that no waiting can undo."""
+
+
+def observe(world, apis=(*_OBJECTS, *_CHILDREN, NAMESPACE)):
+    """All objects in the world's namespaces or named after it, and its stored states."""
+    found = {Ref.to(api, item): item for api in apis for item in world.cluster.client.select(api)}
+    return {
+        ref: item
+        for ref, item in found.items()
+        if (ref.namespace or ref.name).startswith(world.prefix) or _state_of(ref) in world.uids
+    }
+
+
+def check(world):
+    """What is not right yet. It reads the rest of the cluster only once the objects claim to be done."""
+    seen = observe(world, [*_OBJECTS, CLAIM])
+    guard_volumes(world, seen)
+    return list(_unfinished(world, seen)) or judge(world, observe(world))
+
+
+def judge(world, seen):
+    guard_volumes(world, seen)
+    _guard_strangers(world, seen)
+    return [*_unfinished(world, seen), *_wrong_children(world, seen), *_orphans(world, seen)]
+
+
+def guard_volumes(world, seen):
+    for ref, (_, before) in world.volumes.items():
+        now = seen.get(ref)
+        if now is None or "deletionTimestamp" in now["metadata"]:
+            raise LossError(f"{_title(ref)} was deleted")
+        if uid(now) != uid(before) or before["spec"].get("volumeName") not in (None, now["spec"].get("volumeName")):
+            raise LossError(f"{_title(ref)} was replaced")
+    for slot in world.living:
+        claims = (ref for ref in _wanted(slot, slot.history[-1]) if ref.api == CLAIM and ref in seen)
+        world.volumes |= {ref: (slot, seen[ref]) for ref in claims}
+
+
+def _guard_strangers(world, seen):
+    volatile = ["status", "kind", "apiVersion", "metadata.resourceVersion", "metadata.managedFields"]
+    for ref, before in world.strangers.items():
+        if without(seen.get(ref, {}), volatile) != without(before, volatile):
+            raise LossError(f"a stranger's {_title(ref)} was changed from {before} to {seen.get(ref)}")
+
+
+def _unfinished(world, seen):
+    present = {slot.ref: slot for slot in world.slots if slot.history}
+    for ref in seen.keys() - present.keys():
+        if ref.api in _OBJECTS:
+            yield f"{_title(ref)} hangs on {seen[ref]['metadata'].get('finalizers')}: {condition(seen[ref], 'Ready')}"
+        elif ref.api == NAMESPACE and ref.name in world.deleted_namespaces:
+            yield f"{ref} hangs"
+    for ref, slot in present.items():
+        live = seen.get(ref)
+        if live is None or uid(live) != slot.uid or live["spec"] != slot.history[-1]["spec"]:
+            raise LossError(f"{slot} is not as its user left it: {live}")
+        verdict = condition(live, "Stalled" if slot.contested else "Ready")
+        current = dig(live, "status", "observedGeneration") == live["metadata"]["generation"]
+        if not current or verdict.get("status") != "True" or (slot.contested and verdict["reason"] != "Conflict"):
+            yield f"{slot} is {verdict.get('reason')}: {verdict.get('message')}"
+
+
+def _wrong_children(world, seen):
+    for slot in world.living:
+        *earlier, wanted = (_wanted(slot, document) for document in slot.history)
+        for ref, manifest in wanted.items():
+            if ref in world.strangers:
+                continue  # An account that exists is used as it is.
+            if ref not in seen or "deletionTimestamp" in seen[ref]["metadata"]:
+                yield f"{_title(ref)} is missing"
+                continue
+            dropped = [children[ref] for children in earlier if ref in children]
+            yield from (f"{_title(ref)} {flaw}" for flaw in differences(manifest, _as_applied(seen[ref]), dropped))
+        if Ref(SECRET, STATE_NAMESPACE, f"upkeep-state-{slot.uid}") not in seen:
+            yield f"{slot} has no state"
+
+
+def _orphans(world, seen):
+    known = {*world.strangers, *(ref for slot in world.living for ref in _wanted(slot, slot.history[-1]))}
+    retained = {(slot.namespace, name) for slot in world.slots if slot.retains for name in _claim_names(slot)}
+    owners = {slot.uid for slot in world.living}
+    for ref in seen.keys() - known:
+        made_by = {owner["kind"] for owner in seen[ref]["metadata"].get("ownerReferences", [])}
+        explained = (
+            ref.api in (*_OBJECTS, NAMESPACE)
+            or str(ref) in _EVERY_NAMESPACE_HAS
+            or (ref.api == POD and made_by & {"Job", "ReplicaSet", "StatefulSet"})
+            or (ref.api == CLAIM and (ref.namespace, ref.name) in retained)
+            or _state_of(ref) in owners
+        )
+        if not explained:
+            yield f"{_title(ref)} is an orphan"
+
+
+def differences(wanted, live, earlier, path=""):
+    """The server may add keys, but no list item, and no key that only an `earlier` version asked for."""
+    if isinstance(wanted, dict) and isinstance(live, dict):
+        earlier = [version for version in earlier if isinstance(version, dict)]
+        for key, value in wanted.items():
+            yield from differences(value, live.get(key), [version.get(key) for version in earlier], f"{path}.{key}")
+        for key in {key for version in earlier for key in version} - wanted.keys():
+            if live.get(key):
+                yield f"still has {path}.{key}"
+    elif isinstance(wanted, list) and isinstance(live, list) and len(wanted) == len(live):
+        for index, pair in enumerate(zip(wanted, live, strict=True)):
+            items = [version[index] for version in earlier if version and index < len(version)]
+            yield from differences(*pair, items, f"{path}[{index}]")
+    elif wanted != live and (wanted or live):
+        yield f"has {live!r} at {path}, not {wanted!r}"
+
+
+def _wanted(slot, document):
+    """As `upkeep render` prints them, less the fields that only a cluster can decide."""
+    kind, wanted = KINDS[slot.kind], {}
+    for child in kind.render(kind.parse(document)):
+        undecided = ["apiVersion", "kind", f'metadata.annotations["{RENDERING}"]', *child.live_fields]
+        wanted[child.ref] = without(child.manifest, undecided + ["data.index"] * (child.api == CONFIG_MAP))
+    if slot.upstream:
+        wanted[Ref(APPLICATION, "", f"{slot.name}-{CHART}")] = {}
+        for version in VERSIONS[-document["spec"]["filter"]["latest"] :]:
+            record = {"spec": {"versionName": version, "pullUrl": f"{slot.upstream}/{CHART}-{version}.tgz"}}
+            wanted[Ref(VERSION, "", f"{slot.name}-{CHART}-{version}")] = record
+    return wanted
+
+
+def _claim_names(slot):
+    return slot.name, f"{slot.name}-mirror", f"pvc-devcontainer-{slot.name}-0"
+
+
+def _as_applied(live):
+    """Without the token that admission mounts into every Pod."""
+    if isinstance(live, dict):
+        return {key: _as_applied(value) for key, value in live.items()}
+    if isinstance(live, list):
+        return [_as_applied(item) for item in live if not dig(item, "name", default="").startswith("kube-api-access")]
+    return live
+
+
+def _state_of(ref):
+    found = re.match(r"upkeep-state-([0-9a-f-]{36})", ref.name)
+    return found[1] if found and ref.api == SECRET else None
+
+
+def _title(ref):
+    return f"{ref} in {ref.namespace}" if ref.namespace else str(ref)

@@ -1,0 +1,59 @@
+"""A random spec of each kind. It differs from every earlier one, and None drops a field in a merge patch."""
+
+
+def _maybe(random, value):
+    return value if random.random() < 0.6 else None
+
+
+def _variables(random, revision):
+    return [{"name": "REVISION", "value": str(revision)}, *filter(None, [_maybe(random, {"name": "X", "value": "x"})])]
+
+
+def _web(random, slot):
+    return {
+        "image": f"web:{slot.revision}",
+        "size": random.choice([0, 1]),
+        "args": _maybe(random, ["--verbose"]),
+        "envs": _variables(random, slot.revision),
+        "ports": [{"port": port} for port in random.choice([[80], [80, 81]])],
+        "hostname": _maybe(random, f"{slot.namespace}.example.com") if slot.name != "unrouted" else None,
+    }
+
+
+def _studio(random, slot):
+    return {
+        "statefulset": {"image": f"studio:{slot.revision}", "env": _variables(random, slot.revision)},
+        "service": {"extraPorts": _maybe(random, [{"containerPort": 3000}])},
+        "storage": {"size": f"{1 + slot.revision // 3}Gi", "retain": slot.retains},
+    }
+
+
+def _game(random, slot):
+    server = {
+        "on": random.random() < 0.8,
+        "image": f"game:{slot.revision}",
+        "working_dir": "/world",
+        "ports": [{"port": 20000 + slot.revision, "protocol": "UDP"}],
+    }
+    return {"storage": "1Gi", "retain_storage": slot.retains, "server": server}
+
+
+def _scheduler(random, slot):
+    source = {
+        "drive_name": "org.postgresql.Driver",
+        "url": "jdbc:postgresql://postgres/scheduler",
+        "username": "scheduler",
+        "password": f"password-{slot.revision}",
+    }
+    return {"version": f"3.2.{slot.revision}", "replicas": 1, "datasource": source, "schema_job": _maybe(random, {})}
+
+
+def _repo(random, slot):
+    return {
+        "url": slot.upstream,
+        "filter": {"latest": random.choice([2, 3]), "exclude": [f"nothing-{slot.revision}"]},
+        "mirror": {"namespace": slot.namespace, "size": "1Gi", "retain": slot.retains},
+    }
+
+
+SPECS = {"AppService": _web, "DevcontainerApp": _studio, "ServerManager": _game, "DSApi": _scheduler, "Repo": _repo}
