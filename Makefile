@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli components helm kube reconciler sandbox stacks
 
-.PHONY: demo test e2e lint format docs lock
+.PHONY: demo test test-current-cli faults e2e lint format docs lock
 
 demo: .venv/installed
 	$(BIN)/upkeep demo
@@ -11,6 +11,18 @@ test: export UPKEEP_OFFLINE ?= 1
 test: .venv/installed
 	$(BIN)/upkeep setup
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-current-cli: export UPKEEP_OFFLINE ?= 1
+test-current-cli: .venv/installed
+	$(BIN)/upkeep setup
+	$(BIN)/python -m tests.current_cli build/current-cli
+	PATH="$(CURDIR)/build/current-cli/bin:$$PATH" EXPECTED_PULUMI=3.277.0 \
+		$(BIN)/pytest --numprocesses 2 --dist loadfile -m engine
+
+faults: export UPKEEP_OFFLINE ?= 1
+faults: .venv/installed
+	$(BIN)/upkeep setup
+	$(BIN)/python -m tests.faults $(if $(COUNT),--count $(COUNT)) $(if $(SEED),--seed $(SEED)) $(ARGS)
 
 e2e: export UPKEEP_OFFLINE ?= 1
 e2e: .venv/installed

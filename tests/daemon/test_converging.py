@@ -15,6 +15,7 @@ def state_of(cluster, app):
     return cluster.client.get(Ref(SECRET, "upkeep-system", f"upkeep-state-{uid(app)}"))
 
 
+@pytest.mark.engine
 def test_a_new_object_gets_its_children_in_one_run(cluster, daemon):
     cluster.create(APP, "web", spec=WEB)
 
@@ -29,6 +30,7 @@ def test_a_new_object_gets_its_children_in_one_run(cluster, daemon):
     assert daemon.runs_in(cluster) == 1
 
 
+@pytest.mark.engine
 def test_an_edit_and_its_undoing_both_arrive_in_place(cluster):
     cluster.create(APP, "web", spec=WEB)
     cluster.ready(APP, "web")
@@ -74,6 +76,7 @@ def test_a_paused_object_is_left_alone_until_resumed(cluster, daemon):
     assert cluster.get(SERVICE, "web")
 
 
+@pytest.mark.engine
 def test_a_sync_request_runs_the_engine_once_and_restarts_no_pod(cluster, daemon):
     cluster.create(APP, "web", spec=WEB)
     app = cluster.ready(APP, "web")
@@ -86,6 +89,7 @@ def test_a_sync_request_runs_the_engine_once_and_restarts_no_pod(cluster, daemon
     assert (daemon.runs_in(cluster), cluster.pod_uids("app=web")) == (2, pods)
 
 
+@pytest.mark.engine
 def test_deletion_destroys_the_children_and_the_state_even_while_paused(cluster, daemon):
     cluster.create(APP, "web", spec=WEB)
     app = cluster.ready(APP, "web")
@@ -154,6 +158,7 @@ def test_state_is_discarded_when_the_finalizer_is_forced_off(cluster):
         ({"ports": [{"port": 80, "nodePort": 81}]}, "spec.ports[0].nodePort", 1),
     ],
 )
+@pytest.mark.engine
 def test_a_spec_that_the_server_refuses_changes_no_child_and_delays_no_one(cluster, daemon, mistake, field, runs):
     cluster.create(APP, "web", spec=WEB)
     cluster.ready(APP, "web")
@@ -171,6 +176,7 @@ def test_a_spec_that_the_server_refuses_changes_no_child_and_delays_no_one(clust
     cluster.ready(APP, "web")
 
 
+@pytest.mark.engine
 def test_a_node_port_in_use_holds_up_only_the_service_and_is_retried(cluster, daemon):
     cluster.create(SERVICE, "squatter", spec={"type": "NodePort", "ports": [{"port": 80, "nodePort": 30011}]})
 

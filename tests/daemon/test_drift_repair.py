@@ -23,6 +23,7 @@ def web(cluster):
     return cluster.ready(APP, "web")
 
 
+@pytest.mark.engine
 def test_deleted_children_come_back(cluster, web):
     for api in (SERVICE, INGRESS, DEPLOYMENT):
         before = uid(cluster.get(api, "web"))
@@ -77,6 +78,7 @@ def test_a_clashing_hand_edit_does_not_stall_a_later_spec_edit(cluster, web):
     assert "tcpSocket" not in container(cluster.get(DEPLOYMENT, "web"))["readinessProbe"]
 
 
+@pytest.mark.engine
 def test_what_others_add_is_no_drift_and_survives_an_edit(cluster, daemon, web):
     cluster.kubectl("set", "env", "deployment/web", "INJECTED=1")
     cluster.kubectl("rollout", "restart", "deployment/web")
@@ -116,6 +118,7 @@ def test_a_conflict_ends_when_the_foreign_object_goes(cluster):
 
 
 @pytest.mark.parametrize("ending", ["delete", "edit"])
+@pytest.mark.engine
 def test_a_foreign_object_put_in_a_childs_place_outlives_that_child(cluster, web, ending):
     cluster.annotate(APP, "web", {"upkeep.dev/paused": "true"})
     cluster.delete(SERVICE, "web")

@@ -24,6 +24,7 @@ def state_name(cluster):
     return f"upkeep-state-{uid(cluster.ready(APP, 'web'))}"
 
 
+@pytest.mark.engine
 def test_the_state_is_a_pulumi_checkpoint_with_stable_names(cluster, states, state_name):
     checkpoint = json.loads(gzip.decompress(base64.b64decode(states.get(SECRET, state_name)["data"]["checkpoint"])))
 
@@ -32,6 +33,7 @@ def test_the_state_is_a_pulumi_checkpoint_with_stable_names(cluster, states, sta
     assert "client-key" not in json.dumps(checkpoint)
 
 
+@pytest.mark.engine
 def test_lost_state_adopts_children_in_place_and_removes_what_is_no_longer_wanted(cluster, states, state_name):
     service = cluster.get(SERVICE, "web")
     cluster.annotate(APP, "web", {PAUSED: "true"})
@@ -46,6 +48,7 @@ def test_lost_state_adopts_children_in_place_and_removes_what_is_no_longer_wante
     assert states.get(SECRET, state_name)
 
 
+@pytest.mark.engine
 def test_a_field_left_by_a_run_that_saved_no_state_is_removed(cluster, states, state_name):
     before = states.get(SECRET, state_name)
     cluster.patch(APP, "web", spec={"args": ["left-over"]})

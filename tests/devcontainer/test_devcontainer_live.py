@@ -33,6 +33,7 @@ def stopped(cluster):
     return cluster.when(DEV, "dev", "Ready", "Stopped", status="False")
 
 
+@pytest.mark.engine
 def test_stop_start_and_restart_keep_the_node_ports_and_the_claim(cluster):
     create(cluster, service={"extraPorts": [{"name": "web", "containerPort": 8080, "servicePort": 80}]})
     first, claim = cluster.ready(DEV, "dev")["status"], cluster.get(CLAIM, FIRST)

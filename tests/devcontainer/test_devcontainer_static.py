@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.cluster import uid
 from tests.support.pulumi_cli import Project
 from upkeep.components.api import CLAIM, SERVICE, STATEFUL_SET
@@ -5,6 +7,7 @@ from upkeep.components.devcontainer import KIND
 from upkeep.components.devcontainer.controls import DESIRED_REPLICAS
 
 
+@pytest.mark.engine
 def test_neither_a_class_edit_nor_a_stop_costs_a_claim(own_cluster, tmp_path):
     def up(replicas, key, **storage):
         metadata = {"name": "dev", "namespace": own_cluster.namespace, "annotations": {DESIRED_REPLICAS: replicas}}

@@ -21,6 +21,7 @@ from upkeep.components.volumes import claim_spec
 WORKLOAD = "ds-api-deployment"
 
 
+@pytest.mark.engine
 def test_every_edit_arrives_and_the_password_shows_nowhere(cluster, daemon):
     cluster.create(DS, "ds", spec=SCHEDULER)
     ds = cluster.ready(DS, "ds")

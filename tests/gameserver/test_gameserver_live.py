@@ -87,6 +87,7 @@ def test_an_evicted_pod_is_replaced_and_the_status_follows_it_to_the_other_node(
     until(lambda: server_status(cluster).get("domain") == "play.example.com")
 
 
+@pytest.mark.engine
 def test_an_edit_lets_the_old_pod_finish_stopping_before_the_new_one_starts(cluster):
     start(cluster, game())
     old = cluster.patch(POD, "game", metadata={"finalizers": ["example.com/still-saving"]})
@@ -100,6 +101,7 @@ def test_an_edit_lets_the_old_pod_finish_stopping_before_the_new_one_starts(clus
     assert container(cluster.get(POD, "game"))["image"] == "game:sandbox-crash"
 
 
+@pytest.mark.engine
 def test_the_claim_grows_under_a_running_game_and_edits_that_would_lose_it_are_refused(cluster):
     start(cluster, game())
     pod = uid(cluster.get(POD, "game"))

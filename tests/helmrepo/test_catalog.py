@@ -1,6 +1,8 @@
 import json
 import threading
 
+import pytest
+
 from tests.helmrepo.catalog_driver import in_state, records, stacks_run, sync, trigger, versions_of
 from tests.support.cluster import Cluster, uid, version
 from tests.support.daemon import Daemon
@@ -20,6 +22,7 @@ def create(cluster, name, upstream, metadata=None, **spec):
     return in_state(cluster, name)
 
 
+@pytest.mark.engine
 def test_an_index_becomes_the_originals_objects_and_goes_with_the_repo(cluster, daemon, upstream, name):
     people = [{"name": "Ada", "email": "ada@example.com"}]
     upstream.add_chart("web", "1.10.0", description="new", home="https://example.com", maintainers=people)
@@ -61,6 +64,7 @@ def test_an_index_becomes_the_originals_objects_and_goes_with_the_repo(cluster, 
     assert Cluster(cluster.kubeconfig, "upkeep-system").select(SECRET, f"upkeep.dev/state-of={uid(repo)}") == []
 
 
+@pytest.mark.engine
 def test_only_what_changed_is_written_and_what_others_set_stays(cluster, daemon, upstream, name):
     for number in ("1.0.0", "2.0.0"):
         upstream.add_chart("web", number, description=number)

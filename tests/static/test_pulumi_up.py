@@ -38,6 +38,7 @@ def web(namespace, **spec):
 
 
 @pytest.mark.parametrize("stack", ["dev", "prod"])
+@pytest.mark.engine
 def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(
     own_sandbox, cluster, upstream, tmp_path, stack
 ):
@@ -70,6 +71,7 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
     assert static.get(NAMESPACE, stack)["status"]["phase"] == "Active"
 
 
+@pytest.mark.engine
 def test_edits_are_made_in_place_and_a_refresh_repairs_drift(own_cluster, tmp_path):
     project = Project(tmp_path, own_cluster.kubeconfig)
     project.write_apps(web(own_cluster.namespace, size=3))
@@ -104,6 +106,7 @@ def test_up_refuses_what_a_stranger_or_the_daemon_owns(cluster, tmp_path):
     assert cluster.get(SERVICE, "web") == foreign
 
 
+@pytest.mark.engine
 def test_a_preview_needs_no_cluster(tmp_path):
     project = Project(tmp_path, tmp_path / "no-kubeconfig")
 
@@ -115,6 +118,7 @@ def test_a_preview_needs_no_cluster(tmp_path):
     assert ("create", f"{component}$kubernetes:apps/v1:Deployment::dev/web") in steps
 
 
+@pytest.mark.engine
 def test_a_mistake_or_an_empty_folder_stops_the_run_with_its_cause(tmp_path):
     project = Project(tmp_path, tmp_path / "no-kubeconfig")
 
@@ -153,6 +157,7 @@ pulumi.export("namespace", app.service.metadata.namespace)
 """
 
 
+@pytest.mark.engine
 def test_a_users_program_feeds_outputs_to_a_component(own_sandbox, tmp_path):
     project = Project(tmp_path, own_sandbox.kubeconfig)
     (project.folder / "__main__.py").write_text(USERS_PROGRAM)
