@@ -2,7 +2,7 @@
 
 import re
 
-_FINDING = re.compile(r"^\s*(?:stderr: )?(?:error:|\*) (.+)$", re.MULTILINE)
+_FINDING = re.compile(r"^\s*(?:stderr: )?(?:error:|caused by:|\*) (.+)$", re.MULTILINE)
 _NOISE = re.compile(r"update failed|\d+ errors? occurred:")
 _PREAMBLE = re.compile(
     r"^(?:.*?(?:was not successfully created by the Kubernetes API server|failed to fully initialize or become live)"

@@ -1,12 +1,15 @@
 import json
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from tests.dsapi.dsapi_samples import DS
 from tests.state.bucket import ENVIRONMENT, Bucket
-from tests.state.team import Team, full_name, stack_name, state_of
+from tests.state.canary import ROTATED, exposed, found_in
+from tests.state.team import Team, full_name, passphrase, stack_name, state_of
 from tests.support.cluster import Cluster, container, uid, version
 from tests.support.daemon import Daemon, has_ended
 from tests.support.samples import APP, WEB
@@ -135,6 +138,24 @@ def test_only_its_own_dead_locks_are_cleared_and_nothing_unreadable_is_overwritt
     checkpoint.write_text(good)
     until(lambda: state_of(own_cluster, app) is None)
     assert (checkpoint.exists(), locks(folder)) == (False, [])
+
+
+def test_no_file_of_a_backend_holds_a_secret_but_the_team_can_read_them(own_sandbox, own_cluster, folder, tmp_path):
+    def files():
+        texts = {}
+        for path in folder.rglob("*.json*"):
+            # A retry may be at work meanwhile.
+            with suppress(FileNotFoundError):
+                texts[str(path.relative_to(folder))] = path.read_text()
+        return texts
+
+    with Daemon(own_sandbox, f"--backend={folder.as_uri()}", "--selector=canary") as daemon:
+        assert exposed(own_cluster, daemon, files) == {}
+
+    assert {name.split("/")[1] for name in files()} >= {"stacks", "history", "backups"}
+    key = {"PULUMI_CONFIG_PASSPHRASE": passphrase(own_cluster)}
+    opened = Team(tmp_path, folder.as_uri()).export(own_cluster.get(DS, "ds"), "--show-secrets", **key)
+    assert found_in(json.dumps(opened)) == [ROTATED]
 
 
 def with_pending_operation(text, app):
