@@ -69,6 +69,15 @@ def run(
         int,
         typer.Option(envvar="UPKEEP_WORKERS", min=1, help="How many Pulumi runs may be under way at once."),
     ] = 2,
+    idle_seconds: Annotated[
+        float, typer.Option(envvar="UPKEEP_IDLE_SECONDS", min=1, help="How long an idle worker stays warm.")
+    ] = 300,
+    plain_engine: Annotated[
+        bool,
+        typer.Option(
+            "--plain-engine", envvar="UPKEEP_PLAIN_ENGINE", help="Use stock Pulumi commands: slow, with no shortcut."
+        ),
+    ] = False,
     run_timeout: Annotated[
         float,
         typer.Option(envvar="UPKEEP_RUN_TIMEOUT", min=1, help="Seconds until a run is killed and retried."),
@@ -115,6 +124,8 @@ def run(
         lease_seconds=lease_seconds,
         watch_seconds=watch_seconds,
         workers=workers,
+        idle_seconds=idle_seconds,
+        plain_engine=plain_engine,
         run_timeout=run_timeout,
         # The kubelet and Prometheus come from outside a pod; nothing need reach a workstation.
         http_address="0.0.0.0" if "KUBERNETES_SERVICE_HOST" in os.environ else "127.0.0.1",

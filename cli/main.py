@@ -8,6 +8,8 @@ from upkeep.sandbox.errors import SandboxError, SetupError
 app = typer.Typer(
     help="Keeps apps alive on Kubernetes with one Pulumi program.",
     no_args_is_help=True,
+    # Importing Rich would triple the time of `--help`.
+    rich_markup_mode=None,
     # A traceback's locals could hold a password.
     pretty_exceptions_enable=False,
 )

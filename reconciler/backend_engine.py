@@ -95,10 +95,10 @@ class BackendEngine:
         salt = dig(request.checkpoint, "checkpoint", "latest", "secrets_providers", "state", "salt")
         settings = compact(encryptionsalt=salt, config=PROVIDER_CONFIG)
         (self._work / f"Pulumi.{request.stack}.yaml").write_text(json.dumps(settings))
-        if request.checkpoint is None:
+        if request.checkpoint is None or request.pruned:
             with suppress(auto.StackAlreadyExistsError):
                 self._workspace.create_stack(request.stack)
-        elif request.pruned:
+        if request.checkpoint and request.pruned:
             self._import(request.stack, request.checkpoint)
         stack = auto.Stack.select(request.stack, self._workspace)
         if request.program:

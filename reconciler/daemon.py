@@ -49,6 +49,8 @@ class Options:
     lease_seconds: int
     watch_seconds: int
     workers: int
+    idle_seconds: float
+    plain_engine: bool
     run_timeout: float
     http_address: str
     http_port: int
@@ -81,7 +83,7 @@ class _Daemon:
         self._has_key = True
         _check_selector(client, namespace, scope.selector)
         self._toolchain = Toolchain(
-            options.pulumi, options.provider, kubeconfig, self._states.passphrase, options.backend
+            options.pulumi, options.provider, kubeconfig, self._states.passphrase, options.backend, options.plain_engine
         )
         self._cache = Cache(client, scope, self._states, options.watch_seconds, self._wake, stop)
         metrics.start_at_zero(scope.served, QUICK_THREADS + options.workers)
@@ -144,7 +146,7 @@ class _Daemon:
             for number in range(options.workers)
         )
         runners = [Runner(self._client, self._states, worker) for worker in workers]
-        return Shift(queue, reconciler, runners, self._cache.has_subject)
+        return Shift(queue, reconciler, runners, self._cache.has_subject, options.idle_seconds)
 
     def _wake(self, ref: Ref, priority: Priority) -> None:
         if shift := self._shift:

@@ -11,8 +11,11 @@ from pulumi.automation._stack import StackInitMode
 from upkeep.components.api import Json
 from upkeep.components.documents import compact, dig
 from upkeep.reconciler.checkpoint import resources
+from upkeep.reconciler.key_service import KEYS_URL, KeyService
+from upkeep.reconciler.lean_sdk import trim_sdk
 from upkeep.reconciler.runs import Outcome, Run, Toolchain
 from upkeep.reconciler.transcript import cause_in
+from upkeep.reconciler.warm_provider import WarmProvider
 from upkeep.reconciler.workspace import PROJECT, PROVIDER_CONFIG, cli_environment, inline, install_programs
 
 
@@ -20,10 +23,18 @@ class Engine:
     def __init__(self, toolchain: Toolchain, folder: Path) -> None:
         self._home, self._work = folder / "home", folder / "run"
         install_programs(toolchain, self._home)
+        trim_sdk()
         self._command = auto.PulumiCommand()
+        self._provider = WarmProvider(toolchain.provider, cli_environment(toolchain))
         self._environment = {
             **cli_environment(toolchain),
+            **self._provider.environment,
+            **KeyService(toolchain.passphrase).environment,
+            # The CLI lives for a moment. It collects garbage only near the limit.
+            "GOGC": "off",
+            "GOMEMLIMIT": "200MiB",
             "PULUMI_BACKEND_URL": self._work.as_uri(),
+            # For a checkpoint of the plain engine's.
             "PULUMI_CONFIG_PASSPHRASE": toolchain.passphrase,
             # Only the final checkpoint is kept, and a killed run is made good from the cluster.
             "PULUMI_EXPERIMENTAL": "true",
@@ -46,8 +57,8 @@ class Engine:
 
     def _workspace(self, run: Run) -> auto.LocalWorkspace:
         self._work.mkdir()
-        salt = dig(run.checkpoint, "checkpoint", "latest", "secrets_providers", "state", "salt")
-        settings = compact(encryptionsalt=salt, config=PROVIDER_CONFIG)
+        wrapped = dig(run.checkpoint, "checkpoint", "latest", "secrets_providers", "state", "encryptedkey")
+        settings = compact(secretsprovider=KEYS_URL, encryptedkey=wrapped, config=PROVIDER_CONFIG)
         (self._work / "Pulumi.yaml").write_text(json.dumps({"name": PROJECT, "runtime": "python"}))
         (self._work / f"Pulumi.{run.stack}.yaml").write_text(json.dumps(settings))
         return _PrivateWorkspace(

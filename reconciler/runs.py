@@ -20,6 +20,7 @@ class Toolchain:
     """Does not exist where the daemon runs in the cluster."""
     passphrase: str = field(repr=False)
     backend: Backend | None = None
+    plain: bool = False
 
 
 @dataclass(frozen=True)

@@ -18,14 +18,18 @@ from upkeep.reconciler.subject import title
 log = logging.getLogger(__name__)
 
 QUICK_THREADS = 4
-_IDLE_SECONDS = 300
 
 
 class Shift:
     def __init__(
-        self, queue: Queue[Ref], reconciler: Reconciler, runners: list[Runner], is_served: Callable[[Ref], bool]
+        self,
+        queue: Queue[Ref],
+        reconciler: Reconciler,
+        runners: list[Runner],
+        is_served: Callable[[Ref], bool],
+        idle_seconds: float,
     ) -> None:
-        self.queue = queue
+        self.queue, self._idle_seconds = queue, idle_seconds
         self._reconciler, self._runners, self._is_served = reconciler, runners, is_served
         self._errors: Counter[Ref] = Counter()
         self._engaged: dict[Ref, Runner] = {}
@@ -57,7 +61,7 @@ class Shift:
 
     def _take_passes(self, runner: Runner | None) -> None:
         while not self.queue.closed:
-            if taken := self.queue.take(Lane.ENGINE if runner else Lane.QUICK, _IDLE_SECONDS):
+            if taken := self.queue.take(Lane.ENGINE if runner else Lane.QUICK, self._idle_seconds):
                 ref, started = taken[0], time.monotonic()
                 # A pass that clears up after a vanished object is not to be abandoned for its absence.
                 if runner and self._is_served(ref):

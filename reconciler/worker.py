@@ -17,6 +17,8 @@ from upkeep.reconciler.heartbeat import Heartbeat
 from upkeep.reconciler.runs import Outcome, Request, Toolchain
 
 _RUNS_PER_PROCESS = 200
+# After deleting a Secret, say, a warm provider goes on caching all others in that namespace.
+_MOST_RESIDENT_BYTES = 450 * 2**20
 
 
 class Worker:
@@ -36,7 +38,7 @@ class Worker:
         # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
         timer = threading.Timer(self._deadline, self.interrupt, [f"the run took over {self._deadline:g} s"])
         timer.daemon = True
-        if (process := self._process) is None or process.poll() is not None:
+        if self._is_spent():
             self.retire()
         self._busy, self._interruption = True, None
         timer.start()
@@ -78,6 +80,15 @@ class Worker:
             self._connection.close()
         self._connection, self._runs = None, 0
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _is_spent(self) -> bool:
+        """Whether it or its warm provider has died, or they have grown too large. A dead process has no size."""
+        try:
+            family = [worker := psutil.Process(self._process.pid), *worker.children()] if self._process else []
+            sizes = [process.memory_info().rss for process in family]
+        except psutil.Error:
+            return True
+        return not (sizes and all(sizes)) or sum(sizes) > _MOST_RESIDENT_BYTES
 
     def _start(self) -> Connection:
         self.retire()

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import traceback
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from typing import Any
 from upkeep.reconciler.backend_engine import BackendEngine
 from upkeep.reconciler.engine import Engine
 from upkeep.reconciler.heartbeat import Heartbeat
-from upkeep.reconciler.runs import Outcome
+from upkeep.reconciler.plain_engine import PlainEngine
+from upkeep.reconciler.runs import Outcome, Toolchain
 from upkeep.reconciler.worker import end_session
 
 
@@ -22,18 +24,23 @@ def serve(connection: Connection, heartbeat: Heartbeat) -> None:
     toolchain = connection.recv()
     runs: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(connection, runs), daemon=True).start()
-    folder = Path.cwd()
-    engine = BackendEngine(toolchain, toolchain.backend, folder) if toolchain.backend else Engine(toolchain, folder)
+    engine = cache(partial(_engine, toolchain, Path.cwd()))
     while True:
         run = runs.get()
         try:
-            outcome = engine.run(run)
+            outcome = engine().run(run)
         except Exception as error:
             # A full disk is no bug of ours, and the status names it.
             if not isinstance(error, OSError):
                 traceback.print_exc()
             outcome = Outcome(error=f"the run could not be made: {error}")
         connection.send(outcome)
+
+
+def _engine(toolchain: Toolchain, folder: Path) -> Engine | PlainEngine | BackendEngine:
+    if toolchain.backend:
+        return BackendEngine(toolchain, toolchain.backend, folder)
+    return PlainEngine(toolchain, folder) if toolchain.plain else Engine(toolchain, folder)
 
 
 def _listen(connection: Connection, runs: "queue.SimpleQueue[Any]") -> None:

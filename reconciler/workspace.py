@@ -17,8 +17,12 @@ PROJECT = "upkeep"
 PROVIDER_CONFIG = {"kubernetes:enableConfigMapMutable": "true", "kubernetes:enableSecretMutable": "true"}
 
 
+def plugin_folder(home: Path) -> Path:
+    return home / "plugins" / f"resource-kubernetes-v{version('pulumi-kubernetes')}"
+
+
 def install_programs(toolchain: Toolchain, home: Path) -> None:
-    plugin = home / "plugins" / f"resource-kubernetes-v{version('pulumi-kubernetes')}"
+    plugin = plugin_folder(home)
     plugin.mkdir(parents=True)
     (plugin / "pulumi-resource-kubernetes").symlink_to(toolchain.provider)
     os.environ["PATH"] = os.pathsep.join([str(toolchain.pulumi.parent), os.environ.get("PATH", os.defpath)])
@@ -26,9 +30,6 @@ def install_programs(toolchain: Toolchain, home: Path) -> None:
 
 def cli_environment(toolchain: Toolchain) -> dict[str, str]:
     return {
-        # The CLI lives for a second. It collects garbage only near the limit.
-        "GOGC": "off",
-        "GOMEMLIMIT": "200MiB",
         "KUBECONFIG": str(toolchain.kubeconfig) if toolchain.kubeconfig.exists() else "",
         "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
         "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",

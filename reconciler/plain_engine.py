@@ -1,0 +1,30 @@
+"""The run of `--plain-engine`: stock CLI commands and nothing kept warm. Only workers import this."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from upkeep.reconciler.backend import Backend
+from upkeep.reconciler.backend_engine import BackendEngine
+from upkeep.reconciler.key_service import KeyService
+from upkeep.reconciler.runs import Export, Outcome, Run, Toolchain, Update
+
+
+class PlainEngine:
+    """Imports the checkpoint into an empty file backend, updates it, and exports the result."""
+
+    def __init__(self, toolchain: Toolchain, folder: Path) -> None:
+        self._folder = folder / "backend"
+        # It writes under the passphrase, but must open what the usual engine wrote.
+        backend = Backend(self._folder.as_uri(), KeyService(toolchain.passphrase).environment)
+        self._engine = BackendEngine(toolchain, backend, folder)
+
+    def run(self, run: Run) -> Outcome:
+        self._folder.mkdir()
+        try:
+            update = Update(run.stack, {}, run.checkpoint, pruned=True, program=run.program)
+            error = self._engine.run(update).error
+            exported = self._engine.run(Export(run.stack))
+            return replace(exported, error=error or exported.error, fault=None)
+        finally:
+            shutil.rmtree(self._folder, ignore_errors=True)
