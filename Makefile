@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli components helm kube reconciler sandbox stacks
 
-.PHONY: demo test test-current-cli faults e2e lint format docs lock
+.PHONY: demo test test-current-cli faults e2e bench lint format docs lock
 
 demo: .venv/installed
 	$(BIN)/upkeep demo
@@ -28,6 +28,11 @@ e2e: export UPKEEP_OFFLINE ?= 1
 e2e: .venv/installed
 	$(BIN)/python -m tests.e2e.node $(ARGS)
 
+bench: .venv/installed
+	$(BIN)/pip install --quiet --requirement benchmarks/requirements.lock
+	$(BIN)/upkeep setup
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
 # mypy cannot follow the folder-to-package mapping, so it reads the source through links.
 lint: .venv/installed
 	$(BIN)/ruff check
@@ -47,6 +52,8 @@ docs: .venv/installed
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \
 		--quiet --output-file requirements.lock
+	uv pip compile pyproject.toml --extra bench --universal --python-version 3.11 --no-header --no-annotate \
+		--quiet --constraint requirements.lock --output-file benchmarks/requirements.lock
 
 .venv/installed: pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv

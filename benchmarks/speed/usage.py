@@ -1,0 +1,69 @@
+"""What an operator costs: CPU, memory and API writes."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.cluster import Cluster
+
+_SAMPLE_SECONDS = 0.5
+
+
+@dataclass
+class Usage:
+    cpu_seconds: float = 0
+    peak_mib: float = 0
+
+
+def tree(root: psutil.Process) -> list[psutil.Process]:
+    return [root, *root.children(recursive=True)]
+
+
+def memory_mib(root: psutil.Process) -> float:
+    """Proportional, so that pages which the processes share count once."""
+    total = 0
+    for process in tree(root):
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 2**20
+
+
+def cpu_seconds(root: psutil.Process) -> float:
+    """Includes the processes that have ended and were waited for."""
+    total = 0.0
+    for process in tree(root):
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+@contextmanager
+def measured(root: psutil.Process) -> Iterator[Usage]:
+    usage, done, before = Usage(), threading.Event(), cpu_seconds(root)
+
+    def sample() -> None:
+        while not done.wait(_SAMPLE_SECONDS):
+            usage.peak_mib = max(usage.peak_mib, memory_mib(root))
+
+    sampler = threading.Thread(target=sample)
+    sampler.start()
+    try:
+        yield usage
+    finally:
+        done.set()
+        sampler.join()
+        usage.cpu_seconds = cpu_seconds(root) - before
+
+
+def api_writes(cluster: Cluster) -> int:
+    """By the API server's own count, everyone's, and without Leases."""
+    lines = cluster.kubectl("get", "--raw", "/metrics").stdout.splitlines()
+    text = "".join(f"{line}\n" for line in lines if line.startswith("apiserver_request_total"))
+    samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
+    writes = [sample for sample in samples if sample.labels["verb"] in ("POST", "PUT", "PATCH", "APPLY", "DELETE")]
+    assert writes
+    return int(sum(sample.value for sample in writes if sample.labels["resource"] != "leases"))
