@@ -6,9 +6,14 @@ from pathlib import Path
 
 from upkeep.sandbox import programs
 
+CLI_FILES = ("pulumi", "pulumi-language-python", "pulumi-language-python-exec")
+
 
 def gather(home: Path) -> None:
-    shutil.copytree(programs.pulumi_cli(print).parent, home / "bin")
+    (home / "bin").mkdir(parents=True)
+    cli = programs.pulumi_cli(print)
+    for name in CLI_FILES:
+        shutil.copy(cli.with_name(name), home / "bin")
     plugin = home / "plugins" / f"resource-kubernetes-v{programs.PROVIDER_VERSION}"
     plugin.mkdir(parents=True)
     # Pulumi installs a plugin for its owner alone, and the image runs as another user.

@@ -22,6 +22,8 @@ from upkeep.components.helmrepo.names import REPO, VERSION
 from upkeep.sandbox.programs import kubernetes_bin
 
 HEALTH = "/www/dolphinscheduler/actuator/health"
+# As process 1, a program that does not handle SIGTERM would hold its pod for the whole grace period.
+STOPPABLE = ["sh", "-c", 'trap exit TERM; "$@" & wait', "sh"]
 ACCOUNTS = "root:x:0:0:root:/root:/bin/sh\nsshd:x:100:65534::/run/sshd:/bin/false\n"
 
 
@@ -75,20 +77,20 @@ def helm(folder, *arguments):
 
 
 def web(node):
-    image = node.image("web", files={"/www/index.html": "hello"}, cmd=["httpd", "-f", "-p", "8080", "-h", "/www"])
+    image = node.image("idle", entrypoint=[*STOPPABLE, "sleep", "3600"])
     return {"image": image, "size": 1, "ports": [{"port": 80, "targetPort": 8080}]}
 
 
 def test_the_pod_converges_repairs_and_deletes_every_namespaced_kind(cluster, node, daemon):
     pages = {f"{HEALTH}/liveness": "UP", f"{HEALTH}/readiness": "UP"}
-    node.image("scheduler-api", files=pages, cmd=["httpd", "-f", "-p", "12345", "-h", "/www"])
+    node.image("stoppable-api", files=pages, cmd=[*STOPPABLE, "httpd", "-f", "-p", "12345", "-h", "/www"])
     devbox = node.image("plain-devbox", programs=["sshd", "ssh-keygen"], files={"/etc/passwd": ACCOUNTS})
-    idle = node.image("idle", entrypoint=["sh", "-c", "trap exit TERM; sleep 3600 & wait"])
+    app = web(node)
     apps = {
-        (APP, "web"): web(node),
+        (APP, "web"): app,
         (DEV, "dev"): {"statefulset": {"image": devbox, "sshPublicKeyList": ["ssh-ed25519 AAAA ada"]}},
-        (GAME, "game"): game({"image": idle, "image_pull_policy": "Never"}),
-        (DS, "ds"): SCHEDULER | {"repository": "localhost/scheduler-api", "version": "1", "node_port": 30346},
+        (GAME, "game"): game({"image": app["image"], "image_pull_policy": "Never"}),
+        (DS, "ds"): SCHEDULER | {"repository": "localhost/stoppable-api", "version": "1", "node_port": 30346},
     }
 
     for (api, name), spec in apps.items():

@@ -6,14 +6,16 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from deploy.gather_programs import CLI_FILES
 from tests.support.samples import CHECKOUT
-from upkeep.sandbox.cache import cache_folder, entry_folder, fill_once
+from upkeep.sandbox.cache import entry_folder, fill_once
 from upkeep.sandbox.errors import SetupError
-from upkeep.sandbox.programs import kubernetes_provider
+from upkeep.sandbox.programs import PROVIDER_VERSION, kubernetes_provider, pulumi_cli
 
 REFERENCE = "localhost/upkeep:e2e"
 ARCHIVE = "upkeep-image.tar"
 
+_PROVIDER = "pulumi-resource-kubernetes"
 _BASE = ("--variant=apt", "--include=python3-venv,ca-certificates,passwd", "bookworm")
 
 
@@ -42,9 +44,7 @@ def build(archive, say):
             # buildah's default limits may be above ours, and raising one takes CAP_SYS_RESOURCE.
             "--ulimit=nofile=4096:4096",
             "--ulimit=nproc=4096:4096",
-            # The programs that are already here are not obtained again.
-            f"--volume={cache_folder()}:/root/.cache/upkeep:ro",
-            *_provider_volume(),
+            *(f"--volume={program}:{path}:ro" for program, path in _programs()),
             f"--tag=docker-archive:{archive}:{REFERENCE}",
             CHECKOUT,
         )
@@ -66,11 +66,11 @@ def _pip_settings(folder):
     return folder / "pip.conf", folder / "pip.crt"
 
 
-def _provider_volume():
-    plugin = kubernetes_provider().parent
-    return (
-        [] if plugin.is_relative_to(cache_folder()) else [f"--volume={plugin}:/root/.pulumi/plugins/{plugin.name}:ro"]
-    )
+def _programs():
+    """Those that are already here, each with a path at which the build finds it instead of obtaining it again."""
+    yield kubernetes_provider(), f"/root/.pulumi/plugins/resource-kubernetes-v{PROVIDER_VERSION}/{_PROVIDER}"
+    for name in CLI_FILES:
+        yield pulumi_cli().with_name(name), f"/usr/local/bin/{name}"
 
 
 def _run(*command):
