@@ -103,7 +103,7 @@ def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
             settle()
             samples.append(measure(daemon, states))
             done = world.changes.total()
-            if number % 10 == 0:
+            if number % max(1, converges // 200) == 0:
                 print(f"{done:5} converges:", *(f"{value:7.0f}" for value in samples[-1].values()), flush=True)
             if done >= converges:
                 break

@@ -17,6 +17,8 @@ from upkeep.components.child import OWNER_UID
 from upkeep.components.documents import condition, dig
 from upkeep.kube.client import ApiError
 
+_PAUSED = "upkeep.dev/paused"
+
 
 def kill(role, trial):
     _, run = trial.catch(role)
@@ -65,7 +67,7 @@ def freeze_daemon(trial, *, with_cli):
             run["cli"].suspend()
     _await_successor(trial, daemon, [run["cli"]])
     slot = trial.world.write(trial.world.pick(shard))
-    trial.expect(f"the standby applies an edit to {slot}", lambda: _is_ready(trial, slot))
+    trial.expect(f"the standby applies an edit to {slot}", lambda: _is_done(trial, slot))
     daemon.process.resume()
     return f"the standby took over from stopped process {daemon.process.pid}"
 
@@ -189,8 +191,8 @@ def fill_scratch(trial):
 
         def failure():
             fill()
-            verdict = condition(trial.world.cluster.client.get(slot.ref), "Ready")
-            return verdict["reason"] == "RunFailed" and verdict["message"]
+            verdict = _verdict(trial, slot)
+            return verdict.get("reason") == "RunFailed" and verdict["message"]
 
         # Sometimes before the run, and sometimes within it.
         if trial.random.random() < 0.5:
@@ -217,9 +219,10 @@ def move_shard(trial):
     trial.world.move(slot)
     trial.start_clock()
     # The pause shows that the new shard has had a pass over it.
-    for paused, reason in (("true", "Paused"), (None, "RolledOut")):
-        trial.world.cluster.client.patch(slot.ref, {"metadata": {"annotations": {"upkeep.dev/paused": paused}}})
-        trial.expect(f"{slot} is {reason}", partial(_is_ready, trial, slot, reason))
+    trial.world.cluster.client.patch(slot.ref, {"metadata": {"annotations": {_PAUSED: "true"}}})
+    trial.expect(f"{slot} is paused", lambda: _verdict(trial, slot)["reason"] == "Paused")
+    trial.world.cluster.client.patch(slot.ref, {"metadata": {"annotations": {_PAUSED: None}}})
+    trial.expect(f"{slot} is resumed", lambda: _is_done(trial, slot))
     if not before or children() != before:
         raise TrialError(f"moving {slot} changed its children")
     trial.world.write(slot)
@@ -247,15 +250,17 @@ def delete_namespace(trial):
 
 def _settled_object(trial):
     slot = trial.world.pick()
-    if not _is_ready(trial, slot):
+    if not _is_done(trial, slot):
         trial.settle()
     return slot
 
 
-def _is_ready(trial, slot, reason="RolledOut"):
-    live = trial.world.cluster.client.get(slot.ref)
-    current = dig(live, "status", "observedGeneration") == live["metadata"]["generation"]
-    return current and condition(live, "Ready").get("reason") == reason
+def _is_done(trial, slot):
+    return oracle.is_done(slot, trial.world.cluster.client.get(slot.ref))
+
+
+def _verdict(trial, slot):
+    return condition(trial.world.cluster.client.get(slot.ref), "Ready")
 
 
 def _owner(item):

@@ -77,10 +77,18 @@ def _unfinished(world, seen):
         live = seen.get(ref)
         if live is None or uid(live) != slot.uid or live["spec"] != slot.history[-1]["spec"]:
             raise LossError(f"{slot} is not as its user left it: {live}")
-        verdict = condition(live, "Stalled" if slot.contested else "Ready")
-        current = dig(live, "status", "observedGeneration") == live["metadata"]["generation"]
-        if not current or verdict.get("status") != "True" or (slot.contested and verdict["reason"] != "Conflict"):
-            yield f"{slot} is {verdict.get('reason')}: {verdict.get('message')}"
+        if not is_done(slot, live):
+            yield f"{slot} is {condition(live, 'Ready').get('reason')}: {condition(live, 'Ready').get('message')}"
+
+
+def is_done(slot, live):
+    """Whether its status says that the present spec has been carried out, as far as it may be."""
+    ready = condition(live, "Ready")
+    if dig(live, "status", "observedGeneration") != live["metadata"]["generation"] or ready.get("reason") == "Paused":
+        return False
+    if slot.contested or dig(live, "spec", "server", "on") is False:
+        return ready.get("reason") == ("Conflict" if slot.contested else "Off")
+    return ready.get("status") == "True"
 
 
 def _wrong_children(world, seen):

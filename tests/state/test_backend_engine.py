@@ -22,6 +22,7 @@ def engine(tmp_path, monkeypatch):
     return engine
 
 
+@pytest.mark.engine
 def test_a_stack_whose_creation_was_killed_is_made_and_no_other_key_overwrites_it(engine, tmp_path):
     lock = tmp_path / ".pulumi/locks/organization/upkeep/web/dead.json"
     lock.parent.mkdir(parents=True)

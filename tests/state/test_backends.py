@@ -73,6 +73,7 @@ def test_a_team_sees_the_stacks_in_a_bucket_once_it_can_be_reached(own_sandbox, 
         assert (team.stacks(), state_of(own_cluster, app)) == ([], None)
 
 
+@pytest.mark.engine
 def test_moving_to_a_backend_and_back_loses_nothing_and_a_restart_needs_no_backend(own_cluster, start, folder):
     with start():
         own_cluster.create(APP, "web", spec=WEB | {"args": ["old"]})
@@ -101,6 +102,7 @@ def test_moving_to_a_backend_and_back_loses_nothing_and_a_restart_needs_no_backe
     assert version(own_cluster.get(SERVICE, "web")) == version(service)
 
 
+@pytest.mark.engine
 def test_only_its_own_dead_locks_are_cleared_and_nothing_unreadable_is_overwritten(own_cluster, start, folder):
     daemon = start(folder.as_uri())
     app = own_cluster.create(APP, "web", spec=WEB)

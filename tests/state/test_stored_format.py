@@ -2,6 +2,8 @@ import base64
 import gzip
 import json
 
+import pytest
+
 from tests.dsapi.dsapi_samples import DS
 from tests.state.stored import FILE, NAME, restore
 from tests.state.team import state_of
@@ -24,6 +26,7 @@ def births(state):
     }
 
 
+@pytest.mark.engine
 def test_a_daemon_takes_up_a_stored_state_and_an_edit_updates_in_place(own_sandbox):
     cluster = restore(own_sandbox, DOCUMENTS)
     children = [(DEPLOYMENT, "ds-api-deployment"), (SERVICE, "ds-api-service"), (SECRET, "ds-api-datasource")]
