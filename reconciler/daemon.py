@@ -14,6 +14,7 @@ from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
 from upkeep.kube.connection import connect
 from upkeep.reconciler import metrics
+from upkeep.reconciler.allocator import give_back_large_blocks
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.census import Census
@@ -57,6 +58,7 @@ class Options:
 
 
 def run(options: Options, stop: threading.Event) -> None:
+    give_back_large_blocks()
     with scratch_folder() as scratch, tempfile.TemporaryFile(dir=scratch) as pulse:
         daemon = _Daemon(options, scratch, Heartbeat(pulse.fileno()), stop)
         checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
