@@ -83,8 +83,9 @@ class Worker:
 
     def _is_spent(self) -> bool:
         """Whether it or its warm provider has died, or they have grown too large. A dead process has no size."""
+        started = self._process  # Another thread may bury it.
         try:
-            family = [worker := psutil.Process(self._process.pid), *worker.children()] if self._process else []
+            family = [worker := psutil.Process(started.pid), *worker.children()] if started else []
             sizes = [process.memory_info().rss for process in family]
         except psutil.Error:
             return True

@@ -31,7 +31,7 @@ def kill_at_rest(trial):
     """A worker, or whatever it keeps between runs."""
 
     def resting():
-        return [process for daemon in trial.fleet.daemons for process in daemon.descendants()]
+        return [process for daemon in trial.fleet.daemons for process in daemon.descendants() if not has_ended(process)]
 
     while not resting():
         trial.world.stir()

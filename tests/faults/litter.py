@@ -40,9 +40,11 @@ def stray_processes(scratch, daemons, workers):
         with suppress(psutil.Error):
             names = Counter()
             for process in daemon.children(recursive=True):
-                role = "worker" if process.ppid() == daemon.pid and process.name() != PROVIDER else process.name()
+                role = _role(process, daemon)
                 names[role] += 1
-                if process.status() in (psutil.STATUS_ZOMBIE, psutil.STATUS_STOPPED):
+                # A dead provider holds nothing but its worker's one place, until the next run replaces both.
+                defunct = process.status() == psutil.STATUS_ZOMBIE and role != PROVIDER
+                if defunct or process.status() == psutil.STATUS_STOPPED:
                     yield f"{_title(process)} is {process.status()}"
                 elif names[role] > (workers if role in ("worker", PROVIDER) else 0):
                     yield f"{_title(process)} is one too many"
@@ -55,6 +57,13 @@ def stray_files(scratch, daemons):
     for folder, _, names in os.walk(scratch):
         paths = (Path(folder, name).relative_to(scratch) for name in names)
         yield from (f"{path} was left in {scratch}" for path in paths if not _LASTING.fullmatch(str(path)))
+
+
+def _role(process, daemon):
+    # Of a dead process's name, only 15 characters are left.
+    if process.name().startswith(PROVIDER[:15]):
+        return PROVIDER
+    return "worker" if process.ppid() == daemon.pid else process.name()
 
 
 def _title(process):
