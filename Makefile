@@ -1,36 +1,38 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := cli components helm kube reconciler sandbox stacks
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-current-cli faults e2e bench lint format docs lock
+.PHONY: demo programs test test-slow test-current-cli faults e2e bench lint format docs lock
+
+test test-slow test-current-cli faults e2e: export UPKEEP_OFFLINE ?= 1
 
 demo: .venv/installed
 	$(BIN)/upkeep demo
 
-test: export UPKEEP_OFFLINE ?= 1
-test: .venv/installed
+# Where Python is told to write no bytecode, every daemon and worker would compile upkeep anew.
+programs: .venv/installed
 	$(BIN)/upkeep setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m compileall -q $(PACKAGES)
 
-test-current-cli: export UPKEEP_OFFLINE ?= 1
-test-current-cli: .venv/installed
-	$(BIN)/upkeep setup
+test: programs
+	$(PYTEST) -m "not slow"
+
+test-slow: programs
+	$(PYTEST) -m slow
+
+test-current-cli: programs
 	$(BIN)/python -m tests.current_cli build/current-cli
-	PATH="$(CURDIR)/build/current-cli/bin:$$PATH" EXPECTED_PULUMI=3.277.0 \
-		$(BIN)/pytest --numprocesses 2 --dist loadfile -m engine
+	PATH="$(CURDIR)/build/current-cli/bin:$$PATH" EXPECTED_PULUMI=3.277.0 $(PYTEST) -m engine
 
-faults: export UPKEEP_OFFLINE ?= 1
-faults: .venv/installed
-	$(BIN)/upkeep setup
+faults: programs
 	$(BIN)/python -m tests.faults $(if $(COUNT),--count $(COUNT)) $(if $(SEED),--seed $(SEED)) $(ARGS)
 
-e2e: export UPKEEP_OFFLINE ?= 1
 e2e: .venv/installed
 	$(BIN)/python -m tests.e2e.node $(ARGS)
 
-bench: .venv/installed
+bench: programs
 	$(BIN)/pip install --quiet --requirement benchmarks/requirements.lock
-	$(BIN)/upkeep setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 # mypy cannot follow the folder-to-package mapping, so it reads the source through links.

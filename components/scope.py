@@ -45,5 +45,6 @@ class Scope:
     @property
     def lease(self) -> str:
         """Replicas of one scope share a Lease. The name is stored in clusters: never change how it is made."""
-        limits = [sorted(set(self.kinds)), sorted(set(self.namespaces)), self.selector]
+        terms = re.split(r",(?![^()]*\))", self.selector.replace(" ", "").replace("==", "="))
+        limits = [sorted(set(self.kinds)), sorted(set(self.namespaces)), ",".join(sorted(set(terms)))]
         return f"upkeep-{digest(limits)[:10]}" if any(limits) else "upkeep"

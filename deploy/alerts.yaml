@@ -3,8 +3,10 @@ groups:
   - name: upkeep
     rules:
       - alert: UpkeepHasNoLeader
+        # The first part also finds a shard whose pods have all gone within the hour.
         expr: |
-          max by (name) (leader_election_master_status{name=~"upkeep(-.+)?"}) == 0
+          max by (namespace, name) (max_over_time(leader_election_master_status{name=~"upkeep(-.+)?"}[1h]))
+            unless max by (namespace, name) (leader_election_master_status) == 1
           or absent(upkeep_engine_runs_total)
         for: 5m
         labels: {severity: critical}

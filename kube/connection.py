@@ -23,8 +23,8 @@ class NoClusterError(Exception):
 def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) -> Client:
     """A client for the chosen context, which is also written to `pinned` unless we run in the cluster.
 
-    The provider reads its kubeconfig anew in each run. With the user's own file, a `kubectl config
-    use-context` would send the next run to another cluster.
+    Each new provider reads its kubeconfig anew. With the user's own file, a `kubectl config
+    use-context` would send later runs to another cluster.
     """
     settings = client.Configuration()
     listed = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"

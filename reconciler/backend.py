@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from upkeep.components.documents import digest
+from upkeep.components.operator.spec import SECRET_PARAMETER
 
 _SCHEMES = ("file", "s3", "gs", "azblob", "postgres", "https", "http")
 _SETTINGS = (
@@ -16,7 +17,6 @@ _SETTINGS = (
     "PULUMI_SELF_MANAGED_STATE_",
 )
 _USER_INFO = re.compile(r"(?<=://)[^/?#]*@")
-_SECRET_PARAMETER = re.compile(r"[?&][^=&]*(?:password|secret|token|key|sig)[^=&]*=([^&]*)", re.IGNORECASE)
 
 
 class BackendError(ValueError):
@@ -48,12 +48,12 @@ class Backend:
     @property
     def digest(self) -> str:
         """A new password does not make it another backend."""
-        return digest(_SECRET_PARAMETER.sub("", _USER_INFO.sub("", self.url, count=1)))[:12]
+        return digest(SECRET_PARAMETER.sub("", _USER_INFO.sub("", self.url, count=1)))[:12]
 
     def redacted(self, text: str) -> str:
         parts = urlsplit(self.url)
         token = self.environment.get("PULUMI_ACCESS_TOKEN")
-        secrets = filter(None, [parts.password, token, *_SECRET_PARAMETER.findall(self.url)])
+        secrets = filter(None, [parts.password, token, *SECRET_PARAMETER.findall(self.url)])
         for secret in sorted(secrets, key=len, reverse=True):
             text = text.replace(secret, "***").replace(unquote(secret), "***")
         # Go may have encoded them anew.

@@ -52,6 +52,20 @@ class Cache:
         child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.child_apis, *kind.record_apis))
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
         self._states = watched(SECRET, self._subject, namespace=states.namespace, selector=STATE_OF, metadata_only=True)
+        self._state_watch = self.watches[-1]
+
+    @property
+    def filled(self) -> bool:
+        """A pass over a half-filled cache would take every child for missing."""
+        barred = self.barred_namespaces()
+        waiting = (watch for watch in self.watches if not watch.listed.is_set())
+        return all(watch.namespace in barred and watch is not self._state_watch for watch in waiting)
+
+    def barred_namespaces(self) -> set[str]:
+        """Served ones that we may not read, as when one is deleted with our Role in it. The others go on."""
+        return {
+            watch.namespace for watch in self.watches if watch.forbidden and watch.namespace in self._scope.namespaces
+        }
 
     def subject(self, ref: Ref) -> Json | None:
         return self._objects[ref.api].get(ref)

@@ -5,6 +5,7 @@ import tempfile
 import threading
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from upkeep.components.api import LEASE, SECRET
@@ -29,7 +30,7 @@ from upkeep.reconciler.scratch import scratch_folder
 from upkeep.reconciler.serving import serve
 from upkeep.reconciler.shift import QUICK_THREADS, Shift
 from upkeep.reconciler.state import StateStore
-from upkeep.reconciler.state_key import KEY_SECRET
+from upkeep.reconciler.state_key import KEY_SECRET, keep_key, load_key
 from upkeep.reconciler.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -74,18 +75,19 @@ class _Daemon:
         scope, namespace, kubeconfig = options.scope, options.state_namespace, scratch / "kubeconfig"
         client = connect(options.context, kubeconfig).variant(on_reply=metrics.count_request)
         self.server = client.server
-        self._election = Election(client, Ref(LEASE, namespace, scope.lease), options.lease_seconds, heartbeat)
-        # Only the key is written before we lead.
-        self._client = client.variant(may_write=lambda: self._election.leading or not self._has_key)
-        self._has_key = False
+        # Whatever runs between two renewals of the Lease must give up in time for the next.
+        brisk = client.variant(patience=options.lease_seconds / 4)
+        self._election = Election(brisk, Ref(LEASE, namespace, scope.lease), options.lease_seconds, heartbeat)
         try:
-            self._states = StateStore(self._client, namespace, options.backend)
+            passphrase = load_key(client, namespace)
         except ApiError as error:
             raise StartupError(f"cannot open the state in namespace {namespace}: {error}") from None
-        self._has_key = True
         _check_selector(client, namespace, scope.selector)
+        self._keep_key = partial(keep_key, brisk, namespace, passphrase)
+        self._client = client.variant(may_write=lambda: self._election.leading)
+        self._states = StateStore(self._client, namespace, passphrase, options.backend)
         self._toolchain = Toolchain(
-            options.pulumi, options.provider, kubeconfig, self._states.passphrase, options.backend, options.plain_engine
+            options.pulumi, options.provider, kubeconfig, passphrase, options.backend, options.plain_engine
         )
         self._cache = Cache(client, scope, self._states, options.watch_seconds, self._wake, stop)
         metrics.start_at_zero(scope.served, QUICK_THREADS + options.workers)
@@ -96,7 +98,7 @@ class _Daemon:
         return stuck + (["a thread has died"] if (shift := self._shift) and shift.lost_a_thread else [])
 
     def unreadiness(self) -> list[str]:
-        """A standby is ready, so that a rolling update can go ahead."""
+        """A standby is ready, or its Deployment would never count as available."""
         watches = [
             f"{watch.api.plural}: {watch.error or 'not listed yet'}"
             for watch in self._cache.watches
@@ -105,25 +107,25 @@ class _Daemon:
         return watches + ([f"the Lease: {error}"] if (error := self._election.error) else [])
 
     def run(self) -> None:
-        # A pass over a half-filled cache would take every child for missing.
-        for watch in self._cache.watches:
-            while not watch.listed.wait(0.1):
-                if self._stop.is_set():
-                    return
-        for kind in {watch.api.kind for watch in self._cache.watches if not watch.served} & {
-            *self._options.scope.served
-        }:
+        while not self._cache.filled:
+            if self._stop.wait(0.1):
+                return
+        absent = {watch.api.kind for watch in self._cache.watches if not watch.served}
+        for kind in absent.intersection(self._options.scope.served):
             log.warning("the cluster has no %s yet: upkeep crds | kubectl apply -f -", kind)
-        while not self._stop.is_set() and self._election.win(self._stop.wait):
-            self._lead()
-        self._election.release()
+        try:
+            while not self._stop.is_set() and self._election.win(self._stop.wait):
+                self._keep_key()
+                self._lead()
+        finally:
+            self._election.release()
 
     def _lead(self) -> None:
         shift = self._shift = self._new_shift()
         try:
             for ref in self._cache.known():
                 shift.queue.add(ref, Priority.RESYNC)
-            self._election.hold(self._stop.wait)
+            self._election.hold(self._rest)
             shift.queue.close()
             if self._election.leading:
                 log.info("stopping; runs under way have %d s to finish", _GRACE_SECONDS)
@@ -138,6 +140,11 @@ class _Daemon:
         # A pass of this shift must not find the heartbeat going again.
         while not (shift.join(1) or self._stop.is_set()):
             pass
+
+    def _rest(self, seconds: float) -> bool:
+        stopping = self._stop.wait(seconds)
+        self._keep_key()
+        return stopping
 
     def _new_shift(self) -> Shift:
         options = self._options

@@ -7,7 +7,6 @@ import logging
 import os
 import secrets
 import socket
-import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
@@ -15,7 +14,7 @@ from upkeep.components.api import LEASE, Json
 from upkeep.components.child import Ref
 from upkeep.components.documents import dig
 from upkeep.kube.client import ApiError, Client
-from upkeep.reconciler.heartbeat import Heartbeat
+from upkeep.reconciler.heartbeat import Heartbeat, uptime
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ class Election:
         self.error: str | None = None
         self._ref, self._seconds, self._heartbeat = lease, seconds, heartbeat
         self._retry = seconds / 7.5
-        self._client = client.variant(patience=2 * self._retry)
+        self._client = client
         self._identity = f"{socket.gethostname()}_{os.getpid()}_{secrets.token_hex(4)}"
         self._lease: Json | None = None
         # By our own clock, from when we saw the Lease change: no two machines' clocks are compared.
@@ -44,7 +43,7 @@ class Election:
     def win(self, pause: Pause) -> bool:
         """Returns once we lead, or False once `pause` says to stop."""
         while (deadline := self._claim()) is None:
-            wait = self._free_at - time.monotonic()
+            wait = self._free_at - uptime()
             if pause(wait if 0 < wait < self._retry else self._retry):
                 return False
         self._heartbeat.last_until(deadline)
@@ -76,10 +75,10 @@ class Election:
 
     def _claim(self) -> float | None:
         """Until when we may act, if the Lease is now ours."""
-        started = time.monotonic()
+        started = uptime()
         try:
             self._observe(self._client.get(self._ref))
-            ours = self._holder == self._identity or time.monotonic() >= self._free_at
+            ours = self._holder == self._identity or uptime() >= self._free_at
             if ours:
                 self._lease = self._write()
         except ApiError as error:
@@ -98,7 +97,7 @@ class Election:
             return
         theirs = self._holder not in (self._identity, None)
         duration = dig(lease, "spec", "leaseDurationSeconds", default=self._seconds)
-        self._free_at = time.monotonic() + duration if theirs else 0
+        self._free_at = uptime() + duration if theirs else 0
         if theirs and self._holder != before:
             log.info("standing by: %s leads", self._holder)
 

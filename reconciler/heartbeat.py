@@ -7,8 +7,13 @@ import time
 _DEADLINE = struct.Struct("d")
 
 
+def uptime() -> float:
+    """The same in all processes. Unlike `time.monotonic`, it goes on while Linux is suspended."""
+    return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
+
 class Heartbeat:
-    """A time on the system's monotonic clock, in a file: unlike a pipe, that never blocks the writer."""
+    """An `uptime`, in a file: unlike a pipe, that never blocks the writer."""
 
     def __init__(self, descriptor: int) -> None:
         self.descriptor = descriptor
@@ -16,7 +21,7 @@ class Heartbeat:
     @property
     def seconds_left(self) -> float:
         (deadline,) = _DEADLINE.unpack(os.pread(self.descriptor, _DEADLINE.size, 0))
-        return max(0.0, float(deadline) - time.monotonic())
+        return max(0.0, float(deadline) - uptime())
 
     def last_until(self, deadline: float) -> None:
         os.pwrite(self.descriptor, _DEADLINE.pack(deadline), 0)

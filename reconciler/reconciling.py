@@ -49,6 +49,12 @@ class Reconciler:
 
     def reconcile(self, ref: Ref, runner: Runner | None) -> Verdict:
         """Without a runner, the pass does all but run the engine, and says if that is needed."""
+        if ref.namespace in self._cache.barred_namespaces():
+            return Verdict(again_in=10)
+        verdict = self._reconcile(ref, runner)
+        return replace(verdict, again_in=min(verdict.again_in, self._strays.again_in(ref)))
+
+    def _reconcile(self, ref: Ref, runner: Runner | None) -> Verdict:
         # Before a run, ask the server: a pause or a deletion may not have reached the cache yet.
         document = self._cache.fresh_subject(ref) if runner else self._cache.subject(ref)
         subject = (
@@ -64,7 +70,7 @@ class Reconciler:
             self._reporter.forget(ref)
             self._cache.orphaning.pop(ref, None)
             self._cache.keep_lookups(ref, ())
-            return Verdict(again_in=self._strays.again_in(ref))
+            return Verdict()
 
         pace = self._paces.setdefault(ref, Pace())
         if subject.deleting:

@@ -63,6 +63,8 @@ class Shift:
         while not self.queue.closed:
             if taken := self.queue.take(Lane.ENGINE if runner else Lane.QUICK, self._idle_seconds):
                 ref, started = taken[0], time.monotonic()
+                if runner:
+                    runner.worker.resume()
                 # A pass that clears up after a vanished object is not to be abandoned for its absence.
                 if runner and self._is_served(ref):
                     self._engaged[ref] = runner

@@ -17,7 +17,7 @@ from upkeep.kube.client import Client
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.errors import BlockedError
 from upkeep.reconciler.locks import Unfinished
-from upkeep.reconciler.state_key import FORMAT, FORMAT_VERSION, KEY_SECRET, STATE_OF, load_key
+from upkeep.reconciler.state_key import FORMAT, FORMAT_VERSION, KEY_SECRET, STATE_OF
 from upkeep.reconciler.subject import title
 
 log = logging.getLogger(__name__)
@@ -82,9 +82,9 @@ class StoredState:
 
 
 class StateStore:
-    def __init__(self, client: Client, namespace: str, backend: Backend | None = None) -> None:
+    def __init__(self, client: Client, namespace: str, passphrase: str, backend: Backend | None = None) -> None:
         self._client, self.namespace, self.backend = client, namespace, backend
-        self.passphrase = load_key(client, namespace)
+        self.passphrase = passphrase
         self._key_id = digest(self.passphrase)[:12]
         self._backend_id = backend.digest if backend else None
 
@@ -145,14 +145,12 @@ class StateStore:
 
     def _require_ours(self, secret: Json) -> None:
         """A value that no upkeep would write is damage, and so is another key's ID under our key's seal."""
-        notes, place = _annotations(secret), f"{self.namespace}/{secret['metadata']['name']}"
-        version, key_id = notes.get(FORMAT, ""), notes.get(_KEY_ID, "")
-        if re.fullmatch(r"[0-9]{1,4}", version) and int(version) > FORMAT_VERSION:
-            message = f"the state in Secret {place} has format {version}, and this upkeep reads up to {FORMAT_VERSION}"
-            raise BlockedError("StateTooNew", f"{message}; upgrade upkeep")
+        require_known_format(secret)
+        notes = _annotations(secret)
+        key_id = notes.get(_KEY_ID, "")
         foreign = re.fullmatch(r"[0-9a-f]{12}", key_id) and key_id != self._key_id
         if foreign and notes.get(_SEAL) != self._seal(secret, {_KEY_ID: self._key_id}):
-            message = f"the state in Secret {place} was encrypted with another key"
+            message = f"the state in Secret {_place(secret)} was encrypted with another key"
             raise BlockedError("WrongKey", f"{message}; restore {KEY_SECRET} and restart, or delete the state")
 
     def _set_aside(self, id_: StackId, secret: Json) -> None:
@@ -188,6 +186,19 @@ class StateStore:
         metadata, notes = secret["metadata"], _annotations(secret) | (assuming or {})
         covered = [metadata["name"], dig(metadata, "labels", STATE_OF), *map(notes.get, _SEALED)]
         return hmac.new(self.passphrase.encode(), json.dumps(covered).encode(), "sha256").hexdigest()
+
+
+def require_known_format(secret: Json) -> None:
+    version = _annotations(secret).get(FORMAT, "")
+    if re.fullmatch(r"[0-9]{1,4}", version) and int(version) > FORMAT_VERSION:
+        message = (
+            f"the state in Secret {_place(secret)} has format {version}, and this upkeep reads up to {FORMAT_VERSION}"
+        )
+        raise BlockedError("StateTooNew", f"{message}; upgrade upkeep")
+
+
+def _place(secret: Json) -> str:
+    return f"{secret['metadata']['namespace']}/{secret['metadata']['name']}"
 
 
 def _annotations(secret: Json | None) -> dict[str, str]:

@@ -10,7 +10,7 @@ from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.pacing import Pace
 from upkeep.reconciler.running import Runner
-from upkeep.reconciler.state import StackId
+from upkeep.reconciler.state import StackId, require_known_format
 from upkeep.reconciler.subject import Subject, title
 
 log = logging.getLogger(__name__)
@@ -36,11 +36,12 @@ class Strays:
     def discard(self, runner: Runner, strays: list[StackId]) -> None:
         for id_ in strays:
             try:
-                if runner.store.peek(id_).secret:
+                if secret := runner.store.peek(id_).secret:
+                    require_known_format(secret)
                     runner.states.discard(id_)
             except ConvergeError as error:
                 log.warning("%s: cannot remove the state that it left: %s", title(id_.ref), error)
                 self._paces.setdefault(id_.ref, Pace()).failed("discard", error)
 
     def again_in(self, ref: Ref) -> float:
-        return self._paces[ref].seconds_left if ref in self._paces else math.inf
+        return max(self._paces[ref].seconds_left, 1) if ref in self._paces else math.inf

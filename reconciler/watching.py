@@ -39,15 +39,17 @@ class Watch:
         self.error: str | None = None
         self.served = True
         """False while the cluster lacks the kind, as it may lack the Gateway API."""
+        self.forbidden = False
         self._client, self._sink = client, sink
-        self._namespace, self._selector, self._seconds = namespace, selector, seconds
+        self.namespace, self._selector, self._seconds = namespace, selector, seconds
         self._metadata_only = metadata_only
         self._version: str | None = None
         self._heard_at = time.monotonic()
 
     @property
     def stuck(self) -> bool:
-        return time.monotonic() - self._heard_at > _STUCK_AFTER
+        """A refusal is an answer, and no restart would change it."""
+        return not self.forbidden and time.monotonic() - self._heard_at > _STUCK_AFTER
 
     def start(self, stop: threading.Event) -> None:
         threading.Thread(target=self._run, args=(stop,), daemon=True).start()
@@ -68,12 +70,12 @@ class Watch:
 
         def objects() -> Iterable[Json]:
             nonlocal version
-            for page in self._client.pages(self.api, self._namespace, self._selector, self._metadata_only):
+            for page in self._client.pages(self.api, self.namespace, self._selector, self._metadata_only):
                 # The list's version, not an item's: an item's would replay old events.
                 version = page["metadata"]["resourceVersion"]
                 yield from page["items"]
 
-        self._sink.reset(objects(), self._namespace)
+        self._sink.reset(objects(), self.namespace)
         self._version, self.served = version, True
         self._heard()
         self.listed.set()
@@ -81,7 +83,7 @@ class Watch:
 
     def _follow(self, version: str) -> None:
         for event in self._client.watch(
-            self.api, self._namespace, self._selector, version, self._seconds, self._metadata_only
+            self.api, self.namespace, self._selector, version, self._seconds, self._metadata_only
         ):
             if event["type"] == "DELETED":
                 self._sink.remove(event["object"])
@@ -95,9 +97,10 @@ class Watch:
         # Listing again is right after any failure, and needed after 410 Gone.
         self._version = None
         code = error.code if isinstance(error, ApiError) else None
+        self.forbidden = self.forbidden or code == 403
         if code == 404:
             self.served = False
-            self._sink.reset([], self._namespace)
+            self._sink.reset([], self.namespace)
             self._heard()
             self.listed.set()
         elif code != 410 and self.error != str(error):
@@ -105,4 +108,4 @@ class Watch:
             log.warning("cannot watch %s: %s", self.api.plural, error, exc_info=code is None)
 
     def _heard(self) -> None:
-        self._heard_at, self.error = time.monotonic(), None
+        self._heard_at, self.error, self.forbidden = time.monotonic(), None, False

@@ -40,7 +40,10 @@ class Worker:
         timer.daemon = True
         if self._is_spent():
             self.retire()
-        self._busy, self._interruption = True, None
+        with self._lock:
+            if self._interruption:
+                return Outcome(error=self._interruption)
+            self._busy = True
         timer.start()
         try:
             connection = self._connection or self._start()
@@ -60,11 +63,14 @@ class Worker:
         return outcome
 
     def interrupt(self, why: str = "the run was interrupted") -> None:
-        """End the run under way, if any. Any thread may call this."""
+        """End the run under way, if any, and start none until `resume`. Any thread may call this."""
         with self._lock:
+            self._interruption = why
             if self._busy:
-                self._interruption = why
                 self.kill()
+
+    def resume(self) -> None:
+        self._interruption = None
 
     def kill(self) -> None:
         """End the process and all that it started. Any thread may call this."""
@@ -99,7 +105,7 @@ class Worker:
         ours, theirs = socket.socketpair()
         descriptors = [theirs.fileno(), self._heartbeat.descriptor]
         with self._lock, ours, theirs:
-            if not self._heartbeat.seconds_left:
+            if self._interruption or not self._heartbeat.seconds_left:
                 raise OSError("this daemon no longer leads")
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "upkeep.reconciler.worker_main", *map(str, descriptors)],

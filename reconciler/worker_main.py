@@ -55,7 +55,7 @@ def _listen(connection: Connection, runs: "queue.SimpleQueue[Any]") -> None:
 def _keep_time(heartbeat: Heartbeat) -> None:
     """A frozen daemon closes no connection, and another is about to take its place."""
     while left := heartbeat.seconds_left:
-        time.sleep(left)
+        time.sleep(min(left, 0.5))
     _end()
 
 

@@ -1,5 +1,6 @@
 """What can be chosen about an installation."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 from urllib.parse import urlsplit
@@ -14,6 +15,9 @@ from upkeep.components.model import InvalidSpecError, Model, Problem, Rule, prob
 from upkeep.components.scope import Scope, ScopeError
 from upkeep.components.settings import parse_settings
 
+SECRET_PARAMETER = re.compile(r"[?&][^=&]*(?:password|secret|token|key|sig)[^=&]*=([^&]*)", re.IGNORECASE)
+"""In a backend's URL."""
+
 
 def _check_settings(settings: dict[str, Any]) -> dict[str, Any]:
     parse_settings(settings, KINDS.values())
@@ -26,7 +30,7 @@ def _check_backend(url: str) -> str:
         raise ValueError("cannot be a folder, because the pods share none and keep none")
     if not parts.scheme:
         raise ValueError("must be a URL, such as s3://bucket")
-    if parts.password:
+    if parts.password or SECRET_PARAMETER.search(url):
         raise ValueError("would show its password in the pods' arguments; put credentials in environmentSecret")
     return url
 

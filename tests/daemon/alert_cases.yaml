@@ -30,3 +30,13 @@ tests:
       - expr: count(ALERTS{alertstate="firing",alertname="UpkeepHasNoLeader"})
         eval_time: 10m
         exp_samples: [{labels: "{}", value: 1}]
+  - name: one of two shards is gone
+    interval: 1m
+    input_series:
+      - {series: 'leader_election_master_status{name="upkeep-a"}', values: 1x60}
+      - {series: 'leader_election_master_status{name="upkeep-b"}', values: 1x10}
+      - {series: upkeep_engine_runs_total, values: 1x60}
+    promql_expr_test:
+      - expr: count by (name) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{name="upkeep-b"}', value: 1}]

@@ -103,6 +103,7 @@ def test_a_worker_that_dies_between_runs_is_reaped_and_fails_no_run(own_sandbox,
         assert "RunFailed" not in [event["reason"] for event in own_cluster.events("web")]
 
 
+@pytest.mark.slow
 def test_a_run_past_its_deadline_is_killed_and_retried(own_sandbox, own_cluster):
     with Daemon(own_sandbox, "--run-timeout=12") as daemon:
         own_cluster.create(APP, "web", spec=WEB)
@@ -152,11 +153,11 @@ def test_a_missing_key_stops_the_daemon_and_overwrites_nothing(own_sandbox, own_
     assert list(map(version, own_cluster.select(SECRET))) == [version(state)]
 
 
-def test_a_malformed_selector_is_one_clear_line(own_sandbox):
-    done = upkeep_run(own_sandbox.kubeconfig, "--selector=shard in a")
+def test_a_selector_that_the_server_refuses_is_one_clear_line(own_sandbox):
+    done = upkeep_run(own_sandbox.kubeconfig, f"--selector=shard={'a' * 64}")
 
     assert done.returncode == 1
-    assert done.stderr.startswith("error: cannot use --selector 'shard in a': ")
+    assert done.stderr.startswith("error: cannot use --selector 'shard=aaa")
 
 
 def test_a_malformed_kubeconfig_is_not_quoted(tmp_path):

@@ -54,6 +54,7 @@ def test_one_provider_serves_run_after_run_until_it_dies_or_idles(own_sandbox, b
         assert "WARNING" not in daemon.log
 
 
+@pytest.mark.slow
 def test_the_plain_engine_and_the_usual_one_open_each_others_state(own_sandbox, bare):
     bare.create(DS, "scheduler", spec=SCHEDULER)
     providers, births = [], []

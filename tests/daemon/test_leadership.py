@@ -6,8 +6,10 @@ from tests.support.cluster import Cluster, container, version
 from tests.support.daemon import Daemon, has_ended
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
-from upkeep.components.api import DEPLOYMENT, LEASE, SERVICE
+from upkeep.components.api import DEPLOYMENT, LEASE, SECRET, SERVICE
 from upkeep.components.scope import Scope, ScopeError
+from upkeep.reconciler.state_key import KEY_SECRET
+from upkeep.reconciler.worker import Worker
 
 SHORT_LEASE = "--lease-seconds=6"
 
@@ -87,9 +89,34 @@ def test_relabelling_moves_an_object_between_shards_without_a_run(own_sandbox, o
     assert "status" not in elsewhere.get(APP, "web")
 
 
+def test_a_leader_restores_a_deleted_key_and_stops_at_another(own_sandbox, own_cluster):
+    with Daemon(own_sandbox, SHORT_LEASE, f"--state-namespace={own_cluster.namespace}", "-l", "none") as daemon:
+        key = own_cluster.get(SECRET, KEY_SECRET)
+        own_cluster.delete(SECRET, KEY_SECRET)
+        assert until(lambda: own_cluster.get(SECRET, KEY_SECRET))["data"] == key["data"]
+
+        daemon.process.suspend()
+        own_cluster.delete(SECRET, KEY_SECRET)
+        own_cluster.create(SECRET, KEY_SECRET, stringData={"passphrase": "another"})
+        daemon.process.resume()
+
+        until(lambda: has_ended(daemon.process))
+    assert "now holds another key" in daemon.log
+
+
+def test_an_interrupted_worker_starts_no_run(tmp_path):
+    worker = Worker(None, tmp_path / "worker", 60, None)
+
+    worker.interrupt("moved to another shard")
+
+    assert worker.run(None).error == "moved to another shard"
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_a_scopes_lease_has_a_fixed_name():
     assert Scope().lease == "upkeep"
     assert Scope(("DSApi", "AppService"), ("b", "a")).lease == Scope(("AppService", "DSApi"), ("a", "b")).lease
+    assert Scope(selector="a in (x, y), b==c").lease == Scope(selector="b=c,a in (x,y)").lease
     assert Scope(selector="shard=a").lease == "upkeep-4635a238e8"
 
 

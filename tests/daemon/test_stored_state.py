@@ -125,3 +125,15 @@ def test_state_of_a_later_release_or_another_key_is_left_untouched(cluster, stat
     cluster.when(APP, "web", "Stalled", reason, state_name)
     assert version(states.get(SECRET, state_name)) == version(theirs)
     assert cluster.get(DEPLOYMENT, "web")["spec"]["replicas"] == 1
+
+
+def test_state_of_a_later_release_outlives_its_object(cluster, states, state_name, daemon):
+    theirs = states.annotate(SECRET, state_name, {"upkeep.dev/format": "2"})
+    cluster.delete(APP, "web")
+    cluster.when(APP, "web", "Stalled", "StateTooNew")
+
+    cluster.patch(APP, "web", metadata={"finalizers": None})
+
+    until(lambda: f"{cluster.namespace}/web: cannot remove the state" in daemon.log)
+    assert version(states.get(SECRET, state_name)) == version(theirs)
+    states.delete(SECRET, state_name)

@@ -17,6 +17,7 @@ from tests.support.waiting import until
 from upkeep.components.api import CLAIM, DEPLOYMENT, NAMESPACE, SECRET, SERVICE
 from upkeep.components.child import Ref
 
+pytestmark = pytest.mark.slow
 HOME = "oracle-home"
 WEB, PORTS, WORLD = Ref(DEPLOYMENT, HOME, "web"), Ref(SERVICE, HOME, "web"), Ref(CLAIM, HOME, "game")
 STRANGER = Ref(SERVICE, HOME, "taken")

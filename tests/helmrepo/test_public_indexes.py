@@ -1,5 +1,7 @@
 """Whole indexes of other projects, served from loopback. The URLs inside them are never fetched."""
 
+import json
+
 import pytest
 import yaml
 
@@ -11,12 +13,12 @@ from upkeep.components.helmrepo.names import REPO
 from upkeep.reconciler.batching import STACK_SIZE
 
 INDEXES = [
-    "argo-index.yaml",
+    pytest.param("argo-index.yaml", marks=pytest.mark.slow),
     "flux-chartmuseum-index.json",
     "flux-chartmuseum-index.yaml",
     "helm-local-index-unordered.yaml",
     "helm-testing-relative-index.yaml",
-    "keda-index.yaml",
+    pytest.param("keda-index.yaml", marks=pytest.mark.slow),
     "podinfo-index.yaml",
 ]
 
@@ -24,7 +26,7 @@ INDEXES = [
 @pytest.mark.parametrize("file", INDEXES)
 def test_the_catalog_equals_an_independent_count(cluster, upstream, name, file):
     index = upstream.files["/index.yaml"] = shared_data("helm-indexes", file).read_bytes()
-    entries = yaml.load(index.replace(b"\t", b" ") if file.endswith(".json") else index, yaml.CBaseLoader)["entries"]
+    entries = (json.loads(index) if file.endswith(".json") else yaml.load(index, yaml.CBaseLoader))["entries"]
     expected = {(chart, entry["version"]) for chart in entries for entry in entries[chart] if entry.get("urls")}
 
     cluster.create(REPO, name, spec={"url": upstream.url})

@@ -41,13 +41,13 @@ for name, spec in json.load(open("operators.json")).items():
 """
 
 
-def daemon_of(sandbox, name):
+def daemon_of(sandbox, name, **options):
     home = Cluster(sandbox.kubeconfig, "upkeep-system")
     deployment = home.get(DEPLOYMENT, name)
     config = sandbox.folder / f"{name}.json"
     config.write_text(deployment["spec"]["template"]["metadata"]["annotations"]["upkeep.dev/settings"])
     flags = [*container(deployment)["args"][1:], f"--config={config}", "--http-port=0", "--log-format=text"]
-    return Daemon(sandbox, *flags, env={"KUBECONFIG": str(kubeconfig_of(home, home.namespace, name))})
+    return Daemon(sandbox, *flags, env={"KUBECONFIG": str(kubeconfig_of(home, home.namespace, name))}, **options)
 
 
 def present(cluster, *apis):
@@ -101,6 +101,20 @@ def test_shards_limited_to_namespaces_work_with_their_roles_and_uninstalling_one
     assert "forbidden" not in daemon.log
 
 
+def test_a_served_namespace_that_is_gone_with_its_role_holds_up_no_other(own_sandbox, own_cluster):
+    doomed = own_cluster.in_new_namespace("doomed")
+    install(own_cluster, "--name=pair", "--kind=AppService", f"-n{own_cluster.namespace}", "-ndoomed")
+    until(lambda: all(condition(crd, "Established").get("status") == "True" for crd in own_cluster.select(CRD)))
+    doomed.delete(NAMESPACE, "doomed")
+    until(lambda: not doomed.select(ROLE_BINDING))
+
+    with daemon_of(own_sandbox, "pair", wait=False) as daemon:
+        own_cluster.create(APP, "web", spec=WEB)
+
+        own_cluster.ready(APP, "web")
+        assert 'in the namespace "doomed"' in daemon.fetch("/readyz").data.decode()
+
+
 @pytest.fixture
 def project(own_sandbox, tmp_path):
     made = Project(tmp_path, own_sandbox.kubeconfig)
@@ -108,6 +122,7 @@ def project(own_sandbox, tmp_path):
     return made
 
 
+@pytest.mark.slow
 def test_pulumi_declares_the_same_objects_and_destroy_leaves_apps_crds_and_state(own_cluster, project):
     home = Cluster(own_cluster.kubeconfig, "ops")
     specs = {

@@ -79,6 +79,7 @@ def test_every_flag_reaches_the_spec(tmp_path):
         ("--backend=file:///state", "backend: cannot be a folder"),
         ("--backend=bucket", "backend: must be a URL"),
         ("--backend=postgres://me:hunter2@db", "backend: would show its password"),
+        ("--backend=postgres://me@db/state?password=hunter2", "backend: would show its password"),
         ("--config=absent.yaml", "absent.yaml: No such file"),
     ],
 )

@@ -16,6 +16,8 @@ from tests.support.samples import APP, WEB
 from tests.support.waiting import until
 from upkeep.components.api import DEPLOYMENT, INGRESS, SERVICE
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module", autouse=True)
 def _crds(own_sandbox):

@@ -37,7 +37,7 @@ def web(namespace, **spec):
     return {"apiVersion": APP.api_version, "kind": APP.kind, "metadata": metadata, "spec": WEB | spec}
 
 
-@pytest.mark.parametrize("stack", ["dev", "prod"])
+@pytest.mark.parametrize("stack", ["dev", pytest.param("prod", marks=pytest.mark.slow)])
 @pytest.mark.engine
 def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them(
     own_sandbox, cluster, upstream, tmp_path, stack
