@@ -61,7 +61,8 @@ class Watch:
                 self._follow(self._version or self._list())
                 failures = 0
             except Exception as error:
-                self._recover(error)
+                if not stop.is_set():
+                    self._recover(error)
                 failures += 1
                 stop.wait(min(0.1 * 2 ** min(failures, 10), _LONGEST_PAUSE) * random.uniform(0.5, 1))
 

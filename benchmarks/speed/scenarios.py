@@ -108,7 +108,7 @@ def upkeep(sandbox: Sandbox, burst: int) -> Json:
     figures["restart"] = _restart(sandbox, apps.cluster)
     _add_strangers(apps.cluster.in_new_namespace("strangers"), 100 * burst)
     figures["restart among strangers"] = _restart(sandbox, apps.cluster)
-    figures["edit behind resync"] = _behind_resync(sandbox, apps, 10 * burst)
+    figures["edit behind resync"] = _behind_resync(sandbox, apps)
     apps.stop.set()
     return figures
 
@@ -190,7 +190,7 @@ def _add_strangers(cluster: Cluster, count: int) -> None:
         list(pool.map(add, range(count)))
 
 
-def _behind_resync(sandbox: Sandbox, apps: Apps, count: int) -> Json:
+def _behind_resync(sandbox: Sandbox, apps: Apps) -> Json:
     """With its state lost, every object needs the engine."""
     home = Cluster(sandbox.kubeconfig, "upkeep-system")
     for secret in home.select(SECRET, "upkeep.dev/state-of"):
