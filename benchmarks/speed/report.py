@@ -54,7 +54,7 @@ def targets(ours: Json, theirs: Json, commands: Json) -> list[Target]:
         Target("A deleted child restored", ours["restore"]["median"] / create["median"], " creates", 1.5),
         Target(f"Time per object, {n} against {burst['objects']}", per_object, " times", 1.2),
         Target(f"An edit while {behind['waiting']:,} wait to run", behind["median"] / edit["median"], " edits", 3),
-        Target("After the last of 50 quick edits", ours["runs after quick edits"], " runs", 3),
+        Target("Runs after the last of 50 quick edits", ours["runs after quick edits"], "", 3),
         Target(f"Idle with {n}: runs and writes", idle["runs"] + idle["writes"], "", 0),
         Target(f"Idle with {n}: CPU", 100 * idle["core"], "% of a core", 1),
         Target(f"Idle with {n}: memory", idle["mib"], " MiB", 200),
