@@ -16,6 +16,7 @@ from random import Random
 
 import psutil
 
+from benchmarks.speed.apps import Apps
 from tests.faults import litter, oracle
 from tests.faults.specs import SPECS
 from tests.faults.world import World
@@ -41,6 +42,8 @@ SLACK: Sample = {
     "State (Secrets)": 0.5,
 }
 _SHARE = 0.05
+# They have no pods to wait for, so they make up the numbers quickly.
+_SMALL_APPS = [f"small-{number}" for number in range(50)]
 
 
 def measure(daemon: Daemon, states: Cluster) -> Sample:
@@ -79,7 +82,7 @@ def trends(samples: list[Sample]) -> dict[str, tuple[float, float, bool]]:
 
 
 def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
-    """Each round edits an object of every kind and replaces one by a new name, and ends with a sample at rest."""
+    """Each round edits the small apps and an object of every kind, takes a sample at rest, and replaces one object."""
     cluster, states = Cluster(sandbox.kubeconfig), Cluster(sandbox.kubeconfig, oracle.STATE_NAMESPACE)
     cluster.install_crds()
     world, samples = World(cluster, upstream, Random(1)), []
@@ -97,14 +100,17 @@ def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
         until(clean, 300)
 
     with Daemon(sandbox) as daemon:
+        apps = Apps(cluster.in_new_namespace("small"))
+        apps.create(*_SMALL_APPS)
         for number in itertools.count(1):
             for slot in slots:
                 world.write(slot)
+            for edited in [apps.send_edit(name) for name in _SMALL_APPS]:
+                apps.await_ready(edited)
             settle()
             samples.append(measure(daemon, states))
-            done = world.changes.total()
-            if number % max(1, converges // 200) == 0:
-                print(f"{done:5} converges:", *(f"{value:7.0f}" for value in samples[-1].values()), flush=True)
+            done = world.changes.total() + (number + 1) * len(_SMALL_APPS)
+            print(f"{done:5} converges:", *(f"{value:7.0f}" for value in samples[-1].values()), flush=True)
             if done >= converges:
                 break
             # A leak by name or UID shows only if those change.
@@ -112,14 +118,15 @@ def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
             settle()
             leaving.name = f"{leaving.name.partition('--')[0]}--{number}"
         print(f"{done} converges took {daemon.engine_runs:.0f} engine runs")
+    apps.stop.set()
     return samples
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.soak", description=__doc__)
     parser.add_argument("converges", type=int, nargs="?", default=2000, help="creations, edits and deletions")
-    if (converges := parser.parse_args().converges) < 30:
-        parser.error("a trend takes at least 30 converges")
+    if (converges := parser.parse_args().converges) < 300:
+        parser.error("a trend takes at least 300 converges")
     litter.adopt_orphans()
     with tempfile.TemporaryDirectory() as folder, Sandbox(Path(folder, "sandbox")) as sandbox, Upstream() as upstream:
         samples = soak(sandbox, upstream, converges)
