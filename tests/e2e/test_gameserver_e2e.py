@@ -10,7 +10,6 @@ from tests.gameserver.games import BROWSER, GAME, TCP, UDP, game
 from tests.support.cluster import Cluster, uid
 from tests.support.waiting import until
 from upkeep.components.api import POD, SECRET, SERVICE
-from upkeep.components.gameserver.browser import IMAGE
 
 PASSWORD = "-a 'long' $(password)"
 LOGIN = urllib3.make_headers(basic_auth=f"admin:{PASSWORD}")
@@ -73,7 +72,7 @@ def test_the_browser_serves_the_world_on_and_off_and_never_to_an_anonymous_reque
     def fetch(path, headers=None):
         return traefik.request(BROWSER["host"], path, headers)
 
-    node.image(f"docker.io/{IMAGE}", files={"/bin/filebrowser": STAND_IN})
+    image = node.image("filebrowser", files={"/bin/filebrowser": STAND_IN})
     hashed = base64.b64encode(hashlib.sha1(PASSWORD.encode()).digest()).decode()
     default = Cluster(node.kubeconfig)
     default.create(SECRET, "users", stringData={"users": f"admin:{{SHA}}{hashed}"})
@@ -84,7 +83,7 @@ def test_the_browser_serves_the_world_on_and_off_and_never_to_an_anonymous_reque
     pod = uid(cluster.get(POD, "game"))
     cluster.kubectl("exec", "game", "--", "sh", "-c", "echo built >world")
 
-    cluster.patch(GAME, "game", spec={"browser": BROWSER | {"ingress_route": {}}})
+    cluster.patch(GAME, "game", spec={"browser": BROWSER | {"image": image, "ingress_route": {}}})
 
     cluster.ready(GAME, "game")
     until(lambda: fetch("/files/world", LOGIN).data == b"built\n")
