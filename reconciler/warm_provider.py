@@ -24,7 +24,12 @@ class WarmProvider(grpc.GenericRpcHandler):  # type: ignore[misc]
 
     def __init__(self, binary: Path, environment: Mapping[str, str]) -> None:
         self._process = subprocess.Popen(
-            [binary], env={**os.environ, **environment}, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE
+            [binary],
+            env={**os.environ, **environment},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            # client-go's chatter would break up a JSON log. A failure's cause comes back with its call.
+            stderr=subprocess.DEVNULL,
         )
         assert self._process.stdout
         port = self._process.stdout.readline().strip()
