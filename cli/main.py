@@ -3,6 +3,7 @@
 import typer
 
 from upkeep.cli import daemon, demo, installation, manifests, mirror, programs, sandbox
+from upkeep.cli.errors import CommandError
 from upkeep.sandbox.errors import SandboxError, SetupError
 
 app = typer.Typer(
@@ -25,6 +26,9 @@ app.add_typer(sandbox.app, name="sandbox")
 def main() -> None:
     try:
         app()
+    except CommandError as error:
+        programs.say(f"error: {error}")
+        raise SystemExit(error.exit_code) from None
     except (SandboxError, SetupError) as error:
         programs.say(f"error: {error}")
         raise SystemExit(1) from None

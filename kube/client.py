@@ -30,11 +30,13 @@ class ApiError(Exception):
 
 
 class Client:
-    def __init__(self, settings: Any) -> None:
+    def __init__(self, settings: Any, namespace: str = "default") -> None:
         settings.connection_pool_maxsize = 64
         # One retry covers a kept-alive connection that the server has closed; the loop does the rest.
         settings.retries = urllib3.Retry(total=1, redirect=False, respect_retry_after_header=False)
         self.server: str = settings.host
+        self.namespace = namespace
+        """The context's. No request assumes it."""
         self._transport = client.ApiClient(settings)
         self._transport.user_agent = "upkeep"
         self._patience: float = _REPLY_SECONDS
@@ -58,6 +60,12 @@ class Client:
         with _absence_is_fine():
             return self._call("GET", _path(*ref))
         return None
+
+    def serves(self, api: Api) -> bool:
+        """By discovery, which is open to everyone who can log in."""
+        with _absence_is_fine():
+            return any(resource["name"] == api.plural for resource in self._call("GET", _root(api))["resources"])
+        return False
 
     def pages(
         self,
@@ -188,10 +196,13 @@ class Client:
             raise ApiError(0, f"no answer from the API server at {self.server}: {cause}") from None
 
 
+def _root(api: Api) -> str:
+    return f"/apis/{api.api_version}" if api.group else f"/api/{api.version}"
+
+
 def _path(api: Api, namespace: str = "", name: str = "", subresource: str = "") -> str:
-    root = f"/apis/{api.api_version}" if api.group else f"/api/{api.version}"
     scope = ("namespaces", namespace) if namespace else ()
-    return "/".join([root, *(quote(part, safe="") for part in (*scope, api.plural, name, subresource) if part)])
+    return "/".join([_root(api), *(quote(part, safe="") for part in (*scope, api.plural, name, subresource) if part)])
 
 
 def _message(response: urllib3.BaseHTTPResponse) -> str:

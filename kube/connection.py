@@ -14,6 +14,7 @@ from upkeep.components.api import Json
 from upkeep.kube.client import Client
 
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+_POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
 class NoClusterError(Exception):
@@ -32,6 +33,7 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
     try:
         if files:
             chosen = _only(context, files)
+            namespace = chosen["contexts"][0]["context"].get("namespace")
             pinned.write_text(json.dumps(chosen))
             config.load_kube_config(
                 str(pinned),
@@ -44,6 +46,7 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
                     settings.refresh_api_key_hook = partial(_read_token, Path(token_file))
         elif "KUBERNETES_SERVICE_HOST" in os.environ:
             config.load_incluster_config(settings)
+            namespace = _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.is_file() else None
         else:
             raise NoClusterError(
                 f"no cluster: there is no kubeconfig at {listed}. Set KUBECONFIG, or run `upkeep sandbox up`"
@@ -54,7 +57,7 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
         raise NoClusterError(f"the kubeconfig at {listed} is not valid YAML at line {line}") from None
     except (config.ConfigException, yaml.YAMLError, OSError, AttributeError, KeyError, TypeError) as error:
         raise NoClusterError(f"cannot use the kubeconfig at {listed}: {error}") from None
-    return Client(settings)
+    return Client(settings, namespace or "default")
 
 
 def _read_token(file: Path, settings: Any) -> None:

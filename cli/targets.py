@@ -1,0 +1,137 @@
+"""Choosing a cluster, a namespace and a live object, as kubectl does."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from upkeep.cli.errors import CommandError, UsageError
+
+if TYPE_CHECKING:
+    from upkeep.components.kind import Kind
+    from upkeep.kube.client import Client
+    from upkeep.reconciler.subject import Subject
+
+Context = Annotated[
+    str | None,
+    typer.Option("--context", envvar="UPKEEP_CONTEXT", help="The kubeconfig context.", show_default="the current one"),
+]
+Namespace = Annotated[
+    str | None,
+    typer.Option(
+        "--namespace", "-n", envvar="UPKEEP_NAMESPACE", help="The object's namespace.", show_default="the context's"
+    ),
+]
+StateNamespace = Annotated[
+    str,
+    typer.Option("--state-namespace", envvar="UPKEEP_STATE_NAMESPACE", help="Where the daemon keeps its state."),
+]
+STATE_NAMESPACE = "upkeep-system"
+Target = Annotated[list[str], typer.Argument(metavar="KIND/NAME", help="Such as appservice/web.")]
+"""A list, since kubectl also takes KIND NAME."""
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: "Client"
+    namespace: str
+    """The one asked for, or else the context's."""
+    kubeconfig: Path
+    """The chosen context alone, for Pulumi. Inside a pod there is no such file."""
+
+
+@contextmanager
+def connected(context: str | None, namespace: str | None = None) -> Iterator[Cluster]:
+    """Within it, an `ApiError` ends the command with its message and what to do."""
+    import tempfile
+
+    from upkeep.components.fields import DNS_LABEL
+    from upkeep.kube.client import ApiError
+    from upkeep.kube.connection import NoClusterError, connect
+
+    if namespace and not DNS_LABEL.fits(namespace):
+        raise UsageError(f"namespace {namespace!r} must be {DNS_LABEL.meaning}")
+    with tempfile.TemporaryDirectory(prefix="upkeep-") as folder:
+        pinned = Path(folder, "kubeconfig")
+        try:
+            client = connect(context, pinned)
+            yield Cluster(client, namespace or client.namespace, pinned)
+        except NoClusterError as error:
+            raise CommandError(str(error)) from None
+        except ApiError as error:
+            raise CommandError(f"{error}{_ADVICE.get(error.code, '')}") from None
+
+
+_ADVICE = {
+    0: ". Check that it runs, or choose another with --context",
+    401: ": the cluster does not accept your credentials. Log in again, or choose another --context",
+    403: ". Ask the cluster's administrator for that right",
+}
+
+
+def kind_named(word: str) -> "Kind[Any]":
+    """In any case, singular, plural or short, and with or without its group."""
+    from upkeep.components.kinds import KINDS
+
+    spellings = {
+        f"{name}{suffix}": kind
+        for kind in KINDS.values()
+        for name in (kind.api.kind.lower(), kind.api.plural, *kind.short_names)
+        for suffix in ("", f".{kind.api.group}", f".{kind.api.version}.{kind.api.group}")
+    }
+    if word.lower() not in spellings:
+        advice = _near_miss(word.lower(), spellings) or f"Write KIND/NAME, with one of {', '.join(KINDS)}"
+        raise UsageError(f"there is no kind {word!r}. {advice}")
+    return spellings[word.lower()]
+
+
+def parse_target(words: list[str]) -> tuple["Kind[Any]", str]:
+    """KIND/NAME or KIND NAME. For a KIND alone, the name is empty."""
+    kind, *names = (part for word in words for part in word.split("/"))
+    if len(names) > 1 or not all(name.strip(".") for name in names):
+        raise UsageError(f"{' '.join(words)!r} must be one KIND/NAME, such as appservice/web; -n gives the namespace")
+    return kind_named(kind), "".join(names)
+
+
+def find(cluster: Cluster, words: list[str]) -> "Subject":
+    """The live object that a `Target` names."""
+    from upkeep.components.child import Ref
+    from upkeep.reconciler.subject import Subject
+
+    kind, name = parse_target(words)
+    if not name:
+        raise UsageError(f"name one object, as {words[0]}/NAME; `upkeep status {words[0]}` lists them")
+    document = cluster.client.get(Ref(kind.api, cluster.namespace if kind.api.namespaced else "", name))
+    if document is None:
+        raise CommandError(_why_absent(cluster, kind, name))
+    return Subject(kind, document)
+
+
+def not_installed(kinds: str) -> str:
+    return f"the cluster has no CRD for {kinds}. To install: upkeep crds | kubectl apply --server-side -f -"
+
+
+def _why_absent(cluster: Cluster, kind: "Kind[Any]", name: str) -> str:
+    from upkeep.kube.client import ApiError
+
+    api = kind.api
+    if not cluster.client.serves(api):
+        return not_installed(api.kind)
+    advice = ""
+    with suppress(ApiError):  # One may be allowed to get an object, and not to list them.
+        nearby = cluster.client.select(api, cluster.namespace if api.namespaced else "")
+        advice = _near_miss(name, (item["metadata"]["name"] for item in nearby))
+        elsewhere = [item["metadata"] for item in cluster.client.select(api) if item["metadata"]["name"] == name]
+        if places := [f"-n {metadata['namespace']}" for metadata in elsewhere if "namespace" in metadata]:
+            advice = f"Did you mean {' or '.join(places[:3])}?"
+    place = f" in namespace {cluster.namespace}" if api.namespaced else ""
+    return f"there is no {api.kind}/{name}{place}. {advice or '`upkeep status -A` lists what there is'}"
+
+
+def _near_miss(word: str, known: Iterable[str]) -> str:
+    import difflib
+
+    return "".join(f"Did you mean {match}?" for match in difflib.get_close_matches(word, list(known), n=1))
