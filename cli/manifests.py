@@ -34,7 +34,14 @@ def validate(paths: Paths, config: Config = None) -> None:
 
 def render(paths: Paths, output: Output = Format.YAML, config: Config = None) -> None:
     """Print the children that the manifests amount to."""
-    print_documents([child.manifest for entry in _load(paths, config).apps for child in entry.children], output)
+    from upkeep.components.inputs import STAND_IN
+    from upkeep.components.operator.children import children
+
+    environment = _load(paths, config)
+    if environment.config_keys:
+        say(f"note: {STAND_IN} stands for what the stack's config holds: {', '.join(sorted(environment.config_keys))}")
+    groups = [*map(children, environment.operators), *(entry.children for entry in environment.apps)]
+    print_documents([child.manifest for group in groups for child in group], output)
 
 
 def crds(output: Output = Format.YAML) -> None:
@@ -50,7 +57,7 @@ def _load(paths: list[Path], config: Path | None) -> "Environment":
 
     try:
         environment = load(paths, load_settings(config))
-        if not environment.apps and not environment.namespaces:
+        if not (environment.apps or environment.namespaces or environment.operators):
             raise ManifestError(f"{', '.join(map(str, paths))}: holds no manifest")
     except ManifestError as error:
         say(str(error))

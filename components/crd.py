@@ -5,11 +5,12 @@ from typing import Any
 
 from upkeep.components.api import CRD, Api, Json
 from upkeep.components.documents import compact
+from upkeep.components.inputs import TAKES_INPUT
 from upkeep.components.kind import Kind
 from upkeep.components.model import Model
 
 # JSON Schema keywords that a structural schema has no place for.
-_UNSUPPORTED = {"$defs", "propertyNames", "title"}
+_UNSUPPORTED = {"$defs", "propertyNames", "title", TAKES_INPUT}
 _READY = '.status.conditions[?(@.type=="Ready")]'
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -17,6 +17,14 @@ def dig(document: Any, *path: str, default: Any = None) -> Any:
             return default
         document = document[key]
     return document
+
+
+def entries(value: Any) -> Iterator[tuple[Any, Any]]:
+    """The keys of a mapping or the indexes of a list, with their values."""
+    if isinstance(value, dict):
+        yield from value.items()
+    elif isinstance(value, list):
+        yield from enumerate(value)
 
 
 def compact(**fields: Any) -> Json:

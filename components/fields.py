@@ -29,9 +29,15 @@ class Format:
     def schema(self) -> Json:
         return {"type": "string", "pattern": f"^({self.pattern})$", "maxLength": self.max_length}
 
+    def complaint(self, value: Any) -> str:
+        """Why a value does not fit."""
+        if isinstance(value, int | float) and self.fits(str(value).lower()):
+            return "must be text; put the value in quotes"
+        return f"must be {self.meaning}"
+
     def _check(self, value: Any) -> Any:
         if not self.fits(value):
-            raise ValueError(f"must be {self.meaning}")
+            raise ValueError(self.complaint(value))
         return value
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
@@ -49,6 +55,9 @@ class NumberOr(Format):
 
     def fits(self, value: Any) -> bool:
         return 0 <= value <= self.maximum if type(value) is int else super().fits(value)
+
+    def complaint(self, value: Any) -> str:
+        return f"must be {self.meaning}"
 
     def schema(self) -> Json:
         either = {"anyOf": [{"type": "integer"}, {"type": "string"}], "x-kubernetes-int-or-string": True}

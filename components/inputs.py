@@ -2,10 +2,23 @@
 
 import sys
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
-from pydantic import GetCoreSchemaHandler, TypeAdapter
+from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter
 from pydantic_core import CoreSchema, core_schema
+
+STAND_IN = "[secret]"
+TAKES_INPUT = "x-upkeep-input"
+"""Marks the fields in a JSON Schema that accept an output."""
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """Takes the place of a secret output while a manifest is checked. Only a field that takes outputs takes this."""
+
+    text: str | None = field(repr=False)
+    """None where the value is not at hand."""
 
 
 def is_pending(value: Any) -> bool:
@@ -37,11 +50,16 @@ class _AcceptsOutputs:
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         def validate(value: Any, plain: core_schema.ValidatorFunctionWrapHandler) -> Any:
+            if isinstance(value, Withheld):
+                return STAND_IN if value.text is None else plain(value.text)
             if is_pending(value) and not isinstance(value, dict | list | tuple):
                 return derive(TypeAdapter(source, config={"hide_input_in_errors": True}).validate_python, value)
             return plain(value)
 
         return core_schema.no_info_wrap_validator_function(validate, handler(source))
+
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return handler(schema) | {TAKES_INPUT: True}
 
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from upkeep.components.api import Api, Json
 from upkeep.components.child import OWNER, RENDERING, Child
-from upkeep.components.documents import compact, dig, digest, without
+from upkeep.components.documents import compact, dig, digest, entries, without
 from upkeep.components.feed import Feed, Progress
 from upkeep.components.fields import DNS_LABEL, Format
 from upkeep.components.health import Health, Report, Status
@@ -124,11 +124,12 @@ class Kind(Generic[S]):
         name = dig(document, "metadata", "name")
         namespace = dig(document, "metadata", "namespace", default="default") if self.api.namespaced else ""
         raw = dig(document, "spec", default={})
-        annotations = dig(document, "metadata", "annotations", default={})
+        # Only a file can have annotations that are not text, and its reader reports them.
+        annotations = {
+            key: value for key, value in entries(dig(document, "metadata", "annotations")) if isinstance(value, str)
+        }
         settings = settings or self.settings()
         problems = self.naming_problems(name, namespace)
-        if not isinstance(annotations, dict) or not all(isinstance(value, str) for value in annotations.values()):
-            problems.append(Problem(("metadata", "annotations"), "must map names to text; put each value in quotes"))
         try:
             spec = self.spec.model_validate(raw, by_name=False)
         except ValidationError as error:
@@ -146,9 +147,9 @@ class Kind(Generic[S]):
     def naming_problems(self, name: object, namespace: object) -> list[Problem]:
         problems = []
         if not self.name_format.fits(name):
-            problems.append(Problem(("metadata", "name"), f"must be {self.name_format.meaning}"))
+            problems.append(Problem(("metadata", "name"), self.name_format.complaint(name)))
         if self.api.namespaced and not DNS_LABEL.fits(namespace):
-            problems.append(Problem(("metadata", "namespace"), f"must be {DNS_LABEL.meaning}"))
+            problems.append(Problem(("metadata", "namespace"), DNS_LABEL.complaint(namespace)))
         return problems
 
     def render(self, app: App[S], live: Live | None = None) -> list[Child]:

@@ -1,7 +1,7 @@
 """The base of every spec and status, and how its errors read."""
 
 import difflib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, get_args
 
@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from upkeep.components.api import Json
+from upkeep.components.inputs import Withheld
 
 FieldPath = tuple[str | int, ...]
 
@@ -112,6 +113,13 @@ def problems_in(error: ValidationError, model: type[Model], *prefix: str) -> lis
     ]
 
 
+def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """The end of an error message, if the word is a near miss."""
+    spellings = {name.lower(): name for name in known}
+    near = difflib.get_close_matches(word.lower(), spellings, n=1, cutoff=cutoff)
+    return f"; did you mean {spellings[near[0]]}?" if near else ""
+
+
 def _path(detail: ErrorDetails) -> FieldPath:
     path = tuple(step for step in detail["loc"] if step != "[key]")
     field = detail.get("ctx", {}).get("field")
@@ -123,9 +131,11 @@ def _explain(detail: ErrorDetails, model: type[Model]) -> str:
         case "missing":
             return "is required"
         case "extra_forbidden":
-            known = _field_names(model, detail["loc"][:-1])
-            near = difflib.get_close_matches(str(detail["loc"][-1]), known, n=1)
-            return f"unknown field; did you mean {near[0]}?" if near else "unknown field"
+            return f"unknown field{suggestion(str(detail['loc'][-1]), _field_names(model, detail['loc'][:-1]))}"
+        case _ if isinstance(detail["input"], Withheld):
+            return "cannot come from the stack's config"
+        case "string_type" if isinstance(detail["input"], dict) and len(detail["input"]) == 1:
+            return f"must be text{suggestion(next(iter(detail['input'])), ['fromConfig'])}"
         case "string_type" if isinstance(detail["input"], int | float):
             return "must be text; put the value in quotes"
         case "model_type" | "dict_type":

@@ -1,13 +1,12 @@
 """Settings that hold for all apps of a kind: `upkeep run --config`, or a stack's `settings`."""
 
-import difflib
 from collections.abc import Iterable
 from typing import Any
 
 from pydantic import ValidationError
 
 from upkeep.components.kind import Kind
-from upkeep.components.model import InvalidSpecError, Model, Problem, problems_in
+from upkeep.components.model import InvalidSpecError, Model, Problem, problems_in, suggestion
 
 Settings = dict[str, Model]
 """By the name of the kind."""
@@ -27,8 +26,7 @@ def parse_settings(data: Any, kinds: Iterable[Kind[Any]]) -> Settings:
         except ValidationError as error:
             problems += problems_in(error, kind.settings)
     for key in sorted(data.keys() - known):
-        near = difflib.get_close_matches(key, known, n=1)
-        problems.append(Problem((key,), f"unknown setting; did you mean {near[0]}?" if near else "unknown setting"))
+        problems.append(Problem((key,), f"unknown setting{suggestion(key, known)}"))
     if problems:
         raise InvalidSpecError(*problems)
     return parsed

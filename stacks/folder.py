@@ -8,7 +8,9 @@ import pulumi_kubernetes as k8s
 
 from upkeep.components.kinds import KINDS
 from upkeep.components.model import InvalidSpecError
+from upkeep.components.operator.component import Operator
 from upkeep.components.settings import parse_settings
+from upkeep.stacks.encrypted_config import EncryptedConfig
 from upkeep.stacks.manifests import ManifestError, load
 from upkeep.stacks.single import declare_app
 from upkeep.stacks.trespass import check_ownership
@@ -17,11 +19,14 @@ from upkeep.stacks.trespass import check_ownership
 def declare_folder(folder: str | PathLike[str] | None) -> None:
     path = Path(folder or pulumi.Config().get("manifests") or Path("stacks", pulumi.get_stack()))
     try:
-        environment = load([path], parse_settings(pulumi.Config().get_object("settings") or {}, KINDS.values()))
+        settings = parse_settings(pulumi.Config().get_object("settings") or {}, KINDS.values())
+        environment = load([path], settings, EncryptedConfig())
     except InvalidSpecError as error:
         raise pulumi.RunError(f"the stack's `settings`: {error}") from None
     except ManifestError as error:
         raise pulumi.RunError(str(error)) from None
+    if not environment.apps and not environment.operators:
+        raise pulumi.RunError(f"{path}: holds no app; to remove all apps, run `pulumi destroy`")
     borrowed = check_ownership(environment.apps)
 
     # Deleting a namespace would take along all that others keep in it.
@@ -30,6 +35,9 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
         metadata["name"]: k8s.core.v1.Namespace(metadata["name"], metadata=metadata, opts=retain)
         for metadata in environment.namespaces
     }
+    for spec in environment.operators:
+        operator = Operator("operator", spec, opts=pulumi.ResourceOptions(depends_on=list(namespaces.values())))
+        pulumi.export("Operator", {"namespace": operator.namespace, "serviceAccount": operator.service_account})
     for entry in environment.apps:
         used = {child.ref.namespace for child in entry.children}
         needed = [namespace for name, namespace in namespaces.items() if name in used]

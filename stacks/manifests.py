@@ -1,24 +1,31 @@
 """Loads an environment from files of manifests, reporting every mistake at once."""
 
-import difflib
-import sys
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
 
 from upkeep.components.api import NAMESPACE, Json
 from upkeep.components.child import Child, Ref
-from upkeep.components.documents import compact, dig
-from upkeep.components.fields import DNS_LABEL
+from upkeep.components.documents import dig, replaced
+from upkeep.components.inputs import Withheld
 from upkeep.components.kind import App, Kind
 from upkeep.components.kinds import KINDS
-from upkeep.components.model import InvalidSpecError, Problem
+from upkeep.components.model import FieldPath, InvalidSpecError, Problem, problems_in
+from upkeep.components.operator.children import children as operator_children
+from upkeep.components.operator.spec import OperatorSpec, parse_spec
 from upkeep.components.settings import Settings, parse_settings
-from upkeep.stacks.parsing import MAX_BYTES, Document, ParseError, parse
+from upkeep.stacks.config_values import CONFIG_KEY, StackConfig, substituted
+from upkeep.stacks.envelope import api_of, envelope_problems, namespace_metadata
+from upkeep.stacks.files import documents_in, manifests_in
+from upkeep.stacks.overlay import ENVIRONMENT, EnvironmentSpec, misses, overlaid
+from upkeep.stacks.parsing import Document
 
-_SUFFIXES = {".json", ".yaml", ".yml"}
-_TOP_LEVEL = {"apiVersion", "kind", "metadata", "spec", "status"}
+T = TypeVar("T")
 
 
 class ManifestError(Exception):
@@ -42,125 +49,168 @@ class Environment:
     apps: list[Entry] = field(default_factory=list)
     namespaces: list[Json] = field(default_factory=list)
     """The metadata of each Namespace to create."""
+    operators: list[OperatorSpec] = field(default_factory=list)
+    config_keys: set[str] = field(default_factory=set)
+    """Those that its manifests refer to."""
 
 
-def load(paths: Sequence[Path], settings: Settings | None = None) -> Environment:
-    """Read files, folders and `-` for standard input as one environment."""
-    loader = _Loader(settings or {})
+def load(paths: Sequence[Path], settings: Settings | None = None, config: StackConfig | None = None) -> Environment:
+    """Read files, folders and `-` for standard input. Without `config`, its values are stand-ins."""
+    loader = _Loader(settings or {}, config)
     for path in paths:
         loader.add_path(path)
-    if loader.errors:
-        raise ManifestError("\n".join(loader.errors))
+    _raise_any(loader.errors)
     return loader.environment
 
 
 def load_settings(file: Path | None) -> Settings:
+    errors: list[str] = []
+    document, *others = (documents_in(file, errors) if file else []) or [Document({}, {})]
+    _raise_any(errors + [f"{other.place_of(())}: must hold one document" for other in others])
     try:
-        document, *others = (parse(_read(file)) if file else []) or [Document({}, {})]
-        if others:
-            raise ParseError(others[0].line_of(()), "must hold one document")
         return parse_settings(document.data, KINDS.values())
-    except ParseError as error:
-        raise ManifestError(f"{file}:{error.line}: {error}") from None
-    except OSError as error:
-        raise ManifestError(f"{file}: {error.strerror}") from None
     except InvalidSpecError as error:
-        lines = (f"{file}:{document.line_of(problem.path)}: {problem}" for problem in error.problems)
+        lines = (f"{document.place_of(problem.path)}: {problem}" for problem in error.problems)
         raise ManifestError("\n".join(lines)) from None
 
 
+def _raise_any(errors: list[str]) -> None:
+    if errors:
+        # An anchor, or a shared manifest, is read more than once.
+        raise ManifestError("\n".join(dict.fromkeys(errors)))
+
+
 class _Loader:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, config: StackConfig | None) -> None:
+        self._settings, self._config = settings, config
         self.environment = Environment()
         self.errors: list[str] = []
         self._claims: dict[Ref, str] = {}
 
     def add_path(self, path: Path) -> None:
-        found = len(self.environment.apps) + len(self.errors)
-        for file in _files(path):
-            try:
-                for document in parse(_read(file)):
-                    self._add_document(file, document)
-            except ParseError as error:
-                self.errors.append(f"{file}:{error.line}: {error}")
-            except OSError as error:
-                self.errors.append(f"{file}: {error.strerror}")
+        found = self._count()
+        manifests = list(manifests_in(path, self.errors))
+        overlays = [(file, document) for file, document in manifests if _is_overlay(document)]
+        documents = [document for _, document in manifests if not _is_overlay(document)]
+        # Dev and prod may use the same names, since each Environment is a stack of its own.
+        claims = {} if overlays else self._claims
+        if len(overlays) > 1:
+            first, second = (document.place_of(()) for _, document in overlays[:2])
+            self.errors.append(f"{second}: a second Environment after {first}; name the folder of one")
+            return
+        if overlays:
+            documents = self._overlay(*overlays[0], documents, claims)
+        for document in documents:
+            with self._reporting(document):
+                self._add_object(document, claims)
         # To Pulumi, an empty folder would be an order to delete everything.
-        if path.is_dir() and found == len(self.environment.apps) + len(self.errors):
+        if found == self._count() and (overlays or path.is_dir()):
             self.errors.append(f"{path}: holds no app; to remove all apps, run `pulumi destroy`")
 
-    def _add_document(self, file: Path, document: Document) -> None:
-        data = document.data
-        if dig(data, "kind") == "List" and isinstance(data.get("items"), list):
-            for index in range(len(data["items"])):
-                self._add_document(file, document.part("items", index))
+    def _count(self) -> int:
+        return len(self.environment.apps) + len(self.environment.operators) + len(self.errors)
+
+    def _overlay(self, file: Path, source: Document, own: list[Document], claims: dict[Ref, str]) -> list[Document]:
+        self._report(source, envelope_problems(source.data, ENVIRONMENT))
+        with self._reporting(source):
+            checked, spec = self._twice(source, ("spec", "operator"), _parse_overlay)
+            if checked.operator and spec.operator:
+                _claim(claims, [child.ref for child in operator_children(checked.operator)], source)
+                self.environment.operators.append(spec.operator)
+            mistakes = len(self.errors)
+            documents = [*self._included(file, source, spec), *own]
+            if mistakes == len(self.errors):
+                self._report(source, misses(spec, documents))
+            return list(overlaid(spec, source, documents))
+        return []
+
+    def _included(self, file: Path, source: Document, spec: EnvironmentSpec) -> Iterator[Document]:
+        for index, name in enumerate(spec.include):
+            path, mistakes = Path(os.path.relpath(os.path.realpath(file.parent / name))), len(self.errors)
+            documents = [document for _, document in manifests_in(path, self.errors)]
+            if any(map(_is_overlay, documents)):
+                self._report(source, [Problem(("spec", "include", index), "holds an Environment; they do not nest")])
+            elif not documents and mistakes == len(self.errors):
+                self._report(source, [Problem(("spec", "include", index), "holds no manifest")])
+            else:
+                yield from documents
+
+    def _add_object(self, document: Document, claims: dict[Ref, str]) -> None:
+        data, api = document.data, api_of(document.data)
+        self._report(document, problems := list(envelope_problems(data, api)))
+        if api == NAMESPACE:
+            if not problems:
+                metadata = namespace_metadata(data)
+                _claim(claims, [Ref(NAMESPACE, "", metadata["name"])], document)
+                self.environment.namespaces.append(metadata)
             return
+        kind = KINDS[api.kind]
+
+        def entry(manifest: Json) -> Entry:
+            app = kind.parse(manifest, self._settings.get(api.kind))
+            return Entry(kind, app, kind.render(app), data)
+
+        checked, final = self._twice(document, ("spec",), entry)
+        refs = [Ref(api, checked.app.namespace, checked.app.name), *(child.ref for child in checked.children)]
+        _claim(claims, refs, document)
+        self.environment.apps.append(final)
+
+    def _twice(self, document: Document, root: tuple[str, ...], read: Callable[[Json], T]) -> tuple[T, T]:
+        """First with the config's plain values, so that a mistake has its line, and then with secret outputs."""
+        config, keys = self._config, set()
+
+        def withheld(path: FieldPath, key: Any) -> Withheld:
+            try:
+                if not CONFIG_KEY.fits(key):
+                    raise LookupError(f"fromConfig must be {CONFIG_KEY.meaning}")
+                keys.add(key)
+                return Withheld(config.text(key) if config else None)
+            except LookupError as error:
+                self._report(document, [Problem(path, str(error))])
+                return Withheld(None)
+
+        def filled(lookup: Callable[[FieldPath, Any], Any]) -> Json:
+            part = substituted(dig(document.data, *root), lookup, root)
+            return replaced(document.data, ".".join(root), part) if part else dict(document.data)
+
+        checked = read(filled(withheld))
+        self.environment.config_keys |= keys
+        if not (config and keys) or self.errors:
+            return checked, checked
+        return checked, read(filled(lambda _, key: config.secret(key)))
+
+    @contextmanager
+    def _reporting(self, document: Document) -> Iterator[None]:
         try:
-            self._add_object(data, f"{file}:{document.line_of(())}")
+            yield
         except InvalidSpecError as error:
-            title = "/".join(str(part) for part in (dig(data, "kind"), dig(data, "metadata", "name")) if part)
-            for problem in error.problems:
-                place = f"{file}:{document.line_of(problem.path)}"
-                self.errors.append(": ".join(filter(None, (place, title, str(problem)))))
+            self._report(document, error.problems)
 
-    def _add_object(self, data: Any, place: str) -> None:
-        if dig(data, "kind") == NAMESPACE.kind:
-            metadata = _namespace(data)
-            self._claim([Ref(NAMESPACE, "", metadata["name"])], place)
-            self.environment.namespaces.append(metadata)
-            return
-        kind = _kind_of(data)
-        problems = [Problem((key,), "unknown field; does it belong under spec?") for key in data.keys() - _TOP_LEVEL]
-        try:
-            app = kind.parse(data, self._settings.get(kind.api.kind))
-            children = kind.render(app)
-        except InvalidSpecError as error:
-            problems += error.problems
-        if problems:
-            raise InvalidSpecError(*problems)
-        self._claim([Ref(kind.api, app.namespace, app.name), *(child.ref for child in children)], place)
-        self.environment.apps.append(Entry(kind, app, children, data))
-
-    def _claim(self, refs: list[Ref], place: str) -> None:
-        for ref in refs:
-            if ref in self._claims:
-                raise InvalidSpecError(Problem(("metadata", "name"), f"{ref} is already taken by {self._claims[ref]}"))
-        self._claims |= dict.fromkeys(refs, place)
+    def _report(self, document: Document, problems: Iterable[Problem]) -> None:
+        parts = dig(document.data, "kind"), dig(document.data, "metadata", "name")
+        title = "/".join(str(part) for part in parts if part)
+        for problem in problems:
+            self.errors.append(": ".join(filter(None, (document.place_of(problem.path), title, str(problem)))))
 
 
-def _files(path: Path) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-        return
-    for entry in sorted(path.iterdir()):
-        # Pulumi's own project and stack files may share the folder.
-        if not entry.name.startswith((".", "Pulumi.")) and (entry.is_dir() or entry.suffix.lower() in _SUFFIXES):
-            yield from _files(entry)
+def _is_overlay(document: Document) -> bool:
+    return bool(dig(document.data, "kind") == ENVIRONMENT.kind)
 
 
-def _read(file: Path) -> bytes:
-    if str(file) == "-":
-        return sys.stdin.buffer.read(MAX_BYTES + 1)
-    with file.open("rb") as stream:
-        return stream.read(MAX_BYTES + 1)
+def _parse_overlay(data: Json) -> EnvironmentSpec:
+    try:
+        spec = EnvironmentSpec.model_validate(dig(data, "spec", default={}), by_name=False)
+    except ValidationError as error:
+        raise InvalidSpecError(*problems_in(error, EnvironmentSpec, "spec")) from None
+    try:
+        parse_spec(spec.operator or {})
+    except InvalidSpecError as error:
+        raise InvalidSpecError(Problem(("spec", "operator"), str(error))) from None
+    return spec
 
 
-def _kind_of(data: Any) -> Kind[Any]:
-    name = dig(data, "kind")
-    if not isinstance(name, str):
-        raise InvalidSpecError(Problem((), "is not a manifest: it needs apiVersion, kind, metadata and spec"))
-    if name not in KINDS:
-        near = difflib.get_close_matches(name, KINDS, n=1, cutoff=0.8)
-        hint = f"did you mean {near[0]}?" if near else f"it reads {', '.join(KINDS)} and Namespace"
-        raise InvalidSpecError(Problem(("kind",), f"upkeep does not know this kind; {hint}"))
-    if data.get("apiVersion") != KINDS[name].api.api_version:
-        raise InvalidSpecError(Problem(("apiVersion",), f"must be {KINDS[name].api.api_version}"))
-    return KINDS[name]
-
-
-def _namespace(data: Json) -> Json:
-    metadata = compact(**{key: dig(data, "metadata", key) for key in ("name", "labels", "annotations")})
-    if not DNS_LABEL.fits(metadata.get("name")):
-        raise InvalidSpecError(Problem(("metadata", "name"), f"must be {DNS_LABEL.meaning}"))
-    return metadata
+def _claim(claims: dict[Ref, str], refs: list[Ref], document: Document) -> None:
+    for ref in refs:
+        if ref in claims:
+            raise InvalidSpecError(Problem(("metadata", "name"), f"{ref} is already taken by {claims[ref]}"))
+    claims.update(dict.fromkeys(refs, document.place_of(())))

@@ -19,6 +19,7 @@ from upkeep.components.crd import definition
 from upkeep.components.documents import condition
 from upkeep.components.kinds import KINDS
 from upkeep.kube.client import ApiError
+from upkeep.stacks.manifests import load
 
 
 def regrouped(name):
@@ -81,7 +82,13 @@ def test_what_the_crd_cannot_see_stalls_and_leaves_the_children(cluster, daemon)
 
 def test_every_option_is_accepted_by_the_server_and_settles_in_one_run(cluster, daemon):
     term = {"topologyKey": "zone", "labelSelector": {"matchLabels": {"app": "web"}}}
-    spec = yaml.safe_load((CHECKOUT / "stacks/prod/web.yaml").read_text())["spec"] | {
+    (example,) = (entry for entry in load([CHECKOUT / "stacks/prod"]).apps if entry.kind.api == APP)
+    spec = example.document["spec"] | {
+        "serviceType": "ClusterIP",
+        "livenessProbe": {"tcpSocket": {"port": 8080}},
+        "topologySpreadConstraints": [
+            {"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway"}
+        ],
         "command": ["serve"],
         "args": ["$(A); rm -rf /", ""],
         "envs": [

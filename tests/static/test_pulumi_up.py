@@ -8,6 +8,8 @@ from tests.support.pulumi_cli import Project
 from tests.support.samples import APP, WEB
 from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
 from upkeep.components.documents import replaced, without
+from upkeep.components.inputs import STAND_IN
+from upkeep.stacks.config_values import substituted
 from upkeep.stacks.manifests import load
 
 # `index` is how the daemon tells a mirror of a new index.
@@ -43,12 +45,13 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
     own_sandbox, cluster, upstream, tmp_path, stack
 ):
     static, project = Cluster(own_sandbox.kubeconfig, stack), Project(tmp_path, own_sandbox.kubeconfig, stack)
-    for file in (project.folder / "stacks" / stack).iterdir():
+    for file in (project.folder / "stacks" / "base").iterdir():
         file.write_text(re.sub(r"(?m)^  url: https://.*$", f"  url: {upstream.url}", file.read_text()))
     entries = load([project.folder / "stacks" / stack]).apps
     twin = Cluster(cluster.kubeconfig).in_new_namespace(stack)
     for entry in entries:
-        twin.client.create(entry.kind.api, entry.document)
+        twin.client.create(entry.kind.api, substituted(entry.document, lambda *_: STAND_IN))
+    project.pulumi("config", "set", "--secret", "schedulerPassword", STAND_IN)
 
     project.up()
 
@@ -63,6 +66,7 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
                 without(theirs, ["metadata", "status"])
             )
             assert ours["metadata"]["labels"].items() <= theirs["metadata"]["labels"].items()
+        twin.delete(entry.kind.api, entry.app.name)
     assert project.preview() == []
 
     project.pulumi("destroy", "--yes", "--skip-preview")

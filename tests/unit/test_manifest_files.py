@@ -17,7 +17,19 @@ metadata:
 spec:
   image: web:1
   size: 2
-  args: [café, 2024-01-02, 22:22]
+  args: [café 🚀, 2024-01-02, 22:22]
+"""
+FROM_KUBECTL = """\
+  annotations:
+    kubectl.kubernetes.io/last-applied-configuration: |
+      {"kind":"AppService"}
+  creationTimestamp: "2026-01-02T03:04:05Z"
+  finalizers: [upkeep.dev/finalizer]
+  generation: 3
+  name: web
+  namespace: default
+  resourceVersion: "812"
+  uid: 0b0c6d0e-0000-4000-8000-000000000000
 """
 AS_DATA = yaml.safe_load(CLEAN.replace("2024-01-02, 22:22", "'2024-01-02', '22:22'"))
 
@@ -36,8 +48,11 @@ def upkeep(*arguments, stdin=None):
         CLEAN.replace("  size: 2\n", "  <<: {size: 2, image: other}\n").encode(),
         json.dumps(AS_DATA, indent="\t").encode(),
         json.dumps({"kind": "List", "items": [AS_DATA | {"status": {"replicas": 1}}]}).encode(),
+        json.dumps([AS_DATA]).encode(),
+        CLEAN.replace("  name: web\n", FROM_KUBECTL).encode(),
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
     ],
-    ids=["bom", "utf-16", "crlf", "empty-parts", "merge", "json", "list"],
+    ids=["bom", "utf-16", "crlf", "empty-parts", "merge", "json", "list", "array", "kubectl-get", "powershell"],
 )
 def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
     (tmp_path / "nested").mkdir()
@@ -46,7 +61,7 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
     rendered = json.loads(upkeep("render", tmp_path, "-o", "json").stdout)
 
     assert rendered == list(yaml.safe_load_all(upkeep("render", "-", stdin=CLEAN).stdout))
-    assert rendered[0]["spec"]["template"]["spec"]["containers"][0]["args"] == ["café", "2024-01-02", "22:22"]
+    assert rendered[0]["spec"]["template"]["spec"]["containers"][0]["args"] == ["café 🚀", "2024-01-02", "22:22"]
 
 
 @pytest.mark.parametrize(
@@ -63,6 +78,11 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
         ),
         (CLEAN.replace("v1alpha1", "v2"), ":1: AppService/web: apiVersion: must be app.treesir"),
         (f"{CLEAN}---\n{CLEAN}", ":13: AppService/web: metadata.name: AppService/web is already taken by"),
+        (CLEAN + CLEAN, ":9: repeats the key apiVersion; is a `---` missing"),
+        (CLEAN.replace("web\n", "web\n  namespce: a\n"), ":5: AppService/web: metadata.namespce: unknown field; did"),
+        (CLEAN.replace("web\n", "web\n  labels: {a: 1}\n"), ":5: AppService/web: metadata.labels.a: must be text"),
+        (CLEAN.replace("web:1", "3.10"), ":6: AppService/web: spec.image: must be text; put the value in quotes"),
+        (CLEAN.replace("web:1", "!secret image"), ":6: has a YAML tag"),
         ("just words", ":1: is not a manifest"),
         ("a: &a [*a]", ":1: nests deeper than 64 levels"),
         ("[" * 5000, ":1: nests deeper than 64 levels"),
@@ -72,7 +92,7 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
         ),
         ("", ": holds no manifest"),
     ],
-    ids=range(13),
+    ids=range(18),
 )
 def test_a_mistake_gives_file_line_and_cause(tmp_path, content, message):
     (tmp_path / "web.yaml").write_text(content)
@@ -98,8 +118,35 @@ def test_all_mistakes_come_at_once(tmp_path):
     ]
 
 
+def test_a_broken_document_hides_no_mistake_in_the_others():
+    broken = [
+        CLEAN + "  size: 3\n  colour: red\n",
+        CLEAN.replace("  size", "\tsize"),
+        "a: [",
+        CLEAN.replace("size", "sise"),
+    ]
+
+    result = upkeep("validate", "-", stdin="---\n".join(document.rstrip() + "\n" for document in broken))
+
+    places = sorted(int(line.split(":")[1]) for line in result.stderr.splitlines())
+    assert places == [9, 10, 18, 22, 27, 29]
+
+
+def test_a_bare_on_key_means_the_same_as_a_quoted_one():
+    quoted = (CHECKOUT / "stacks/base/gameserver.yaml").read_text()
+
+    spellings = {upkeep("render", "-", stdin=quoted.replace('"on"', key)).stdout for key in ('"on"', "on", '"true"')}
+
+    assert len(spellings) == 1
+    assert "kind: Pod" in spellings.pop()
+
+
+def test_a_file_over_the_size_limit_is_refused():
+    assert "is larger than 8 MiB" in upkeep("validate", "-", stdin=CLEAN + "#" * 8 * 2**20).stderr
+
+
 def test_rendered_text_stays_text_for_kubectl():
-    result = upkeep("render", "-", stdin=CLEAN.replace("[café,", "['1e3', 'y', '08',"))
+    result = upkeep("render", "-", stdin=CLEAN.replace("[café 🚀,", "['1e3', 'y', '08',"))
 
     assert "- '1e3'\n        - 'y'\n        - '08'\n" in result.stdout
 

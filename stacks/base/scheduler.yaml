@@ -2,7 +2,6 @@ apiVersion: ds.apache.dolphinscheduler.dev/v1alpha1
 kind: DSApi
 metadata:
   name: scheduler
-  namespace: dev
 spec:
   version: "3.2.2"
   replicas: 1

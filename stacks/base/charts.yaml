@@ -8,5 +8,5 @@ spec:
   filter:
     latest: 5
   mirror:
-    namespace: dev
+    namespace: default
     size: 1Gi

@@ -2,7 +2,6 @@ apiVersion: server-manager.acooldomain.co/v1alpha1
 kind: ServerManager
 metadata:
   name: factorio
-  namespace: dev
 spec:
   storage: 2Gi
   server:

@@ -2,7 +2,6 @@ apiVersion: devcontainer.devstar.cn/v1
 kind: DevcontainerApp
 metadata:
   name: studio
-  namespace: dev
 spec:
   statefulset:
     image: buildpack-deps:bookworm

@@ -1,0 +1,91 @@
+"""The Environment manifest: what one environment takes from shared manifests, and how it differs from them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from upkeep.components.api import Api, Json
+from upkeep.components.documents import dig, replaced
+from upkeep.components.fields import DnsLabel
+from upkeep.components.kinds import KINDS
+from upkeep.components.model import FieldPath, Model, Problem, suggestion
+from upkeep.components.operator.spec import OperatorSpec
+from upkeep.stacks.parsing import Document
+
+ENVIRONMENT = Api("upkeep.dev", "v1", "Environment", "environments", namespaced=False)
+"""Only ever a file: it has no CRD."""
+
+
+class EnvironmentSpec(Model):
+    """What one static environment takes from shared manifests, and how it differs from them."""
+
+    include: list[str] = []
+    """More files and folders of manifests, relative to this file."""
+    namespace: DnsLabel | None = None
+    """For the apps that name none. It must exist, or have a manifest."""
+    exclude: list[str] = []
+    """Apps to leave out, each as `Kind/name`."""
+    overrides: dict[str, dict[str, Any]] = {}
+    """By `Kind/name`, or `Kind/namespace/name`, a part of a manifest to merge over that app's."""
+    operator: OperatorSpec | None = None
+    """If present, even as `{}`, the environment installs the daemon too."""
+
+
+def overlaid(spec: EnvironmentSpec, source: Document, documents: list[Document]) -> Iterator[Document]:
+    """The manifests as the environment has them. `source` is its own manifest."""
+    for document in documents:
+        document = _in_namespace(document, spec.namespace)
+        names = _names(document)
+        if set(names).isdisjoint(spec.exclude):
+            for name in filter(spec.overrides.__contains__, names):
+                document = _merged(document, source.part("spec", "overrides", name))
+            yield document
+
+
+def misses(spec: EnvironmentSpec, documents: list[Document]) -> Iterator[Problem]:
+    """A misspelt name would otherwise leave production with the shared values."""
+    known = [name for document in documents for name in _names(_in_namespace(document, spec.namespace))]
+    asked: dict[FieldPath, str] = {("spec", "exclude", index): name for index, name in enumerate(spec.exclude)}
+    asked |= {("spec", "overrides", name): name for name in spec.overrides}
+    for path, name in asked.items():
+        if name not in known:
+            yield Problem(path, f"names no manifest{suggestion(name, known)}")
+
+
+def _in_namespace(document: Document, namespace: str | None) -> Document:
+    kind, metadata = KINDS.get(str(dig(document.data, "kind"))), dig(document.data, "metadata")
+    if not (namespace and kind and kind.api.namespaced and isinstance(metadata, dict)) or metadata.get("namespace"):
+        return document
+    return Document(replaced(document.data, "metadata.namespace", namespace), document.places)
+
+
+def _names(document: Document) -> list[str]:
+    """The more exact one comes last, and so wins."""
+    kind, metadata = dig(document.data, "kind"), dig(document.data, "metadata")
+    name, namespace = dig(metadata, "name"), dig(metadata, "namespace", default="default")
+    return [f"{kind}/{name}", f"{kind}/{namespace}/{name}"]
+
+
+def _merged(base: Document, patch: Document) -> Document:
+    """A JSON merge patch, except that lists of named entries merge by name."""
+    places = dict(base.places)
+
+    def merge(old: Any, new: Any, path: FieldPath, source: FieldPath) -> Any:
+        if isinstance(old, dict) and isinstance(new, dict):
+            changed = {key: merge(old.get(key), item, (*path, key), (*source, key)) for key, item in new.items()}
+            return {key: item for key, item in (old | changed).items() if item is not None}
+        if _is_named(old) and _is_named(new):
+            by_name: dict[str, Json] = {entry["name"]: entry for entry in old}
+            for index, entry in enumerate(new):
+                position = [*by_name, entry["name"]].index(entry["name"])
+                by_name[entry["name"]] = merge(by_name.get(entry["name"]), entry, (*path, position), (*source, index))
+            return list(by_name.values())
+        places.update({(*path, *below): place for below, place in patch.part(*source).places.items()})
+        return new
+
+    return Document(merge(base.data, patch.data, (), ()), places)
+
+
+def _is_named(value: Any) -> bool:
+    """Volume mounts may repeat a name, and then it identifies nothing."""
+    names = [dig(entry, "name") for entry in value] if isinstance(value, list) else []
+    return bool(names) and all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
