@@ -2,7 +2,7 @@
 
 import typer
 
-from upkeep.cli import daemon, demo, installation, manifests, mirror, programs, sandbox
+from upkeep.cli import daemon, demo, installation, manifests, mirror, preview, programs, sandbox
 from upkeep.cli.errors import CommandError
 from upkeep.sandbox.errors import SandboxError, SetupError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 for command in (demo.demo, daemon.run, manifests.validate, manifests.render, manifests.crds):
     app.command()(command)
 app.command()(installation.manifests)
+app.command()(preview.preview)
 app.command()(programs.setup)
 app.command()(programs.env)
 app.add_typer(mirror.app, name="mirror")

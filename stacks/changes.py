@@ -68,7 +68,7 @@ def changed_fields(old: Json, new: Json) -> tuple[FieldChange, ...]:
 
 
 def _comparable(manifest: Json) -> Json:
-    result = {"metadata": {}} | manifest
+    result: Json = {"metadata": {}} | manifest
     for part in ("annotations", "labels"):
         marks = dig(result, "metadata", part, default={})
         if isinstance(result["metadata"], dict) and isinstance(marks, dict):
@@ -95,7 +95,7 @@ def _differences(path: str, old: Any, new: Any) -> Iterator[FieldChange]:
     elif _both(list, old, new) and all(isinstance(item, dict) for item in [*(old or []), *(new or [])]):
         yield from _item_differences(path, old or [], new or [])
     else:
-        yield FieldChange(path, _shown(old), _shown(new))
+        yield FieldChange(path, shown(old), shown(new))
 
 
 def _item_differences(path: str, old: list[Json], new: list[Json]) -> Iterator[FieldChange]:
@@ -105,7 +105,7 @@ def _item_differences(path: str, old: list[Json], new: list[Json]) -> Iterator[F
         if key in before and key in after:
             yield from _differences(f"{path}[{key}]", before[key], after[key])
         else:
-            yield FieldChange(f"{path}[{key}]", _shown(before.get(key)), _shown(after.get(key)))
+            yield FieldChange(f"{path}[{key}]", shown(before.get(key)), shown(after.get(key)))
     if [key for key in before if key in after] != [key for key in after if key in before]:
         yield FieldChange(f"{path}[*].name", list(before), list(after))
 
@@ -131,11 +131,11 @@ def _is_secret(value: Any) -> bool:
     return value == MASK or (isinstance(value, dict) and _SECRET_SIGNATURE in value.items())
 
 
-def _shown(value: Any) -> Any:
+def shown(value: Any) -> Any:
     if _is_secret(value):
         return MASK
     if isinstance(value, dict):
-        return {key: _shown(item) for key, item in value.items()}
+        return {key: shown(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_shown(item) for item in value]
+        return [shown(item) for item in value]
     return UNKNOWN if value == _UNKNOWN_MARK else value
