@@ -22,6 +22,10 @@ class Status(Model):
     """The generation that the conditions describe."""
     conditions: list[Condition] = []
     """`Ready`, `Reconciling` and `Stalled`, with their kstatus meanings."""
+    last_handled_sync_at: str | None = None
+    """The last `upkeep.dev/sync-requested-at` that was acted on. The conditions then give the result."""
+    last_attempt_failed: bool | None = None
+    """Present while the conditions tell of the daemon's own failure, and not of a wait for pods."""
 
 
 class State(Enum):

@@ -106,12 +106,12 @@ class Kind(Generic[S]):
     """The original operator's, which ours replaces."""
     old_children: Mapping[Api, str | None] = field(default_factory=dict)
     """What the original operator made, each with its name unless that is the object's."""
+    pause_field: str | None = None
+    """The spec's field that pauses when true, where the original API has one."""
 
-    # These three read the stored object, since they must answer for an invalid spec too.
+    # These two read the stored object, since they must answer for an invalid spec too.
     retains_data: Callable[[Json], bool] = lambda document: False
     """Whether the claims outlive the object."""
-    is_paused: Callable[[Json], bool] = lambda document: False
-    """The original API's own way to pause."""
     summary: Callable[[Json, Health], Json] = lambda document, health: {}
     """Status fields that restate the final verdict, such as a phase."""
 

@@ -94,7 +94,7 @@ class Reconciler:
             app = kind.parse(subject.document, self._settings.get(kind.api.kind), ignore_unknown=True)
             wanted = Wanted.of(subject, app, live)
         except InvalidSpecError as error:
-            return Verdict(Health(State.STALLED, "InvalidSpec", str(error)), failed=True)
+            return Verdict(Health(State.STALLED, "InvalidSpec", str(error)), failed=True, synced=True)
 
         if sync and not subject.paused:
             if self._is_obsolete(subject, app, live):
@@ -104,18 +104,18 @@ class Reconciler:
             live.progress = sync.progress
         plan = make_plan(wanted, live.owned, self._cache.stamps(subject).get(""))
         report = kind.report(app, live)
+        poll = _poll_interval(subject) if live.polled else math.inf
 
         if subject.paused:
-            ready = report.health.state is State.READY and not (plan.has_work or plan.departing)
-            message = "nothing is changed until it is resumed"
-            verdict = Verdict(Health(State.READY if ready else State.IDLE, "Paused", message))
+            verdict = Verdict(_paused(report.health, plan), again_in=poll)
         elif plan.has_work:
             verdict = self._converge(wanted, plan, pace, runner)
+            verdict = replace(verdict, synced=verdict.failed)
         elif plan.departing:
             verdict = Verdict(Health(State.RECONCILING, "Waiting", plan.summary()))
         else:
             pace.succeeded()
-            verdict = Verdict(report.health, again_in=_poll_interval(subject) if live.polled else math.inf)
+            verdict = Verdict(report.health, synced=True, again_in=poll)
         if sync and not subject.paused:
             verdict = _with_sync(verdict, sync)
         return replace(verdict, own_status=report.status, warnings=(*app.warnings, *report.warnings))
@@ -142,7 +142,8 @@ class Reconciler:
             return Verdict(Health(State.RECONCILING, "Contested", message), failed=True, again_in=pause)
         if runner is None:
             # A retry keeps showing its last failure.
-            news = subject.edited or condition(subject.document, "Ready").get("status") == "True"
+            ready = condition(subject.document, "Ready")
+            news = subject.edited or ready.get("status") == "True" or ready.get("reason") == "Paused"
             return Verdict(underway if news else None, needs_engine=True)
 
         try:
@@ -191,8 +192,18 @@ def _has_spec(subject: Subject) -> bool:
     return "spec" in subject.document
 
 
+def _paused(health: Health, plan: Plan) -> Health:
+    message = "nothing is changed until it is resumed"
+    if plan.has_work or plan.departing:
+        return Health(State.IDLE, "Paused", f"{message}; {plan.summary()}")
+    if health.state is not State.READY:
+        return Health(State.IDLE, "Paused", f"{message}; {health.message}")
+    return Health(State.READY, "Paused", message)
+
+
 def _with_sync(verdict: Verdict, sync: Sync) -> Verdict:
-    verdict = replace(verdict, again_in=min(verdict.again_in, sync.seconds_left))
+    synced = verdict.synced and (verdict.failed or sync.has_result)
+    verdict = replace(verdict, synced=synced, again_in=min(verdict.again_in, sync.seconds_left))
     if sync.needs_engine and not verdict.needs_engine:
         # Behind all other work, so that a large sync starves no one.
         verdict = replace(verdict, needs_engine=True, priority=Priority.RESYNC)

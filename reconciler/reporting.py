@@ -25,6 +25,8 @@ class Verdict:
     own_status: Status | None = None
     warnings: Sequence[str] = ()
     failed: bool = False
+    synced: bool = False
+    """Whether the health takes the latest request for a sync into account."""
     needs_engine: bool = False
     priority: Priority | None = None
     """For the engine's lane, if not that of the event that woke the pass."""
@@ -56,7 +58,8 @@ class Reporter:
             return
         notes = [f"warning: {warning}" for warning in verdict.warnings]
         full = replace(health, message="; ".join([health.message, *notes]))
-        if not self._write(subject, compose(subject, full, verdict.own_status, timestamp())):
+        status = compose(subject, full, verdict.own_status, timestamp(), failed=verdict.failed, synced=verdict.synced)
+        if not self._write(subject, status):
             return
 
         before = condition(subject.document, "Ready")

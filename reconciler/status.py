@@ -6,7 +6,7 @@ from upkeep.components.api import Json
 from upkeep.components.documents import condition
 from upkeep.components.health import Health, State, Status
 from upkeep.components.model import wire
-from upkeep.reconciler.subject import Subject
+from upkeep.reconciler.subject import ATTEMPT_FAILED, HANDLED_SYNC, Subject
 
 _LONGEST_MESSAGE = 1024
 _COMMON = (State.READY, State.RECONCILING, State.STALLED)
@@ -20,14 +20,21 @@ def shorten(message: str) -> str:
     return message if len(message) <= _LONGEST_MESSAGE else f"{message[: _LONGEST_MESSAGE - 1]}…"
 
 
-def compose(subject: Subject, health: Health, own: Status | None, now: str) -> Json:
+def compose(subject: Subject, health: Health, own: Status | None, now: str, *, failed: bool, synced: bool) -> Json:
     """Without `own`, as for an invalid spec, the kind's own fields stay as they were."""
     fields: Json = subject.document.get("status", {}) if own is None else wire(own)
     common = [_condition(subject, state, health, now) for state in _COMMON]
     taken = {entry["type"] for entry in common}
     others = [entry for entry in fields.get("conditions", []) if entry["type"] not in taken]
     summary = subject.kind.summary(subject.document, health)
-    return fields | summary | {"observedGeneration": subject.generation, "conditions": common + others}
+    handled = subject.sync_request if synced else subject.handled_sync_request
+    ours = {
+        "observedGeneration": subject.generation,
+        "conditions": common + others,
+        HANDLED_SYNC: handled or None,
+        ATTEMPT_FAILED: failed or None,
+    }
+    return {name: value for name, value in (fields | summary | ours).items() if value is not None}
 
 
 def _condition(subject: Subject, state: State, health: Health, now: str) -> Json:

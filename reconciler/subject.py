@@ -11,6 +11,8 @@ from upkeep.components.kind import Kind
 FINALIZER = "upkeep.dev/finalizer"
 PAUSED = "upkeep.dev/paused"
 SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
+HANDLED_SYNC = "lastHandledSyncAt"
+ATTEMPT_FAILED = "lastAttemptFailed"
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,19 @@ class Subject:
 
     @property
     def paused(self) -> bool:
-        return self._annotation(PAUSED).lower() == "true" or self.kind.is_paused(self.document)
+        return self._annotation(PAUSED).lower() == "true" or self.paused_by_spec
+
+    @property
+    def paused_by_spec(self) -> bool:
+        return self.kind.pause_field is not None and dig(self.document, "spec", self.kind.pause_field) is True
 
     @property
     def sync_request(self) -> str:
         return self._annotation(SYNC_REQUESTED_AT)
+
+    @property
+    def handled_sync_request(self) -> str:
+        return str(dig(self.document, "status", HANDLED_SYNC, default=""))
 
     def _annotation(self, key: str) -> str:
         return str(dig(self.document, "metadata", "annotations", key, default=""))

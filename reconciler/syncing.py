@@ -51,11 +51,18 @@ class Sync:
         self._surveyed: int | None = None
         self._survey_anyway_at = math.inf
         self._in_step = False
+        self._inputs = ""
         self._may_have_leftovers = True
 
     @property
     def needs_engine(self) -> bool:
         return bool(self._batches)
+
+    @property
+    def has_result(self) -> bool:
+        """Whether the progress says how a sync of the latest inputs ended. While idle, the stored status does."""
+        ended = self.progress.phase is Phase.SYNCED or self.progress.failure is not None
+        return self.progress.phase is Phase.IDLE or (ended and self.progress.inputs == self._inputs)
 
     @property
     def seconds_left(self) -> float:
@@ -64,6 +71,7 @@ class Sync:
 
     def step(self, subject: Subject, app: App[Any], live: LiveView, runner: Runner | None) -> None:
         schedule = self._feed.schedule(app, live)
+        self._inputs = schedule.inputs
         self._note_what_is_due(subject, schedule)
         if time.time() >= self._survey_anyway_at:
             self._surveyed, self._survey_anyway_at = None, math.inf

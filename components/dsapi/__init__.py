@@ -4,7 +4,7 @@ from upkeep import components
 from upkeep.components.api import DEPLOYMENT, JOB, ROLE, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, Api
 from upkeep.components.dsapi.children import DEPLOYMENT_NAME, SERVICE_NAME, children
 from upkeep.components.dsapi.spec import DSApiSpec
-from upkeep.components.dsapi.status import DSApiStatus, is_paused, report, summary
+from upkeep.components.dsapi.status import DSApiStatus, report, summary
 from upkeep.components.fields import OBJECT_NAME
 from upkeep.components.kind import Kind
 from upkeep.components.rollout import POD_SOURCES
@@ -25,6 +25,6 @@ KIND: Kind[DSApiSpec] = Kind(
     columns={"Phase": ".status.phase", "URL": ".status.url"},
     old_finalizers=("github.com.apache.dolphinscheduler-operator", "github.com.nobolity.dolphinscheduler-operator"),
     old_children={DEPLOYMENT: DEPLOYMENT_NAME, SERVICE: SERVICE_NAME},
-    is_paused=is_paused,
+    pause_field="paused",
     summary=summary,
 )

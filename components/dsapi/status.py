@@ -40,15 +40,11 @@ def url(namespace: str, balancer: str | None) -> str:
     return f"{service_url(SERVICE_NAME, namespace, PORT, balancer)}/dolphinscheduler/ui"
 
 
-def is_paused(document: Json) -> bool:
-    return dig(document, "spec", "paused") is True
-
-
 def summary(document: Json, health: Health) -> Json:
     paused = health.reason == "Paused"
     otherwise = dig(document, "status", "phase", default="Creating") if paused else "Creating"
     phase = {State.READY: "Running", State.STALLED: "Failed"}.get(health.state, otherwise)
-    return {"phase": phase, "controlPaused": paused or is_paused(document)}
+    return {"phase": phase, "controlPaused": paused or dig(document, "spec", "paused") is True}
 
 
 def _schema_trouble(app: Scheduler, live: Live) -> Health | None:
