@@ -10,6 +10,7 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
+from upkeep.cli.programs import printable
 from upkeep.components.api import Json
 from upkeep.stacks.changes import MASK, UNKNOWN, Action, AppChanges, Change, FieldChange
 
@@ -57,11 +58,6 @@ def values(field: FieldChange) -> tuple[str, str]:
         return ("…" if skipped else "") + text[skipped:][:_WIDTH] + ("…" if len(text) > skipped + _WIDTH else "")
 
     return excerpt(old), excerpt(new)
-
-
-def printable(text: str) -> str:
-    """With line breaks, a terminal's escape codes and invisible characters spelt out."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
 def _literal(value: Any) -> str:

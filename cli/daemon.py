@@ -10,6 +10,7 @@ import typer
 
 from upkeep.cli.manifests import Config
 from upkeep.cli.programs import say
+from upkeep.cli.targets import STATE_NAMESPACE, Context, StateNamespace
 
 
 class LogLevel(StrEnum):
@@ -48,14 +49,8 @@ def run(
     kinds: Kinds = None,
     namespaces: Namespaces = None,
     selector: Selector = "",
-    context: Annotated[
-        str | None,
-        typer.Option(envvar="UPKEEP_CONTEXT", help="The kubeconfig context.", show_default="the current one"),
-    ] = None,
-    state_namespace: Annotated[
-        str,
-        typer.Option(envvar="UPKEEP_STATE_NAMESPACE", help="Where the stacks' state is kept, in Secrets."),
-    ] = "upkeep-system",
+    context: Context = None,
+    state_namespace: StateNamespace = STATE_NAMESPACE,
     backend: Annotated[
         str | None,
         typer.Option(envvar="UPKEEP_BACKEND", metavar="URL", help="Keep the stacks in this Pulumi backend instead."),

@@ -38,4 +38,4 @@ def demo(
     if keep:
         say("\nThe sandbox and the daemon are still running; `upkeep sandbox down` removes them. To look around:")
         say(f'  eval "$(upkeep env)"; export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}')
-        say(f"  kubectl get upkeep -n {showcase.DEMO_NAMESPACE}")
+        say(f"  upkeep status -n {showcase.DEMO_NAMESPACE}")

@@ -1,14 +1,33 @@
 """The `upkeep` command. Each command imports what it needs, so that `--help` stays quick."""
 
+import os
+import re
+import sys
+from typing import Annotated, NoReturn
+
 import typer
 
-from upkeep.cli import daemon, demo, installation, manifests, mirror, preview, programs, sandbox
+from upkeep.cli import (
+    completion,
+    daemon,
+    demo,
+    doctor,
+    installation,
+    manifests,
+    mirror,
+    preview,
+    programs,
+    requests,
+    sandbox,
+    status,
+)
 from upkeep.cli.errors import CommandError
 from upkeep.sandbox.errors import SandboxError, SetupError
 
 app = typer.Typer(
     help="Keeps apps alive on Kubernetes with one Pulumi program.",
     no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
     # Importing Rich would triple the time of `--help`.
     rich_markup_mode=None,
     # A traceback's locals could hold a password.
@@ -16,20 +35,60 @@ app = typer.Typer(
 )
 for command in (demo.demo, daemon.run, manifests.validate, manifests.render, manifests.crds):
     app.command()(command)
+app.command()(status.status)
+app.command()(requests.sync)
+app.command()(requests.pause)
+app.command()(requests.resume)
+app.command()(doctor.doctor)
 app.command()(installation.manifests)
 app.command()(preview.preview)
 app.command()(programs.setup)
 app.command()(programs.env)
+app.command()(completion.completion)
 app.add_typer(mirror.app, name="mirror")
 app.add_typer(sandbox.app, name="sandbox")
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"upkeep {version('upkeep')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def with_command_first(arguments: list[str]) -> list[str]:
+    """kubectl also takes --context, -n and -A before the command, and people's aliases put them there."""
+    at = 0
+    while at < len(arguments) and (flag := re.fullmatch(r"(--context|--namespace|-n)(.*)|-A", arguments[at])):
+        at += 2 if flag[1] and not flag[2] else 1
+    return [*arguments[at : at + 1], *arguments[:at], *arguments[at + 1 :]]
+
+
 def main() -> None:
+    """Typer itself ends quietly on Ctrl-C and on a closed pipe."""
     try:
-        app()
+        app(with_command_first(sys.argv[1:]), prog_name="upkeep")
     except CommandError as error:
-        programs.say(f"error: {error}")
-        raise SystemExit(error.exit_code) from None
-    except (SandboxError, SetupError) as error:
-        programs.say(f"error: {error}")
-        raise SystemExit(1) from None
+        _fail(error, error.exit_code)
+    except (OSError, SandboxError, SetupError) as error:
+        _fail(error, 1)
+
+
+def _fail(error: Exception, exit_code: int) -> NoReturn:
+    programs.say(f"error: {error}")
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try once more as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    raise SystemExit(exit_code) from None

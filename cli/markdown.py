@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from upkeep.cli.changes import NO_APP, label, printable, tally, values
+from upkeep.cli.changes import NO_APP, label, tally, values
+from upkeep.cli.programs import printable
 from upkeep.stacks.previewing import Baseline
 from upkeep.stacks.verdict import Verdict
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from upkeep.cli.programs import say
+from upkeep.cli.programs import printable, say
 
 if TYPE_CHECKING:
     from upkeep.stacks.previewing import Project
@@ -90,7 +90,7 @@ def _project(folder: Path) -> "Project":
 def _print(verdict: "Verdict", output: Format) -> None:
     from dataclasses import asdict
 
-    from upkeep.cli.changes import as_json, print_changes, printable
+    from upkeep.cli.changes import as_json, print_changes
     from upkeep.cli.markdown import as_markdown
 
     if output is Format.JSON:

@@ -4,21 +4,28 @@ import json
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
-from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from upkeep import stacks
 from upkeep.cli.programs import say
 from upkeep.cli.sample_charts import serve_sample_charts
+from upkeep.cli.terminal import Columns, plain
+from upkeep.cli.views import readiness, title
 from upkeep.components.api import Json
-from upkeep.components.child import OWNER_UID
+from upkeep.components.child import Ref
 from upkeep.components.crd import definitions
-from upkeep.components.documents import condition, dig, replaced
+from upkeep.components.documents import replaced
 from upkeep.components.helmrepo.names import REPO
 from upkeep.components.kinds import KINDS
+from upkeep.kube.client import Client
+from upkeep.kube.connection import connect
+from upkeep.reconciler.remote.details import owned
+from upkeep.reconciler.remote.summaries import Listing, listing, summarise
+from upkeep.reconciler.subject import Subject
 from upkeep.sandbox.cluster import Sandbox
 from upkeep.sandbox.errors import SandboxError
 from upkeep.sandbox.programs import kubernetes_bin
@@ -31,10 +38,13 @@ _PATIENCE = 180
 
 
 def show(sandbox: Sandbox) -> None:
+    client = connect(None, sandbox.folder / "demo-kubeconfig", str(sandbox.kubeconfig))
+    look = partial(listing, client, KINDS.values(), DEMO_NAMESPACE)
+    apis = [api for kind in KINDS.values() for api in (kind.api, *kind.record_apis)]
+
     say("Installing the CRDs")
     _apply(sandbox, definitions(KINDS.values()))
-    # `kubectl wait` fails on a CRD that has no conditions yet.
-    _await(sandbox, "customresourcedefinitions", "Established")
+    _await(lambda: [f"the CRD of {api.kind}" for api in apis if not client.serves(api)])
 
     say("Starting the daemon")
     if not sandbox.processes().get("daemon"):
@@ -46,9 +56,10 @@ def show(sandbox: Sandbox) -> None:
     namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": DEMO_NAMESPACE}}
     _apply(sandbox, [namespace, *examples])
 
-    objects = _await(sandbox, ",".join(f"{kind.api.plural}.{kind.api.group}" for kind in KINDS.values()), "Ready")
-    # Piped output has no width to fit, and an address is no use in two halves.
-    Console(width=None if sys.stdout.isatty() else 200).print("", _table(objects, _children(sandbox)))
+    _await(lambda: _unready(sandbox, look()))
+    say("")
+    table = Columns("OBJECT", "READY", "CHILDREN", "ADDRESS")
+    table.print(row for subject in look().subjects for row in _rows(client, subject))
 
 
 def _localised(example: Json, charts: str) -> Json:
@@ -57,53 +68,31 @@ def _localised(example: Json, charts: str) -> Json:
     return replaced(replaced(example, "spec.mirror.namespace", DEMO_NAMESPACE), "spec.url", charts)
 
 
-def _await(sandbox: Sandbox, resources: str, type_: str) -> list[Json]:
+def _await(obstacles: Callable[[], list[str]]) -> None:
     deadline = time.monotonic() + _PATIENCE
-    while True:
-        objects = _get(sandbox, resources)
-        waiting = [item for item in objects if condition(item, type_).get("status") != "True"]
-        if not waiting:
-            return objects
-        if type_ == "Ready" and not sandbox.processes()["daemon"]:
-            raise SandboxError(f"the daemon exited:\n{sandbox.log('daemon').read_text()[-2000:]}")
+    while waiting := obstacles():
         if time.monotonic() > deadline:
-            causes = (f"{_name(item)}: {condition(item, type_).get('message', 'no status')}" for item in waiting)
-            raise SandboxError(f"not {type_} after {_PATIENCE} s: {'; '.join(causes)}")
+            raise SandboxError(f"not ready after {_PATIENCE} s: {'; '.join(waiting)}")
         time.sleep(0.5)
 
 
-def _children(sandbox: Sandbox) -> list[Json]:
-    served = _kubectl(sandbox, "api-resources", "--output=name").split()
-    names = {
-        f"{api.plural}.{api.group}".rstrip(".")
-        for kind in KINDS.values()
-        for api in (*kind.child_apis, *kind.record_apis)
-    }
-    return _get(sandbox, ",".join(name for name in served if name in names), f"--selector={OWNER_UID}")
+def _unready(sandbox: Sandbox, found: Listing) -> list[str]:
+    if not sandbox.processes()["daemon"]:
+        raise SandboxError(f"the daemon exited:\n{sandbox.log('daemon').read_text()[-2000:]}")
+    summaries = map(summarise, found.subjects)
+    return [f"{title(summary)}: {summary.message}" for summary in summaries if not summary.ready]
 
 
-def _table(objects: list[Json], children: list[Json]) -> Table:
-    table = Table("OBJECT", "READY", "CHILDREN", "ADDRESS", box=None, pad_edge=False)
-    table.columns[-1].overflow = "fold"
-    for item in objects:
-        own = [child for child in children if child["metadata"]["labels"][OWNER_UID] == item["metadata"]["uid"]]
-        address = dig(item, "status", *KINDS[item["kind"]].address, default="")
-        cells = _name(item), condition(item, "Ready")["status"], "\n".join(sorted(map(_name, own))), address
-        table.add_row(*map(Text, cells))
-    return table
-
-
-def _name(item: Json) -> str:
-    return f"{item['kind']}/{item['metadata']['name']}"
+def _rows(client: Client, subject: Subject) -> Iterator[list[Text]]:
+    summary, apis = summarise(subject), (*subject.kind.child_apis, *subject.kind.record_apis)
+    first, *others = sorted(str(Ref.to(api, child)) for api in apis for child in owned(client, subject, api))
+    yield [plain(title(summary)), readiness(summary), plain(first), plain(summary.address or "")]
+    yield from ([Text(), Text(), plain(child), Text()] for child in others)
 
 
 def _apply(sandbox: Sandbox, documents: list[Json]) -> None:
     listed = json.dumps({"apiVersion": "v1", "kind": "List", "items": documents})
     _kubectl(sandbox, "apply", "--server-side", "--force-conflicts", "--filename=-", stdin=listed)
-
-
-def _get(sandbox: Sandbox, *arguments: str) -> list[Json]:
-    return list(json.loads(_kubectl(sandbox, "get", *arguments, "-n", DEMO_NAMESPACE, "--output=json"))["items"])
 
 
 def _kubectl(sandbox: Sandbox, *arguments: str, stdin: str = "") -> str:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from upkeep.cli import completion
 from upkeep.cli.errors import CommandError, UsageError
+from upkeep.cli.programs import say
 
 if TYPE_CHECKING:
     from upkeep.components.kind import Kind
@@ -17,12 +19,23 @@ if TYPE_CHECKING:
 
 Context = Annotated[
     str | None,
-    typer.Option("--context", envvar="UPKEEP_CONTEXT", help="The kubeconfig context.", show_default="the current one"),
+    typer.Option(
+        "--context",
+        envvar="UPKEEP_CONTEXT",
+        help="The kubeconfig context.",
+        show_default="the current one",
+        autocompletion=completion.contexts,
+    ),
 ]
 Namespace = Annotated[
     str | None,
     typer.Option(
-        "--namespace", "-n", envvar="UPKEEP_NAMESPACE", help="The object's namespace.", show_default="the context's"
+        "--namespace",
+        "-n",
+        envvar="UPKEEP_NAMESPACE",
+        help="The object's namespace.",
+        show_default="the context's",
+        autocompletion=completion.namespaces,
     ),
 ]
 StateNamespace = Annotated[
@@ -30,7 +43,9 @@ StateNamespace = Annotated[
     typer.Option("--state-namespace", envvar="UPKEEP_STATE_NAMESPACE", help="Where the daemon keeps its state."),
 ]
 STATE_NAMESPACE = "upkeep-system"
-Target = Annotated[list[str], typer.Argument(metavar="KIND/NAME", help="Such as appservice/web.")]
+Target = Annotated[
+    list[str], typer.Argument(metavar="KIND/NAME", help="Such as appservice/web.", autocompletion=completion.targets)
+]
 """A list, since kubectl also takes KIND NAME."""
 
 
@@ -108,6 +123,13 @@ def find(cluster: Cluster, words: list[str]) -> "Subject":
     if document is None:
         raise CommandError(_why_absent(cluster, kind, name))
     return Subject(kind, document)
+
+
+def warn_if_none_leads(cluster: Cluster, state_namespace: str, consequence: str) -> None:
+    from upkeep.reconciler.remote.leaders import none_leads
+
+    if none_leads(cluster.client, state_namespace):
+        say(f"warning: no daemon is running, so {consequence}. `upkeep doctor` says more")
 
 
 def not_installed(kinds: str) -> str:

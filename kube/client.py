@@ -61,6 +61,9 @@ class Client:
             return self._call("GET", _path(*ref))
         return None
 
+    def version(self) -> str:
+        return str(self._call("GET", "/version")["gitVersion"])
+
     def serves(self, api: Api) -> bool:
         """By discovery, which is open to everyone who can log in."""
         with _absence_is_fine():

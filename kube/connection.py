@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -28,8 +29,7 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
     use-context` would send later runs to another cluster.
     """
     settings = client.Configuration()
-    listed = kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    files = [path for name in listed.split(os.pathsep) if (path := Path(name).expanduser()).is_file()]
+    listed, files = _kubeconfigs(kubeconfig)
     try:
         if files:
             chosen = _only(context, files)
@@ -55,9 +55,23 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
         # Its full text quotes the line, which may hold a token.
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise NoClusterError(f"the kubeconfig at {listed} is not valid YAML at line {line}") from None
-    except (config.ConfigException, yaml.YAMLError, OSError, AttributeError, KeyError, TypeError) as error:
+    except (config.ConfigException, yaml.YAMLError, OSError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise NoClusterError(f"cannot use the kubeconfig at {listed}: {error}") from None
     return Client(settings, namespace or "default")
+
+
+def context_names() -> list[str]:
+    return _context_names(yaml.safe_load(file.read_bytes()) or {} for file in _kubeconfigs(None)[1])
+
+
+def _context_names(documents: Iterable[Json]) -> list[str]:
+    return sorted({entry["name"] for document in documents for entry in document.get("contexts") or []})
+
+
+def _kubeconfigs(given: str | None) -> tuple[str, list[Path]]:
+    """Where to look, and the files that are there."""
+    listed = given or os.environ.get("KUBECONFIG") or "~/.kube/config"
+    return listed, [path for name in listed.split(os.pathsep) if (path := Path(name).expanduser()).is_file()]
 
 
 def _read_token(file: Path, settings: Any) -> None:
@@ -81,7 +95,11 @@ def _only(context: str | None, files: list[Path]) -> Json:
         raise config.ConfigException(f"it has no {section} named {name!r}")
 
     current = (document.get("current-context") for _, document in documents)
-    chosen = entry("context", context or next(filter(None, current), ""))
+    name, known = context or next(filter(None, current), ""), _context_names(document for _, document in documents)
+    if name not in known:
+        lack = f"no context named {name!r}" if name else "no current context"
+        raise config.ConfigException(f"it has {lack}" + (f"; --context takes {', '.join(known)}" if known else ""))
+    chosen = entry("context", name)
     user = chosen["context"].get("user")
     return {
         "apiVersion": "v1",

@@ -11,6 +11,9 @@ from platformdirs import user_cache_path
 from upkeep.sandbox.errors import SetupError
 from upkeep.sandbox.progress import Say
 
+# A marker instead of a rename, because conda writes the final path into the files it installs.
+COMPLETE = ".complete"
+
 
 def cache_folder() -> Path:
     chosen = os.environ.get("UPKEEP_CACHE_DIR")
@@ -25,8 +28,7 @@ def entry_folder(name: str, pins: Iterable[str]) -> Path:
 
 def fill_once(folder: Path, fill: Callable[[Path], None], say: Say) -> Path:
     """Return `folder`, first calling `fill` on it, empty, unless an earlier call ran to its end."""
-    # A marker instead of a rename, because conda writes the final path into the files it installs.
-    complete = folder / ".complete"
+    complete = folder / COMPLETE
     try:
         if complete.exists():
             return folder

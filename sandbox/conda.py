@@ -25,8 +25,11 @@ def conda_programs(name: str, specs: Sequence[str], say: Say = silent, *, depend
                 f"or copy {prefix} from a machine of the same kind where `upkeep setup` has run"
             ) from error
 
-    pins = specs if dependencies else [*specs, "no dependencies"]
-    return fill_once(entry_folder(name, pins), fill, say) / "bin"
+    return fill_once(conda_entry(name, specs, dependencies=dependencies), fill, say) / "bin"
+
+
+def conda_entry(name: str, specs: Sequence[str], *, dependencies: bool = True) -> Path:
+    return entry_folder(name, specs if dependencies else [*specs, "no dependencies"])
 
 
 async def _install(specs: Sequence[str], prefix: Path, *, dependencies: bool) -> None:

@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from upkeep.sandbox.cache import cache_folder, entry_folder, fill_once
-from upkeep.sandbox.conda import conda_programs
+from upkeep.sandbox.cache import COMPLETE, cache_folder, entry_folder, fill_once
+from upkeep.sandbox.conda import conda_entry, conda_programs
 from upkeep.sandbox.errors import SetupError
 from upkeep.sandbox.progress import Say, silent
 from upkeep.sandbox.provider_build import MODULE, MODULE_FILES, build_provider
@@ -21,9 +21,12 @@ __all__ = [
     "SetupError",
     "conda_programs",
     "install_provider_plugin",
+    "is_offline",
     "kubernetes_bin",
     "kubernetes_provider",
+    "present",
     "pulumi_cli",
+    "run_program",
 ]
 
 KUBERNETES_VERSION = "1.34.3"
@@ -49,10 +52,8 @@ def kubernetes_bin(say: Say = silent) -> Path:
 
 def pulumi_cli(say: Say = silent) -> Path:
     """Return the Pulumi CLI, the user's own if it will do. Its Python language host lies beside it."""
-    if found := shutil.which("pulumi"):
-        own = Path(found).resolve()
-        if not own.is_relative_to(cache_folder().resolve()) and _is_usable(own):
-            return own
+    if own := _own_pulumi():
+        return own
     # The packages depend on a Python of their own, which would shadow ours once this folder is on PATH.
     return conda_programs("pulumi", _PULUMI, say, dependencies=False) / "pulumi"
 
@@ -61,14 +62,29 @@ def kubernetes_provider(say: Say = silent) -> Path:
     """Return the provider's binary: the installed plugin, else Pulumi's download, else a build."""
 
     def fill(folder: Path) -> None:
-        offline = os.environ.get("UPKEEP_OFFLINE", "").lower() in {"1", "true", "yes"}
-        if offline or not _download_provider(folder / _PROVIDER_BINARY, say):
+        if is_offline() or not _download_provider(folder / _PROVIDER_BINARY, say):
             build_provider(folder / _PROVIDER_BINARY, say)
 
     if plugin := _installed_plugin(_pulumi_home()):
         return plugin
-    sources = [(MODULE / name).read_text() for name in MODULE_FILES]
-    return fill_once(entry_folder("provider", sources), fill, say) / _PROVIDER_BINARY
+    return fill_once(_provider_entry(), fill, say) / _PROVIDER_BINARY
+
+
+def present() -> tuple[Path | None, Path | None, Path | None]:
+    """The Pulumi CLI, the provider and kubectl, each if it is here already. Nothing is obtained."""
+
+    def cached(entry: Path, program: str) -> Path | None:
+        return entry / program if (entry / COMPLETE).exists() else None
+
+    return (
+        _own_pulumi() or cached(conda_entry("pulumi", _PULUMI, dependencies=False), "bin/pulumi"),
+        _installed_plugin(_pulumi_home()) or cached(_provider_entry(), _PROVIDER_BINARY),
+        cached(conda_entry("kubernetes", _KUBERNETES), "bin/kubectl"),
+    )
+
+
+def is_offline() -> bool:
+    return os.environ.get("UPKEEP_OFFLINE", "").lower() in {"1", "true", "yes"}
 
 
 def install_provider_plugin(say: Say = silent) -> None:
@@ -79,16 +95,28 @@ def install_provider_plugin(say: Say = silent) -> None:
     binary = kubernetes_provider(say)
     say(f"Adding the Kubernetes provider to {home / 'plugins'}")
     try:
-        _run(pulumi_cli(say), *_INSTALL_PLUGIN, "--file", str(binary), "--reinstall", timeout=120)
+        run_program(pulumi_cli(say), *_INSTALL_PLUGIN, "--file", str(binary), "--reinstall", timeout=120)
     except SetupError as error:
         raise SetupError(f"cannot add the Kubernetes provider to {home / 'plugins'}: {error}") from error
+
+
+def _own_pulumi() -> Path | None:
+    if found := shutil.which("pulumi"):
+        own = Path(found).resolve()
+        if not own.is_relative_to(cache_folder().resolve()) and _is_usable(own):
+            return own
+    return None
+
+
+def _provider_entry() -> Path:
+    return entry_folder("provider", [(MODULE / name).read_text() for name in MODULE_FILES])
 
 
 def _is_usable(cli: Path) -> bool:
     if not cli.with_name("pulumi-language-python").exists():
         return False
     try:
-        version = _release(_run(cli, "version", timeout=30))
+        version = _release(run_program(cli, "version", timeout=30))
     except SetupError:
         return False
     return _release(PULUMI_VERSION) <= version < (4,)
@@ -120,7 +148,7 @@ def _download_provider(binary: Path, say: Say) -> bool:
     say(f"Downloading the Kubernetes provider {PROVIDER_VERSION}")
     with TemporaryDirectory(dir=binary.parent) as home:
         try:
-            _run(cli, *_INSTALL_PLUGIN, timeout=600, PULUMI_HOME=home)
+            run_program(cli, *_INSTALL_PLUGIN, timeout=600, PULUMI_HOME=home)
         except SetupError as error:
             say(f"The download failed: {error}")
             return False
@@ -129,7 +157,7 @@ def _download_provider(binary: Path, say: Say) -> bool:
     return binary.exists()
 
 
-def _run(cli: Path, *args: str, timeout: float, **env: str) -> str:
+def run_program(cli: Path, *args: str, timeout: float, **env: str) -> str:
     try:
         result = subprocess.run(
             [cli, *args],

@@ -1,0 +1,122 @@
+"""Asks the daemon to sync, pause or resume an object, and judges from the status what came of it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+from upkeep.components.api import CRD, Json
+from upkeep.components.child import Ref
+from upkeep.components.documents import dig
+from upkeep.components.health import Health, State
+from upkeep.kube.client import ApiError, Client
+from upkeep.reconciler.remote.summaries import health
+from upkeep.reconciler.subject import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, SYNC_REQUESTED_AT, Subject
+
+_POLL_SECONDS = 0.5
+_UNANSWERED = Health(State.RECONCILING, "Pending", "the daemon has not acted on the request yet")
+
+
+class RequestError(Exception):
+    """The request cannot be made, or came to nothing."""
+
+
+@dataclass(frozen=True)
+class Request:
+    subject: Subject
+    """As the request left it."""
+    result: Callable[[Subject], Health]
+    """By a later state of the object. `RECONCILING` is not yet a result, and a failure raises."""
+    answered_in: str
+    """The status field without which there can be no result."""
+
+
+def sync(client: Client, subject: Subject) -> Request:
+    if subject.paused and not subject.deleting:
+        raise RequestError("it is paused. `upkeep resume` lets it go on, and syncs it")
+    return _ask_for_sync(client, subject, {})
+
+
+def resume(client: Client, subject: Subject) -> Request:
+    """It syncs too: that gives the daemon a request to acknowledge, and ends any backoff."""
+    spec: Json = {"spec": {subject.kind.pause_field: False}} if subject.paused_by_spec else {}
+    return _ask_for_sync(client, subject, {PAUSED: None}, **spec)
+
+
+def pause(client: Client, subject: Subject) -> Request:
+    return Request(_annotate(client, subject, {PAUSED: "true"}), pause_result, "observedGeneration")
+
+
+def sync_result(request: str, subject: Subject) -> Health:
+    # Whoever asked after us asked for all that we did.
+    if subject.handled_sync_request not in (request, subject.sync_request or request):
+        if subject.paused:
+            raise RequestError("someone paused it before the daemon got to the request")
+        return _UNANSWERED
+    found = health(subject)
+    failed = dig(subject.document, "status", ATTEMPT_FAILED) and not subject.edited
+    if failed or found.state is State.STALLED or (found.reason == "Paused" and found.state is not State.READY):
+        raise RequestError(f"{found.reason}: {found.message}")
+    return found
+
+
+def pause_result(subject: Subject) -> Health:
+    """An object's passes never overlap, so once one has reported the pause, no run is under way."""
+    if not subject.paused:
+        raise RequestError("someone resumed it meanwhile")
+    found = health(subject)
+    # An invalid spec is reported ahead of a pause, and runs nothing either.
+    return Health(State.IDLE, found.reason, found.message) if found.reason in ("Paused", "InvalidSpec") else _UNANSWERED
+
+
+def follow(client: Client, request: Request, seconds: float) -> Iterator[Health]:
+    """Each new finding, up to the result or the end of the time."""
+    _require_room_for_answer(client, request)
+    deadline, last = time.monotonic() + seconds, None
+    while True:
+        try:
+            found = request.result(_reread(client, request.subject))
+        except ApiError as error:
+            if 0 < error.code < 500 and error.code != 429:
+                raise
+            found = Health(State.RECONCILING, "ApiError", str(error))
+        if found != last:
+            yield (last := found)
+        if found.state is not State.RECONCILING or time.monotonic() >= deadline:
+            return
+        time.sleep(_POLL_SECONDS)
+
+
+def _ask_for_sync(client: Client, subject: Subject, annotations: Json, **changes: Json) -> Request:
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    asked = _annotate(client, subject, annotations | {SYNC_REQUESTED_AT: now}, **changes)
+    return Request(asked, partial(sync_result, now), HANDLED_SYNC)
+
+
+def _annotate(client: Client, subject: Subject, annotations: Json, **changes: Json) -> Subject:
+    if subject.deleting:
+        raise RequestError("it is being deleted, which nothing pauses or hastens. `upkeep status` says what is left")
+    metadata = {"uid": subject.uid, "annotations": annotations}
+    return Subject(subject.kind, client.patch(subject.ref, {"metadata": metadata, **changes}))
+
+
+def _reread(client: Client, subject: Subject) -> Subject:
+    document = client.get(subject.ref)
+    if document is None or (latest := Subject(subject.kind, document)).uid != subject.uid or latest.deleting:
+        raise RequestError("it was deleted meanwhile")
+    return latest
+
+
+def _require_room_for_answer(client: Client, request: Request) -> None:
+    api, definition = request.subject.kind.api, None
+    with suppress(ApiError):  # Few may read a CRD.
+        definition = client.get(Ref(CRD, "", f"{api.plural}.{api.group}"))
+    for version in dig(definition, "spec", "versions", default=[]):
+        status = dig(version, "schema", "openAPIV3Schema", "properties", "status", default={})
+        prunes = status and not status.get("x-kubernetes-preserve-unknown-fields")
+        if version["name"] == api.version and prunes and request.answered_in not in status.get("properties", {}):
+            raise RequestError(
+                "the request is made, but its CRD has no place for the daemon's answer. `upkeep doctor` says what to do"
+            )
