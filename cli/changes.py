@@ -12,7 +12,8 @@ from rich.text import Text
 
 from upkeep.cli.programs import printable
 from upkeep.components.api import Json
-from upkeep.stacks.changes import MASK, UNKNOWN, Action, AppChanges, Change, FieldChange
+from upkeep.components.outline import MASK, UNKNOWN
+from upkeep.stacks.changes import Action, AppChanges, Change, FieldChange
 
 NO_APP = "Other resources"
 

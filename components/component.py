@@ -14,6 +14,7 @@ from upkeep.components.child import FIELD_MANAGER, Child
 from upkeep.components.inputs import is_pending
 from upkeep.components.kind import App, Kind, S
 from upkeep.components.model import InvalidSpecError, Model, problems_in
+from upkeep.components.outline import outline_annotation
 from upkeep.components.volumes import mismatches
 
 R = TypeVar("R", bound=pulumi.CustomResource)
@@ -110,6 +111,7 @@ def declare(
         # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
         "pulumi.com/patchFieldManager": FIELD_MANAGER,
         "pulumi.com/patchForce": "true",
+        **outline_annotation(child.manifest),
     }
     if not child.awaited:
         directives["pulumi.com/skipAwait"] = "true"

@@ -9,9 +9,7 @@ from typing import Any
 
 from upkeep.components.api import SECRET, Json
 from upkeep.components.documents import dig
-
-MASK = "[secret]"
-UNKNOWN = "[unknown]"
+from upkeep.components.outline import MASK, UNKNOWN
 
 # How Pulumi writes a secret, and a value that only the run itself will tell.
 _SECRET_SIGNATURE = ("4dabf18193072939515e22adb298388d", "1b47061264138c4ac30d75fd1eb44270")

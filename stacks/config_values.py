@@ -8,6 +8,8 @@ from upkeep.components.model import FieldPath
 
 FROM_CONFIG = "fromConfig"
 CONFIG_KEY = Format(r"[A-Za-z][\w-]*", "a key of the stack's config, such as dbPassword", 253)
+STAND_IN = "upkeep-stand-in"
+"""What `upkeep preview` puts in place of a secret that it cannot decrypt."""
 
 
 class StackConfig(Protocol):

@@ -11,7 +11,7 @@ from upkeep.components.model import InvalidSpecError
 from upkeep.components.operator.component import Operator
 from upkeep.components.settings import parse_settings
 from upkeep.stacks.encrypted_config import EncryptedConfig
-from upkeep.stacks.manifests import ManifestError, load
+from upkeep.stacks.manifests import MISTAKES, ManifestError, load
 from upkeep.stacks.single import declare_app
 from upkeep.stacks.trespass import check_ownership
 
@@ -22,11 +22,11 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
         settings = parse_settings(pulumi.Config().get_object("settings") or {}, KINDS.values())
         environment = load([path], settings, EncryptedConfig())
     except InvalidSpecError as error:
-        raise pulumi.RunError(f"the stack's `settings`: {error}") from None
+        raise pulumi.RunError(f"{MISTAKES}\nthe stack's `settings`: {error}") from None
     except ManifestError as error:
-        raise pulumi.RunError(str(error)) from None
+        raise pulumi.RunError(f"{MISTAKES}\n{error}") from None
     if not environment.apps and not environment.operators:
-        raise pulumi.RunError(f"{path}: holds no app; to remove all apps, run `pulumi destroy`")
+        raise pulumi.RunError(f"{MISTAKES}\n{path}: holds no app; to remove all apps, run `pulumi destroy`")
     borrowed = check_ownership(environment.apps)
 
     # Deleting a namespace would take along all that others keep in it.

@@ -26,6 +26,8 @@ from upkeep.stacks.overlay import ENVIRONMENT, EnvironmentSpec, misses, overlaid
 from upkeep.stacks.parsing import Document
 
 T = TypeVar("T")
+MISTAKES = "the environment is not valid:"
+"""Heads the static program's list, by which `upkeep preview` tells a user's mistake from a failure."""
 
 
 class ManifestError(Exception):

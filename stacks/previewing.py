@@ -4,7 +4,7 @@ import json
 import re
 import secrets
 import subprocess
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -14,11 +14,10 @@ from typing import Any
 from upkeep.components.api import Json
 from upkeep.components.documents import dig
 from upkeep.stacks.changes import AppChanges
-from upkeep.stacks.parsing import ParseError, parse
+from upkeep.stacks.config_values import STAND_IN
+from upkeep.stacks.files import documents_in
+from upkeep.stacks.manifests import MISTAKES
 from upkeep.stacks.steps import Loss, read_steps
-
-MISTAKES = "the environment is not valid:"
-"""The static program heads its list with this, which tells a user's mistake from a failure."""
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _UNREACHABLE = "configured Kubernetes cluster is unreachable"
@@ -101,7 +100,7 @@ class Project:
             twin = replace(project, file=scratch / "Pulumi.yaml")
             twin.file.write_text(json.dumps({"name": settings["name"], "runtime": "python"}))
             twin._check("stack", "init", "--no-select", f"--stack={stack}")
-            twin._check("config", "set", f"--stack={stack}", "--secret", "upkeep:secret", "stand-in")
+            twin._check("config", "set", f"--stack={stack}", "--secret", "upkeep:secret", STAND_IN)
             fresh = _read(copy)
             # Credentials that are made up would only get in the provider's way.
             config.pop("kubernetes:kubeconfig", None)
@@ -155,12 +154,10 @@ def project_file(folder: Path) -> Path:
 
 
 def _read(file: Path) -> Json:
-    try:
-        documents = parse(file.read_bytes())
-    except ParseError as error:
-        raise InvalidProjectError(f"{file}:{error.line}: {error}") from None
-    except OSError as error:
-        raise InvalidProjectError(f"{file}: {error.strerror}") from None
+    errors: list[str] = []
+    documents = documents_in(file, errors)
+    if errors:
+        raise InvalidProjectError("\n".join(errors))
     return next((document.data for document in documents if isinstance(document.data, dict)), {})
 
 
@@ -179,12 +176,9 @@ def _json_in(output: str) -> Json:
 
 
 def _messages(result: Json, severity: str) -> list[str]:
-    def texts() -> Iterator[str]:
-        for entry in result.get("diagnostics", []):
-            if entry["severity"] == severity and (text := _unprefixed(entry["message"])) != "preview failed":
-                yield text
-
-    return list(dict.fromkeys(texts()))
+    texts = [_unprefixed(entry["message"]) for entry in result.get("diagnostics", []) if entry["severity"] == severity]
+    telling = [text for text in texts if not text.startswith(("preview failed", "an unhandled error occurred"))]
+    return list(dict.fromkeys(telling or texts))
 
 
 def _unprefixed(message: str) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 
 from upkeep.components.api import CLAIM, Json
 from upkeep.components.documents import dig
-from upkeep.stacks.changes import MASK, Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
+from upkeep.components.outline import MASK, unveiled
+from upkeep.stacks.changes import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
 
 _ACTIONS = {
     "create": Action.CREATE,
@@ -88,25 +89,30 @@ def _fields(step: Json, old: Json, new: Json) -> Iterator[FieldChange]:
         yield FieldChange("retainOnDelete", *retention)
     if step["op"] == "same":
         return
-    before, after = old.get("inputs", {}), new.get("inputs", {})
+    veiled = old.get("inputs", {})
+    before, after = unveiled(veiled), unveiled(new.get("inputs", {}))
     for field in changed_fields(before, after):
         # A provider's kubeconfig is seldom marked as the secret that it is.
         yield replace(field, old=MASK, new=MASK) if old["type"].startswith(_PROVIDER) else field
     # Two masks look alike, so only the provider can tell what has changed behind them.
     for path, difference in sorted((step.get("detailedDiff") or {}).items()):
-        if _at(before, path) == _at(after, path) == MASK and not path.startswith('metadata.annotations["upkeep.dev/'):
+        (named, was), (_, will_be) = _follow(before, path), _follow(after, path)
+        if _follow(veiled, path)[1] == MASK and was == will_be and "upkeep.dev/rendering" not in path:
             kind = difference["kind"]
-            yield FieldChange(path, None if "add" in kind else MASK, None if "delete" in kind else MASK)
+            yield FieldChange(named, None if "add" in kind else MASK, None if "delete" in kind else MASK)
 
 
-def _at(value: Any, path: str) -> Any:
-    """The value at one of Pulumi's paths, or the mask that covers it."""
-    for quoted, index, bare in re.findall(r'\["(.*?)"\]|\[(\d+)\]|([^.\[]+)', path):
+def _follow(value: Any, path: str) -> tuple[str, Any]:
+    """One of Pulumi's paths with names for its indices, and the value there or the mask that covers it."""
+    named = ""
+    for step, quoted, index, bare in re.findall(r'(\["(.*?)"\]|\[(\d+)\]|\.?([^.\[]+))', path):
         if isinstance(value, list) and index:
             value = next(iter(value[int(index) :]), None)
+            step = f"[{dig(value, 'name', default=index)}]"
         elif value != MASK:
             value = dig(value, quoted or bare)
-    return value
+        named += step
+    return named, value
 
 
 def _loses_data(action: Action, old: Json, new: Json) -> bool:

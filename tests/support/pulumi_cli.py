@@ -45,6 +45,12 @@ class Project:
         steps = json.loads(self.pulumi("preview", "--json").stdout).get("steps", [])
         return [(step["op"], step["urn"]) for step in steps if step["op"] != "same"]
 
+    def run(self, *command, **env):
+        """Any command, with upkeep on PATH but not Pulumi. A variable that is None is unset."""
+        path = {"PATH": f"{sys.prefix}/bin:{os.environ['PATH']}"}
+        env = {name: str(value) for name, value in (self._env | path | env).items() if value is not None}
+        return subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True, timeout=300)
+
     def outputs(self):
         return json.loads(self.pulumi("stack", "output", "--json").stdout)
 
