@@ -17,6 +17,7 @@ from upkeep.cli import (
     mirror,
     preview,
     programs,
+    project,
     requests,
     sandbox,
     status,
@@ -41,6 +42,8 @@ app.command()(requests.pause)
 app.command()(requests.resume)
 app.command()(doctor.doctor)
 app.command()(installation.manifests)
+app.command()(project.init)
+app.command()(project.schema)
 app.command()(preview.preview)
 app.command()(programs.setup)
 app.command()(programs.env)

@@ -31,6 +31,8 @@ class Format:
 
     def complaint(self, value: Any) -> str:
         """Why a value does not fit."""
+        if value is None:
+            return "is required"
         if isinstance(value, int | float) and self.fits(str(value).lower()):
             return "must be text; put the value in quotes"
         return f"must be {self.meaning}"
@@ -57,7 +59,8 @@ class NumberOr(Format):
         return 0 <= value <= self.maximum if type(value) is int else super().fits(value)
 
     def complaint(self, value: Any) -> str:
-        return f"must be {self.meaning}"
+        quoted = isinstance(value, str) and value.isdecimal()
+        return f"must be {self.meaning}{'; write a number without quotes' if quoted else ''}"
 
     def schema(self) -> Json:
         either = {"anyOf": [{"type": "integer"}, {"type": "string"}], "x-kubernetes-int-or-string": True}

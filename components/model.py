@@ -138,6 +138,10 @@ def _explain(detail: ErrorDetails, model: type[Model]) -> str:
             return f"must be text{suggestion(next(iter(detail['input'])), ['fromConfig'])}"
         case "string_type" if isinstance(detail["input"], int | float):
             return "must be text; put the value in quotes"
+        case "int_type" if isinstance(detail["input"], str):
+            return "must be a whole number, without quotes"
+        case "bool_type":
+            return "must be true or false, without quotes"
         case "model_type" | "dict_type":
             return "must be a mapping"
     return detail["msg"].removeprefix("Value error, ").replace("Input should", "must")

@@ -79,7 +79,8 @@ def load_settings(file: Path | None) -> Settings:
 def _raise_any(errors: list[str]) -> None:
     if errors:
         # An anchor, or a shared manifest, is read more than once.
-        raise ManifestError("\n".join(dict.fromkeys(errors)))
+        lines = (line if line.isprintable() else repr(line)[1:-1] for line in dict.fromkeys(errors))
+        raise ManifestError("\n".join(lines))
 
 
 class _Loader:

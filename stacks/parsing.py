@@ -154,4 +154,6 @@ class _Builder:
 def _cause(error: yaml.MarkedYAMLError) -> str:
     if "'\\t'" in str(error.problem):
         return "has a tab; use spaces"
+    if error.problem_mark and "\N{NO-BREAK SPACE}" in str(error.problem_mark.buffer):
+        return f"is not valid YAML: {error.problem}; the file has no-break spaces, as text from a web page does"
     return f"is not valid YAML: {error.problem}"

@@ -83,6 +83,9 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
         (CLEAN.replace("web\n", "web\n  labels: {a: 1}\n"), ":5: AppService/web: metadata.labels.a: must be text"),
         (CLEAN.replace("web:1", "3.10"), ":6: AppService/web: spec.image: must be text; put the value in quotes"),
         (CLEAN.replace("web:1", "!secret image"), ":6: has a YAML tag"),
+        (CLEAN.replace("size: 2", "size: '2'"), ":7: AppService/web: spec.size: must be a whole number, without"),
+        (CLEAN.replace("name: web", 'name: "a\\n\\e[0m"'), ":4: AppService/a\\n\\x1b[0m: metadata.name: must be"),
+        (CLEAN.replace("size: ", "size:\xa0"), "the file has no-break spaces"),
         ("just words", ":1: is not a manifest"),
         ("a: &a [*a]", ":1: nests deeper than 64 levels"),
         ("[" * 5000, ":1: nests deeper than 64 levels"),
@@ -92,7 +95,7 @@ def test_a_file_means_the_same_however_it_was_saved(tmp_path, content):
         ),
         ("", ": holds no manifest"),
     ],
-    ids=range(18),
+    ids=range(21),
 )
 def test_a_mistake_gives_file_line_and_cause(tmp_path, content, message):
     (tmp_path / "web.yaml").write_text(content)
@@ -111,7 +114,7 @@ def test_all_mistakes_come_at_once(tmp_path):
     result = upkeep("validate", tmp_path / "a.yaml", tmp_path / "empty", tmp_path / "absent")
 
     assert [line.split(": ")[-1][:12] for line in result.stderr.splitlines()] == [
-        "must be a va",
+        "must be a wh",
         "must be an i",
         "holds no app",
         "No such file",

@@ -1,0 +1,41 @@
+"""The files of a new Pulumi project for static environments."""
+
+import json
+import re
+from importlib.metadata import distribution
+from pathlib import Path
+
+from upkeep import stacks
+from upkeep.stacks.schema import editor_schema
+
+SCHEMA_FILE = "upkeep.schema.json"
+_EXAMPLES = Path(stacks.__file__).parent
+
+
+def starter_files(name: str) -> dict[str, str]:
+    """By their paths in the project."""
+    project = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("-.")[:100] or "apps"
+    hint = f"# yaml-language-server: $schema=../../{SCHEMA_FILE}\n"
+    examples = [file for folder in ("base", "dev", "prod") for file in sorted((_EXAMPLES / folder).glob("*.yaml"))]
+    return {
+        "Pulumi.yaml": f"name: {json.dumps(project)}\n{_template('project.yaml')}",
+        "__main__.py": "from upkeep.stacks import deploy\n\ndeploy()\n",
+        "requirements.txt": _requirement(),
+        SCHEMA_FILE: json.dumps(editor_schema(), indent=2) + "\n",
+        ".github/workflows/preview.yml": _template("preview.yml"),
+        ".pulumi/.gitignore": "# The local backend's state.\n*\n",
+        **{f"stacks/{file.parent.name}/{file.name}": hint + file.read_text() for file in examples},
+    }
+
+
+def _template(name: str) -> str:
+    return (Path(__file__).with_name("starter") / name).read_text()
+
+
+def _requirement() -> str:
+    """Never the bare name: upkeep is in no package index, where that name may be a stranger's."""
+    origin = json.loads(distribution("upkeep").read_text("direct_url.json") or "{}")
+    url = origin.get("url", "file:///path/to/upkeep")
+    advice = "# CI needs a URL that it can reach, as in: upkeep @ git+https://HOST/upkeep.git@COMMIT\n"
+    pinned = f"{vcs['vcs']}+{url}@{vcs['commit_id']}" if (vcs := origin.get("vcs_info")) else url
+    return f"{advice if url.startswith('file:') else ''}upkeep @ {pinned}\n"
