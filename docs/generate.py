@@ -9,13 +9,15 @@ from upkeep.components.api import Json
 from upkeep.components.crd import structural_schema
 from upkeep.components.kinds import KINDS
 from upkeep.components.operator.spec import OperatorSpec
+from upkeep.stacks.overlay import EnvironmentSpec
 
+_OTHER_SPECS = {"Environment": EnvironmentSpec, "Operator": OperatorSpec}
 _BLOCK = re.compile(r"(<!-- fields: (\w+) (spec|status) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def regenerated(page: str) -> str:
     def table(match: re.Match[str]) -> str:
-        model = OperatorSpec if match[2] == "Operator" else getattr(KINDS[match[2]], match[3])
+        model = _OTHER_SPECS.get(match[2]) or getattr(KINDS[match[2]], match[3])
         rows = _rows(structural_schema(model), "")
         lines = ["| Field | Type | Default | Meaning |", "| --- | --- | --- | --- |", *rows]
         return match[1] + "\n".join(lines) + "\n" + match[4]
@@ -30,7 +32,9 @@ def _rows(schema: Json, prefix: str) -> Iterator[str]:
             default = f"`{json.dumps(field['default'])}`" if "default" in field else ""
             required = "required" if name in schema.get("required", []) else ""
             yield f"| `{prefix}{name}` | {_type(field)} | {required or default} | {field['description']} |"
-            yield from _rows(field.get("items", field), f"{prefix}{name}{'[]' if 'items' in field else ''}.")
+            # The operator has a table of its own.
+            if prefix + name != "operator":
+                yield from _rows(field.get("items", field), f"{prefix}{name}{'[]' if 'items' in field else ''}.")
 
 
 def _type(field: Json) -> str:
