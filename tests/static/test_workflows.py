@@ -1,0 +1,82 @@
+import json
+import subprocess
+from http.server import BaseHTTPRequestHandler
+from socketserver import UnixStreamServer
+from threading import Thread
+
+import pytest
+
+from tests.support.pulumi_cli import Project
+from tests.support.samples import CHECKOUT
+from tests.support.workflow import WORKFLOW, run_step, steps
+from upkeep.sandbox.programs import conda_programs
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def programs():
+    return conda_programs("workflows", ["actionlint==1.7.12", "shellcheck==0.11.0", "gh==2.102.0"])
+
+
+@pytest.fixture
+def github(tmp_path):
+    """A pull request's comments, served on a socket that `gh` is configured to use."""
+    comments = [{"id": 0, "user": {"login": "someone"}, "body": "<!-- upkeep preview --> quoted"}]
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self):
+            sent = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
+            if (self.command, self.path) == ("POST", "/repos/team/apps/issues/7/comments"):
+                comments.append({"id": len(comments), "user": {"login": "github-actions[bot]"}} | sent)
+            elif self.command == "PATCH":
+                comments[int(self.path.removeprefix("/repos/team/apps/issues/comments/"))] |= sent
+            self.wfile.write(
+                f"HTTP/1.0 200 OK\r\nContent-Type: application/json\r\n\r\n{json.dumps(comments)}".encode()
+            )
+
+        do_GET = do_POST = do_PATCH = answer  # noqa: N815
+
+    (tmp_path / "config.yml").write_text(f"version: '1'\nhttp_unix_socket: {tmp_path / 'api'}\n")
+    with UnixStreamServer(str(tmp_path / "api"), Handler) as server:
+        Thread(target=server.serve_forever).start()
+        yield comments, {"GH_CONFIG_DIR": tmp_path, "GH_HOST": "github.localhost", "GH_NO_UPDATE_NOTIFIER": "1"}
+        server.shutdown()
+
+
+@pytest.mark.parametrize("file", [WORKFLOW, CHECKOUT / ".github" / "workflows" / "ci.yml"], ids=lambda file: file.name)
+def test_a_workflow_is_clean_and_splices_nothing_into_a_script(programs, file):
+    command = [programs / "actionlint", "-shellcheck", programs / "shellcheck", "-verbose", file]
+    done = subprocess.run(command, capture_output=True, text=True)
+
+    assert (done.returncode, done.stdout) == (0, "")
+    assert '"shellcheck" was disabled' not in done.stderr
+    assert [step for step in steps(file) if "${{" in step.get("run", "")] == []
+
+
+@pytest.mark.engine
+def test_before_there_is_a_backend_a_pull_request_gets_one_comment_that_is_kept_current(programs, github, tmp_path):
+    def comment():
+        request = {"GITHUB_REPOSITORY": "team/apps", "NUMBER": 7, "GH_TOKEN": "a-test"}
+        done, _ = run_step(project, "Comment", PATH=f"{programs}:/usr/bin:/bin", **request, **settings)
+        assert done.returncode == 0, done.stderr
+        return [entry["body"] for entry in comments[1:]]
+
+    project, (comments, settings) = Project(tmp_path, tmp_path / "no-kubeconfig"), github
+    (project.folder / "stacks" / "Pulumi.dev.yaml").unlink()
+    (project.folder / "stacks" / "dev" / "slip.yaml").write_text("kind: AppServise")
+    unset = dict.fromkeys(["PULUMI_BACKEND_URL", "PULUMI_CONFIG_PASSPHRASE", "PULUMI_ACCESS_TOKEN"], "")
+
+    done, summary = run_step(project, "Preview", DESCRIPTION="", **unset)
+    first = comment()
+    (tmp_path / "runner" / "preview.md").write_text("mended")
+    second = comment()
+
+    assert done.returncode == 2, done.stderr
+    dev, prod = summary.split("\n### ")
+    assert "stacks/dev/slip.yaml:1" in dev
+    assert "| create | <code>Deployment/web</code> |" in prod
+    assert "volumes were NOT checked" in prod
+    assert first == [f"<!-- upkeep preview -->\n{summary}"]
+    assert second == ["<!-- upkeep preview -->\nmended"]
+    assert list(project.folder.glob("stacks/Pulumi.*")) == []
