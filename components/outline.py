@@ -55,4 +55,4 @@ async def _masked(value: Any) -> Any:
     output = sys.modules["pulumi"].Output.from_input(value)
     if await output.is_secret():
         return MASK
-    return await output.future() if await output.is_known() else UNKNOWN
+    return await _masked(await output.future()) if await output.is_known() else UNKNOWN

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from upkeep.components.api import CLAIM, Json
+from upkeep.components.child import RENDERING
 from upkeep.components.documents import dig
 from upkeep.components.outline import MASK, unveiled
 from upkeep.stacks.changes import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
@@ -96,9 +97,9 @@ def _fields(step: Json, old: Json, new: Json) -> Iterator[FieldChange]:
         yield replace(field, old=MASK, new=MASK) if old["type"].startswith(_PROVIDER) else field
     # Two masks look alike, so only the provider can tell what has changed behind them.
     for path, difference in sorted((step.get("detailedDiff") or {}).items()):
-        (named, was), (_, will_be) = _follow(before, path), _follow(after, path)
-        if _follow(veiled, path)[1] == MASK and was == will_be and "upkeep.dev/rendering" not in path:
-            kind = difference["kind"]
+        is_hidden = _follow(veiled, path)[1] == MASK and _follow(before, path) == _follow(after, path)
+        if is_hidden and RENDERING not in path:
+            named, kind = _follow(before, path)[0], difference["kind"]
             yield FieldChange(named, None if "add" in kind else MASK, None if "delete" in kind else MASK)
 
 

@@ -23,7 +23,7 @@ def app(kind, name, namespace="default", **spec):
 
 
 def web(image="web:1", *variables):
-    envs = [*variables, {"name": "TOKEN", "value": {"fromConfig": "token"}}]
+    envs = [{"name": "TOKEN", "value": {"fromConfig": "token"}}, *variables]
     return app("AppService", "web", **WEB | {"image": image, "envs": envs})
 
 

@@ -26,7 +26,7 @@ for name, retained in (("replaced", False), ("spared", True)):
     )
 image = "shop:1"
 if edited:
-    image = k8s.core.v1.ConfigMap("build").metadata.uid.apply(lambda uid: f"shop:{uid}")
+    image = k8s.core.v1.ConfigMap("build").id.apply(lambda known: f"shop:{known}")
 else:
     k8s.core.v1.Namespace("team", metadata={"name": "team"})
 AppService("shop", {"image": image, "size": 1})
