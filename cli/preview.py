@@ -23,7 +23,7 @@ class Format(StrEnum):
 
 
 def preview(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The Pulumi project.", show_default=False)] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The Pulumi project.", show_default=False)] = Path(),
     stack: Annotated[
         str | None,
         typer.Option(

@@ -84,6 +84,7 @@ def test_without_the_passphrase_it_previews_a_new_stack_and_says_so(project):
     [
         (["--stack=dev"], {"PULUMI_CONFIG_PASSPHRASE": "wrong"}, "incorrect passphrase"),
         (["--stack=prod", "--require-state"], {}, "the backend has no stack prod"),
+        (["--fail-on-change"], {"PULUMI_BACKEND_URL": "https://127.0.0.1:1", "PULUMI_ACCESS_TOKEN": ""}, "logged in"),
         (["--stack=dev", "--drift"], {"PULUMI_CONFIG_PASSPHRASE": None}, "PULUMI_CONFIG_PASSPHRASE is not set"),
     ],
 )

@@ -63,7 +63,8 @@ def test_before_there_is_a_backend_a_pull_request_gets_one_comment_that_is_kept_
         return [entry["body"] for entry in comments[1:]]
 
     project, (comments, settings) = Project(tmp_path, tmp_path / "no-kubeconfig"), github
-    (project.folder / "stacks" / "Pulumi.dev.yaml").unlink()
+    assert project.run("upkeep", "init", "../new").returncode == 0
+    project.folder = tmp_path / "new"
     (project.folder / "stacks" / "dev" / "slip.yaml").write_text("kind: AppServise")
     unset = dict.fromkeys(["PULUMI_BACKEND_URL", "PULUMI_CONFIG_PASSPHRASE", "PULUMI_ACCESS_TOKEN"], "")
 
