@@ -1,5 +1,6 @@
 """The `upkeep` command. Each command imports what it needs, so that `--help` stays quick."""
 
+import io
 import os
 import re
 import sys
@@ -79,6 +80,8 @@ def with_command_first(arguments: list[str]) -> list[str]:
 
 def main() -> None:
     """Typer itself ends quietly on Ctrl-C and on a closed pipe."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(with_command_first(sys.argv[1:]), prog_name="upkeep")
     except CommandError as error:

@@ -61,6 +61,7 @@ def status(folder: Folder = None) -> None:
 
 
 def _sandbox(folder: Path | None) -> "Sandbox":
+    from upkeep.sandbox.cache import expanded
     from upkeep.sandbox.cluster import Sandbox, default_folder
 
-    return Sandbox(folder.expanduser() if folder else default_folder())
+    return Sandbox(expanded(folder) if folder else default_folder())

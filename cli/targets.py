@@ -1,5 +1,6 @@
 """Choosing a cluster, a namespace and a live object, as kubectl does."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -106,7 +107,7 @@ def kind_named(word: str) -> "Kind[Any]":
 def parse_target(words: list[str]) -> tuple["Kind[Any]", str]:
     """KIND/NAME or KIND NAME. For a KIND alone, the name is empty."""
     kind, *names = (part for word in words for part in word.split("/"))
-    if len(names) > 1 or not all(name.strip(".") for name in names):
+    if len(names) > 1 or not all(re.fullmatch(r"\w[\w.-]*", name, re.ASCII) for name in names):
         raise UsageError(f"{' '.join(words)!r} must be one KIND/NAME, such as appservice/web; -n gives the namespace")
     return kind_named(kind), "".join(names)
 

@@ -57,7 +57,11 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
         raise NoClusterError(f"the kubeconfig at {listed} is not valid YAML at line {line}") from None
     except (config.ConfigException, yaml.YAMLError, OSError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise NoClusterError(f"cannot use the kubeconfig at {listed}: {error}") from None
-    return Client(settings, namespace or "default")
+    token = settings.api_key.get("BearerToken", "")
+    # The HTTP library would refuse it too, but quote it.
+    if not (token.isascii() and token.isprintable()):
+        raise NoClusterError(f"cannot use the kubeconfig at {listed}: its token has a line break or a stray character")
+    return Client(settings, str(namespace or "default"))
 
 
 def context_names() -> list[str]:
@@ -71,7 +75,9 @@ def _context_names(documents: Iterable[Json]) -> list[str]:
 def _kubeconfigs(given: str | None) -> tuple[str, list[Path]]:
     """Where to look, and the files that are there."""
     listed = given or os.environ.get("KUBECONFIG") or "~/.kube/config"
-    return listed, [path for name in listed.split(os.pathsep) if (path := Path(name).expanduser()).is_file()]
+    # Unlike Path's, this expansion leaves a ~ that it cannot resolve.
+    paths = map(Path, map(os.path.expanduser, listed.split(os.pathsep)))
+    return listed, [path for path in paths if path.is_file()]
 
 
 def _read_token(file: Path, settings: Any) -> None:

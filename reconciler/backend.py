@@ -1,5 +1,6 @@
 """The user's own Pulumi backend, as `--backend` names it."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -64,7 +65,7 @@ class Backend:
 def _absolute(rest: str) -> str:
     """Workers have another working folder. A missing one may be a volume that is not mounted, so none is made."""
     path, mark, query = rest.partition("?")
-    folder = Path(path).expanduser().absolute()
+    folder = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - Path raises for an unknown user
     if not folder.is_dir():
         raise BackendError(f"--backend names {folder}, which is not a folder; create it first")
     return f"file://{folder}{mark}{query}"

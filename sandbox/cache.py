@@ -15,9 +15,16 @@ from upkeep.sandbox.progress import Say
 COMPLETE = ".complete"
 
 
+def expanded(path: str | Path) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise SetupError(f"{path} starts with a home folder that does not exist") from None
+
+
 def cache_folder() -> Path:
     chosen = os.environ.get("UPKEEP_CACHE_DIR")
-    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("upkeep")
+    return expanded(chosen).absolute() if chosen else user_cache_path("upkeep")
 
 
 def entry_folder(name: str, pins: Iterable[str]) -> Path:

@@ -15,7 +15,7 @@ from typing import Self
 
 from upkeep.sandbox import control_plane
 from upkeep.sandbox.api import Api, ApiError
-from upkeep.sandbox.cache import cache_folder
+from upkeep.sandbox.cache import cache_folder, expanded
 from upkeep.sandbox.control_plane import Ports
 from upkeep.sandbox.errors import SandboxError
 from upkeep.sandbox.node import machines
@@ -33,7 +33,7 @@ _SECONDS_TO_SHUT_DOWN = 10
 
 def default_folder() -> Path:
     chosen = os.environ.get("UPKEEP_SANDBOX_DIR")
-    return Path(chosen).expanduser() if chosen else cache_folder() / "sandbox"
+    return expanded(chosen) if chosen else cache_folder() / "sandbox"
 
 
 class Sandbox:

@@ -1,0 +1,65 @@
+import pytest
+
+from upkeep.components.health import Health, State
+from upkeep.components.kinds import KINDS
+from upkeep.reconciler.remote.requests import RequestError, pause_result, sync_result
+from upkeep.reconciler.remote.summaries import summarise
+from upkeep.reconciler.status import compose
+from upkeep.reconciler.subject import PAUSED, SYNC_REQUESTED_AT, Subject
+
+READY = Health(State.READY, "RolledOut", "up")
+RETRYING = Health(State.RECONCILING, "RunFailed", "the cause")
+
+
+def changed(subject=None, *, generation=1, request="", paused=""):
+    metadata = {"name": "web", "generation": generation, "annotations": {SYNC_REQUESTED_AT: request, PAUSED: paused}}
+    return Subject(KINDS["AppService"], (subject.document if subject else {}) | {"metadata": metadata})
+
+
+def reported(subject, health, *, failed=False, synced=True):
+    status = compose(subject, health, None, "2030-01-01T00:00:00Z", failed=failed, synced=synced)
+    return Subject(subject.kind, subject.document | {"status": status})
+
+
+def test_only_a_status_of_the_current_generation_reads_as_ready():
+    ready = reported(changed(), READY)
+
+    summaries = [summarise(subject) for subject in (changed(), ready, changed(ready, generation=2))]
+
+    assert [(it.ready, it.reason) for it in summaries] == [(False, "NoStatus"), (True, "RolledOut"), (False, "Pending")]
+
+
+@pytest.mark.parametrize("earlier", [READY, RETRYING])
+def test_an_earlier_requests_result_is_not_taken_for_ours(earlier):
+    asked = changed(reported(changed(request="theirs"), earlier, failed=earlier is RETRYING), request="ours")
+
+    for subject in (asked, reported(asked, earlier, synced=False), changed(reported(changed(), READY))):
+        assert sync_result("ours", subject).reason == "Pending"
+
+
+def test_a_later_requests_result_serves_for_ours():
+    assert sync_result("ours", reported(changed(request="later"), READY)) == READY
+
+
+def test_a_pod_in_trouble_is_waited_for_since_it_may_be_the_old_one():
+    crashing = Health(State.RECONCILING, "CrashLoop", "keeps failing")
+
+    assert sync_result("ours", reported(changed(request="ours"), crashing)) == crashing
+
+
+@pytest.mark.parametrize(("health", "failed"), [(RETRYING, True), (Health(State.STALLED, "Any", "the cause"), False)])
+def test_a_failed_run_or_a_stall_is_a_failure_until_it_ends(health, failed):
+    subject = reported(changed(request="ours"), health, failed=failed)
+
+    with pytest.raises(RequestError, match="the cause"):
+        sync_result("ours", subject)
+    assert sync_result("ours", reported(subject, READY, synced=False)) == READY
+
+
+def test_a_pause_has_taken_hold_once_the_status_says_so():
+    paused = changed(reported(changed(), READY), paused="true")
+
+    assert pause_result(paused).state is State.RECONCILING
+    assert pause_result(reported(paused, Health(State.READY, "Paused", ""))).state is State.IDLE
+    with pytest.raises(RequestError, match="paused it before"):
+        sync_result("ours", paused)
