@@ -82,7 +82,7 @@ def _branches(details: Details) -> Iterator[Branch]:
     yield _section("Children", [*(_part(child, details.namespace) for child in details.children), *counts])
     yield _section("Conditions", _aligned(_conditions(details)))
     if run := details.last_run:
-        yield plain(f"Last run: {run}"), ()
+        yield plain(f"Last run: {run.result}, {_age(run.time)} ago"), ()
     yield _section("Events", _aligned(_events(details)))
     if details.unreadable:
         yield plain(f"Not shown, since you may not read them: {', '.join(details.unreadable)}", "yellow"), ()

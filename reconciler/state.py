@@ -188,6 +188,14 @@ class StateStore:
         return hmac.new(self.passphrase.encode(), json.dumps(covered).encode(), "sha256").hexdigest()
 
 
+def run_result(secret: Json) -> str:
+    """How the run that last saved this state ended, by the metadata alone."""
+    notes, (fingerprint, _, refusal) = _annotations(secret), _STAMP
+    if _UNFINISHED in notes:
+        return "unfinished"
+    return "succeeded" if fingerprint in notes and refusal not in notes else "failed"
+
+
 def require_known_format(secret: Json) -> None:
     version = _annotations(secret).get(FORMAT, "")
     if re.fullmatch(r"[0-9]{1,4}", version) and int(version) > FORMAT_VERSION:

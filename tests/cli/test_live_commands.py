@@ -121,7 +121,7 @@ def test_someone_with_few_rights_sees_what_they_may(cluster, tmp_path):
     assert "may not list DevcontainerApp" in listed.stderr
     assert "no daemon" not in listed.stderr
     assert [child["kind"] for child in shown["children"]] == ["Deployment"]
-    assert {"services", "pods", "events"} <= set(shown["unreadable"])
+    assert {"services", "pods", "events", "secrets in upkeep-system"} <= set(shown["unreadable"])
     assert "cannot patch" in upkeep.run("pause", "appservice/web", code=1).stderr
     assert "Did you mean web?" in upkeep.run("status", "appservice/wbe", code=1).stderr
     assert "you may not watch, patch appservices" in upkeep.run("doctor").stdout

@@ -24,6 +24,7 @@ def test_someone_on_call_finds_a_broken_app_and_mends_it(cluster, tmp_path):
     tree = upkeep.run("status", "appservice/shop").stdout
     assert "cannot pull image shop:sandbox-pull-error" in tree
     assert re.search(r"Deployment/shop +0/1 ready\n.*Pod/shop-\S+ +(ErrImagePull|ImagePullBackOff)", tree)
+    assert re.search(r"Last run: succeeded, \d+[sm] ago", tree)
     assert re.search(r"ago +Applied", tree)
 
     assert "cannot pull image" in upkeep.run("pause", "appservice/shop", "--wait").stdout
