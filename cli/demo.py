@@ -31,8 +31,8 @@ def demo(
             sandbox.up(say, detach=True)
         else:
             sandbox = Sandbox(Path(tempfile.mkdtemp(prefix="upkeep-demo-")))
-            sandbox.up(say)
             cleanup.callback(sandbox.down)
+            sandbox.up(say)
         say(SIMULATED)
         showcase.show(sandbox)
     if keep:

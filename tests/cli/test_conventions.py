@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.command import UPKEEP, Terminal
 from tests.support.samples import APP
+from tests.support.waiting import until
 from upkeep.cli import targets
 from upkeep.cli.errors import CommandError, UsageError
 from upkeep.cli.main import with_command_first
@@ -147,3 +148,18 @@ def test_ctrl_c_is_quiet_even_while_python_is_importing(tmp_path, module):
     (tmp_path / f"{module}.py").write_text(f"import signal; signal.raise_signal({int(signal.SIGINT)})")
 
     assert Terminal(tmp_path).run("crds", code=130, PYTHONPATH=str(tmp_path)).stderr == ""
+
+
+@pytest.mark.slow
+def test_a_demo_that_is_interrupted_while_its_cluster_starts_leaves_nothing(tmp_path):
+    upkeep, scratch = Terminal(tmp_path), tmp_path / "tmp"
+    scratch.mkdir()
+    upkeep.env["TMPDIR"] = str(scratch)
+
+    with upkeep.running("demo") as (process, output):
+        until(lambda: list(scratch.glob("*/etcd")))
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+
+    assert "Traceback" not in output()
+    assert list(scratch.iterdir()) == []
