@@ -42,6 +42,7 @@ lint: .venv/installed
 	mkdir -p build/typed/upkeep
 	for name in $(PACKAGES); do ln -sfn ../../../$$name build/typed/upkeep/$$name; done
 	$(BIN)/mypy
+	$(BIN)/mypy examples/own-program/__main__.py
 	$(BIN)/lint-imports
 
 format: .venv/installed

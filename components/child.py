@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from upkeep.components.api import Api, Json
-from upkeep.components.documents import compact, dig
+from upkeep.components.api import CLAIM, Api, Json
+from upkeep.components.documents import compact, dig, replaced, steps
 
 FIELD_MANAGER = "upkeep"
 OWNER = "upkeep.dev/owner"
@@ -62,19 +62,41 @@ class Child:
         return replace(self, manifest=self.manifest | {"metadata": old | merged})
 
 
+def with_live_fields(child: Child, live: Json | None) -> Child:
+    """`ignore_changes` needs a state entry; this also holds where the state is lost."""
+    manifest = child.manifest
+    for path in child.live_fields if live else ():
+        manifest = replaced(manifest, path, dig(live, *steps(path)))
+    return replace(child, manifest=manifest)
+
+
 def controller(live: Json) -> Json | None:
     references = dig(live, "metadata", "ownerReferences", default=[])
     return next((reference for reference in references if reference.get("controller")), None)
 
 
-def conflict(ref: Ref, live: Json) -> str:
-    return f"{ref} already exists and {_describe_owner(live)}; delete or rename one"
+def rendering_of(document: Json | None) -> str | None:
+    rendering: str | None = dig(document, "metadata", "annotations", RENDERING)
+    return rendering
 
 
-def _describe_owner(live: Json) -> str:
+def conflict(ref: Ref, live: Json, claimant: str) -> str:
+    """Why the app `claimant`, given as kind and name, cannot have the object, and what to do."""
+    owner, taken = dig(live, "metadata", "annotations", OWNER), f"{ref} already exists and"
     if reference := controller(live):
-        return f"belongs to {reference['kind']}/{reference['name']} (UID {reference['uid']})"
-    if owner := dig(live, "metadata", "annotations", OWNER):
-        keeper = "the daemon" if dig(live, "metadata", "labels", OWNER_UID) else "a static Pulumi stack"
-        return f"belongs to {owner} under {keeper}"
-    return "was not made by upkeep"
+        whose = f"{reference['kind']}/{reference['name']} (UID {reference['uid']})"
+        return f"{taken} belongs to {whose}; delete or rename one"
+    if not owner:
+        return f"{taken} was not made by upkeep; delete or rename one"
+
+    if dig(live, "metadata", "labels", OWNER_UID):
+        keeper, advice, relabel = "the daemon", "delete or rename one", f"{OWNER_UID}-"
+    else:
+        keeper, relabel = "a static Pulumi stack", f"{OWNER_UID}=released"
+        advice = "delete this custom resource, or take the app out of that stack"
+    if ref.api == CLAIM and owner == claimant:
+        command = f"kubectl label pvc {ref.name} -n {ref.namespace} {relabel}"
+        advice = f"once that app is gone and has left its volume behind, hand the volume over with `{command}`"
+    elif owner != claimant:
+        advice = "remove or rename one of the two apps"
+    return f"{taken} belongs to {owner} under {keeper}; {advice}"

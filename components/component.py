@@ -9,8 +9,9 @@ import pulumi
 from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
-from upkeep.components.api import CLAIM, POD, ROLE, SERVICE, Api
-from upkeep.components.child import FIELD_MANAGER, Child
+from upkeep.components.api import CLAIM, POD, ROLE, SERVICE, Api, Json
+from upkeep.components.child import FIELD_MANAGER, Child, rendering_of
+from upkeep.components.documents import dig
 from upkeep.components.inputs import is_pending
 from upkeep.components.kind import App, Kind, S
 from upkeep.components.model import InvalidSpecError, Model, problems_in
@@ -53,6 +54,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         :param namespace: The namespace of its children. It must exist.
         :param annotations: Those that the kind reads from its manifest, if any.
         :param settings: The kind's keys of the daemon's `--config` file, if it has any.
+        :param opts: Its `custom_timeouts` limit the wait for each workload.
         """
         app = replace(
             self._validate(name or resource_name, namespace, spec),
@@ -63,6 +65,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         children = self.kind.render(app) if _rendered is None else _rendered
         super().__init__(f"upkeep:index:{self.kind.api.kind}", resource_name, None, opts)
 
+        self._rendered, self._timeouts = children, opts.custom_timeouts if opts else None
         self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
         for child in children:
             child_name = child.ref.name
@@ -77,6 +80,19 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
     def _expose(self, app: App[S]) -> dict[str, pulumi.Output[Any]]:
         """Set the component's attributes, and return those that are its outputs."""
         raise NotImplementedError
+
+    def _observed(self, status: Json) -> Json:
+        """The outputs that a status knows better than Pulumi's state, or alone. Keys are spelt as in the status."""
+        return {self.kind.address[-1]: dig(status, *self.kind.address)}
+
+    async def _is_applied(self) -> bool:
+        """Waits until the engine is done with every child, and tells whether it wrote them as they were declared."""
+        for child in self._rendered:
+            resource: Any = self._resources[child.api, child.ref.name]
+            written = rendering_of({"metadata": await resource.metadata.future()})
+            if written != await pulumi.Output.from_input(rendering_of(child.manifest)).future():
+                return False
+        return True
 
     def _find(self, type_: type[R], api: Api, name: str) -> R | None:
         resource = self._resources.get((api, name))
@@ -101,11 +117,15 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         earlier = [
             resource for (api, _), resource in self._resources.items() if child.awaited or api in (SERVICE, ROLE)
         ]
-        return declare(self, logical_name, child, earlier)
+        return declare(self, logical_name, child, earlier, self._timeouts)
 
 
 def declare(
-    parent: pulumi.Resource, logical_name: str, child: Child, earlier: Sequence[pulumi.Resource]
+    parent: pulumi.Resource,
+    logical_name: str,
+    child: Child,
+    earlier: Sequence[pulumi.Resource],
+    timeouts: pulumi.CustomTimeouts | None,
 ) -> pulumi.CustomResource:
     directives = {
         # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
@@ -120,6 +140,7 @@ def declare(
     opts = pulumi.ResourceOptions(
         parent=parent,
         depends_on=earlier,
+        custom_timeouts=timeouts if child.awaited else None,
         ignore_changes=list(child.live_fields),
         retain_on_delete=child.retained or None,
         # The provider knows only some of the fields of a Pod that cannot change.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from upkeep.components.api import Api, Json
-from upkeep.components.child import OWNER_UID, Child, Ref, conflict
+from upkeep.components.child import OWNER_UID, Child, Ref, conflict, with_live_fields
 from upkeep.components.documents import dig
 from upkeep.components.feed import Feed, Records
 from upkeep.components.kind import App
@@ -17,7 +17,7 @@ from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.leftovers import is_inherited, released
 from upkeep.reconciler.ownership import enrol, may_write
 from upkeep.reconciler.planning import Wanted, make_plan
-from upkeep.reconciler.running import Runner, with_live_fields
+from upkeep.reconciler.running import Runner
 from upkeep.reconciler.state import Stamp
 from upkeep.reconciler.status import timestamp
 from upkeep.reconciler.subject import Subject
@@ -132,7 +132,7 @@ def _read(client: Client, feed: Feed, api: Api, batch: Batch) -> tuple[dict[Ref,
         if may_write(wanted.subject, record) or is_inherited(feed, wanted.subject, record):
             owned[ref] = released(client, feed, api, record)
         else:
-            refused[ref] = conflict(ref, record)
+            refused[ref] = conflict(ref, record, str(wanted.subject.ref))
     return owned, refused
 
 

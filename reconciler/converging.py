@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from upkeep.components.api import CLAIM, POD, Json
-from upkeep.components.child import Child, Ref, conflict
+from upkeep.components.child import Child, Ref, conflict, rendering_of, with_live_fields
 from upkeep.kube.client import Client
 from upkeep.reconciler.errors import BlockedError, RefusedError
 from upkeep.reconciler.ownership import may_inherit, may_write
-from upkeep.reconciler.planning import Plan, Wanted, is_spent, make_plan, rendering_of
+from upkeep.reconciler.planning import Plan, Wanted, is_spent, make_plan
 from upkeep.reconciler.rehearsal import rehearse
-from upkeep.reconciler.running import Runner, goes_at_once, with_live_fields
+from upkeep.reconciler.running import Runner, goes_at_once
 from upkeep.reconciler.takeover import take_over
 
 
@@ -52,7 +52,7 @@ def _read_owned(client: Client, wanted: Wanted, recorded: list[Ref]) -> dict[Ref
         if live and (may_write(wanted.subject, live) or (ref in children and may_inherit(children[ref], live))):
             owned[ref] = live
         elif live and ref in needed:
-            raise BlockedError("Conflict", conflict(ref, live))
+            raise BlockedError("Conflict", conflict(ref, live, str(wanted.subject.ref)))
     return owned
 
 

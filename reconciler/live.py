@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from upkeep.components.api import EVENT, POD, Api, Json
+from upkeep.components.api import Api, Json
 from upkeep.components.child import Ref
 from upkeep.components.feed import Progress
 from upkeep.kube.client import Client
+from upkeep.kube.workloads import labelled_pods, last_creation_failure
 from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.ownership import may_write
 from upkeep.reconciler.subject import Subject
@@ -41,15 +42,11 @@ class LiveView:
 
     def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
         self.polled = True
-        selector = ",".join(f"{key}={value}" for key, value in labels.items())
-        return self._client.select(POD, namespace or self._subject.namespace, selector)
+        return labelled_pods(self._client, namespace or self._subject.namespace, labels)
 
     def creation_failure(self, workload: Json) -> str | None:
         self.polled = True
-        fields = f"involvedObject.uid={workload['metadata']['uid']},reason=FailedCreate"
-        events = self._client.select(EVENT, workload["metadata"]["namespace"], fields=fields)
-        latest: Json = max(events, key=lambda event: event.get("lastTimestamp") or "", default={})
-        return latest.get("message")
+        return last_creation_failure(self._client, workload)
 
     def _ref(self, api: Api, name: str, namespace: str | None) -> Ref:
         return Ref(api, (namespace or self._subject.namespace) if api.namespaced else "", name)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from upkeep.components.api import CLAIM, JOB, POD, Json
-from upkeep.components.child import RENDERING, Child, Ref
+from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.documents import dig, digest, without
 from upkeep.components.kind import App
 from upkeep.reconciler.drift import lost_fields, spell
@@ -101,11 +101,6 @@ def make_plan(wanted: Wanted, owned: Mapping[Ref, Json], last_run: Stamp | None)
     evidence = digest([dig(owned.get(ref), "spec") for ref in writes])
     outdated = last_run != wanted.stamp and bool(wanted.children) and not departing
     return Plan(writes, surplus, departing, outdated, evidence)
-
-
-def rendering_of(document: Json | None) -> str | None:
-    rendering: str | None = dig(document, "metadata", "annotations", RENDERING)
-    return rendering
 
 
 def is_spent(child: Child, live: Json) -> bool:

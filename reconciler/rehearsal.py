@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from upkeep.components.api import ROLE_BINDING, Json
-from upkeep.components.child import Child, Ref
+from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.documents import dig, without
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.amending import amend
 from upkeep.reconciler.drift import FieldSet, annexed, lost_fields
 from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
-from upkeep.reconciler.planning import is_spent, rendering_of
+from upkeep.reconciler.planning import is_spent
 
 
 def rehearse(

@@ -2,18 +2,18 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from upkeep.components.api import CLAIM, POD, Json
-from upkeep.components.child import Child, Ref
-from upkeep.components.documents import dig, replaced, steps
+from upkeep.components.child import Ref, rendering_of
+from upkeep.components.documents import dig
 from upkeep.kube.client import Client
 from upkeep.reconciler.checkpoint import forgetting
 from upkeep.reconciler.drift import amended_by_kubectl
 from upkeep.reconciler.errors import ConvergeError, RefusedError
 from upkeep.reconciler.keeping import InBackend, InSecrets
 from upkeep.reconciler.metrics import ENGINE_RUNS, ENGINE_SECONDS
-from upkeep.reconciler.planning import Cause, Plan, Wanted, rendering_of
+from upkeep.reconciler.planning import Cause, Plan, Wanted
 from upkeep.reconciler.rehearsal import is_invalid
 from upkeep.reconciler.runs import Program
 from upkeep.reconciler.state import StackId, Stamp, StateStore, StoredState
@@ -93,14 +93,6 @@ class Runner:
 def goes_at_once(ref: Ref, live: Json) -> bool:
     """Pulumi waits for each deletion. One that takes a while is left to `sweep`, which does not."""
     return ref.api not in (CLAIM, POD) and not live["metadata"].get("finalizers") and not is_terminating(live)
-
-
-def with_live_fields(child: Child, live: Json | None) -> Child:
-    """`ignore_changes` needs a state entry; this also holds where the state is lost."""
-    manifest = child.manifest
-    for path in child.live_fields if live else ():
-        manifest = replaced(manifest, path, dig(live, *steps(path)))
-    return replace(child, manifest=manifest)
 
 
 def _accurate(state: StoredState, live: Mapping[Ref, Json]) -> set[Ref]:

@@ -42,7 +42,7 @@ def cli_environment(toolchain: Toolchain) -> dict[str, str]:
 
 def inline(program: Program) -> Callable[[], None]:
     def declare() -> None:
-        for name, value in declare_app(KINDS[program.kind], program.app, children=program.children).items():
+        for name, value in declare_app(KINDS[program.kind], program.app, children=program.children)._outputs.items():
             pulumi.export(name, value)
 
     return declare

@@ -6,6 +6,7 @@ from typing import Any
 import pulumi
 
 from upkeep.components.child import Child
+from upkeep.components.component import AppComponent
 from upkeep.components.kind import App, Kind
 
 
@@ -15,10 +16,10 @@ def declare_app(
     *,
     children: Sequence[Child] | None = None,
     opts: pulumi.ResourceOptions | None = None,
-) -> dict[str, pulumi.Output[Any]]:
-    """Declare the app's component and return its outputs. The logical name is API: never change it."""
+) -> AppComponent[Any]:
+    """Declare the app's component. The logical name is API: never change it."""
     logical_name = f"{app.namespace}/{app.name}" if app.namespace else app.name
-    component = kind.component()(
+    return kind.component()(
         logical_name,
         app.spec,
         name=app.name,
@@ -28,4 +29,3 @@ def declare_app(
         opts=opts,
         _rendered=children,
     )
-    return component._outputs

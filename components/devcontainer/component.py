@@ -31,5 +31,7 @@ class DevcontainerApp(AppComponent[DevcontainerAppSpec]):
         return {"nodePorts": self.node_ports}
 
 
-def _node_ports(spec: Any) -> dict[str, int]:
-    return {port["name"]: port["node_port"] for port in spec["ports"] if port.get("node_port")} if spec else {}
+def _node_ports(spec: Any) -> Any:
+    ports = {port["name"]: port.get("node_port") for port in spec["ports"]} if spec else {}
+    # A preview has no node ports yet.
+    return ports if all(ports.values()) else pulumi.UNKNOWN

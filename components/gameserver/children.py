@@ -26,6 +26,10 @@ def node_ports(service: Json | None) -> dict[tuple[int, str], int]:
     return {(port["port"], port["protocol"]): port["nodePort"] for port in ports if "nodePort" in port}
 
 
+def port_name(number: int, protocol: str) -> str:
+    return f"{protocol.lower()}-{number}"
+
+
 def _labels(app: Game) -> dict[str, str]:
     return {"server": app.name}
 
@@ -61,7 +65,7 @@ def _pod(app: Game) -> Child:
 def _service(app: Game, live: Live | None) -> Child:
     given = node_ports(live.child(SERVICE, app.name) if live else None)
     ports = [
-        compact(name=f"{protocol.lower()}-{number}", port=number, protocol=protocol, targetPort=number, nodePort=pin)
+        compact(name=port_name(number, protocol), port=number, protocol=protocol, targetPort=number, nodePort=pin)
         for (number, protocol), pin in _pins(app, given).items()
     ]
     spec = {"type": "NodePort", "selector": _labels(app), "ports": ports}

@@ -8,9 +8,11 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from upkeep.components.addresses import endpoint
-from upkeep.components.api import CLAIM, POD, SERVICE
+from upkeep.components.api import CLAIM, POD, SERVICE, Json
 from upkeep.components.component import AppComponent
+from upkeep.components.documents import dig
 from upkeep.components.gameserver import KIND, browser
+from upkeep.components.gameserver.children import port_name
 from upkeep.components.gameserver.spec import ServerManagerSpec
 from upkeep.components.gameserver.world import Game
 
@@ -36,19 +38,25 @@ class ServerManager(AppComponent[ServerManagerSpec]):
         self.pod = self._find(k8s.core.v1.Pod, POD, app.name)
 
         host = self.pod and (app.settings.default_domain or self.pod.status.apply(_host_ip))
-        ports: pulumi.Input[Any] = self.service.spec.ports if self.service else []
+        ports: pulumi.Input[Any] = self.service.spec.ports if self.service and self.pod else []
         self.addresses = pulumi.Output.all(host, ports).apply(lambda known: _addresses(*known))
         files = app.spec.browser
         self.browser_url = pulumi.Output.all(app.namespace, files.host).apply(
             lambda known: browser.url(files, browser.name(app), *known) if files.is_on else None
         )
-        return {"addresses": self.addresses, "browser_url": self.browser_url}
+        return {"addresses": self.addresses, "browserURL": self.browser_url}
+
+    def _observed(self, status: Json) -> Json:
+        ports = [port for port in dig(status, "server", "ports", default=[]) if port["address"]]
+        addresses = {port_name(port["port"], port["protocol"]): port["address"] for port in ports}
+        return super()._observed(status) | {"addresses": addresses}
 
 
 def _host_ip(status: k8s.core.v1.outputs.PodStatus | None) -> str | None:
     return status.host_ip if status else None
 
 
-def _addresses(host: str | None, ports: list[dict[str, Any]]) -> dict[str, str]:
-    # A preview has no node ports yet.
-    return {port["name"]: endpoint(host, port["node_port"]) for port in ports if host and port.get("node_port")}
+def _addresses(host: str | None, ports: list[dict[str, Any]]) -> Any:
+    known = {port["name"]: endpoint(host, port["node_port"]) for port in ports if host and port.get("node_port")}
+    # A preview has neither a node nor node ports yet.
+    return pulumi.UNKNOWN if len(known) < len(ports) and pulumi.runtime.is_dry_run() else known

@@ -32,4 +32,4 @@ class Repo(AppComponent[RepoSpec]):
         self.mirror_url = pulumi.Output.from_input(mirror.namespace if mirror else "").apply(
             lambda namespace: service_url(name, namespace, 80, None) if namespace else None
         )
-        return {"mirror_url": self.mirror_url}
+        return {"mirrorURL": self.mirror_url}

@@ -33,16 +33,17 @@ class Operator(pulumi.ComponentResource):
         valid = parse_spec(spec or {})
         super().__init__("upkeep:index:Operator", resource_name, None, opts)
 
+        timeouts = opts.custom_timeouts if opts else None
         resources: list[pulumi.CustomResource] = []
         home: list[pulumi.CustomResource] = []
         for child in children(valid):
             logical_name = "/".join(filter(None, (resource_name, child.ref.namespace, child.ref.name)))
             # The daemon starts after its permissions are there, and stops before they go.
-            resources.append(declare(self, logical_name, child, list(resources if child.awaited else home)))
+            resources.append(declare(self, logical_name, child, list(resources if child.awaited else home), timeouts))
             if child.api == NAMESPACE:
                 home = resources[-1:]
 
         running = resources[-1].id
         self.namespace = running.apply(lambda _: valid.namespace)
         self.service_account = running.apply(lambda _: valid.name)
-        self.register_outputs({"namespace": self.namespace, "service_account": self.service_account})
+        self.register_outputs({"namespace": self.namespace, "serviceAccount": self.service_account})

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.cluster import uid
 from tests.support.pulumi_cli import Project
-from upkeep.components.api import CLAIM, SERVICE, STATEFUL_SET
+from upkeep.components.api import CLAIM, POD, SERVICE, STATEFUL_SET
 from upkeep.components.devcontainer import KIND
 from upkeep.components.devcontainer.controls import DESIRED_REPLICAS
 
@@ -23,6 +23,8 @@ def test_neither_a_class_edit_nor_a_stop_costs_a_claim(own_cluster, tmp_path):
     project = Project(tmp_path, own_cluster.kubeconfig)
     up("2", "old key")
     before = uids()
+    running = project.outputs()[f"DevcontainerApp/{own_cluster.namespace}/dev"]
+    host = own_cluster.get(POD, "dev-0")["status"]["hostIP"]
 
     output = up("0", "new key", className="fast", size="20Gi")
 
@@ -32,4 +34,8 @@ def test_neither_a_class_edit_nor_a_stop_costs_a_claim(own_cluster, tmp_path):
     assert first["spec"]["resources"]["requests"] == {"storage": "20Gi"}
     assert "keeps its storageClassName standard, not fast" in output
     (port,) = own_cluster.get(SERVICE, "dev")["spec"]["ports"]
-    assert project.outputs()[f"DevcontainerApp/{own_cluster.namespace}/dev"] == {"nodePorts": {"ssh": port["nodePort"]}}
+    assert running["sshCommand"] == f"ssh -p {port['nodePort']} root@{host}"
+    assert project.outputs()[f"DevcontainerApp/{own_cluster.namespace}/dev"] == {
+        "nodePorts": {"ssh": port["nodePort"]},
+        "sshCommand": None,
+    }

@@ -47,7 +47,8 @@ def test_an_edit_replaces_the_pod_and_never_the_claim(own_cluster, tmp_path):
     address = f"play.example.com:{node_ports(service)['tcp-7777']}"
     assert project.outputs()[f"ServerManager/{own_cluster.namespace}/game"] == {
         "addresses": {"tcp-7777": address, "udp-7777": address},
-        "browser_url": "http://files.example.com",
+        "address": address,
+        "browserURL": "http://files.example.com",
     }
 
     project.pulumi("destroy", "--yes", "--skip-preview")

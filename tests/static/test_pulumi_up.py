@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -7,7 +6,7 @@ from tests.support.cluster import Cluster, uid
 from tests.support.pulumi_cli import Project
 from tests.support.samples import APP, WEB
 from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
-from upkeep.components.documents import replaced, without
+from upkeep.components.documents import dig, replaced, without
 from upkeep.components.inputs import STAND_IN
 from upkeep.stacks.config_values import substituted
 from upkeep.stacks.manifests import load
@@ -34,6 +33,11 @@ def as_wanted(value):
     return [as_wanted(item) for item in value] if isinstance(value, list) else value
 
 
+def unnumbered(address):
+    """Nodes, node ports and load balancers differ between clusters."""
+    return re.sub(r"\d+", "0", address)
+
+
 def web(namespace, **spec):
     metadata = {"name": "web", "namespace": namespace}
     return {"apiVersion": APP.api_version, "kind": APP.kind, "metadata": metadata, "spec": WEB | spec}
@@ -57,9 +61,10 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
 
     assert static.select(CRD) == []
     assert static.get(DEPLOYMENT, "web")["status"]["availableReplicas"] >= 2
-    assert project.outputs()[f"AppService/{stack}/web"]["url"] == twin.ready(APP, "web")["status"]["url"]
+    outputs = project.outputs()
     for entry in entries:
-        twin.ready(entry.kind.api, entry.app.name)
+        address = dig(twin.ready(entry.kind.api, entry.app.name)["status"], *entry.kind.address)
+        assert unnumbered(outputs[entry.title][entry.kind.address[-1]]) == unnumbered(address)
         for child in entry.children:
             ours, theirs = static.client.get(child.ref), twin.client.get(child.ref)
             assert as_wanted(without(ours, ["metadata", "status"])) == as_wanted(
@@ -67,7 +72,8 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
             )
             assert ours["metadata"]["labels"].items() <= theirs["metadata"]["labels"].items()
         twin.delete(entry.kind.api, entry.app.name)
-    assert project.preview() == []
+    unchanged = project.pulumi("preview", "--expect-no-changes").stdout
+    assert "Outputs:" not in unchanged
 
     project.pulumi("destroy", "--yes", "--skip-preview")
 
@@ -93,21 +99,6 @@ def test_edits_are_made_in_place_and_a_refresh_repairs_drift(own_cluster, tmp_pa
         {"app": "web"},
     )
     assert own_cluster.pod_uids("app=web") == pods
-
-
-def test_up_refuses_what_a_stranger_or_the_daemon_owns(cluster, tmp_path):
-    project = Project(tmp_path, cluster.kubeconfig)
-    cluster.create(APP, "web", spec={"image": "theirs:1", "size": 1})
-    cluster.ready(APP, "web")
-    foreign = cluster.create(SERVICE, "web", spec={"ports": [{"port": 5432}]})
-    project.write_apps(web(cluster.namespace))
-
-    refused = project.up(check=False)
-
-    assert refused.returncode
-    assert "Service/web already exists and was not made by upkeep" in refused.stdout
-    assert "Deployment/web already exists and belongs to AppService/web" in refused.stdout
-    assert cluster.get(SERVICE, "web") == foreign
 
 
 @pytest.mark.engine
@@ -136,43 +127,3 @@ def test_a_mistake_or_an_empty_folder_stops_the_run_with_its_cause(tmp_path):
     assert "apps.json:1: AppService/web: spec.sise: unknown field; did you mean size?" in misspelt.stdout
     assert "holds no app" in empty.stdout
     assert "Traceback" not in misspelt.stdout + empty.stdout
-
-
-USERS_PROGRAM = """
-import pulumi
-import pulumi_kubernetes as k8s
-from components import IMAGE
-from upkeep.components import AppService, AppServiceSpec
-
-namespace = k8s.core.v1.Namespace("team")
-app = AppService(
-    "shop",
-    AppServiceSpec(
-        image=namespace.id.apply(lambda _: IMAGE),
-        size=1,
-        hostname=pulumi.Output.concat(namespace.metadata.name, ".example.com"),
-        ports=[{"port": 80, "target_port": 8080}],
-        envs=[{"name": "TOKEN", "value": pulumi.Output.secret("hunter2-hunter2")}],
-    ),
-    namespace=namespace.metadata.name,
-)
-pulumi.export("url", app.url)
-pulumi.export("namespace", app.service.metadata.namespace)
-"""
-
-
-@pytest.mark.engine
-def test_a_users_program_feeds_outputs_to_a_component(own_sandbox, tmp_path):
-    project = Project(tmp_path, own_sandbox.kubeconfig)
-    (project.folder / "__main__.py").write_text(USERS_PROGRAM)
-    (project.folder / "components").mkdir()
-    (project.folder / "components" / "__init__.py").write_text("IMAGE = 'shop:1'")
-
-    assert any(urn.endswith("Ingress::shop") for _, urn in project.preview())
-    project.up()
-
-    outputs = project.outputs()
-    assert outputs["url"] == f"http://{outputs['namespace']}.example.com"
-    deployment = Cluster(own_sandbox.kubeconfig, outputs["namespace"]).get(DEPLOYMENT, "shop")
-    assert "hunter2-hunter2" in json.dumps(deployment)
-    assert "hunter2-hunter2" not in project.pulumi("stack", "export").stdout

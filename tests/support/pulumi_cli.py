@@ -3,8 +3,12 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager
+
+import psutil
 
 from tests.support.samples import CHECKOUT
 from upkeep.sandbox.programs import kubernetes_provider, pulumi_cli
@@ -13,11 +17,15 @@ from upkeep.sandbox.programs import kubernetes_provider, pulumi_cli
 class Project:
     """A copy of the checkout's Pulumi project, so that `stack init` writes nothing into the checkout."""
 
-    def __init__(self, folder, kubeconfig, stack="dev"):
+    def __init__(self, folder, kubeconfig, stack="dev", source=None):
         self.folder, home = folder / "project", folder / "home"
-        shutil.copytree(CHECKOUT / "stacks", self.folder / "stacks", ignore=shutil.ignore_patterns("*.py*", "Pulumi.*"))
-        for name in ("Pulumi.yaml", "__main__.py"):
-            shutil.copy(CHECKOUT / name, self.folder)
+        if source:
+            shutil.copytree(source, self.folder)
+        else:
+            ignore = shutil.ignore_patterns("*.py*", "Pulumi.*")
+            shutil.copytree(CHECKOUT / "stacks", self.folder / "stacks", ignore=ignore)
+            for name in ("Pulumi.yaml", "__main__.py"):
+                shutil.copy(CHECKOUT / name, self.folder)
         (self.folder / ".venv").symlink_to(sys.prefix)
         plugin = home / "plugins" / "resource-kubernetes-v4.25.0"
         plugin.mkdir(parents=True)
@@ -27,7 +35,9 @@ class Project:
             "PULUMI_BACKEND_URL": folder.as_uri(),
             "PULUMI_CONFIG_PASSPHRASE": "a test's",
             "PULUMI_HOME": str(home),
+            "PULUMI_PYTHON_CMD": sys.executable,
             "PULUMI_SKIP_UPDATE_CHECK": "true",
+            "TMPDIR": str(folder),
         }
         self.pulumi("stack", "init", stack)
 
@@ -36,6 +46,24 @@ class Project:
         done = subprocess.run(command, cwd=self.folder, env=self._env, capture_output=True, text=True, timeout=180)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
+
+    @contextmanager
+    def running(self, *arguments):
+        """The process, and a file with what it has printed so far."""
+        log = self.folder.parent / "pulumi.log"
+        command = [pulumi_cli(), "--non-interactive", *arguments]
+        with log.open("w") as stream:
+            process = psutil.Popen(command, cwd=self.folder, env=self._env, stdout=stream, stderr=stream)
+        try:
+            yield process, log
+        finally:
+            # As the engine ends its plugins: each with its process group.
+            if process.poll() is None:
+                groups = {os.getpgid(plugin.pid) for plugin in process.children()} - {os.getpgrp()}
+                process.kill()
+                for group in groups:
+                    os.killpg(group, signal.SIGKILL)
+            process.wait()
 
     def up(self, *flags, check=True):
         return self.pulumi("up", "--yes", "--skip-preview", *flags, check=check)

@@ -1,0 +1,1 @@
+"""The team's own components. upkeep's are `upkeep.components`, so the names do not clash."""

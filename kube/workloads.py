@@ -1,0 +1,17 @@
+"""What the API server can tell of a workload that is not ready."""
+
+from collections.abc import Mapping
+
+from upkeep.components.api import EVENT, POD, Json
+from upkeep.kube.client import Client
+
+
+def labelled_pods(client: Client, namespace: str, labels: Mapping[str, str]) -> list[Json]:
+    return client.select(POD, namespace, ",".join(f"{key}={value}" for key, value in labels.items()))
+
+
+def last_creation_failure(client: Client, workload: Json) -> str | None:
+    fields = f"involvedObject.uid={workload['metadata']['uid']},reason=FailedCreate"
+    events = client.select(EVENT, workload["metadata"]["namespace"], fields=fields)
+    latest: Json = max(events, key=lambda event: event.get("lastTimestamp") or "", default={})
+    return latest.get("message")

@@ -1,0 +1,91 @@
+"""A static stack's view of its cluster, by direct reads."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from subprocess import DEVNULL
+
+import pulumi
+
+from upkeep.components.api import Api, Json
+from upkeep.components.child import Child, Ref, rendering_of
+from upkeep.components.feed import Phase, Progress
+from upkeep.kube.client import ApiError, Client
+from upkeep.kube.connection import connect
+from upkeep.kube.workloads import labelled_pods, last_creation_failure
+from upkeep.stacks.manifests import Entry
+
+_SWEEP = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1])"
+
+
+def providers_cluster() -> Client:
+    """The cluster that the default provider writes to."""
+    settings, folder = pulumi.Config("kubernetes"), _private_folder()
+    kubeconfig = pulumi.runtime.config.get_config(settings.full_key("kubeconfig"))
+    # The provider takes a path or the file's text.
+    if kubeconfig and ("\n" in kubeconfig or kubeconfig.startswith("{")):
+        (folder / "given").write_text(kubeconfig)
+        kubeconfig = str(folder / "given")
+    return connect(settings.get("context"), folder / "kubeconfig", kubeconfig)
+
+
+def _private_folder() -> Path:
+    """For credentials. A failed run kills the program, so another process removes the folder when this one ends."""
+    folder = tempfile.mkdtemp(prefix="upkeep-")
+    lifeline, _held_until_exit = os.pipe()
+    command = [sys.executable, "-I", "-S", "-c", _SWEEP, folder]
+    subprocess.Popen(command, stdin=lifeline, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+    os.close(lifeline)
+    return Path(folder)
+
+
+class Snapshot:
+    """A `Live` whose children are only those applied as the entry wants them.
+
+    An earlier version's health says nothing of this one, and Pulumi deletes what is no longer wanted only
+    after the program has ended.
+    """
+
+    progress = Progress(Phase.SYNCED, inputs="none")
+    """Only the daemon follows a feed, so there is none to wait for."""
+
+    def __init__(self, client: Client, entry: Entry) -> None:
+        self._client, self._namespace = client, entry.app.namespace
+        self._applied = {child.ref: live for child in entry.children if (live := self._as_wanted(child))}
+        self.lacking = [child for child in entry.children if child.ref not in self._applied]
+        self.forbidden: list[str] = []
+
+    def record_count(self) -> int:
+        return 0
+
+    def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        return self._applied.get(self._ref(api, name, namespace))
+
+    def children(self, api: Api) -> list[Json]:
+        return [live for ref, live in self._applied.items() if ref.api == api]
+
+    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        try:
+            return self._client.get(self._ref(api, name, namespace))
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            self.forbidden.append(str(error))
+            # Blank, since None would report it as missing.
+            return {"metadata": {"name": name}, "spec": {}}
+
+    def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
+        return labelled_pods(self._client, namespace or self._namespace, labels)
+
+    def creation_failure(self, workload: Json) -> str | None:
+        return last_creation_failure(self._client, workload)
+
+    def _as_wanted(self, child: Child) -> Json | None:
+        live = self._client.get(child.ref)
+        return live if rendering_of(live) == rendering_of(child.manifest) else None
+
+    def _ref(self, api: Api, name: str, namespace: str | None) -> Ref:
+        return Ref(api, (namespace or self._namespace) if api.namespaced else "", name)

@@ -1,0 +1,143 @@
+"""Waits for a static stack's apps, and says in the daemon's words why one is not ready."""
+
+import asyncio
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import pulumi
+
+from upkeep.components.api import Json
+from upkeep.components.component import AppComponent
+from upkeep.components.health import Health, Report, State
+from upkeep.kube.client import ApiError, Client
+from upkeep.stacks.live import Snapshot
+from upkeep.stacks.manifests import Entry
+
+_DEFAULT_SECONDS = 300
+_POLL_SECONDS = 1
+_ROUTINE = {"RollingOut", "Starting", "Stopping", "UpgradingSchema"}
+# The default pool's threads wait for the provider.
+_READERS = ThreadPoolExecutor(4)
+
+
+class NotReadyError(Exception):
+    """The reason, and its message."""
+
+
+def timeout_setting() -> int:
+    text = pulumi.Config().get("timeout") or str(_DEFAULT_SECONDS)
+    if not (text.isascii() and text.isdigit() and 0 < int(text) <= 86400):
+        raise pulumi.RunError(f"the stack's `timeout` must be a number of seconds from 1 to 86400, not {text}")
+    return int(text)
+
+
+def provider_timeouts(seconds: int) -> pulumi.CustomTimeouts:
+    """A little longer than ours, since the provider's failure ends the program before it can give the reason."""
+    limit = f"{seconds + 5 * _POLL_SECONDS}s"
+    return pulumi.CustomTimeouts(create=limit, update=limit)
+
+
+@dataclass(frozen=True)
+class Watch:
+    client: Client | None
+    """None in a preview without a cluster."""
+    entry: Entry
+    component: AppComponent[Any]
+    seconds: int
+
+    async def status(self) -> Json | None:
+        """The app's status once it is ready. None if this run does not apply it as it is wanted."""
+        if self.client is None:
+            return None
+        if not pulumi.runtime.is_dry_run():
+            return await self._wait(self.client)
+        try:
+            live, report = await self._look(self.client)
+        except ApiError:
+            return None
+        return None if live.lacking else _as_json(report)
+
+    async def _wait(self, client: Client) -> Json | None:
+        applied = asyncio.ensure_future(self.component._is_applied())
+        warn = cache(lambda message: pulumi.log.warn(message, self.component))
+        deadline, awaited, last = math.inf, sum(child.awaited for child in self.entry.children), None
+        while True:
+            settled = applied.done()
+            if settled and not applied.result():
+                return None  # Left out by `--target`.
+            try:
+                live, report = await self._look(client)
+            except ApiError as error:
+                health, to_come = Health(State.RECONCILING, "ApiError", str(error)), awaited
+            else:
+                health, to_come = report.health, sum(child.awaited for child in live.lacking)
+                if settled and live.lacking:
+                    names = ", ".join(str(child.ref) for child in live.lacking)
+                    raise NotReadyError(f"Drifted: someone removed or replaced {names}; run `pulumi up --refresh`")
+                if settled and health.state in (State.READY, State.IDLE):
+                    for refusal in live.forbidden:
+                        warn(f"{self.entry.title}: its outputs may be incomplete: {refusal}")
+                    return _as_json(report)
+
+            # Each workload has the whole time from when it is written, as it has with the provider.
+            if to_come < awaited or (settled and deadline == math.inf):
+                deadline, awaited = time.monotonic() + self.seconds, to_come
+            cause, stalled = f"{health.reason}: {health.message}", health.state is State.STALLED
+            if health.state not in (State.READY, State.IDLE):
+                if settled and stalled:
+                    raise NotReadyError(cause)
+                if time.monotonic() > deadline:
+                    raise NotReadyError(f"{cause} (the stack's `timeout` of {self.seconds} s has passed)")
+                # A trouble must be seen twice: any new claim is pending for a moment.
+                if stalled or (health == last and health.reason not in _ROUTINE):
+                    warn(f"{self.entry.title} is not ready yet: {cause}")
+            last = health
+            await asyncio.wait([asyncio.Future() if settled else applied], timeout=_POLL_SECONDS)
+
+    async def _look(self, client: Client) -> tuple[Snapshot, Report]:
+        def look() -> tuple[Snapshot, Report]:
+            live = Snapshot(client, self.entry)
+            return live, self.entry.kind.report(self.entry.app, live)
+
+        return await asyncio.get_running_loop().run_in_executor(_READERS, look)
+
+
+def export_when_ready(watches: list[Watch]) -> None:
+    """One app's failure costs the others neither their wait nor their outputs."""
+    failed: list[str] = []
+
+    async def outputs(watch: Watch) -> Json:
+        try:
+            return _outputs(watch.component, await watch.status())
+        except NotReadyError as error:
+            pulumi.log.error(f"{watch.entry.title} is not ready: {error}")
+            failed.append(watch.entry.title)
+            return {}
+
+    async def conclude() -> None:
+        await asyncio.gather(*waits.values())
+        if failed:
+            raise pulumi.RunError(f"not ready: {', '.join(sorted(failed))}")
+
+    waits = {watch.entry.title: asyncio.ensure_future(outputs(watch)) for watch in watches}
+    for title, wait in waits.items():
+        pulumi.export(title, pulumi.Output.from_input(wait))
+    # The program ends only when every output has resolved, and fails if one raises.
+    verdict: pulumi.Input[Any] = conclude()
+    pulumi.Output.from_input(verdict)
+
+
+def _outputs(component: AppComponent[Any], status: Json | None) -> Json:
+    """A value that the status gives is as secret as the component's own."""
+    own, observed = component._outputs, component._observed(status or {})
+    if status is None:
+        return dict.fromkeys(observed, pulumi.UNKNOWN if pulumi.runtime.is_dry_run() else None) | own
+    return own | {key: pulumi.Output.all(value, own.get(key))[0] for key, value in observed.items()}
+
+
+def _as_json(report: Report) -> Json:
+    return report.status.model_dump(by_alias=True)
