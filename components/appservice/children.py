@@ -14,8 +14,10 @@ from upkeep.components.child import Child
 from upkeep.components.container import environment, requirements
 from upkeep.components.documents import compact, dig
 from upkeep.components.fields import SERVICE_NAME
+from upkeep.components.ingress import ingress_spec
 from upkeep.components.kind import App, Live
 from upkeep.components.model import InvalidSpecError, Problem, wire
+from upkeep.components.pods import pull_secrets
 from upkeep.components.references import roll_annotation
 
 WebApp = App[AppServiceSpec]
@@ -80,7 +82,7 @@ def _pod(app: WebApp) -> Json:
     own_pods = {"labelSelector": {"matchLabels": _labels(app)}}
     return compact(
         containers=[container],
-        imagePullSecrets=[{"name": name} for name in dict.fromkeys(ref.name for ref in spec.image_pull_secrets)],
+        imagePullSecrets=pull_secrets(spec.image_pull_secrets),
         serviceAccountName=spec.service_account_name,
         securityContext=wire(spec.pod_security_context),
         nodeSelector=spec.node_selector,
@@ -123,12 +125,13 @@ def _service(app: WebApp) -> Child:
 
 
 def _ingress(app: WebApp) -> Child:
-    host, options = app.spec.hostname, app.spec.ingress or Ingress()
-    backend = {"service": {"name": app.name, "port": {"number": app.spec.web_port}}}
-    spec = compact(
-        ingressClassName=options.class_name,
-        rules=[{"host": host, "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}],
-        tls=[{"hosts": [host], "secretName": options.tls_secret_name}] if options.tls_secret_name else None,
+    options = app.spec.ingress or Ingress()
+    spec = ingress_spec(
+        app.spec.hostname,
+        app.name,
+        app.spec.web_port,
+        class_name=options.class_name,
+        tls_secret=options.tls_secret_name,
     )
     # The original operator's. It rewrites nothing, because the target equals the path.
     annotations = {"nginx.ingress.kubernetes.io/rewrite-target": "/"} | options.annotations

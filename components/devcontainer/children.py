@@ -12,6 +12,7 @@ from upkeep.components.devcontainer.spec import SSH_PORT_NAME, DevcontainerAppSp
 from upkeep.components.documents import compact, dig
 from upkeep.components.inputs import derive
 from upkeep.components.kind import App, Live
+from upkeep.components.pods import pull_secrets, verbatim
 
 Devcontainer = App[DevcontainerAppSpec]
 
@@ -129,12 +130,9 @@ def _pod(app: Devcontainer, name: str, claim_mounts: list[Json]) -> Json:
         "startupProbe": {"tcpSocket": {"port": port}, "periodSeconds": 1, "failureThreshold": 600},
         "readinessProbe": {"tcpSocket": {"port": port}},
     }
-    # Only this container sees the git credentials. The kubelet would expand a lone `$` in the URL.
+    # Only this container sees the git credentials.
     clone = (
-        [
-            running("clone.sh", [url.replace("$", "$$"), *filter(None, [workload.git_secret_name])], "git")
-            | {"name": "clone"}
-        ]
+        [running("clone.sh", [verbatim(url), *filter(None, [workload.git_secret_name])], "git") | {"name": "clone"}]
         if url
         else []
     )
@@ -142,7 +140,7 @@ def _pod(app: Devcontainer, name: str, claim_mounts: list[Json]) -> Json:
         initContainers=clone,
         containers=[main],
         enableServiceLinks=False,
-        imagePullSecrets=[{"name": name} for name in dict.fromkeys(ref.name for ref in workload.image_pull_secrets)],
+        imagePullSecrets=pull_secrets(workload.image_pull_secrets),
         volumes=[
             {"name": "files", "configMap": {"name": _files_name(app)}},
             # The clone's Secret may be deleted once it has served.

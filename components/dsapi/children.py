@@ -1,6 +1,5 @@
 """What a DSApi is made of. The names are the original operator's, so a namespace holds one DSApi."""
 
-from base64 import b64encode
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +9,7 @@ from upkeep.components.container import requirements
 from upkeep.components.documents import compact, condition, dig, digest
 from upkeep.components.dsapi.environment import password_mark, variables
 from upkeep.components.dsapi.spec import DeploymentPolicy, DSApiSpec
+from upkeep.components.inline_secrets import secret_data
 from upkeep.components.inputs import derive, revealed
 from upkeep.components.kind import App, Live
 from upkeep.components.model import wire
@@ -98,8 +98,7 @@ def _access(app: Scheduler) -> list[Child]:
 def _secret(app: Scheduler, name: str) -> list[Child]:
     if not (password := app.spec.datasource.password):
         return []
-    encoded = derive(lambda text: b64encode(text.encode()).decode(), password)
-    return [Child(SECRET, app.manifest(SECRET, name, data={"password": encoded}))]
+    return [Child(SECRET, app.manifest(SECRET, name, data=secret_data(password=password)))]
 
 
 def _deployment(app: Scheduler, live: Live | None) -> Child:

@@ -1,15 +1,15 @@
 """The variables that DolphinScheduler's images read."""
 
-import hashlib
 import re
-from functools import lru_cache
 from typing import Any
 
 from upkeep.components.api import Json
 from upkeep.components.container import environment
 from upkeep.components.dsapi.spec import Datasource, DSApiSpec
+from upkeep.components.inline_secrets import secret_mark
 from upkeep.components.inputs import derive
 from upkeep.components.model import wire
+from upkeep.components.pods import verbatim
 
 _PROFILES = {"postgresql": "postgresql", "mysql": "mysql", "mariadb": "mysql", "h2": "h2"}
 
@@ -41,18 +41,11 @@ def profile(url: str) -> str:
 
 
 def password_mark(source: Datasource) -> Any:
-    """Changes with an inline password, and may be shown to those who cannot read it."""
-    return derive(_stretched, source.password or "", source.url, source.username)
-
-
-@lru_cache(maxsize=256)
-def _stretched(password: str, url: str, username: str) -> str:
-    return hashlib.scrypt(password.encode(), salt=f"{username}@{url}".encode(), n=2**14, r=8, p=1, dklen=8).hex()
+    return secret_mark(source.password or "", source.username, source.url)
 
 
 def _literal(name: str, value: Any) -> list[Json]:
-    # The kubelet would expand `$(NAME)` and halve `$$`.
-    return [{"name": name, "value": derive(lambda text: text.replace("$", "$$"), value)}] if value else []
+    return [{"name": name, "value": verbatim(value)}] if value else []
 
 
 def _password(source: Datasource, own_secret: str) -> list[Json]:

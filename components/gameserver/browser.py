@@ -8,9 +8,11 @@ from upkeep.components.gameserver import world
 from upkeep.components.gameserver.settings import ServerManagerSettings
 from upkeep.components.gameserver.spec import Browser, Ingress, IngressRoute
 from upkeep.components.gameserver.world import Game
+from upkeep.components.ingress import ingress_spec
 from upkeep.components.inputs import derive
 from upkeep.components.kind import Live
 from upkeep.components.model import InvalidSpecError, Problem, wire
+from upkeep.components.pods import confinement
 from upkeep.components.references import roll_annotation
 
 INGRESS_ROUTE = Api("traefik.io", "v1alpha1", "IngressRoute", "ingressroutes")
@@ -67,13 +69,7 @@ def _pod(app: Game, live: Live | None) -> Child:
         "ports": [{"containerPort": _CONTAINER_PORT, "protocol": "TCP"}],
         "readinessProbe": {"httpGet": {"path": "/health", "port": _CONTAINER_PORT}, "periodSeconds": 5},
         "resources": {"requests": {"cpu": "10m", "memory": "32Mi"}},
-        "securityContext": {
-            "allowPrivilegeEscalation": False,
-            "capabilities": {"drop": ["ALL"]},
-            "readOnlyRootFilesystem": True,
-            "runAsNonRoot": True,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
+        "securityContext": confinement() | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
         # Brings a refused password into the status.
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "volumeMounts": [{"name": world.VOLUME, "mountPath": "/srv"}, {"name": "database", "mountPath": "/database"}],
@@ -99,12 +95,9 @@ def _service(app: Game) -> Child:
 
 def _ingress(app: Game) -> Child:
     browser = app.spec.browser
-    host, options = browser.host, browser.ingress or Ingress()
-    backend = {"service": {"name": name(app), "port": {"number": _SERVICE_PORT}}}
-    spec = compact(
-        ingressClassName=options.class_name,
-        rules=[{"host": host, "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}],
-        tls=[{"hosts": [host], "secretName": browser.tls_secret_name}] if browser.tls_secret_name else None,
+    options = browser.ingress or Ingress()
+    spec = ingress_spec(
+        browser.host, name(app), _SERVICE_PORT, class_name=options.class_name, tls_secret=browser.tls_secret_name
     )
     manifest = app.manifest(INGRESS, name(app), labels=_labels(app), annotations=options.annotations, spec=spec)
     return Child(INGRESS, manifest)

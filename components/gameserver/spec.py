@@ -6,7 +6,7 @@ from pydantic import Field
 
 from upkeep.components.container import EnvVar, PasswordSecret, Resources
 from upkeep.components.fields import (
-    DNS_LABEL,
+    OBJECT_NAME,
     Annotations,
     Format,
     Image,
@@ -26,7 +26,7 @@ Directory = Annotated[str, Format(r"/[^/:][^:]*", "an absolute path below /, suc
 Host = Annotated[
     str,
     Format(
-        rf"{DNS_LABEL.pattern}(\.{DNS_LABEL.pattern})*",
+        OBJECT_NAME.pattern,
         "a host name in lower case, with no wildcard, scheme, port or path",
         253,
     ),

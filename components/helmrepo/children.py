@@ -1,6 +1,5 @@
 """What a Repo's mirror is made of: one pod that syncs a volume and serves it."""
 
-from base64 import b64encode
 from dataclasses import replace
 from typing import Any, cast
 
@@ -12,12 +11,12 @@ from upkeep.components.documents import compact, dig
 from upkeep.components.fields import SERVICE_NAME
 from upkeep.components.helmrepo.spec import Mirror
 from upkeep.components.helmrepo.upstream import CONFIRM, ChartRepo, check_access
-from upkeep.components.inputs import derive
+from upkeep.components.inline_secrets import secret_data
 from upkeep.components.kind import Live
 from upkeep.components.model import InvalidSpecError, Problem
+from upkeep.components.pods import UPKEEP_USER, confinement, verbatim
 
 _PORT = 8080
-_USER = 65532
 _CHARTS, _CREDENTIALS, _TRIGGER = "/charts", "/etc/mirror/credentials", "/etc/mirror/trigger"
 
 
@@ -57,8 +56,7 @@ def children(app: ChartRepo, live: Live | None) -> list[Child]:
         Child(CONFIG_MAP, app.manifest(CONFIG_MAP, name, labels=labels, data={"index": index or "unknown"})),
     ]
     if secrets := _inline_secrets(app):
-        data = {key: derive(lambda text: b64encode(text.encode()).decode(), value) for key, value in secrets.items()}
-        made.append(Child(SECRET, app.manifest(SECRET, name, labels=labels, data=data)))
+        made.append(Child(SECRET, app.manifest(SECRET, name, labels=labels, data=secret_data(**secrets))))
     return [*made, Child(DEPLOYMENT, app.manifest(DEPLOYMENT, name, labels=labels, spec=deployment), awaited=True)]
 
 
@@ -85,14 +83,9 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
             image=app.settings.mirror_image,
             imagePullPolicy="IfNotPresent",
             command=["upkeep", "mirror", role],
-            # The kubelet would expand `$(NAME)` and halve `$$`.
-            args=[derive(lambda text: text.replace("$", "$$"), argument) for argument in arguments],
+            args=list(map(verbatim, arguments)),
             resources=requirements(mirror.resources),
-            securityContext={
-                "allowPrivilegeEscalation": False,
-                "capabilities": {"drop": ["ALL"]},
-                "readOnlyRootFilesystem": True,
-            },
+            securityContext=confinement(),
             **own,
         )
 
@@ -116,8 +109,8 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
         "enableServiceLinks": False,
         "securityContext": {
             "runAsNonRoot": True,
-            "runAsUser": _USER,
-            "fsGroup": _USER,
+            "runAsUser": UPKEEP_USER,
+            "fsGroup": UPKEEP_USER,
             "seccompProfile": {"type": "RuntimeDefault"},
         },
         "containers": [serve, sync],

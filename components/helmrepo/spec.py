@@ -8,6 +8,7 @@ from upkeep.components.container import Resources
 from upkeep.components.fields import Count, DnsLabel, Format, Image, ObjectName, Positive, Quantity
 from upkeep.components.inputs import Input, is_pending
 from upkeep.components.model import Model, Rule, SnakeModel
+from upkeep.components.pods import UPKEEP_IMAGE
 from upkeep.components.volumes import never_changes, never_shrinks
 from upkeep.helm.selection import Selection
 
@@ -126,6 +127,6 @@ class RepoSpec(Model):
 
 
 class RepoSettings(SnakeModel):
-    mirror_image: Image = "localhost/upkeep:latest"
+    mirror_image: Image = UPKEEP_IMAGE
     repo_certificate_folder: str | None = None
     repo_secret_namespaces: list[DnsLabel] = ["upkeep-system"]

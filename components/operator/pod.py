@@ -8,10 +8,9 @@ from upkeep.components.container import requirements
 from upkeep.components.documents import compact
 from upkeep.components.inputs import derive
 from upkeep.components.operator.spec import OperatorSpec
+from upkeep.components.pods import UPKEEP_USER, confinement, verbatim
 
 _PORT = 8080
-# The image's user, who has a name there.
-_USER = 65532
 _SETTINGS = "upkeep.dev/settings"
 _SETTINGS_FOLDER, _SETTINGS_FILE = "/etc/upkeep", "settings.json"
 
@@ -33,8 +32,8 @@ def pod_template(spec: OperatorSpec, labels: Json, selector: Json) -> Json:
         "enableServiceLinks": False,
         "securityContext": {
             "runAsNonRoot": True,
-            "runAsUser": _USER,
-            "runAsGroup": _USER,
+            "runAsUser": UPKEEP_USER,
+            "runAsGroup": UPKEEP_USER,
             "seccompProfile": {"type": "RuntimeDefault"},
         },
         "topologySpreadConstraints": [spread | {"labelSelector": selector}],
@@ -49,19 +48,14 @@ def _container(spec: OperatorSpec) -> Json:
         name="upkeep",
         image=spec.image,
         imagePullPolicy="IfNotPresent",
-        # The kubelet would expand `$(NAME)` and halve `$$`.
-        args=[derive(lambda text: text.replace("$", "$$"), argument) for argument in _arguments(spec)],
+        args=list(map(verbatim, _arguments(spec))),
         envFrom=[{"secretRef": {"name": spec.environment_secret}}] if spec.environment_secret else None,
         ports=[{"name": "metrics", "containerPort": _PORT, "protocol": "TCP"}],
         resources=_resources(spec),
         startupProbe=_probe("/healthz", periodSeconds=2, failureThreshold=150),
         livenessProbe=_probe("/healthz", periodSeconds=10, failureThreshold=6),
         readinessProbe=_probe("/readyz", periodSeconds=5),
-        securityContext={
-            "allowPrivilegeEscalation": False,
-            "capabilities": {"drop": ["ALL"]},
-            "readOnlyRootFilesystem": True,
-        },
+        securityContext=confinement(),
         terminationMessagePolicy="FallbackToLogsOnError",
         volumeMounts=[
             {"name": "scratch", "mountPath": "/tmp"},

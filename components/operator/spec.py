@@ -12,6 +12,7 @@ from upkeep.components.fields import DNS_LABEL, Count, DnsLabel, Image, ObjectNa
 from upkeep.components.inputs import Input
 from upkeep.components.kinds import KINDS
 from upkeep.components.model import InvalidSpecError, Model, Problem, Rule, problems_in
+from upkeep.components.pods import UPKEEP_IMAGE
 from upkeep.components.scope import Scope, ScopeError
 from upkeep.components.settings import parse_settings
 
@@ -42,7 +43,7 @@ class OperatorSpec(Model):
     """Of its Deployment and ServiceAccount. Each shard needs its own."""
     namespace: DnsLabel = "upkeep-system"
     """Where it runs and keeps its state."""
-    image: Input[Image] = "localhost/upkeep:latest"
+    image: Input[Image] = UPKEEP_IMAGE
     """Built from `deploy/Dockerfile`. Mirrors run it too, unless `settings` has a `mirror_image`."""
     replicas: Count = 2
     """One leads, and the others stand by."""
