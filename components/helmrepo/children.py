@@ -11,7 +11,7 @@ from upkeep.components.documents import compact, dig
 from upkeep.components.fields import SERVICE_NAME
 from upkeep.components.helmrepo.spec import Mirror
 from upkeep.components.helmrepo.upstream import CONFIRM, ChartRepo, check_access
-from upkeep.components.inline_secrets import secret_data
+from upkeep.components.inline_secrets import secret_data, secret_mark
 from upkeep.components.kind import Live
 from upkeep.components.model import InvalidSpecError, Problem
 from upkeep.components.pods import UPKEEP_USER, confinement, verbatim
@@ -43,12 +43,14 @@ def children(app: ChartRepo, live: Live | None) -> list[Child]:
     port = {"name": "http", "port": 80, "protocol": "TCP", "targetPort": _PORT}
     # The pod watches this file, and so follows the catalog's syncs without a restart.
     index = live and (live.progress.summary.get("indexDigest") or dig(app.document, "status", "indexDigest"))
+    # The credentials are files, which each sync reads anew. The proxy is a variable, so a new one takes a new pod.
+    annotations = {"upkeep.dev/proxy": secret_mark(app.spec.proxy, app.name)} if app.spec.proxy else {}
     deployment = {
         "replicas": 1,
         # Two pods may not share the volume.
         "strategy": {"type": "Recreate"},
         "selector": {"matchLabels": labels},
-        "template": {"metadata": {"labels": labels}, "spec": _pod(app, mirror)},
+        "template": {"metadata": compact(labels=labels, annotations=annotations), "spec": _pod(app, mirror)},
     }
     made = [
         Child(SERVICE, app.manifest(SERVICE, name, labels=labels, spec={"selector": labels, "ports": [port]})),

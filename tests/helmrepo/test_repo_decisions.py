@@ -210,3 +210,15 @@ def test_a_skip_that_names_no_version_keeps_the_whole_chart_unless_it_is_just_em
     found = catalog.records(repo(), reading({"db": ["1.0.0"]}, [Skip("web", "", reason)]), live, lambda api: [])
 
     assert {ref.name for ref in found.kept} == kept
+
+
+def test_a_new_proxy_restarts_the_mirror_whose_pod_does_not_show_it():
+    def template(proxy):
+        made = render("Repo", {"url": URL, "proxy": proxy, "mirror": {"namespace": "charts"}}, "demo")
+        return made["Deployment"]["spec"]["template"]
+
+    first = template("http://me:hunter2@proxy.example.com")
+
+    assert template("http://me:hunter2@proxy.example.com") == first
+    assert template("http://me:hunter3@proxy.example.com") != first
+    assert "hunter2" not in str(first)
