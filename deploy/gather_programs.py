@@ -14,7 +14,7 @@ def gather(home: Path) -> None:
     cli = programs.pulumi_cli(print)
     for name in CLI_FILES:
         shutil.copy(cli.with_name(name), home / "bin")
-    plugin = home / "plugins" / f"resource-kubernetes-v{programs.PROVIDER_VERSION}"
+    plugin = programs.plugin_folder(home)
     plugin.mkdir(parents=True)
     # Pulumi installs a plugin for its owner alone, and the image runs as another user.
     Path(shutil.copy(programs.kubernetes_provider(print), plugin)).chmod(0o755)

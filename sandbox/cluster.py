@@ -23,8 +23,6 @@ from upkeep.sandbox.processes import Processes
 from upkeep.sandbox.programs import KUBERNETES_VERSION, kubernetes_bin
 from upkeep.sandbox.progress import Say, silent
 
-__all__ = ["Sandbox", "SandboxError", "default_folder"]
-
 _CLUSTER = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "node")
 _KEEPER = "keeper"
 _SECONDS_TO_START = 120

@@ -10,24 +10,9 @@ from tempfile import TemporaryDirectory
 
 from upkeep.sandbox.cache import COMPLETE, cache_folder, entry_folder, fill_once
 from upkeep.sandbox.conda import conda_entry, conda_programs
-from upkeep.sandbox.errors import SetupError
+from upkeep.sandbox.errors import SetupError as SetupError
 from upkeep.sandbox.progress import Say, silent
 from upkeep.sandbox.provider_build import MODULE, MODULE_FILES, build_provider
-
-__all__ = [
-    "KUBERNETES_VERSION",
-    "PROVIDER_VERSION",
-    "PULUMI_VERSION",
-    "SetupError",
-    "conda_programs",
-    "install_provider_plugin",
-    "is_offline",
-    "kubernetes_bin",
-    "kubernetes_provider",
-    "present",
-    "pulumi_cli",
-    "run_program",
-]
 
 KUBERNETES_VERSION = "1.34.3"
 PROVIDER_VERSION = "4.25.0"
@@ -100,6 +85,10 @@ def install_provider_plugin(say: Say = silent) -> None:
         raise SetupError(f"cannot add the Kubernetes provider to {home / 'plugins'}: {error}") from error
 
 
+def plugin_folder(home: Path) -> Path:
+    return home / "plugins" / f"resource-kubernetes-v{PROVIDER_VERSION}"
+
+
 def _own_pulumi() -> Path | None:
     if found := shutil.which("pulumi"):
         own = Path(found).resolve()
@@ -137,7 +126,7 @@ def _pulumi_home() -> Path:
 
 
 def _installed_plugin(home: Path) -> Path | None:
-    folder = home / "plugins" / f"resource-kubernetes-v{PROVIDER_VERSION}"
+    folder = plugin_folder(home)
     unfinished = folder.with_name(f"{folder.name}.partial")
     binary = folder / _PROVIDER_BINARY
     return binary if os.access(binary, os.X_OK) and not unfinished.exists() else None

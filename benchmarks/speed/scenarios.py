@@ -19,9 +19,8 @@ from tests.support.daemon import Daemon
 from tests.support.samples import APP, CHECKOUT, WEB
 from tests.support.waiting import until
 from upkeep.components.api import DEPLOYMENT, NAMESPACE, POD, SECRET, SERVICE, Json
-from upkeep.reconciler.workspace import plugin_folder
 from upkeep.sandbox.cluster import Sandbox
-from upkeep.sandbox.programs import kubernetes_provider, pulumi_cli
+from upkeep.sandbox.programs import kubernetes_provider, plugin_folder, pulumi_cli
 
 WORKERS = 2
 _ROUNDS = 20

@@ -12,7 +12,7 @@ import pytest
 from upkeep.cli.programs import env
 from upkeep.sandbox import programs
 from upkeep.sandbox.cache import fill_once
-from upkeep.sandbox.programs import SetupError
+from upkeep.sandbox.errors import SetupError
 from upkeep.sandbox.progress import silent
 
 GO_THAT_BUILDS = 'while [ $# -gt 0 ]; do [ "$1" = -o ] && echo built > "$2"; shift; done; true'

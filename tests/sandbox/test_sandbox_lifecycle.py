@@ -12,7 +12,8 @@ from typer.testing import CliRunner
 from tests.sandbox.sandbox_driver import Kubectl, eventually, has_ended
 from upkeep.cli.sandbox import app
 from upkeep.sandbox import control_plane
-from upkeep.sandbox.cluster import Sandbox, SandboxError
+from upkeep.sandbox.cluster import Sandbox
+from upkeep.sandbox.errors import SandboxError
 from upkeep.sandbox.processes import Processes
 
 # A guest with a worker in a session of its own, as the daemon has.

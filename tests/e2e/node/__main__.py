@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from tests.e2e.node import network, product_image, requirements
 from tests.e2e.node.cgroups import own_cgroups
 from upkeep.sandbox import programs
+from upkeep.sandbox.errors import SetupError
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECONDS_TO_REPORT = 5
@@ -27,7 +28,7 @@ def main(arguments):
             _fetch_programs()
             if _selects(arguments, _USES_THE_IMAGE):
                 product_image.build(Path(name, product_image.ARCHIVE), print)
-        except programs.SetupError as error:
+        except SetupError as error:
             sys.exit(f"The real node cannot run: {error}.")
         pytest = [sys.executable, "-m", "pytest", "--override-ini=testpaths=tests/e2e", *arguments]
         return _run_inside(Path(name), groups, pytest)

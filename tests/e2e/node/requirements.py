@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from upkeep.sandbox.cache import cache_folder
-from upkeep.sandbox.programs import conda_programs
+from upkeep.sandbox.conda import conda_programs
 from upkeep.sandbox.progress import silent
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
