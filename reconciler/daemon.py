@@ -165,7 +165,7 @@ class _Daemon:
 
 
 def _check_selector(client: Client, namespace: str, selector: str) -> None:
-    """The API server is the judge of its own syntax."""
+    """`Scope` checks its shape with no cluster. The server has more rules, and would refuse every watch for them."""
     try:
         if selector:
             client.select(SECRET, namespace, selector, f"metadata.name={KEY_SECRET}")

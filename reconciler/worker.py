@@ -98,7 +98,6 @@ class Worker:
         return not (sizes and all(sizes)) or sum(sizes) > _MOST_RESIDENT_BYTES
 
     def _start(self) -> Connection:
-        self.retire()
         self._folder.mkdir(exist_ok=True)
         # The rest stays, because a kubeconfig's credential plugin may need it.
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "UPKEEP_"))}
