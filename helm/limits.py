@@ -13,6 +13,8 @@ NESTING = 32
 ALIAS_BYTES = 32 * MIB
 """All the text that YAML anchors hold and aliases repeat."""
 ARCHIVE_BYTES = 100 * MIB
+UNPACKED_BYTES = 256 * MIB
+"""Of an archive that has no digest, which is unpacked to check it."""
 DOCUMENT_BYTES = 4 * MIB
 """A manifest, a config, a page of tags, a token or a provenance file."""
 PAGES = 1000

@@ -11,12 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
+from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Entry
 from upkeep.helm.mirror.folder import Copy
 from upkeep.helm.reading import Repository
-
-_MAX_UNPACKED_MIB = 256
 
 
 def is_copy_of(entry: Entry, copy: Copy) -> bool:
@@ -75,9 +74,9 @@ def _require_chart(archive: BinaryIO) -> None:
     try:
         with gzip.open(archive) as unpacked:
             # Only reading to the end checks gzip's own checksum.
-            while unpacked.read(1 << 20):
-                if unpacked.tell() > _MAX_UNPACKED_MIB << 20:
-                    raise HelmError(f"the archive unpacks to more than {_MAX_UNPACKED_MIB} MiB")
+            while unpacked.read(limits.MIB):
+                if unpacked.tell() > limits.UNPACKED_BYTES:
+                    raise HelmError(f"the archive unpacks to more than {limits.size(limits.UNPACKED_BYTES)}")
             unpacked.seek(0)
             with tarfile.open(fileobj=unpacked, mode="r|") as members:
                 if not any(re.fullmatch(r"[^/]+/Chart\.yaml", member.name) for member in members):

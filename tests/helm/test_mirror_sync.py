@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from tests.support.upstream import Upstream, chart_archive
+from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
 from upkeep.helm.mirror import syncing
 from upkeep.helm.selection import Selection
@@ -225,6 +226,17 @@ def test_a_malformed_archive_or_an_endless_url_stops_no_other_chart(upstream, mi
     report = mirror.sync()
 
     assert [skip.chart for skip in (*report.failed, *report.listing.skipped)] == ["db", "long"]
+    assert mirror.served() == {("web", "1.0.0"): good}
+
+
+def test_an_archive_without_a_digest_may_unpack_only_to_the_limit(upstream, mirror, monkeypatch):
+    good = upstream.add_chart("web", "1.0.0")
+    upstream.add_chart("db", "1.0.0", digest=None)
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 100)
+
+    report = mirror.sync()
+
+    assert report.failed == [("db", "1.0.0", "archive: the archive unpacks to more than 100 bytes")]
     assert mirror.served() == {("web", "1.0.0"): good}
 
 
