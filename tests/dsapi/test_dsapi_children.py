@@ -136,7 +136,7 @@ def test_a_failed_job_stalls_and_the_masters_image_is_warned_of():
     ("datasource", "spec", "message"),
     [
         ({"password": None}, {}, "spec.datasource: needs exactly one of password, password_secret"),
-        ({}, {"version": 3.1}, "spec.version: must be an image tag in quotes"),
+        ({}, {"version": 3.1}, "spec.version: must be text; put the value in quotes"),
         ({}, {"replicas": 8}, "spec.replicas: must be less than or equal to 7"),
         ({}, {"nodePort": 30100}, "spec.nodePort: unknown field; did you mean node_port"),
     ],
