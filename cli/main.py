@@ -21,6 +21,7 @@ from upkeep.cli import (
     project,
     requests,
     sandbox,
+    stack,
     status,
 )
 from upkeep.cli.errors import CommandError
@@ -41,6 +42,7 @@ app.command()(status.status)
 app.command()(requests.sync)
 app.command()(requests.pause)
 app.command()(requests.resume)
+app.command()(stack.stack)
 app.command()(doctor.doctor)
 app.command()(installation.manifests)
 app.command()(project.init)

@@ -24,6 +24,9 @@ class Format(StrEnum):
     JSON = "json"
 
 
+Output = Annotated[Format, typer.Option("--output", "-o", envvar="UPKEEP_OUTPUT", help="The output format.")]
+
+
 def status(
     target: Annotated[
         list[str] | None,
@@ -36,9 +39,7 @@ def status(
         bool, typer.Option("--all-namespaces", "-A", envvar="UPKEEP_ALL_NAMESPACES", help="List every namespace.")
     ] = False,
     watch: Annotated[bool, typer.Option("--watch", "-w", envvar="UPKEEP_WATCH", help="Keep printing changes.")] = False,
-    output: Annotated[
-        Format, typer.Option("--output", "-o", envvar="UPKEEP_OUTPUT", help="The output format.")
-    ] = Format.TEXT,
+    output: Output = Format.TEXT,
     context: Context = None,
     state_namespace: StateNamespace = STATE_NAMESPACE,
 ) -> None:

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from upkeep.cli.terminal import Columns, console, plain
 from upkeep.components.health import State
+from upkeep.reconciler.last_run import LastRun
 from upkeep.reconciler.remote.details import Details, Part
 from upkeep.reconciler.remote.summaries import Summary
 
@@ -65,6 +66,12 @@ def readiness(summary: Summary) -> Text:
     return plain(str(summary.ready), _COLOURS[summary.state])
 
 
+def described(run: LastRun) -> Text:
+    result = plain("failed", "red") if run.error else plain("succeeded")
+    facts = f", {_age(run.started)} ago ({run.cause}, {run.seconds:g} s)"
+    return plain("Last run: ") + result + plain(f"{facts}: {run.error}" if run.error else facts)
+
+
 def _row(summary: Summary) -> list[Text]:
     # That all is well takes no more words.
     message = summary.message if not summary.ready or "warning: " in summary.message else ""
@@ -82,7 +89,7 @@ def _branches(details: Details) -> Iterator[Branch]:
     yield _section("Children", [*(_part(child, details.namespace) for child in details.children), *counts])
     yield _section("Conditions", _aligned(_conditions(details)))
     if run := details.last_run:
-        yield plain(f"Last run: {run.result}, {_age(run.time)} ago"), ()
+        yield described(run), ()
     yield _section("Events", _aligned(_events(details)))
     if details.unreadable:
         yield plain(f"Not shown, since you may not read them: {', '.join(details.unreadable)}", "yellow"), ()

@@ -100,9 +100,11 @@ class Client:
     def create(self, api: Api, document: Json) -> Json:
         return self._call("POST", _path(api, document["metadata"].get("namespace", "")), document)
 
-    def replace(self, api: Api, document: Json, subresource: str = "") -> Json:
+    def replace(self, api: Api, document: Json, subresource: str = "", *, dry_run: bool = False) -> Json:
         """Fails with 409 unless the document's resourceVersion is still current."""
-        return self._call("PUT", _path(*Ref.to(api, document), subresource), document)
+        return self._call(
+            "PUT", _path(*Ref.to(api, document), subresource), document, {"dryRun": "All"} if dry_run else {}
+        )
 
     def patch(self, ref: Ref, changes: Json) -> Json:
         return self._call("PATCH", _path(*ref), changes, content_type="application/merge-patch+json")
@@ -116,10 +118,10 @@ class Client:
         version = seen["metadata"]["resourceVersion"]
         return self.patch(Ref.to(api, seen), {"metadata": {"resourceVersion": version, **changes}})
 
-    def rehearse(self, api: Api, manifest: Json) -> None:
-        """Ask whether the server would accept the manifest. Nothing is stored."""
+    def rehearse(self, api: Api, manifest: Json) -> Json:
+        """What the server would make of the manifest. Nothing is stored."""
         query = {"dryRun": "All", "force": "true", "fieldManager": FIELD_MANAGER}
-        self._call("PATCH", _path(*Ref.to(api, manifest)), manifest, query, "application/apply-patch+yaml")
+        return self._call("PATCH", _path(*Ref.to(api, manifest)), manifest, query, "application/apply-patch+yaml")
 
     def delete(self, api: Api, seen: Json) -> None:
         """Delete exactly the object that was `seen`, never a later one of the same name."""

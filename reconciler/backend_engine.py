@@ -13,7 +13,7 @@ from upkeep.components.documents import compact, dig
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.locks import locks_in
 from upkeep.reconciler.runs import Export, Fault, Outcome, Remove, Toolchain, Update
-from upkeep.reconciler.transcript import cause_in
+from upkeep.reconciler.transcript import cause_in, log_in
 from upkeep.reconciler.workspace import PROJECT, PROVIDER_CONFIG, cli_environment, inline, install_programs
 
 _SIGNS = {
@@ -44,14 +44,13 @@ class BackendEngine:
             (self._work / "Pulumi.yaml").write_text(json.dumps({"name": PROJECT, "runtime": "python"}))
             if isinstance(request, Export):
                 return Outcome(self._export(request.stack))
-            self._change_past_own_locks(request)
-            return Outcome()
+            return Outcome(log=log_in(self._backend.redacted(self._change_past_own_locks(request))))
         except auto.ConcurrentUpdateError as error:
             return Outcome(error=", ".join(map(str, locks_in(str(error)))) or "another update", fault=Fault.LOCKED)
         except auto.CommandError as error:
             transcript = self._backend.redacted(str(error))
             fault = next((fault for sign, fault in _SIGNS.items() if sign in transcript), None)
-            return Outcome(error=cause_in(transcript), fault=fault)
+            return Outcome(error=cause_in(transcript), fault=fault, log=log_in(transcript))
         finally:
             shutil.rmtree(self._work, ignore_errors=True)
 
@@ -64,16 +63,16 @@ class BackendEngine:
         deployment = exported.pop("deployment", None)
         return exported | {"checkpoint": {"latest": deployment}}
 
-    def _change_past_own_locks(self, request: Update | Remove) -> None:
+    def _change_past_own_locks(self, request: Update | Remove) -> str:
         try:
-            self._change(request)
+            return self._change(request)
         except auto.ConcurrentUpdateError as error:
             locks = locks_in(str(error))
             # Pulumi can only clear them all.
             if not (locks and all(lock.is_left_by(request.unfinished) for lock in locks)):
                 raise
             self._unlock(request.stack)
-            self._change(request)
+            return self._change(request)
 
     def _unlock(self, stack: str) -> None:
         try:
@@ -85,12 +84,13 @@ class BackendEngine:
             self._pulumi("stack", "rename", stack, "--stack", spare)
             self._pulumi("cancel", "--yes", "--stack", stack)
 
-    def _change(self, request: Update | Remove) -> None:
+    def _change(self, request: Update | Remove) -> str:
+        """Returns Pulumi's transcript."""
         if isinstance(request, Remove):
             # What it still lists is gone, or is meant to stay.
             with suppress(auto.StackNotFoundError):
                 self._workspace.remove_stack(request.stack, force=True)
-            return
+            return ""
 
         salt = dig(request.checkpoint, "checkpoint", "latest", "secrets_providers", "state", "salt")
         settings = compact(encryptionsalt=salt, config=PROVIDER_CONFIG)
@@ -102,9 +102,9 @@ class BackendEngine:
             self._import(request.stack, request.checkpoint)
         stack = auto.Stack.select(request.stack, self._workspace)
         if request.program:
-            stack.up(program=inline(request.program), color="never", suppress_outputs=True, show_secrets=False)
-        else:
-            stack.destroy(color="never", show_secrets=False)
+            program = inline(request.program)
+            return stack.up(program=program, color="never", suppress_outputs=True, show_secrets=False).stdout
+        return stack.destroy(color="never", show_secrets=False).stdout
 
     def _import(self, stack: str, checkpoint: Json) -> None:
         head = {key: value for key, value in checkpoint.items() if key != "checkpoint"}

@@ -18,7 +18,7 @@ def converge(runner: Runner, wanted: Wanted) -> Plan | None:
     state = runner.states.load(wanted.subject)
     if take_over(runner.client, wanted.subject, wanted.seen) - wanted.seen.keys():
         return None  # The watches will report them, and the next pass renders with their ports and volumes in view.
-    owned = _read_owned(runner.client, wanted, list(state.recorded))
+    owned = read_owned(runner.client, wanted, list(state.recorded))
     children = [with_live_fields(child, owned.get(child.ref)) for child in wanted.children]
     whole = make_plan(wanted, owned, state.stamp)
 
@@ -43,7 +43,7 @@ def converge(runner: Runner, wanted: Wanted) -> Plan | None:
     return whole if worth_a_run or stopping else None
 
 
-def _read_owned(client: Client, wanted: Wanted, recorded: list[Ref]) -> dict[Ref, Json]:
+def read_owned(client: Client, wanted: Wanted, recorded: list[Ref]) -> dict[Ref, Json]:
     children = {child.ref: child for child in wanted.children}
     needed = [*children, *sorted(wanted.held, key=str)]
     owned = {}

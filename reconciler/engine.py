@@ -14,7 +14,7 @@ from upkeep.reconciler.checkpoint import resources
 from upkeep.reconciler.key_service import KEYS_URL, KeyService
 from upkeep.reconciler.lean_sdk import trim_sdk
 from upkeep.reconciler.runs import Outcome, Run, Toolchain
-from upkeep.reconciler.transcript import cause_in
+from upkeep.reconciler.transcript import cause_in, log_in
 from upkeep.reconciler.warm_provider import WarmProvider
 from upkeep.reconciler.workspace import PROJECT, PROVIDER_CONFIG, cli_environment, inline, install_programs
 
@@ -46,12 +46,12 @@ class Engine:
             stack = _PrivateStack(run.stack, self._workspace(run), run.checkpoint)
             try:
                 if run.program:
-                    stack.up(program=inline(run.program), color="never", suppress_outputs=True)
+                    transcript = stack.up(program=inline(run.program), color="never", suppress_outputs=True).stdout
                 else:
-                    stack.destroy(color="never")
+                    transcript = stack.destroy(color="never").stdout
             except auto.CommandError as error:
-                return Outcome(stack.checkpoint(), cause_in(str(error)))
-            return Outcome(stack.checkpoint())
+                return Outcome(stack.checkpoint(), cause_in(str(error)), log=log_in(str(error)))
+            return Outcome(stack.checkpoint(), log=log_in(transcript))
         finally:
             shutil.rmtree(self._work, ignore_errors=True)
 

@@ -2,9 +2,11 @@
 
 import socket
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from upkeep.components.api import Json
+from upkeep.kube.client import ApiError
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.checkpoint import recorded_children, without_sources
 from upkeep.reconciler.errors import BlockedError, ConvergeError
@@ -39,6 +41,10 @@ class InSecrets:
     def save(self, state: StoredState, outcome: Outcome, stamp: Stamp | None) -> None:
         if outcome.checkpoint:
             self.store.save(replace(state, checkpoint=without_sources(outcome.checkpoint), stamp=stamp, unfinished={}))
+            return
+        # The run was killed, and only its record is new. Its own error matters more than a failure here.
+        with suppress(ApiError):
+            self.store.save(state)
 
     def discard(self, id_: StackId) -> None:
         self.store.delete(id_)

@@ -1,21 +1,31 @@
 """The view of the cluster that a kind's pure functions are given."""
 
 from collections.abc import Mapping
+from typing import Protocol
 
 from upkeep.components.api import Api, Json
 from upkeep.components.child import Ref
 from upkeep.components.feed import Progress
 from upkeep.kube.client import Client
 from upkeep.kube.workloads import labelled_pods, last_creation_failure
-from upkeep.reconciler.cache import Cache
 from upkeep.reconciler.ownership import may_write
 from upkeep.reconciler.subject import Subject
+
+
+class Source(Protocol):
+    """The daemon's cache, or reads that stand in for it."""
+
+    def children(self, subject: Ref) -> dict[Ref, Json]: ...
+
+    def lookup(self, subject: Ref, ref: Ref) -> Json | None: ...
+
+    def record_count(self, subject: Ref) -> int: ...
 
 
 class LiveView:
     """A snapshot, so that the plan and the status of one pass rest on the same facts."""
 
-    def __init__(self, client: Client, cache: Cache, subject: Subject) -> None:
+    def __init__(self, client: Client, cache: Source, subject: Subject) -> None:
         self.owned = {ref: live for ref, live in cache.children(subject.ref).items() if may_write(subject, live)}
         self.looked_up: dict[Ref, Json | None] = {}
         self.progress = Progress()

@@ -23,8 +23,8 @@ class PlainEngine:
         self._folder.mkdir()
         try:
             update = Update(run.stack, {}, run.checkpoint, pruned=True, program=run.program)
-            error = self._engine.run(update).error
+            updated = self._engine.run(update)
             exported = self._engine.run(Export(run.stack))
-            return replace(exported, error=error or exported.error, fault=None)
+            return replace(exported, error=updated.error or exported.error, fault=None, log=updated.log)
         finally:
             shutil.rmtree(self._folder, ignore_errors=True)

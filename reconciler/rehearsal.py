@@ -21,7 +21,7 @@ def rehearse(
         try:
             live = owned.get(child.ref)
             if live and is_spent(child, live):
-                _rehearse_successor(client, child)
+                rehearse_successor(client, child)
             else:
                 _rehearse_one(client, child, live, dig(recorded.get(child.ref), "inputs"))
         except ApiError as error:
@@ -39,7 +39,7 @@ def is_invalid(error: ApiError | str) -> bool:
     return (" is invalid: " in text and "already allocated" not in text) or "failed to create typed patch" in text
 
 
-def _rehearse_successor(client: Client, child: Child) -> None:
+def rehearse_successor(client: Client, child: Child) -> None:
     """A running Pod is not stopped for one that could never be made."""
     try:
         client.rehearse(child.api, child.marked(name=f"{child.ref.name}.next").manifest)

@@ -1,8 +1,9 @@
 """One engine run over one stack, from the state that can be trusted."""
 
 import logging
+import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from upkeep.components.api import CLAIM, POD, Json
 from upkeep.components.child import Ref, rendering_of
@@ -12,12 +13,13 @@ from upkeep.reconciler.checkpoint import forgetting
 from upkeep.reconciler.drift import amended_by_kubectl
 from upkeep.reconciler.errors import ConvergeError, RefusedError
 from upkeep.reconciler.keeping import InBackend, InSecrets
+from upkeep.reconciler.last_run import LoggedRun
 from upkeep.reconciler.metrics import ENGINE_RUNS, ENGINE_SECONDS
 from upkeep.reconciler.planning import Cause, Plan, Wanted
 from upkeep.reconciler.rehearsal import is_invalid
 from upkeep.reconciler.runs import Program
 from upkeep.reconciler.state import StackId, Stamp, StateStore, StoredState
-from upkeep.reconciler.status import shorten
+from upkeep.reconciler.status import shorten, timestamp
 from upkeep.reconciler.subject import Subject, is_terminating, title
 from upkeep.reconciler.worker import Worker
 
@@ -80,12 +82,15 @@ class Runner:
         untrusted = {entry["urn"] for ref, entry in state.recorded.items() if ref not in trusted}
         log.debug("%s: running the engine (%s)", title(subject.ref), " ".join([cause, state.id.stack]).strip())
         ENGINE_RUNS.labels(subject.kind.api.kind, cause).inc()
+        started, clock = timestamp(), time.monotonic()
         with ENGINE_SECONDS.labels(subject.kind.api.kind).time():
             state, outcome = self.states.run(state, forgetting(state.checkpoint, untrusted), program)
         error = shorten(outcome.error or "")
         if error:
             stamp = stamp._replace(refusal=error) if stamp and is_invalid(error) else None
-        self.states.save(state, outcome, stamp)
+        seconds = round(time.monotonic() - clock, 2)
+        record = LoggedRun(started=started, seconds=seconds, cause=cause.value, error=error or None, log=outcome.log)
+        self.states.save(replace(state, last_run=record), outcome, stamp)
         if error:
             raise RefusedError("InvalidSpec", error) if stamp else ConvergeError("RunFailed", error)
 

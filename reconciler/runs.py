@@ -85,3 +85,4 @@ class Outcome:
     """None if the run left nothing that can be trusted."""
     error: str | None = None
     fault: Fault | None = None
+    log: str = ""

@@ -16,6 +16,7 @@ from upkeep.components.documents import compact, dig, digest
 from upkeep.kube.client import Client
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.errors import BlockedError
+from upkeep.reconciler.last_run import LAST_RUN, LoggedRun, last_run_in
 from upkeep.reconciler.locks import Unfinished
 from upkeep.reconciler.state_key import FORMAT, FORMAT_VERSION, KEY_SECRET, STATE_OF
 from upkeep.reconciler.subject import title
@@ -79,6 +80,7 @@ class StoredState:
     unfinished: Unfinished = field(default_factory=dict)
     recorded: dict[Ref, Json] = field(default_factory=dict)
     """Each child's entry in the checkpoint."""
+    last_run: LoggedRun | None = None
 
 
 class StateStore:
@@ -99,18 +101,18 @@ class StateStore:
         if (secret := state.secret) is None:
             return state
         self._require_ours(secret)
-        packed = base64.b64decode(dig(secret, "data", "checkpoint", default=""))
-        if not self._is_sealed(secret) or _annotations(secret).get(_CHECKSUM) != _checksum(packed):
+        if not self._is_sealed(secret) or is_damaged(secret):
             self._set_aside(id_, secret)
             return state
-        checkpoint = json.loads(gzip.decompress(packed)) if packed and not self.backend else None
+        checkpoint = None if self.backend else checkpoint_in(secret)
         return replace(state, checkpoint=checkpoint, stamp=self.stamp_of(secret))
 
     def peek(self, id_: StackId) -> StoredState:
         """Only what is of use however damaged the rest may be."""
         secret = self._get(id_)
         marks = re.findall(r"([^\s=]+)=([0-9]{1,12})\b", _annotations(secret).get(_UNFINISHED, ""))
-        return StoredState(id_, secret, unfinished={host: int(since) for host, since in marks})
+        unfinished = {host: int(since) for host, since in marks}
+        return StoredState(id_, secret, unfinished=unfinished, last_run=last_run_in(secret))
 
     def save(self, state: StoredState) -> StoredState:
         """Fails with 409 if someone else has written the state since it was loaded."""
@@ -125,7 +127,8 @@ class StateStore:
             _UNFINISHED: " ".join(f"{host}={since}" for host, since in state.unfinished.items()),
             **dict(zip(_STAMP, state.stamp or (), strict=False)),
         }
-        secret = self._secret(state.id, {"checkpoint": base64.b64encode(packed).decode()} if packed else {})
+        data = {"checkpoint": base64.b64encode(packed).decode(), LAST_RUN: state.last_run and state.last_run.packed()}
+        secret = self._secret(state.id, {key: value for key, value in data.items() if value})
         secret["metadata"]["annotations"] |= {key: value for key, value in notes.items() if value}
         secret["metadata"]["annotations"][_SEAL] = self._seal(secret)
         return replace(state, secret=self._write(secret, state.secret))
@@ -188,14 +191,6 @@ class StateStore:
         return hmac.new(self.passphrase.encode(), json.dumps(covered).encode(), "sha256").hexdigest()
 
 
-def run_result(secret: Json) -> str:
-    """How the run that last saved this state ended, by the metadata alone."""
-    notes, (fingerprint, _, refusal) = _annotations(secret), _STAMP
-    if _UNFINISHED in notes:
-        return "unfinished"
-    return "succeeded" if fingerprint in notes and refusal not in notes else "failed"
-
-
 def require_known_format(secret: Json) -> None:
     version = _annotations(secret).get(FORMAT, "")
     if re.fullmatch(r"[0-9]{1,4}", version) and int(version) > FORMAT_VERSION:
@@ -203,6 +198,23 @@ def require_known_format(secret: Json) -> None:
             f"the state in Secret {_place(secret)} has format {version}, and this upkeep reads up to {FORMAT_VERSION}"
         )
         raise BlockedError("StateTooNew", f"{message}; upgrade upkeep")
+
+
+def is_damaged(secret: Json) -> bool:
+    return _annotations(secret).get(_CHECKSUM) != _checksum(_packed(secret))
+
+
+def is_in_backend(secret: Json) -> bool:
+    return _BACKEND in _annotations(secret)
+
+
+def checkpoint_in(secret: Json) -> Json | None:
+    """Of a Secret that is not damaged."""
+    return json.loads(gzip.decompress(packed)) if (packed := _packed(secret)) else None
+
+
+def _packed(secret: Json) -> bytes:
+    return base64.b64decode(dig(secret, "data", "checkpoint", default=""))
 
 
 def _place(secret: Json) -> str:

@@ -1,4 +1,4 @@
-"""Finds the cause of a failure in Pulumi's transcript."""
+"""Reads Pulumi's transcript: the cause of a failure, and what is worth keeping."""
 
 import re
 
@@ -8,6 +8,15 @@ _PREAMBLE = re.compile(
     r"^(?:.*?(?:was not successfully created by the Kubernetes API server|failed to fully initialize or become live)"
     r"\s*:\s*)?(?:Server-Side Apply .*?:\s*)?"
 )
+_FILLER = re.compile(r"@ \w+\.+| code: -?\d+|\s*(std(out|err):)?\s*")
+_LONGEST_LOG = 16 * 2**10
+
+
+def log_in(transcript: str) -> str:
+    """Its end, less the progress dots and the SDK's framing."""
+    lines = [re.sub(r"^ std(out|err): ", "", line.rstrip()) for line in transcript.splitlines()]
+    log = "\n".join(line for line in lines if not _FILLER.fullmatch(line))
+    return log if len(log) <= _LONGEST_LOG else f"…{log[-_LONGEST_LOG:]}"
 
 
 def cause_in(transcript: str) -> str:

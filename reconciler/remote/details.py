@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from upkeep.components.api import CLAIM, DEPLOYMENT, EVENT, JOB, POD, SECRET, SERVICE, STATEFUL_SET, Api, Json
-from upkeep.components.child import FIELD_MANAGER, OWNER_UID
+from upkeep.components.child import OWNER_UID
 from upkeep.components.documents import dig
 from upkeep.components.health import Condition
 from upkeep.components.model import Model
 from upkeep.kube.client import ApiError, Client
+from upkeep.reconciler.last_run import LastRun
+from upkeep.reconciler.remote.stack import latest_run
 from upkeep.reconciler.remote.summaries import Summary, summarise
-from upkeep.reconciler.state import StackId, run_result
-from upkeep.reconciler.state_key import STATE_OF
 from upkeep.reconciler.subject import Subject, is_terminating
 
 _EVENTS_SHOWN = 10
@@ -35,17 +35,12 @@ class Event(Model):
     count: int
 
 
-class Run(Model):
-    time: str
-    result: str
-
-
 class Details(Summary):
     conditions: list[Condition] = []
     children: list[Part] = []
     records: dict[str, int] = {}
     """How many of each type a feed has made. There may be thousands."""
-    last_run: Run | None = None
+    last_run: LastRun | None = None
     events: list[Event] = []
     unreadable: list[str] = []
     """The types that are left out for lack of a right."""
@@ -83,7 +78,7 @@ def details(client: Client, subject: Subject, state_namespace: str) -> Details:
             warnings = client.select(EVENT, namespace, fields="type=Warning")
             events += [event for event in warnings if event["involvedObject"].get("uid") in uids]
     with if_allowed(f"{SECRET.plural} in {state_namespace}"):
-        last_run = _last_run(client, subject, state_namespace)
+        last_run = latest_run(client, subject, state_namespace)
     conditions = dig(subject.document, "status", "conditions", default=[])
     return Details(
         **dict(summarise(subject)),
@@ -103,20 +98,6 @@ def owned(client: Client, subject: Subject, api: Api) -> list[Json]:
     metadata_only = api == SECRET or api in subject.kind.record_apis
     pages = client.pages(api, subject.ref.namespace, f"{OWNER_UID}={subject.uid}", metadata_only)
     return [item for page in pages for item in page["items"]]
-
-
-def _last_run(client: Client, subject: Subject, state_namespace: str) -> Run | None:
-    """Each run saves its stack's state, and the API server notes when."""
-    pages = client.pages(SECRET, state_namespace, f"{STATE_OF}={subject.uid}", metadata_only=True)
-    runs = [
-        Run(time=write["time"], result=run_result(secret))
-        for page in pages
-        for secret in page["items"]
-        if (id_ := StackId.of(subject.ref, secret)) and not id_.is_set_aside
-        for write in secret["metadata"].get("managedFields", [])
-        if write["manager"] == FIELD_MANAGER
-    ]
-    return max(runs, key=lambda run: run.time, default=None)
 
 
 def _pods_of(client: Client, api: Api, child: Json) -> list[Json]:

@@ -93,7 +93,7 @@ def test_damage_of_any_sort_is_mended_with_no_edit_and_no_child_changes(cluster,
         state = states.get(SECRET, state_name)
         assert dig(state, "metadata", "labels") == good["metadata"]["labels"], damage
         assert lasting(state) == lasting(good), damage
-        return state["data"].keys() == {"checkpoint"} and not state.get("immutable")
+        return state["data"].keys() == {"checkpoint", "last-run"} and not state.get("immutable")
 
     for damage in damages:
         states.patch(SECRET, state_name, **damage)

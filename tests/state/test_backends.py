@@ -67,7 +67,7 @@ def test_a_team_sees_the_stacks_in_a_bucket_once_it_can_be_reached(own_sandbox, 
         assert team.stacks() == [full_name(app)]
         assert team.history(app) == [("update", "succeeded")] * 2
         assert uid(own_cluster.get(SERVICE, "web")) in json.dumps(team.export(app))
-        assert "data" not in state_of(own_cluster, app)
+        assert list(state_of(own_cluster, app)["data"]) == ["last-run"]
 
         own_cluster.delete(APP, "web")
         own_cluster.gone(APP, "web")
@@ -83,7 +83,7 @@ def test_moving_to_a_backend_and_back_loses_nothing_and_a_restart_needs_no_backe
     service, pods = own_cluster.get(SERVICE, "web"), own_cluster.pod_uids(None)
 
     with start(folder.as_uri()):
-        until(lambda: "data" not in state_of(own_cluster, app))
+        until(lambda: "checkpoint" not in state_of(own_cluster, app).get("data", {}))
     assert uid(service) in (folder / ".pulumi/stacks/upkeep" / f"{stack_name(app)}.json").read_text()
     assert own_cluster.pod_uids(None) == pods
 

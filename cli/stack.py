@@ -1,0 +1,104 @@
+"""`upkeep stack`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from upkeep.cli import targets
+from upkeep.cli.errors import CommandError, UsageError
+from upkeep.cli.manifests import Config
+from upkeep.cli.programs import say
+from upkeep.cli.status import Format, Output
+from upkeep.cli.targets import STATE_NAMESPACE, Cluster, Context, Namespace, StateNamespace, Target
+
+if TYPE_CHECKING:
+    from upkeep.components.api import Json
+    from upkeep.reconciler.subject import Subject
+    from upkeep.stacks.manifests import Environment
+
+
+def stack(
+    target: Target,
+    file: Annotated[
+        Path | None,
+        typer.Option(
+            "--filename", "-f", envvar="UPKEEP_FILENAME", help="Preview this edited manifest; - is standard input."
+        ),
+    ] = None,
+    config: Config = None,
+    namespace: Namespace = None,
+    output: Output = Format.TEXT,
+    context: Context = None,
+    state_namespace: StateNamespace = STATE_NAMESPACE,
+) -> None:
+    """Show an object's Pulumi stack and last run, or preview an edit to it."""
+    from upkeep.reconciler.errors import ConvergeError, RefusedError
+
+    with targets.connected(context, namespace) as cluster:
+        subject = targets.find(cluster, target)
+        try:
+            if file:
+                _preview(cluster, subject, file, config, output)
+            else:
+                _show(cluster, subject, state_namespace, output)
+        except ConvergeError as error:
+            raise (UsageError if isinstance(error, RefusedError) else CommandError)(str(error)) from None
+
+
+def _show(cluster: Cluster, subject: "Subject", state_namespace: str, output: Format) -> None:
+    from upkeep.cli.stack_view import print_stack
+    from upkeep.reconciler.remote.stack import read_stack
+
+    if (found := read_stack(cluster.client, subject, state_namespace)) is None:
+        raise CommandError(
+            f"namespace {state_namespace} holds no stack of {subject.ref}: it has had no run yet, and `upkeep status`"
+            " says why, or its daemon has another --state-namespace"
+        )
+    if output is Format.JSON:
+        typer.echo(found.model_dump_json(by_alias=True, indent=2))
+    else:
+        print_stack(found)
+
+
+def _preview(cluster: Cluster, subject: "Subject", file: Path, config: Path | None, output: Format) -> None:
+    from upkeep.cli.changes import as_json, print_changes
+    from upkeep.components.model import InvalidSpecError
+    from upkeep.kube.client import ApiError
+    from upkeep.reconciler.rehearsal import is_invalid
+    from upkeep.reconciler.remote.foresight import foresee
+    from upkeep.reconciler.subject import title
+    from upkeep.stacks.changes import by_app
+    from upkeep.stacks.manifests import ManifestError, load, load_settings
+
+    try:
+        settings = load_settings(config)
+        manifest = _manifest_of(subject, load([file], settings), file)
+        seen = foresee(cluster.client, subject, manifest, settings.get(subject.kind.api.kind))
+    except (InvalidSpecError, ManifestError) as error:
+        raise UsageError(str(error)) from None
+    except ApiError as error:
+        raise (UsageError(str(error)) if is_invalid(error) else error) from None
+    apps = by_app((title(subject.ref), change) for change in seen.changes)
+    if output is Format.JSON:
+        typer.echo(json.dumps({"apps": as_json(apps), "warnings": seen.warnings}, indent=2))
+        return
+    print_changes(apps)
+    for warning in seen.warnings:
+        say(f"warning: {warning}")
+
+
+def _manifest_of(subject: "Subject", environment: "Environment", file: Path) -> "Json":
+    from upkeep.components.documents import dig
+    from upkeep.reconciler.subject import title
+
+    if environment.config_keys:
+        raise UsageError(f"{file}: fromConfig is for static stacks; give the daemon a reference to a Secret")
+    ref = subject.ref
+    for entry in environment.apps:
+        elsewhere = ref.namespace and dig(entry.document, "metadata", "namespace") not in (None, ref.namespace)
+        if (entry.kind.api, entry.app.name) == (ref.api, ref.name) and not elsewhere:
+            return entry.document
+    held = ", ".join(entry.title for entry in environment.apps) or "no app"
+    raise UsageError(f"{file}: has no manifest of {title(ref)}; it holds {held}")

@@ -1,0 +1,77 @@
+"""Reads an object's stack from its state Secrets, without the key and without a write."""
+
+from typing import Any
+
+from upkeep.components.api import SECRET, Json
+from upkeep.components.child import Ref
+from upkeep.components.model import Model
+from upkeep.kube.client import Client
+from upkeep.reconciler.checkpoint import resources
+from upkeep.reconciler.last_run import LoggedRun, last_run_in
+from upkeep.reconciler.state import StackId, checkpoint_in, is_damaged, is_in_backend, require_known_format
+from upkeep.reconciler.state_key import STATE_OF
+from upkeep.reconciler.subject import Subject
+from upkeep.stacks.changes import shown
+
+
+class Resource(Model):
+    type: str
+    name: str
+    """Its logical name."""
+    id: str | None = None
+
+
+class Stack(Model):
+    name: str
+    secret: str
+    in_backend: bool
+    resources: list[Resource] | None
+    """None where the checkpoint is in a backend, or is damaged."""
+    outputs: dict[str, Any] = {}
+    other_stacks: list[str]
+    last_run: LoggedRun | None = None
+
+
+def read_stack(client: Client, subject: Subject, state_namespace: str) -> Stack | None:
+    """The main one or, for a Repo with no mirror, the first of its catalog. A later format is a `BlockedError`."""
+    ids = sorted(_written_at(client, subject, state_namespace), key=lambda id_: id_.stack)
+    secret = client.get(Ref(SECRET, state_namespace, ids[0].secret_name)) if ids else None
+    if secret is None:
+        return None
+    require_known_format(secret)
+    entries = None if is_in_backend(secret) or is_damaged(secret) else resources(checkpoint_in(secret))
+    root = next((entry for entry in entries or () if entry["type"] == "pulumi:pulumi:Stack"), {})
+    return Stack(
+        name=ids[0].name,
+        secret=f"{state_namespace}/{ids[0].secret_name}",
+        in_backend=is_in_backend(secret),
+        resources=None if entries is None else [_resource(entry) for entry in entries if not _is_plumbing(entry)],
+        outputs=shown(root.get("outputs", {})),
+        other_stacks=[id_.name for id_ in ids[1:]],
+        last_run=latest_run(client, subject, state_namespace),
+    )
+
+
+def latest_run(client: Client, subject: Subject, state_namespace: str) -> LoggedRun | None:
+    """Of any of the object's stacks."""
+    times = _written_at(client, subject, state_namespace)
+    newest = max(times, key=times.__getitem__, default=None)
+    return last_run_in(client.get(Ref(SECRET, state_namespace, newest.secret_name))) if newest else None
+
+
+def _written_at(client: Client, subject: Subject, state_namespace: str) -> dict[StackId, str]:
+    pages = client.pages(SECRET, state_namespace, f"{STATE_OF}={subject.uid}", metadata_only=True)
+    return {
+        id_: max((write.get("time", "") for write in secret["metadata"].get("managedFields", [])), default="")
+        for page in pages
+        for secret in page["items"]
+        if (id_ := StackId.of(subject.ref, secret)) and not id_.is_set_aside
+    }
+
+
+def _is_plumbing(entry: Json) -> bool:
+    return bool(entry["type"].startswith("pulumi:"))
+
+
+def _resource(entry: Json) -> Resource:
+    return Resource(type=entry["type"], name=entry["urn"].split("::", 3)[3], id=entry.get("id"))
