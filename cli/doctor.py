@@ -82,7 +82,8 @@ def _programs() -> Iterator["Finding"]:
 
 def _program(topic: str, path: Path | None, *arguments: str, version: str = "") -> "Finding":
     from upkeep.reconciler.remote.checkup import Finding, Level
-    from upkeep.sandbox.programs import SetupError, run_program
+    from upkeep.sandbox.errors import SetupError
+    from upkeep.sandbox.programs import run_program
 
     if path is None:
         return Finding(Level.WARNING, topic, "not here yet; it is obtained on first need", "To do so now: upkeep setup")

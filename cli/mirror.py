@@ -68,10 +68,10 @@ def sync(
     ] = None,
 ) -> None:
     """Download a repository's charts into a folder, and publish their index."""
+    from upkeep.cli.mirror_view import Display, summary
     from upkeep.helm.listing import Listing
     from upkeep.helm.mirror import syncing
     from upkeep.helm.mirror.access import Access
-    from upkeep.helm.mirror.display import Display, summary
     from upkeep.helm.mirror.following import follow
     from upkeep.helm.selection import Selection
     from upkeep.helm.source import Source

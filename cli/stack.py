@@ -68,7 +68,6 @@ def _preview(cluster: Cluster, subject: "Subject", file: Path, config: Path | No
     from upkeep.kube.client import ApiError
     from upkeep.reconciler.rehearsal import is_invalid
     from upkeep.reconciler.remote.foresight import foresee
-    from upkeep.reconciler.subject import title
     from upkeep.stacks.changes import by_app
     from upkeep.stacks.manifests import ManifestError, load, load_settings
 
@@ -80,7 +79,7 @@ def _preview(cluster: Cluster, subject: "Subject", file: Path, config: Path | No
         raise UsageError(str(error)) from None
     except ApiError as error:
         raise (UsageError(str(error)) if is_invalid(error) else error) from None
-    apps = by_app((title(subject.ref), change) for change in seen.changes)
+    apps = by_app((subject.ref.title, change) for change in seen.changes)
     if output is Format.JSON:
         typer.echo(json.dumps({"apps": as_json(apps), "warnings": seen.warnings}, indent=2))
         return
@@ -91,7 +90,6 @@ def _preview(cluster: Cluster, subject: "Subject", file: Path, config: Path | No
 
 def _manifest_of(subject: "Subject", environment: "Environment", file: Path) -> "Json":
     from upkeep.components.documents import dig
-    from upkeep.reconciler.subject import title
 
     if environment.config_keys:
         raise UsageError(f"{file}: fromConfig is for static stacks; give the daemon a reference to a Secret")
@@ -101,4 +99,4 @@ def _manifest_of(subject: "Subject", environment: "Environment", file: Path) -> 
         if (entry.kind.api, entry.app.name) == (ref.api, ref.name) and not elsewhere:
             return entry.document
     held = ", ".join(entry.title for entry in environment.apps) or "no app"
-    raise UsageError(f"{file}: has no manifest of {title(ref)}; it holds {held}")
+    raise UsageError(f"{file}: has no manifest of {ref.title}; it holds {held}")

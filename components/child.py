@@ -25,6 +25,10 @@ class Ref(NamedTuple):
     def __str__(self) -> str:
         return f"{self.api.kind}/{self.name}"
 
+    @property
+    def title(self) -> str:
+        return "/".join(filter(None, (self.api.kind, self.namespace, self.name)))
+
     @classmethod
     def to(cls, api: Api, document: Json) -> "Ref":
         return cls(api, document["metadata"].get("namespace", ""), document["metadata"]["name"])

@@ -7,7 +7,7 @@ from upkeep.components.child import Ref
 from upkeep.components.documents import compact, digest
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.status import shorten, timestamp
-from upkeep.reconciler.subject import Subject, title
+from upkeep.reconciler.subject import Subject
 
 log = logging.getLogger(__name__)
 
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 def record(client: Client, subject: Subject, reason: str, message: str, *, warning: bool = False) -> None:
     """A repeated event raises the count of the first."""
     about = subject.ref
-    log.log(logging.WARNING if warning else logging.INFO, "%s: %s: %s", title(about), reason, message)
+    log.log(logging.WARNING if warning else logging.INFO, "%s: %s: %s", about.title, reason, message)
     ref = Ref(EVENT, about.namespace or "default", f"upkeep.{digest([subject.uid, reason, message])}")
     now = timestamp()
     event = {
@@ -42,4 +42,4 @@ def record(client: Client, subject: Subject, reason: str, message: str, *, warni
             client.create(EVENT, event)
     except ApiError as error:
         # A terminating namespace takes no events, and nothing may depend on one.
-        log.debug("%s: event not recorded: %s", title(about), error)
+        log.debug("%s: event not recorded: %s", about.title, error)

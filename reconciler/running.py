@@ -20,7 +20,7 @@ from upkeep.reconciler.rehearsal import is_invalid
 from upkeep.reconciler.runs import Program
 from upkeep.reconciler.state import StackId, Stamp, StateStore, StoredState
 from upkeep.reconciler.status import shorten, timestamp
-from upkeep.reconciler.subject import Subject, is_terminating, title
+from upkeep.reconciler.subject import Subject, is_terminating
 from upkeep.reconciler.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -80,7 +80,7 @@ class Runner:
         stamp: Stamp | None,
     ) -> None:
         untrusted = {entry["urn"] for ref, entry in state.recorded.items() if ref not in trusted}
-        log.debug("%s: running the engine (%s)", title(subject.ref), " ".join([cause, state.id.stack]).strip())
+        log.debug("%s: running the engine (%s)", subject.ref.title, " ".join([cause, state.id.stack]).strip())
         ENGINE_RUNS.labels(subject.kind.api.kind, cause).inc()
         started, clock = timestamp(), time.monotonic()
         with ENGINE_SECONDS.labels(subject.kind.api.kind).time():

@@ -13,7 +13,6 @@ from upkeep.reconciler import logs, metrics
 from upkeep.reconciler.queueing import Lane, Priority, Queue
 from upkeep.reconciler.reconciling import Reconciler
 from upkeep.reconciler.running import Runner
-from upkeep.reconciler.subject import title
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +86,7 @@ class Shift:
             # A conflict or an absence only means that a newer event is on its way.
             if isinstance(error, ApiError) and error.code in (404, 409):
                 return metrics.Result.REQUEUE
-            log.error("%s: %s", title(ref), error, exc_info=not isinstance(error, ApiError))
+            log.error("%s: %s", ref.title, error, exc_info=not isinstance(error, ApiError))
             return metrics.Result.ERROR
         self._errors.pop(ref, None)
         if verdict.needs_engine:

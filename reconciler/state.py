@@ -19,7 +19,6 @@ from upkeep.reconciler.errors import BlockedError
 from upkeep.reconciler.last_run import LAST_RUN, LoggedRun, last_run_in
 from upkeep.reconciler.locks import Unfinished
 from upkeep.reconciler.state_key import FORMAT, FORMAT_VERSION, KEY_SECRET, STATE_OF
-from upkeep.reconciler.subject import title
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +52,7 @@ class StackId(NamedTuple):
     @property
     def name(self) -> str:
         """In Pulumi. It is stored in backends: never change how it is made."""
-        readable = title(self.ref).lower().replace("/", ".")
+        readable = self.ref.title.lower().replace("/", ".")
         return ".".join(filter(None, [readable[:60], self.uid[:8], self.stack]))
 
     @property
@@ -159,7 +158,7 @@ class StateStore:
     def _set_aside(self, id_: StackId, secret: Json) -> None:
         aside = _aside(id_)
         log.warning(
-            "%s: its state is damaged; keeping it as Secret %s and rebuilding", title(id_.ref), aside.secret_name
+            "%s: its state is damaged; keeping it as Secret %s and rebuilding", id_.ref.title, aside.secret_name
         )
         self._write(self._secret(aside, secret.get("data", {})), self._get(aside))
 

@@ -11,7 +11,7 @@ from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.pacing import Pace
 from upkeep.reconciler.running import Runner
 from upkeep.reconciler.state import StackId, require_known_format
-from upkeep.reconciler.subject import Subject, title
+from upkeep.reconciler.subject import Subject
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Strays:
                     require_known_format(secret)
                     runner.states.discard(id_)
             except ConvergeError as error:
-                log.warning("%s: cannot remove the state that it left: %s", title(id_.ref), error)
+                log.warning("%s: cannot remove the state that it left: %s", id_.ref.title, error)
                 self._paces.setdefault(id_.ref, Pace()).failed("discard", error)
 
     def again_in(self, ref: Ref) -> float:

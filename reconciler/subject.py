@@ -75,7 +75,3 @@ class Subject:
 
 def is_terminating(document: Json) -> bool:
     return "deletionTimestamp" in document["metadata"]
-
-
-def title(ref: Ref) -> str:
-    return "/".join(filter(None, (ref.api.kind, ref.namespace, ref.name)))

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from upkeep.sandbox.cache import COMPLETE, cache_folder, entry_folder, fill_once
 from upkeep.sandbox.conda import conda_entry, conda_programs
-from upkeep.sandbox.errors import SetupError as SetupError
+from upkeep.sandbox.errors import SetupError
 from upkeep.sandbox.progress import Say, silent
 from upkeep.sandbox.provider_build import MODULE, MODULE_FILES, build_provider
 

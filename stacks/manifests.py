@@ -43,7 +43,7 @@ class Entry:
 
     @property
     def title(self) -> str:
-        return "/".join(filter(None, (self.kind.api.kind, self.app.namespace, self.app.name)))
+        return Ref(self.kind.api, self.app.namespace, self.app.name).title
 
 
 @dataclass

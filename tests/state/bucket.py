@@ -9,7 +9,7 @@ import psutil
 import urllib3
 
 from tests.support.waiting import until
-from upkeep.sandbox.programs import conda_programs
+from upkeep.sandbox.conda import conda_programs
 
 KEY_ID, SECRET_KEY = "upkeep-test", "only-for-this-test-server"
 # The keys and the endpoint are explicit, so that no client asks anyone else for them.

@@ -9,7 +9,7 @@ import pytest
 from tests.support.pulumi_cli import Project
 from tests.support.samples import CHECKOUT
 from tests.support.workflow import WORKFLOW, run_step, steps
-from upkeep.sandbox.programs import conda_programs
+from upkeep.sandbox.conda import conda_programs
 
 pytestmark = pytest.mark.slow
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
 
+from upkeep.cli.programs import printable
 from upkeep.helm.mirror.syncing import Report
 
 _SECONDS_BETWEEN_LINES = 5
@@ -33,7 +34,7 @@ class Display:
                 display._bars.stop()
 
     def say(self, text: str) -> None:
-        self._console.out(_printable(text), highlight=False)
+        self._console.out(printable(text), highlight=False)
 
     def advance(self, stage: str, done: int, total: int) -> None:
         label = f"Fetching {stage} files"
@@ -57,9 +58,4 @@ def summary(report: Report) -> str:
         f"Versions: {report.listed} in the mirror, {report.downloaded} downloaded, {report.pruned} pruned, "
         f"{len(report.listing.skipped)} skipped, {len(report.failed)} failed"
     )
-    return "\n".join(map(_printable, lines))
-
-
-def _printable(text: str) -> str:
-    """An upstream's names could hold line breaks or a terminal's escape codes."""
-    return "".join(character if character.isprintable() else "?" for character in text)
+    return "\n".join(map(printable, lines))
