@@ -7,12 +7,13 @@ from dataclasses import asdict
 from itertools import zip_longest
 from typing import Any
 
-from rich.console import Console
 from rich.text import Text
 
-from upkeep.cli.programs import printable
+from upkeep.cli.messages import printable
+from upkeep.cli.terminal import console
 from upkeep.components.api import Json
-from upkeep.components.outline import MASK, UNKNOWN
+from upkeep.components.inputs import MASK
+from upkeep.components.outline import UNKNOWN
 from upkeep.stacks.changes import Action, AppChanges, Change, FieldChange
 
 NO_APP = "Other resources"
@@ -29,9 +30,7 @@ _LOOKS = {
 
 
 def print_changes(apps: Sequence[AppChanges]) -> None:
-    console = Console(soft_wrap=True)
-    for line in _lines(apps):
-        console.print(line)
+    console().print(*_lines(apps), sep="\n")
 
 
 def as_json(apps: Sequence[AppChanges]) -> list[Json]:

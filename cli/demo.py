@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 from upkeep.cli.sandbox import SIMULATED
 
 

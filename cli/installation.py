@@ -6,7 +6,7 @@ import typer
 
 from upkeep.cli.daemon import Kinds, Namespaces, Selector
 from upkeep.cli.manifests import Config, Format, Output, print_documents
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 
 _WARNING = """\
 # Do not give this to `kubectl delete`: the CRDs would take every app along, and the namespace all state. To uninstall:

@@ -25,6 +25,7 @@ from upkeep.cli import (
     status,
 )
 from upkeep.cli.errors import CommandError
+from upkeep.cli.messages import say
 from upkeep.sandbox.errors import SandboxError, SetupError
 
 app = typer.Typer(
@@ -75,7 +76,9 @@ def _options(
 def with_command_first(arguments: list[str]) -> list[str]:
     """kubectl also takes --context, -n and -A before the command, and people's aliases put them there."""
     at = 0
-    while at < len(arguments) and (flag := re.fullmatch(r"(--context|--namespace|-n)(.*)|-A", arguments[at])):
+    while at < len(arguments) and (
+        flag := re.fullmatch(r"(--context|--namespace|-n)(.*)|-A|--all-namespaces", arguments[at])
+    ):
         at += 2 if flag[1] and not flag[2] else 1
     return [*arguments[at : at + 1], *arguments[:at], *arguments[at + 1 :]]
 
@@ -93,7 +96,7 @@ def main() -> None:
 
 
 def _fail(error: Exception, exit_code: int) -> NoReturn:
-    programs.say(f"error: {error}")
+    say(f"error: {error}")
     try:
         sys.stdout.flush()
     except OSError:

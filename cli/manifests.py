@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 
 if TYPE_CHECKING:
     from upkeep.stacks.manifests import Environment
@@ -34,12 +34,12 @@ def validate(paths: Paths, config: Config = None) -> None:
 
 def render(paths: Paths, output: Output = Format.YAML, config: Config = None) -> None:
     """Print the children that the manifests amount to."""
-    from upkeep.components.inputs import STAND_IN
+    from upkeep.components.inputs import MASK
     from upkeep.components.operator.children import children
 
     environment = _load(paths, config)
     if environment.config_keys:
-        say(f"note: {STAND_IN} stands for what the stack's config holds: {', '.join(sorted(environment.config_keys))}")
+        say(f"note: {MASK} stands for what the stack's config holds: {', '.join(sorted(environment.config_keys))}")
     groups = [*map(children, environment.operators), *(entry.children for entry in environment.apps)]
     print_documents([child.manifest for group in groups for child in group], output)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from upkeep.cli.changes import NO_APP, label, tally, values
-from upkeep.cli.programs import printable
+from upkeep.cli.messages import printable
 from upkeep.stacks.previewing import Baseline
 from upkeep.stacks.verdict import Verdict
 

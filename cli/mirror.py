@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 from upkeep.helm.errors import HelmError
 
 app = typer.Typer(help="Copy a Helm repository into a folder, and serve it.", no_args_is_help=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TimeRemainingColumn
 
-from upkeep.cli.programs import printable
+from upkeep.cli.messages import printable
 from upkeep.helm.mirror.syncing import Report
 
 _SECONDS_BETWEEN_LINES = 5

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from upkeep.cli.programs import printable, say
+from upkeep.cli.messages import printable, say
 
 if TYPE_CHECKING:
     from upkeep.stacks.previewing import Project

@@ -5,15 +5,7 @@ import sysconfig
 
 import typer
 
-
-def say(text: str) -> None:
-    """Report progress on stderr, which leaves stdout to what a script would read."""
-    typer.echo("\n".join(map(printable, text.expandtabs().splitlines())), err=True)
-
-
-def printable(text: str) -> str:
-    """With line breaks, a terminal's escape codes and invisible characters spelt out."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+from upkeep.cli.messages import say
 
 
 def setup() -> None:

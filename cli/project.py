@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from upkeep.cli.errors import CommandError, UsageError
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 
 _NEXT = """
 Next:

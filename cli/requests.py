@@ -8,8 +8,9 @@ import typer
 
 from upkeep.cli import targets
 from upkeep.cli.errors import CommandError
-from upkeep.cli.programs import printable, say
-from upkeep.cli.targets import STATE_NAMESPACE, Context, Namespace, StateNamespace, Target
+from upkeep.cli.messages import printable, say
+from upkeep.cli.targets import Context, Namespace, StateNamespace, Target
+from upkeep.components.api import STATE_NAMESPACE
 
 if TYPE_CHECKING:
     from upkeep.kube.client import Client

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 
 if TYPE_CHECKING:
     from upkeep.sandbox.cluster import Sandbox

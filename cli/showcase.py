@@ -11,7 +11,7 @@ from pathlib import Path
 from rich.text import Text
 
 from upkeep import stacks
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 from upkeep.cli.sample_charts import serve_sample_charts
 from upkeep.cli.terminal import Columns, plain
 from upkeep.cli.views import readiness, title

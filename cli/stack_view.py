@@ -14,8 +14,9 @@ def print_stack(stack: Stack) -> None:
         screen.print(plain(f"Its catalog has {len(stack.other_stacks)} more stacks; -o json names them"))
     screen.print()
     if stack.in_backend:
-        command = f"pulumi stack --stack organization/upkeep/{stack.name}"
+        command = f"pulumi stack --stack ORGANIZATION/upkeep/{stack.name}"
         screen.print(plain(f"Its resources are in the daemon's backend. Log in to that, and run: {command}"))
+        screen.print(plain("Outside Pulumi Cloud, ORGANIZATION is the word organization"))
     elif stack.resources is None:
         screen.print(plain("Its checkpoint is damaged. `upkeep sync` has it rebuilt", "yellow"))
     rows = ((resource.type, resource.name, resource.id or "") for resource in stack.resources or ())

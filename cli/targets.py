@@ -11,7 +11,7 @@ import typer
 
 from upkeep.cli import completion
 from upkeep.cli.errors import CommandError, UsageError
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 
 if TYPE_CHECKING:
     from upkeep.components.kind import Kind
@@ -43,7 +43,6 @@ StateNamespace = Annotated[
     str,
     typer.Option("--state-namespace", envvar="UPKEEP_STATE_NAMESPACE", help="Where the daemon keeps its state."),
 ]
-STATE_NAMESPACE = "upkeep-system"
 Target = Annotated[
     list[str], typer.Argument(metavar="KIND/NAME", help="Such as appservice/web.", autocompletion=completion.targets)
 ]
@@ -55,8 +54,6 @@ class Cluster:
     client: "Client"
     namespace: str
     """The one asked for, or else the context's."""
-    kubeconfig: Path
-    """The chosen context alone, for Pulumi. Inside a pod there is no such file."""
 
 
 @contextmanager
@@ -71,10 +68,9 @@ def connected(context: str | None, namespace: str | None = None) -> Iterator[Clu
     if namespace and not DNS_LABEL.fits(namespace):
         raise UsageError(f"namespace {namespace!r} must be {DNS_LABEL.meaning}")
     with tempfile.TemporaryDirectory(prefix="upkeep-") as folder:
-        pinned = Path(folder, "kubeconfig")
         try:
-            client = connect(context, pinned)
-            yield Cluster(client, namespace or client.namespace, pinned)
+            client = connect(context, Path(folder, "kubeconfig"))
+            yield Cluster(client, namespace or client.namespace)
         except NoClusterError as error:
             raise CommandError(str(error)) from None
         except ApiError as error:

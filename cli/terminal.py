@@ -6,7 +6,7 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.text import Text
 
-from upkeep.cli.programs import printable
+from upkeep.cli.messages import printable
 
 
 def console() -> Console:

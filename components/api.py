@@ -5,6 +5,9 @@ from typing import Any
 
 Json = dict[str, Any]
 
+STATE_NAMESPACE = "upkeep-system"
+"""Where the daemon runs and keeps its state, unless told otherwise."""
+
 
 @dataclass(frozen=True)
 class Api:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter
 from pydantic_core import CoreSchema, core_schema
 
-STAND_IN = "[secret]"
+MASK = "[secret]"
 TAKES_INPUT = "x-upkeep-input"
 """Marks the fields in a JSON Schema that accept an output."""
 
@@ -51,7 +51,7 @@ class _AcceptsOutputs:
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         def validate(value: Any, plain: core_schema.ValidatorFunctionWrapHandler) -> Any:
             if isinstance(value, Withheld):
-                return STAND_IN if value.text is None else plain(value.text)
+                return MASK if value.text is None else plain(value.text)
             if is_pending(value) and not isinstance(value, dict | list | tuple):
                 return derive(TypeAdapter(source, config={"hide_input_in_errors": True}).validate_python, value)
             return plain(value)

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", bound=Model)
 
+SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
+"""An annotation on any kind."""
+
 
 @dataclass(frozen=True)
 class App(Generic[S]):

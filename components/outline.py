@@ -9,10 +9,9 @@ import sys
 from typing import Any
 
 from upkeep.components.api import Json
-from upkeep.components.inputs import is_pending
+from upkeep.components.inputs import MASK, is_pending
 
 OUTLINE = "upkeep.dev/outline"
-MASK = "[secret]"
 UNKNOWN = "[unknown]"
 
 

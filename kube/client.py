@@ -100,14 +100,13 @@ class Client:
     def create(self, api: Api, document: Json) -> Json:
         return self._call("POST", _path(api, document["metadata"].get("namespace", "")), document)
 
-    def replace(self, api: Api, document: Json, subresource: str = "", *, dry_run: bool = False) -> Json:
+    def replace(self, api: Api, document: Json, subresource: str = "") -> Json:
         """Fails with 409 unless the document's resourceVersion is still current."""
-        return self._call(
-            "PUT", _path(*Ref.to(api, document), subresource), document, {"dryRun": "All"} if dry_run else {}
-        )
+        return self._call("PUT", _path(*Ref.to(api, document), subresource), document)
 
-    def patch(self, ref: Ref, changes: Json) -> Json:
-        return self._call("PATCH", _path(*ref), changes, content_type="application/merge-patch+json")
+    def patch(self, ref: Ref, changes: Json, *, dry_run: bool = False) -> Json:
+        query = {"dryRun": "All"} if dry_run else {}
+        return self._call("PATCH", _path(*ref), changes, query, "application/merge-patch+json")
 
     def patch_status(self, ref: Ref, status: Json) -> None:
         with _absence_is_fine():

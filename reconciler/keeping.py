@@ -10,7 +10,7 @@ from upkeep.kube.client import ApiError
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.checkpoint import recorded_children, without_sources
 from upkeep.reconciler.errors import BlockedError, ConvergeError
-from upkeep.reconciler.runs import Export, Fault, Outcome, Program, Remove, Run, Update
+from upkeep.reconciler.runs import ABANDONED, Export, Fault, Outcome, Program, Remove, Run, Update
 from upkeep.reconciler.state import StackId, Stamp, StateStore, StoredState
 from upkeep.reconciler.state_key import KEY_SECRET
 from upkeep.reconciler.subject import Subject
@@ -41,10 +41,10 @@ class InSecrets:
     def save(self, state: StoredState, outcome: Outcome, stamp: Stamp | None) -> None:
         if outcome.checkpoint:
             self.store.save(replace(state, checkpoint=without_sources(outcome.checkpoint), stamp=stamp, unfinished={}))
-            return
-        # The run was killed, and only its record is new. Its own error matters more than a failure here.
-        with suppress(ApiError):
-            self.store.save(state)
+        # Of a killed run only the record is new. Once it is abandoned, another shard may be using the state.
+        elif outcome.error != ABANDONED:
+            with suppress(ApiError):
+                self.store.save(state)
 
     def discard(self, id_: StackId) -> None:
         self.store.delete(id_)

@@ -84,7 +84,9 @@ class Plan:
 
 
 def make_plan(wanted: Wanted, owned: Mapping[Ref, Json], last_run: Stamp | None) -> Plan:
-    forced = last_run is not None and last_run.sync_request != wanted.stamp.sync_request
+    # A failed run leaves no stamp to tell whether a request is new.
+    unanswered = not wanted.stack and wanted.subject.sync_request not in ("", wanted.subject.handled_sync_request)
+    forced = last_run.sync_request != wanted.stamp.sync_request if last_run else unanswered
     writes, departing = {}, []
     for child in wanted.children:
         live = owned.get(child.ref)

@@ -53,7 +53,7 @@ def _rehearse_one(client: Client, child: Child, live: Json | None, last_applied:
     try:
         client.rehearse(child.api, child.manifest)
     except ApiError as error:
-        if not (live and is_invalid(error) and (lost := _swapped(child, live, last_applied))):
+        if not (live and is_invalid(error) and (lost := swapped(child, live, last_applied))):
             raise
         # Someone swapped a value of ours for one that cannot stand beside it, such as another number
         # for a port or another handler for a probe. Once theirs is ours, the apply removes it.
@@ -62,7 +62,7 @@ def _rehearse_one(client: Client, child: Child, live: Json | None, last_applied:
         client.rehearse(child.api, child.manifest)
 
 
-def _swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSet]:
+def swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSet]:
     if rendering_of(live) is None:
         # The original operator's child never had our values, but a person may have set a variable by hand.
         return [path for path in lost_fields(child.manifest, live) if path[-1:] in (("f:value",), ("f:valueFrom",))]

@@ -11,6 +11,9 @@ from upkeep.components.kind import App
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.locks import Unfinished
 
+ABANDONED = "the run was interrupted"
+"""The error of a run whose object is no longer this daemon's."""
+
 
 @dataclass(frozen=True)
 class Toolchain:

@@ -6,11 +6,10 @@ from typing import Any
 from upkeep.components.api import Json
 from upkeep.components.child import Ref
 from upkeep.components.documents import dig
-from upkeep.components.kind import Kind
+from upkeep.components.kind import SYNC_REQUESTED_AT, Kind
 
 FINALIZER = "upkeep.dev/finalizer"
 PAUSED = "upkeep.dev/paused"
-SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
 HANDLED_SYNC = "lastHandledSyncAt"
 ATTEMPT_FAILED = "lastAttemptFailed"
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from upkeep.reconciler.heartbeat import Heartbeat
-from upkeep.reconciler.runs import Outcome, Request, Toolchain
+from upkeep.reconciler.runs import ABANDONED, Outcome, Request, Toolchain
 
 _RUNS_PER_PROCESS = 200
 # After deleting a Secret, say, a warm provider goes on caching all others in that namespace.
@@ -62,7 +62,7 @@ class Worker:
             self.retire()
         return outcome
 
-    def interrupt(self, why: str = "the run was interrupted") -> None:
+    def interrupt(self, why: str = ABANDONED) -> None:
         """End the run under way, if any, and start none until `resume`. Any thread may call this."""
         with self._lock:
             self._interruption = why

@@ -9,7 +9,8 @@ from typing import Any
 
 from upkeep.components.api import SECRET, Json
 from upkeep.components.documents import dig
-from upkeep.components.outline import MASK, UNKNOWN
+from upkeep.components.inputs import MASK
+from upkeep.components.outline import UNKNOWN
 
 # How Pulumi writes a secret, and a value that only the run itself will tell.
 _SECRET_SIGNATURE = ("4dabf18193072939515e22adb298388d", "1b47061264138c4ac30d75fd1eb44270")

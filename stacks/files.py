@@ -16,7 +16,11 @@ def manifests_in(path: Path, errors: list[str]) -> Iterator[tuple[Path, Document
         inside = sorted(path.iterdir()) if str(path) != "-" and path.is_dir() else None
         # Pulumi's own project and stack files may share the folder.
         visible = (entry for entry in inside or () if not entry.name.startswith((".", "Pulumi.")))
-        wanted = [entry for entry in visible if entry.suffix.lower() in _SUFFIXES or entry.is_dir()]
+        wanted = [
+            entry for entry in visible if entry.suffix.lower() in _SUFFIXES or entry.is_dir() or not entry.exists()
+        ]
+        # It may be a submodule that was not checked out, whose apps would then be deleted.
+        errors += [f"{entry}: is empty; fill it or remove it" for entry in wanted if _is_empty_folder(entry)]
     except OSError as error:
         errors.append(f"{path}: {error.strerror}")
         return
@@ -36,6 +40,10 @@ def documents_in(file: Path, errors: list[str]) -> list[Document]:
     except OSError as error:
         errors.append(f"{file}: {error.strerror}")
         return []
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
 
 
 def _unlisted(document: Document) -> Iterator[Document]:

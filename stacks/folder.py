@@ -34,8 +34,6 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
         raise pulumi.RunError(f"{MISTAKES}\nthe stack's `settings`: {error}") from None
     except ManifestError as error:
         raise pulumi.RunError(f"{MISTAKES}\n{error}") from None
-    if not environment.apps and not environment.operators:
-        raise pulumi.RunError(f"{MISTAKES}\n{path}: holds no app; to remove all apps, run `pulumi destroy`")
     seconds = timeout_setting()
     clear = [in_clear(entry) for entry in environment.apps]
     client, found = _checked_cluster(clear)

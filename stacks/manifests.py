@@ -22,7 +22,7 @@ from upkeep.components.settings import Settings, parse_settings
 from upkeep.stacks.config_values import CONFIG_KEY, StackConfig, substituted
 from upkeep.stacks.envelope import api_of, envelope_problems, namespace_metadata
 from upkeep.stacks.files import documents_in, manifests_in
-from upkeep.stacks.overlay import ENVIRONMENT, EnvironmentSpec, misses, overlaid
+from upkeep.stacks.overlay import ENVIRONMENT, EnvironmentSpec, misses, overlaid, slips
 from upkeep.stacks.parsing import Document
 
 T = TypeVar("T")
@@ -107,14 +107,15 @@ class _Loader:
             with self._reporting(document):
                 self._add_object(document, claims)
         # To Pulumi, an empty folder would be an order to delete everything.
-        if found == self._count() and (overlays or path.is_dir()):
+        operator_alone = any(_is_operator_alone(document) for _, document in overlays)
+        if found == self._count() and (overlays or path.is_dir() or self._config) and not operator_alone:
             self.errors.append(f"{path}: holds no app; to remove all apps, run `pulumi destroy`")
 
     def _count(self) -> int:
-        return len(self.environment.apps) + len(self.environment.operators) + len(self.errors)
+        return len(self.environment.apps) + len(self.errors)
 
     def _overlay(self, file: Path, source: Document, own: list[Document], claims: dict[Ref, str]) -> list[Document]:
-        self._report(source, envelope_problems(source.data, ENVIRONMENT))
+        self._report(source, [*envelope_problems(source.data, ENVIRONMENT), *(slipped := list(slips(source)))])
         with self._reporting(source):
             checked, spec = self._twice(source, ("spec", "operator"), _parse_overlay)
             if checked.operator and spec.operator:
@@ -124,7 +125,8 @@ class _Loader:
             documents = [*self._included(file, source, spec), *own]
             if mistakes == len(self.errors):
                 self._report(source, misses(spec, documents))
-            return list(overlaid(spec, source, documents))
+            if not slipped:
+                return list(overlaid(spec, source, documents, lambda problem: self._report(source, [problem])))
         return []
 
     def _included(self, file: Path, source: Document, spec: EnvironmentSpec) -> Iterator[Document]:
@@ -198,6 +200,11 @@ class _Loader:
 
 def _is_overlay(document: Document) -> bool:
     return bool(dig(document.data, "kind") == ENVIRONMENT.kind)
+
+
+def _is_operator_alone(overlay: Document) -> bool:
+    """It must say so, or losing its apps would pass for that."""
+    return dig(overlay.data, "spec", "include") == [] and dig(overlay.data, "spec", "operator") is not None
 
 
 def _parse_overlay(data: Json) -> EnvironmentSpec:

@@ -1,11 +1,11 @@
 """The Environment manifest: what one environment takes from shared manifests, and how it differs from them."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any
 
 from upkeep.components.api import Api, Json
-from upkeep.components.documents import dig, replaced
-from upkeep.components.fields import DnsLabel
+from upkeep.components.documents import dig, entries, replaced
+from upkeep.components.fields import DnsLabel, Format
 from upkeep.components.kinds import KINDS
 from upkeep.components.model import FieldPath, Model, Problem, suggestion
 from upkeep.components.operator.spec import OperatorSpec
@@ -18,7 +18,7 @@ ENVIRONMENT = Api("upkeep.dev", "v1", "Environment", "environments", namespaced=
 class EnvironmentSpec(Model):
     """What one static environment takes from shared manifests, and how it differs from them."""
 
-    include: list[str] = []
+    include: list[Annotated[str, Format(r"[^\x00]+", "a path", 4096)]] = []
     """More files and folders of manifests, relative to this file."""
     namespace: DnsLabel | None = None
     """For the apps that name none. It must exist, or have a manifest."""
@@ -30,14 +30,25 @@ class EnvironmentSpec(Model):
     """If present, even as `{}`, the environment installs the daemon too."""
 
 
-def overlaid(spec: EnvironmentSpec, source: Document, documents: list[Document]) -> Iterator[Document]:
+def slips(source: Document) -> Iterator[Problem]:
+    """A key whose lines were commented out reads as null, which would drop a mirror or move every app."""
+    for path in sorted(source.blanks, key=str):
+        yield Problem(path, "is empty; remove the key, or write null to remove a field from an app")
+    for name, patch in entries(dig(source.data, "spec", "overrides")):
+        for key in (key for key, _ in entries(patch) if key in ("apiVersion", "kind")):
+            yield Problem(("spec", "overrides", name, key), "cannot be overridden")
+
+
+def overlaid(
+    spec: EnvironmentSpec, source: Document, documents: list[Document], complain: Callable[[Problem], None]
+) -> Iterator[Document]:
     """The manifests as the environment has them. `source` is its own manifest."""
     for document in documents:
         document = _in_namespace(document, spec.namespace)
         names = _names(document)
         if set(names).isdisjoint(spec.exclude):
             for name in filter(spec.overrides.__contains__, names):
-                document = _merged(document, source.part("spec", "overrides", name))
+                document = _merged(document, source, ("spec", "overrides", name), complain)
             yield document
 
 
@@ -65,15 +76,18 @@ def _names(document: Document) -> list[str]:
     return [f"{kind}/{name}", f"{kind}/{namespace}/{name}"]
 
 
-def _merged(base: Document, patch: Document) -> Document:
+def _merged(base: Document, patch: Document, root: tuple[str, ...], complain: Callable[[Problem], None]) -> Document:
     """A JSON merge patch, except that lists of named entries merge by name."""
     places = dict(base.places)
 
     def merge(old: Any, new: Any, path: FieldPath, source: FieldPath) -> Any:
         if isinstance(old, dict) and isinstance(new, dict):
+            for key in (key for key, item in new.items() if item is None and key not in old):
+                complain(Problem((*source, key), f"removes nothing{suggestion(key, old)}"))
             changed = {key: merge(old.get(key), item, (*path, key), (*source, key)) for key, item in new.items()}
             return {key: item for key, item in (old | changed).items() if item is not None}
         if _is_named(old) and _is_named(new):
+            # Of a repeated name the last wins, as among a container's variables.
             by_name: dict[str, Json] = {entry["name"]: entry for entry in old}
             for index, entry in enumerate(new):
                 position = [*by_name, entry["name"]].index(entry["name"])
@@ -82,10 +96,8 @@ def _merged(base: Document, patch: Document) -> Document:
         places.update({(*path, *below): place for below, place in patch.part(*source).places.items()})
         return new
 
-    return Document(merge(base.data, patch.data, (), ()), places)
+    return Document(merge(base.data, dig(patch.data, *root), (), root), places)
 
 
 def _is_named(value: Any) -> bool:
-    """Volume mounts may repeat a name, and then it identifies nothing."""
-    names = [dig(entry, "name") for entry in value] if isinstance(value, list) else []
-    return bool(names) and all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return isinstance(value, list) and bool(value) and all(isinstance(dig(entry, "name"), str) for entry in value)

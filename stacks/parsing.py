@@ -25,6 +25,8 @@ class Document:
     data: Any
     places: dict[FieldPath, str]
     """`file:line` of each field. After an override they span files."""
+    blanks: frozenset[FieldPath] = frozenset()
+    """The fields that are null because nothing follows their key."""
 
     def place_of(self, path: FieldPath) -> str:
         """The field's place or, for an absent field, that of its nearest parent."""
@@ -44,7 +46,8 @@ class Document:
         for step in prefix:
             data = data[step]
         gather(data, ())
-        return Document(data, places)
+        size = len(prefix)
+        return Document(data, places, frozenset(path[size:] for path in self.blanks if path[:size] == prefix))
 
 
 def parse(content: bytes, file: str, errors: list[str]) -> list[Document]:
@@ -69,7 +72,8 @@ def _decode(content: bytes) -> str:
     except UnicodeDecodeError as error:
         raise _FatalError(content.count(b"\n", 0, error.start) + 1, "is not text in UTF-8 or UTF-16") from None
     # JSON may be indented with tabs, which YAML forbids; it never has a raw tab inside a string.
-    return text.replace("\t", " ") if text.lstrip().startswith(("{", "[")) else text
+    first, marker, rest = text.partition("\n---")
+    return first.replace("\t", " ") + marker + rest if first.lstrip().startswith(("{", "[")) else text
 
 
 class _Builder:
@@ -77,6 +81,7 @@ class _Builder:
         self._file, self._errors = file, errors
         self._scalars = yaml.constructor.SafeConstructor()
         self._places: dict[FieldPath, str] = {}
+        self._blanks: set[FieldPath] = set()
         self._values = self._skipped_lines = 0
 
     def complain(self, line: int, message: str) -> None:
@@ -86,8 +91,8 @@ class _Builder:
         while text:
             try:
                 for node in yaml.compose_all(text, yaml.SafeLoader):
-                    self._places = {}
-                    yield Document(self._build(node, (), 0), self._places)
+                    self._places, self._blanks = {}, set()
+                    yield Document(self._build(node, (), 0), self._places, frozenset(self._blanks))
                 return
             except yaml.MarkedYAMLError as error:
                 mark = error.problem_mark
@@ -114,6 +119,8 @@ class _Builder:
             return self._mapping(node, path, depth + 1)
         if isinstance(node, yaml.SequenceNode):
             return [self._build(item, (*path, index), depth + 1) for index, item in enumerate(node.value)]
+        if node.tag == f"{_TAG}null" and not node.value:
+            self._blanks.add(path)
         try:
             # Dates and base-60 numbers (`22:22`) are text to Kubernetes.
             if node.tag in _TYPED_SCALARS and ":" not in node.value:

@@ -8,7 +8,8 @@ from typing import Any
 from upkeep.components.api import CLAIM, Json
 from upkeep.components.child import RENDERING
 from upkeep.components.documents import dig
-from upkeep.components.outline import MASK, unveiled
+from upkeep.components.inputs import MASK
+from upkeep.components.outline import unveiled
 from upkeep.stacks.changes import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
 
 _ACTIONS = {
@@ -61,8 +62,15 @@ def _effective(steps: Sequence[Json]) -> Iterator[Json]:
         # On its own, this half of a replacement is what an interrupted run left undone.
         half = step["op"] == "delete-replaced" and step["urn"] in replaced
         default_provider = re.search(f"::{_PROVIDER}[^:]+::default", step["urn"])
-        if step["op"] in _ACTIONS and state.get("custom") and not (half or default_provider):
+        routine = default_provider and not (step["op"] == "update" and _changes_cluster(step))
+        if step["op"] in _ACTIONS and state.get("custom") and not (half or routine):
             yield step
+
+
+def _changes_cluster(step: Json) -> bool:
+    """Under a fixed `clusterIdentifier`, nothing else shows it."""
+    keys = ("cluster", "context", "kubeconfig")
+    return any(dig(step, "oldState", "inputs", key) != dig(step, "newState", "inputs", key) for key in keys)
 
 
 def _app(state: Json) -> str:

@@ -31,7 +31,7 @@ defaults:
 
 env:
   # A fork's pull request gets no secrets, and so could not read the backend.
-  PULUMI_BACKEND_URL: ${{ github.secret_source == 'Actions' && vars.PULUMI_BACKEND_URL || '' }}
+  PULUMI_BACKEND_URL: ${{ github.secret_source == 'Actions' && vars.PULUMI_BACKEND_URL || 'file://.' }}
   PULUMI_CONFIG_PASSPHRASE: ${{ secrets.PULUMI_CONFIG_PASSPHRASE }}
   PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
 
@@ -60,6 +60,8 @@ jobs:
         run: |
           UPKEEP_ALLOW_DELETE=$(sed -n 's/^allow-delete://p' <<<"$DESCRIPTION")
           export UPKEEP_ALLOW_DELETE
+          # With a backend, a missing passphrase or stack must not let a deletion through unseen.
+          [ "$PULUMI_BACKEND_URL" = file://. ] || export UPKEEP_REQUIRE_STATE=true
           status=0
           for stack in dev prod; do
             upkeep preview --stack "$stack" -o markdown >>"$RUNNER_TEMP/preview.md" || status=$?

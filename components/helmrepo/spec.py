@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from upkeep.components.api import STATE_NAMESPACE
 from upkeep.components.container import Resources
 from upkeep.components.fields import Count, DnsLabel, Format, Image, ObjectName, Positive, Quantity
 from upkeep.components.inputs import Input, is_pending
@@ -129,4 +130,4 @@ class RepoSpec(Model):
 class RepoSettings(SnakeModel):
     mirror_image: Image = UPKEEP_IMAGE
     repo_certificate_folder: str | None = None
-    repo_secret_namespaces: list[DnsLabel] = ["upkeep-system"]
+    repo_secret_namespaces: list[DnsLabel] = [STATE_NAMESPACE]

@@ -12,7 +12,7 @@ from upkeep.components.documents import dig, digest
 from upkeep.components.feed import FeedError, Schedule
 from upkeep.components.helmrepo.names import WORKSPACE_LABEL
 from upkeep.components.helmrepo.spec import RepoSpec
-from upkeep.components.kind import App, Live
+from upkeep.components.kind import SYNC_REQUESTED_AT, App, Live
 from upkeep.components.model import InvalidSpecError, Problem
 from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Listing
@@ -37,7 +37,7 @@ def schedule(app: ChartRepo, live: Live) -> Schedule:
         [
             metadata["generation"],
             dig(metadata, "labels", WORKSPACE_LABEL),
-            [app.annotations.get(key) for key in (CONFIRM, "upkeep.dev/sync-requested-at")],
+            [app.annotations.get(key) for key in (CONFIRM, SYNC_REQUESTED_AT)],
             dig(_secret(app, live), "metadata", "resourceVersion"),
         ]
     )[:12]

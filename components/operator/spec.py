@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, ValidationError
 
+from upkeep.components.api import STATE_NAMESPACE
 from upkeep.components.container import Resources
 from upkeep.components.fields import DNS_LABEL, Count, DnsLabel, Image, ObjectName, Positive
 from upkeep.components.inputs import Input
@@ -41,7 +42,7 @@ class OperatorSpec(Model):
 
     name: DnsLabel = "upkeep"
     """Of its Deployment and ServiceAccount. Each shard needs its own."""
-    namespace: DnsLabel = "upkeep-system"
+    namespace: DnsLabel = STATE_NAMESPACE
     """Where it runs and keeps its state."""
     image: Input[Image] = UPKEEP_IMAGE
     """Built from `deploy/Dockerfile`. Mirrors run it too, unless `settings` has a `mirror_image`."""

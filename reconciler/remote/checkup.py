@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 from upkeep.components.api import CRD, DEPLOYMENT, Api, Json
@@ -13,7 +14,7 @@ from upkeep.components.documents import condition, dig
 from upkeep.components.operator import permissions
 from upkeep.components.operator.children import INSTALLATION
 from upkeep.components.operator.permissions import Right
-from upkeep.components.scope import Scope
+from upkeep.components.scope import Scope, ScopeError
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.remote.leaders import holder, is_alive, leases
 
@@ -45,7 +46,12 @@ class _Installation(NamedTuple):
 def check_cluster(client: Client, scope: Scope, state_namespace: str) -> Iterator[Finding]:
     """`scope` is that of an `upkeep run` from here. Daemons that are installed in the cluster tell their own."""
     yield Finding(Level.OK, "Cluster", f"Kubernetes {client.version()} at {client.server}")
-    installations = _installations(client, state_namespace)
+    try:
+        installations = _installations(client, state_namespace)
+    except ScopeError as error:
+        remedy = "Mend its arguments, or apply `upkeep manifests` again"
+        yield Finding(Level.BROKEN, "Daemon", f"a Deployment in {state_namespace} cannot start: {error}", remedy)
+        return
     scopes = [installation.scope for installation in installations] or [scope]
     yield from _if_allowed("CRDs", _definitions(client, scopes))
     daemons = list(_if_allowed("Daemon", _daemons(client, state_namespace, installations)))
@@ -72,8 +78,9 @@ def _installations(client: Client, namespace: str) -> list[_Installation]:
     def read(deployment: Json) -> _Installation:
         pod = deployment["spec"]["template"]["spec"]
         flags = defaultdict(list)
-        for name, _, value in (argument.partition("=") for argument in pod["containers"][0].get("args", [])):
-            flags[name].append(value)
+        for argument, following in pairwise([*pod["containers"][0].get("args", []), ""]):
+            name, joined, value = argument.partition("=")
+            flags[name].append(value if joined else following)
         scope = Scope(tuple(flags["--kind"]), tuple(flags["--namespace"]), "".join(flags["--selector"]))
         return _Installation(deployment["metadata"]["name"], pod.get("serviceAccountName", "default"), scope)
 

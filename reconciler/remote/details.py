@@ -9,6 +9,7 @@ from upkeep.components.documents import dig
 from upkeep.components.health import Condition
 from upkeep.components.model import Model
 from upkeep.kube.client import ApiError, Client
+from upkeep.kube.workloads import labelled_pods
 from upkeep.reconciler.last_run import LastRun
 from upkeep.reconciler.remote.stack import latest_run
 from upkeep.reconciler.remote.summaries import Summary, summarise
@@ -104,7 +105,7 @@ def _pods_of(client: Client, api: Api, child: Json) -> list[Json]:
     labels = dig(child, "spec", "selector", "matchLabels") if api in _WORKLOADS else None
     if not labels:
         return []
-    return client.select(POD, child["metadata"]["namespace"], ",".join(map("=".join, labels.items())))
+    return labelled_pods(client, child["metadata"]["namespace"], labels)
 
 
 def _part(api: Api, live: Json, pods: list[Part]) -> Part:

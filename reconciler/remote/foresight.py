@@ -8,17 +8,18 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from upkeep.components.api import Json
 from upkeep.components.child import OWNER_UID, Child, Ref, rendering_of, with_live_fields
 from upkeep.components.documents import dig, without
 from upkeep.components.model import InvalidSpecError, Model
-from upkeep.kube.client import Client
+from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.converging import read_owned
 from upkeep.reconciler.live import LiveView
 from upkeep.reconciler.ownership import enrol
 from upkeep.reconciler.planning import Wanted, is_spent, make_plan
-from upkeep.reconciler.rehearsal import rehearse, rehearse_successor
+from upkeep.reconciler.rehearsal import is_invalid, rehearse, rehearse_successor, swapped
 from upkeep.reconciler.remote.summaries import summarise
 from upkeep.reconciler.subject import Subject
 from upkeep.stacks.changes import Action, Change, changed_fields
@@ -35,7 +36,7 @@ class Foresight:
 
 def foresee(client: Client, subject: Subject, manifest: Json, settings: Model | None) -> Foresight:
     """Raises `ApiError`, `ConvergeError` or `InvalidSpecError` where the server or the daemon would refuse."""
-    edited = replace(subject, document=client.replace(subject.kind.api, _edited(subject, manifest), dry_run=True))
+    edited = replace(subject, document=client.patch(subject.ref, _edit(subject, manifest), dry_run=True))
     reads = _DirectReads(client, subject)
     live = LiveView(client, reads, edited)
     wanted = _wanted(edited, live, settings)
@@ -54,16 +55,22 @@ def foresee(client: Client, subject: Subject, manifest: Json, settings: Model | 
     return Foresight(list(_changes(client, wanted, before)), warnings)
 
 
-def _edited(subject: Subject, manifest: Json) -> Json:
-    """The manifest's spec replaces the object's. Labels and annotations merge as under `kubectl apply`."""
-    metadata, earlier = dict(subject.document["metadata"]), {}
-    with suppress(ValueError):
-        earlier = json.loads(dig(metadata, "annotations", _LAST_APPLIED, default="{}"))
-    for part in ("labels", "annotations"):
-        dropped = dig(earlier, "metadata", part, default={})
-        kept = {key: value for key, value in metadata.get(part, {}).items() if key not in dropped}
-        metadata[part] = kept | dig(manifest, "metadata", part, default={})
-    return subject.document | {"metadata": metadata, "spec": manifest.get("spec")}
+def _edit(subject: Subject, manifest: Json) -> Json:
+    """As `kubectl apply` patches. Where that has left no record, the manifest's spec replaces the object's."""
+    try:
+        earlier = json.loads(dig(subject.document, "metadata", "annotations", _LAST_APPLIED, default=""))
+    except ValueError:
+        earlier = {"spec": subject.document.get("spec")}
+
+    def patch(old: Any, new: Any) -> Any:
+        if not (isinstance(old, dict) and isinstance(new, dict)):
+            return new
+        return dict.fromkeys(old) | {key: patch(old.get(key), value) for key, value in new.items()}
+
+    def at(*path: str) -> Any:
+        return patch(dig(earlier, *path), dig(manifest, *path, default={}))
+
+    return {"metadata": {part: at("metadata", part) for part in ("labels", "annotations")}, "spec": at("spec")}
 
 
 def _wanted(subject: Subject, live: LiveView, settings: Model | None) -> Wanted:
@@ -95,7 +102,14 @@ def _write(client: Client, child: Child, live: Json | None, before: dict[Ref, Js
         known = rendering_of(before.get(child.ref)) == rendering_of(live)
         yield Change(Action.REPLACE, *identity, changed_fields(before[child.ref], child.manifest) if known else ())
     elif live:
-        after = client.rehearse(child.api, child.manifest)
+        try:
+            after = client.rehearse(child.api, child.manifest)
+        except ApiError as error:
+            # The daemon would first take over what stands in the way, which no dry run can.
+            if not (is_invalid(error) and swapped(child, live, before.get(child.ref))):
+                raise
+            yield Change(Action.CHANGE, *identity)
+            return
         if fields := changed_fields(without(live, _SERVERS_OWN), without(after, _SERVERS_OWN)):
             yield Change(Action.CHANGE, *identity, fields)
     else:
@@ -112,7 +126,7 @@ class _DirectReads:
         self._client, selector = client, f"{OWNER_UID}={subject.uid}"
         self._children = {
             Ref.to(api, item): item | {"apiVersion": api.api_version, "kind": api.kind}
-            for api in subject.kind.child_apis
+            for api in filter(client.serves, subject.kind.child_apis)
             for item in client.select(api, subject.ref.namespace, selector)
         }
 

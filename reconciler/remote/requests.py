@@ -11,9 +11,10 @@ from upkeep.components.api import CRD, Json
 from upkeep.components.child import Ref
 from upkeep.components.documents import dig
 from upkeep.components.health import Health, State
+from upkeep.components.kind import SYNC_REQUESTED_AT
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.remote.summaries import health
-from upkeep.reconciler.subject import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, SYNC_REQUESTED_AT, Subject
+from upkeep.reconciler.subject import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, Subject
 
 _POLL_SECONDS = 0.5
 _UNANSWERED = Health(State.RECONCILING, "Pending", "the daemon has not acted on the request yet")

@@ -34,7 +34,8 @@ class Stack(Model):
 
 def read_stack(client: Client, subject: Subject, state_namespace: str) -> Stack | None:
     """The main one or, for a Repo with no mirror, the first of its catalog. A later format is a `BlockedError`."""
-    ids = sorted(_written_at(client, subject, state_namespace), key=lambda id_: id_.stack)
+    times = _written_at(client, subject, state_namespace)
+    ids = sorted(times, key=lambda id_: id_.stack)
     secret = client.get(Ref(SECRET, state_namespace, ids[0].secret_name)) if ids else None
     if secret is None:
         return None
@@ -48,13 +49,16 @@ def read_stack(client: Client, subject: Subject, state_namespace: str) -> Stack 
         resources=None if entries is None else [_resource(entry) for entry in entries if not _is_plumbing(entry)],
         outputs=shown(root.get("outputs", {})),
         other_stacks=[id_.name for id_ in ids[1:]],
-        last_run=latest_run(client, subject, state_namespace),
+        last_run=_newest_run(client, times, state_namespace),
     )
 
 
 def latest_run(client: Client, subject: Subject, state_namespace: str) -> LoggedRun | None:
     """Of any of the object's stacks."""
-    times = _written_at(client, subject, state_namespace)
+    return _newest_run(client, _written_at(client, subject, state_namespace), state_namespace)
+
+
+def _newest_run(client: Client, times: dict[StackId, str], state_namespace: str) -> LoggedRun | None:
     newest = max(times, key=times.__getitem__, default=None)
     return last_run_in(client.get(Ref(SECRET, state_namespace, newest.secret_name))) if newest else None
 

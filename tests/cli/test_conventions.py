@@ -12,7 +12,7 @@ from tests.support.waiting import until
 from upkeep.cli import targets
 from upkeep.cli.errors import CommandError, UsageError
 from upkeep.cli.main import with_command_first
-from upkeep.cli.programs import say
+from upkeep.cli.messages import say
 from upkeep.cli.views import TextView
 from upkeep.components.health import State
 from upkeep.reconciler.remote.summaries import Summary

@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import UTC, datetime, timedelta
 
@@ -81,6 +82,12 @@ def test_a_cluster_is_followed_from_nothing_to_an_installation_that_lost_its_rig
 
     cluster.client.delete(CLUSTER_ROLE_BINDING, *cluster.select(CLUSTER_ROLE_BINDING, INSTALLATION))
     until(lambda: says(upkeep.run("doctor", code=1), "broken", "may not get, list, watch, patch appservices"))
+
+    arguments = {"op": "replace", "path": "/spec/template/spec/containers/0/args", "value": ["run", "--kind", "Web"]}
+    Cluster(cluster.kubeconfig, "upkeep-system").kubectl(
+        "patch", "deploy/upkeep", "--type=json", f"-p={json.dumps([arguments])}"
+    )
+    assert says(upkeep.run("doctor", code=1), "broken", "there is no kind 'Web'")
 
 
 def test_a_lease_counts_only_while_it_is_renewed_in_whatever_namespace(own_sandbox):

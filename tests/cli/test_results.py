@@ -1,11 +1,12 @@
 import pytest
 
 from upkeep.components.health import Health, State
+from upkeep.components.kind import SYNC_REQUESTED_AT
 from upkeep.components.kinds import KINDS
 from upkeep.reconciler.remote.requests import RequestError, pause_result, sync_result
 from upkeep.reconciler.remote.summaries import summarise
 from upkeep.reconciler.status import compose
-from upkeep.reconciler.subject import PAUSED, SYNC_REQUESTED_AT, Subject
+from upkeep.reconciler.subject import PAUSED, Subject
 
 READY = Health(State.READY, "RolledOut", "up")
 RETRYING = Health(State.RECONCILING, "RunFailed", "the cause")

@@ -69,6 +69,23 @@ def test_a_stack_is_shown_and_an_edit_foreseen_without_a_write(cluster, daemon, 
 
 
 @pytest.mark.slow
+def test_what_apply_would_keep_is_kept_and_a_swapped_probe_is_a_repair(cluster, terminal):
+    spec = WEB | {"readinessProbe": {"tcpSocket": {"port": 8080}}}
+    cluster.kubectl("apply", *written(terminal, APP, "web", spec)[1:])
+    cluster.patch(APP, "web", spec={"args": ["by hand"]})
+    cluster.ready(APP, "web")
+
+    assert foreseen(terminal, APP, "web", spec) == {}
+
+    terminal.run("pause", "appservice/web", "--wait")
+    probe = {"op": "replace", "path": "/spec/template/spec/containers/0/readinessProbe", "value": {"grpc": {"port": 1}}}
+    cluster.kubectl("patch", "deployment", "web", "--type=json", f"--patch={json.dumps([probe])}")
+    shown = terminal.run("stack", *written(terminal, APP, "web", spec))
+    assert "change  Deployment/web" in shown.stdout
+    assert "it is paused" in shown.stderr
+
+
+@pytest.mark.slow
 def test_a_pod_is_foreseen_as_replaced_and_a_smaller_volume_as_refused(cluster, terminal):
     spec = game() | {"storage": "2Gi"}
     cluster.create(GAME, "game", spec=spec)

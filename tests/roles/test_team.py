@@ -53,7 +53,7 @@ def test_an_environment_installs_the_operator(own_sandbox, tmp_path):
     system = Cluster(own_sandbox.kubeconfig, "upkeep-system")
     shell = Shell(tmp_path, KUBECONFIG=own_sandbox.kubeconfig)
     shell.start_project()
-    spec = {"operator": {"kinds": ["AppService"], "image": {"fromConfig": "image"}}}
+    spec = {"include": [], "operator": {"kinds": ["AppService"], "image": {"fromConfig": "image"}}}
     manifest = {"apiVersion": "upkeep.dev/v1", "kind": "Environment", "spec": spec}
     (shell.folder / "stacks" / "platform").mkdir()
     (shell.folder / "stacks" / "platform" / "environment.json").write_text(json.dumps(manifest))

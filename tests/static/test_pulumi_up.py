@@ -7,7 +7,7 @@ from tests.support.pulumi_cli import Project
 from tests.support.samples import APP, WEB
 from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
 from upkeep.components.documents import dig, replaced, without
-from upkeep.components.inputs import STAND_IN
+from upkeep.components.inputs import MASK
 from upkeep.stacks.config_values import substituted
 from upkeep.stacks.manifests import load
 
@@ -54,8 +54,8 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
     entries = load([project.folder / "stacks" / stack]).apps
     twin = Cluster(cluster.kubeconfig).in_new_namespace(stack)
     for entry in entries:
-        twin.client.create(entry.kind.api, substituted(entry.document, lambda *_: STAND_IN))
-    project.pulumi("config", "set", "--secret", "schedulerPassword", STAND_IN)
+        twin.client.create(entry.kind.api, substituted(entry.document, lambda *_: MASK))
+    project.pulumi("config", "set", "--secret", "schedulerPassword", MASK)
 
     project.up()
 

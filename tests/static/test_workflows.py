@@ -66,7 +66,7 @@ def test_before_there_is_a_backend_a_pull_request_gets_one_comment_that_is_kept_
     assert project.run("upkeep", "init", "../new").returncode == 0
     project.folder = tmp_path / "new"
     (project.folder / "stacks" / "dev" / "slip.yaml").write_text("kind: AppServise")
-    unset = dict.fromkeys(["PULUMI_BACKEND_URL", "PULUMI_CONFIG_PASSPHRASE", "PULUMI_ACCESS_TOKEN"], "")
+    unset = {"PULUMI_BACKEND_URL": "file://.", "PULUMI_CONFIG_PASSPHRASE": "", "PULUMI_ACCESS_TOKEN": ""}
 
     done, summary = run_step(project, "Preview", DESCRIPTION="", **unset)
     first = comment()
@@ -81,3 +81,12 @@ def test_before_there_is_a_backend_a_pull_request_gets_one_comment_that_is_kept_
     assert first == [f"<!-- upkeep preview -->\n{summary}"]
     assert second == ["<!-- upkeep preview -->\nmended"]
     assert list(project.folder.glob("stacks/Pulumi.*")) == []
+
+
+def test_with_a_backend_a_preview_that_cannot_read_the_state_fails(tmp_path):
+    project = Project(tmp_path, tmp_path / "no-kubeconfig")
+
+    done, summary = run_step(project, "Preview", DESCRIPTION="", PULUMI_CONFIG_PASSPHRASE="")
+
+    assert done.returncode == 1
+    assert summary.count("there is no state to compare with") == 2

@@ -144,6 +144,23 @@ def test_a_bare_on_key_means_the_same_as_a_quoted_one():
     assert "kind: Pod" in spellings.pop()
 
 
+def test_a_subfolder_that_has_lost_its_manifests_is_an_error(tmp_path):
+    (tmp_path / "web.yaml").write_text(CLEAN)
+    (tmp_path / "submodule").mkdir()
+    (tmp_path / "linked").symlink_to("gone")
+
+    reported = upkeep("validate", tmp_path).stderr
+
+    assert "submodule: is empty" in reported
+    assert "linked: No such file" in reported
+
+
+def test_a_tab_in_a_value_stays_after_a_document_in_json():
+    mixed = json.dumps(AS_DATA, indent="\t") + "\n---\n" + CLEAN.replace("web\n", "blog\n").replace("22:22", "'a\tb'")
+
+    assert '"a\\tb"' in upkeep("render", "-", "-o", "json", stdin=mixed).stdout
+
+
 def test_a_file_over_the_size_limit_is_refused():
     assert "is larger than 8 MiB" in upkeep("validate", "-", stdin=CLEAN + "#" * 8 * 2**20).stderr
 

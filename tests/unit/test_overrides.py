@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from upkeep.components.inputs import STAND_IN
+from upkeep.components.inputs import MASK
 from upkeep.stacks.manifests import ManifestError, load
 
 WEB = """\
@@ -54,7 +54,7 @@ def test_an_override_merges_mappings_and_named_lists_and_replaces_the_rest():
               size: 3
               hostname: null
               args: [c]
-              envs: [{name: TLS, value: "on"}, {name: MODE, value: live}]
+              envs: [{name: TLS, value: "on"}, {name: MODE, value: dead}, {name: MODE, value: live}]
     """).apps
 
     assert (blog.title, web.title) == ("AppService/press/blog", "AppService/prod/web")
@@ -98,7 +98,12 @@ def test_a_mistake_is_reported_in_the_file_that_has_it():
     [
         ("overrides: {AppService/wbe: {}}", "names no manifest; did you mean AppService/web?"),
         ("exclude: [Appservice/blog]", "names no manifest; did you mean AppService/blog?"),
-        ("overrides:\n  AppService/web:", "AppService/web: must be a mapping"),
+        ("overrides:\n  AppService/web:\n    spec:\n      hostname:", "spec.hostname: is empty"),
+        ("namespace:", "spec.namespace: is empty"),
+        ("overrides: {AppService/web: {spec: {hostnme: null}}}", "removes nothing; did you mean hostname?"),
+        ("overrides: {AppService/web: {kind: Environment}}", "kind: cannot be overridden"),
+        ('include: ["a\\0b"]', "include[0]: must be a path"),
+        ("exclude: [AppService/web, AppService/blog]\noperator: {}", "holds no app"),
         ("overides: {}", "unknown field; did you mean overrides?"),
         ("include: [../base, ../absent]", "absent: No such file"),
         ("include: [../base, ../empty]", "include[1]: holds no manifest"),
@@ -109,7 +114,7 @@ def test_a_mistake_is_reported_in_the_file_that_has_it():
         ("overrides: {AppService/web: {spec: {image: {fromconfig: n}}}}", "must be an image"),
         ("overrides: {AppService/web: {spec: {image: {fromConfig: [n]}}}}", "fromConfig must be a key"),
     ],
-    ids=range(12),
+    ids=range(17),
 )
 def test_a_mistake_in_an_environment_stops_it(spec, message):
     assert message in mistakes(spec)
@@ -134,7 +139,7 @@ def test_a_config_value_has_a_stand_in_and_is_checked_without_being_shown():
     loaded = environment(spec)
     reported = mistakes(spec, Config(host="https://hunter2"))
 
-    assert (loaded.apps[1].app.spec.hostname, loaded.config_keys) == (STAND_IN, {"host"})
+    assert (loaded.apps[1].app.spec.hostname, loaded.config_keys) == (MASK, {"host"})
     assert reported.startswith("prod/environment.yaml:5: AppService/web: spec.hostname: must be a host name")
     assert "hunter2" not in reported
 
