@@ -172,4 +172,4 @@ def test_a_missing_cluster_or_context_is_one_clear_line(own_sandbox, tmp_path):
 
     assert (nowhere.returncode, misnamed.returncode) == (1, 1)
     assert nowhere.stderr.startswith("error: no cluster")
-    assert misnamed.stderr.strip().endswith("it has no context named 'other'")
+    assert misnamed.stderr.strip().endswith("it has no context named 'other'; --context takes upkeep-sandbox")

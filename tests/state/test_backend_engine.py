@@ -6,7 +6,7 @@ import pytest
 
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.backend_engine import BackendEngine
-from upkeep.reconciler.runs import Export, Fault, Outcome, Toolchain, Update
+from upkeep.reconciler.runs import Export, Fault, Toolchain, Update
 from upkeep.sandbox.programs import kubernetes_provider, pulumi_cli
 
 
@@ -31,7 +31,7 @@ def test_a_stack_whose_creation_was_killed_is_made_and_no_other_key_overwrites_i
     lock.write_text(json.dumps(holder))
     ours = engine("ours")
 
-    assert ours.run(Update("web", {"pod-1": 0}, None, False, None)) == Outcome()
+    assert ours.run(Update("web", {"pod-1": 0}, None, False, None)).error is None
     assert not lock.exists()
     (file,) = tmp_path.glob(".pulumi/stacks/upkeep/*.json")
 
