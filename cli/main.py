@@ -37,21 +37,14 @@ app = typer.Typer(
     # A traceback's locals could hold a password.
     pretty_exceptions_enable=False,
 )
-for command in (demo.demo, daemon.run, manifests.validate, manifests.render, manifests.crds):
-    app.command()(command)
-app.command()(status.status)
-app.command()(requests.sync)
-app.command()(requests.pause)
-app.command()(requests.resume)
-app.command()(stack.stack)
-app.command()(doctor.doctor)
-app.command()(installation.manifests)
-app.command()(project.init)
-app.command()(project.schema)
-app.command()(preview.preview)
-app.command()(programs.setup)
-app.command()(programs.env)
-app.command()(completion.completion)
+for command in (
+    *(demo.demo, project.init, manifests.validate, manifests.render, preview.preview, project.schema),
+    *(daemon.run, manifests.crds, installation.manifests),
+    *(status.status, requests.sync, requests.pause, requests.resume, stack.stack, doctor.doctor),
+    *(programs.setup, programs.env, completion.completion),
+):
+    # Typer would cut the summary off in mid-sentence.
+    app.command(short_help=str(command.__doc__).partition(". ")[0].removesuffix("."))(command)
 app.add_typer(mirror.app, name="mirror")
 app.add_typer(sandbox.app, name="sandbox")
 
