@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import traceback
+from contextlib import suppress
 from functools import cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -65,4 +66,7 @@ def _end() -> None:
 
 
 if __name__ == "__main__":
-    serve(Connection(int(sys.argv[1])), Heartbeat(int(sys.argv[2])))
+    # The daemon may die just as we read from it or answer it.
+    with suppress(ConnectionError, EOFError):
+        serve(Connection(int(sys.argv[1])), Heartbeat(int(sys.argv[2])))
+    _end()
