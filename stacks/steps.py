@@ -62,15 +62,8 @@ def _effective(steps: Sequence[Json]) -> Iterator[Json]:
         # On its own, this half of a replacement is what an interrupted run left undone.
         half = step["op"] == "delete-replaced" and step["urn"] in replaced
         default_provider = re.search(f"::{_PROVIDER}[^:]+::default", step["urn"])
-        routine = default_provider and not (step["op"] == "update" and _changes_cluster(step))
-        if step["op"] in _ACTIONS and state.get("custom") and not (half or routine):
+        if step["op"] in _ACTIONS and state.get("custom") and not (half or default_provider):
             yield step
-
-
-def _changes_cluster(step: Json) -> bool:
-    """Under a fixed `clusterIdentifier`, nothing else shows it."""
-    keys = ("cluster", "context", "kubeconfig")
-    return any(dig(step, "oldState", "inputs", key) != dig(step, "newState", "inputs", key) for key in keys)
 
 
 def _app(state: Json) -> str:

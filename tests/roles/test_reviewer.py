@@ -49,6 +49,8 @@ def deployed(own_sandbox, tmp_path_factory):
     project.pulumi("config", "set", "--secret", "token", "first-hunter2")
     project.write_apps(*MAIN)
     project.up()
+    # The workflow previews prod too.
+    project.pulumi("stack", "init", "prod", "--no-select")
     return project
 
 

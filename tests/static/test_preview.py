@@ -4,7 +4,6 @@ import pytest
 
 from tests.support.pulumi_cli import Project
 from tests.support.samples import APP, WEB
-from upkeep.components.documents import replaced
 
 pytestmark = pytest.mark.engine
 
@@ -62,19 +61,6 @@ def test_a_users_own_program_is_guarded_too(own_sandbox, tmp_path):
     assert [(field["old"], field["new"]) for field in shop["changes"][0]["fields"]] == [("shop:1", "[unknown]")]
     assert {"path": "kubeconfig", "old": "[secret]", "new": "[secret]"} in others["changes"][-1]["fields"]
     assert "hunter2" not in done.stdout
-
-
-@pytest.mark.slow
-def test_pointing_a_stack_at_another_cluster_is_a_change(own_cluster, tmp_path):
-    project = Project(tmp_path, own_cluster.kubeconfig)
-    project.write_apps(replaced(web(), "metadata.namespace", own_cluster.namespace))
-    project.up()
-    project.pulumi("config", "set", "kubernetes:context", "elsewhere")
-
-    done = project.run("upkeep", "preview", "--fail-on-change")
-
-    assert done.returncode == 1, done.stderr
-    assert "context: " in done.stdout
 
 
 def test_without_the_passphrase_it_previews_a_new_stack_and_says_so(project):

@@ -77,7 +77,8 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
 
     project.pulumi("destroy", "--yes", "--skip-preview")
 
-    assert [child.ref for entry in entries for child in entry.children if static.client.get(child.ref)] == []
+    children = [child for entry in entries for child in entry.children]
+    assert [child.ref for child in children if bool(static.client.get(child.ref)) != child.retained] == []
     assert static.get(NAMESPACE, stack)["status"]["phase"] == "Active"
 
 
