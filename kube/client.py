@@ -97,8 +97,9 @@ class Client:
             return [item for page in self.pages(api, namespace, selector, fields=fields) for item in page["items"]]
         return []
 
-    def create(self, api: Api, document: Json) -> Json:
-        return self._call("POST", _path(api, document["metadata"].get("namespace", "")), document)
+    def create(self, api: Api, document: Json, *, dry_run: bool = False) -> Json:
+        query = {"dryRun": "All"} if dry_run else {}
+        return self._call("POST", _path(api, document["metadata"].get("namespace", "")), document, query)
 
     def replace(self, api: Api, document: Json, subresource: str = "") -> Json:
         """Fails with 409 unless the document's resourceVersion is still current."""

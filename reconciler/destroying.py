@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from upkeep.components.api import CLAIM, Api, Json
 from upkeep.components.child import OWNER_UID, Ref
 from upkeep.kube.client import Client
+from upkeep.kube.drift import applied_fields
 from upkeep.reconciler.batching import STACK, type_of
-from upkeep.reconciler.drift import applied_fields
 from upkeep.reconciler.leftovers import find_leftovers, released
 from upkeep.reconciler.ownership import is_claim_of, may_delete, may_write
 from upkeep.reconciler.running import Runner

@@ -5,7 +5,7 @@ from dataclasses import replace
 from upkeep.components.api import CLAIM, Json
 from upkeep.components.child import OWNER, OWNER_UID, Child, controller
 from upkeep.components.documents import dig
-from upkeep.reconciler.drift import applied_fields
+from upkeep.kube.drift import applied_fields
 from upkeep.reconciler.subject import Subject
 
 _DELETE_SECONDS = 10

@@ -9,7 +9,7 @@ from upkeep.components.api import CLAIM, JOB, POD, Json
 from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.documents import dig, digest, without
 from upkeep.components.kind import App
-from upkeep.reconciler.drift import lost_fields, spell
+from upkeep.kube.drift import lost_fields, spell
 from upkeep.reconciler.live import LiveView
 from upkeep.reconciler.ownership import enrol, may_delete, may_write
 from upkeep.reconciler.state import Stamp

@@ -6,8 +6,8 @@ from upkeep.components.api import ROLE_BINDING, Json
 from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.documents import dig, without
 from upkeep.kube.client import ApiError, Client
+from upkeep.kube.drift import FieldSet, annexed, lost_fields
 from upkeep.reconciler.amending import amend
-from upkeep.reconciler.drift import FieldSet, annexed, lost_fields
 from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
 from upkeep.reconciler.planning import is_spent
 

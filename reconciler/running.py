@@ -9,8 +9,8 @@ from upkeep.components.api import CLAIM, POD, Json
 from upkeep.components.child import Ref, rendering_of
 from upkeep.components.documents import dig
 from upkeep.kube.client import Client
+from upkeep.kube.drift import amended_by_kubectl
 from upkeep.reconciler.checkpoint import forgetting
-from upkeep.reconciler.drift import amended_by_kubectl
 from upkeep.reconciler.errors import ConvergeError, RefusedError
 from upkeep.reconciler.keeping import InBackend, InSecrets
 from upkeep.reconciler.last_run import LoggedRun

@@ -8,9 +8,9 @@ from upkeep.components.api import CLAIM, STATEFUL_SET, Api, Json
 from upkeep.components.child import FIELD_MANAGER, OWNER, OWNER_UID, RENDERING, Ref, rendering_of
 from upkeep.components.documents import compact, dig
 from upkeep.kube.client import Client
+from upkeep.kube.drift import annexed, applied_fields
 from upkeep.reconciler import events
 from upkeep.reconciler.amending import amend
-from upkeep.reconciler.drift import annexed, applied_fields
 from upkeep.reconciler.ownership import may_write
 from upkeep.reconciler.subject import Subject
 

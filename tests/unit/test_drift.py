@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from upkeep.reconciler.drift import annexed, lost_fields, spell
+from upkeep.kube.drift import annexed, lost_fields, spell
 
 NAMES = st.sampled_from(["a", "b", "c.d/e"])
 TREES = st.recursive(
