@@ -40,12 +40,12 @@ def _check_quotas(client: Client, child: Child, old: Json, exceeded: re.Match[st
     for name, status in (applying | {exceeded[1]: applying.get(exceeded[1], {"hard": hard, "used": used})}).items():
         freed = _usage(child.api, old) if _covers(listed.get(name, {}), old) else {}
         for key, limit in status.get("hard", {}).items():
-            room = amount(limit) - amount(dig(status, "used", key, default=0)) + freed.get(key, 0)
-            if needed.get(key, 0) > max(room, 0):
+            others = amount(dig(status, "used", key, default=0)) - freed.get(key, 0)
+            if needed.get(key, 0) > (room := max(amount(limit) - others, Decimal(0))):
                 raise ApiError(
                     403,
                     f"{child.ref} is kept, because its replacement exceeded quota {name}: it needs "
-                    f"{key}={_spell(needed[key])}, and {_spell(max(room, Decimal(0)))} of {limit} would be free; "
+                    f"{key}={_spell(needed[key])}, and {_spell(room)} of {limit} would be free; "
                     "raise the quota or ask for less",
                 )
 
