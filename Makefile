@@ -3,9 +3,9 @@ BIN := .venv/bin
 PACKAGES := cli components helm kube reconciler sandbox stacks
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo programs test test-slow test-current-cli faults e2e bench lint format docs lock
+.PHONY: demo programs test test-slow test-current-cli faults e2e bench lint format docs goldens lock
 
-test test-slow test-current-cli faults e2e: export UPKEEP_OFFLINE ?= 1
+test test-slow test-current-cli faults e2e goldens: export UPKEEP_OFFLINE ?= 1
 
 demo: .venv/installed
 	$(BIN)/upkeep demo
@@ -51,6 +51,9 @@ format: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python docs/generate.py
+
+goldens: programs
+	REWRITE_GOLDENS=1 $(BIN)/pytest tests/release -m "not slow"
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \

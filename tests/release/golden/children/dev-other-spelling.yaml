@@ -1,0 +1,295 @@
+apiVersion: v1
+kind: Service
+metadata:
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-other-spelling, upkeep.dev/rendering: f7c488892c3d432feb51158f149797c7}
+  labels: {app: dev-other-spelling, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
+  name: dev-other-spelling
+  namespace: default
+spec:
+  ports:
+  - {name: ssh, port: 22, protocol: TCP, targetPort: 2222}
+  selector: {app: dev-other-spelling, devstar-resource-type: devstar-devcontainer}
+  type: NodePort
+---
+apiVersion: v1
+data:
+  authorized_keys: |
+    ssh-ed25519 AAAA ada
+  clone.sh: |
+    # Usage: clone.sh URL [SECRET_NAME]
+    # Fills the workspace from the repository, unless it holds anything.
+    set -eu
+    . /etc/devcontainer/files/packages.sh
+
+    url=$1 secret=/etc/devcontainer/git
+    [ ! -e /data/workspace ] || rmdir /data/workspace 2>/dev/null || exit 0
+    [ $# -lt 2 ] || [ -n "$(ls $secret)" ] || fail "the clone needs Secret $2, which does not exist or is empty"
+    need git git
+
+    case $url in
+        ssh://*) need ssh openssh-client openssh-clients ;;
+        *://*) ;;
+        *:*) need ssh openssh-client openssh-clients ;;
+    esac
+    export GIT_TERMINAL_PROMPT=0 GIT_SSH_COMMAND="ssh -o BatchMode=yes"
+    if [ -f $secret/known_hosts ]; then
+        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$secret/known_hosts"
+    else
+        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=no"
+    fi
+    if [ -f $secret/ssh-privatekey ]; then
+        # ssh refuses a key whose last newline was lost on its way into the Secret.
+        (umask 077 && { cat $secret/ssh-privatekey && echo; } >/etc/devcontainer/identity)
+        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -i /etc/devcontainer/identity"
+    fi
+    helper=
+    [ ! -f $secret/password ] || helper='!/bin/sh /etc/devcontainer/files/credentials.sh'
+
+    # Only a finished clone gets the workspace's name. Settings given before `clone` are not stored in it.
+    rm -rf /data/.devcontainer/clone
+    git -c credential.helper= -c credential.helper="$helper" clone --quiet -- "$url" /data/.devcontainer/clone
+    mv /data/.devcontainer/clone /data/workspace
+  credentials.sh: |
+    # A git credential helper. Hosts that take a token as the password accept any user name.
+    cd /etc/devcontainer/git || exit
+    printf 'username=%s\npassword=%s\n' "$(cat username 2>/dev/null || echo git)" "$(cat password)"
+  environment.sh: |
+    # Hands the container's variables to SSH sessions, which sshd starts without them.
+    set -eu
+    umask 077
+    unset HOME LOGNAME OLDPWD PWD SHELL SHLVL TERM USER
+    mkdir -p ~root/.ssh /etc/profile.d
+
+    # sshd reads this for every session, but its format has no room for a value of several lines.
+    for _name in $(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p'); do
+        eval "_value=\${$_name-} _set=\${$_name+yes}"
+        case $_value in
+            *'
+    '*) ;;
+            *) [ -z "$_set" ] || printf '%s=%s\n' "$_name" "$_value" ;;
+        esac
+    done >~root/.ssh/environment
+
+    # A login shell gets those too, and gets back the PATH that /etc/profile resets.
+    {
+        export -p
+        echo '[ "$PWD" != "$HOME" ] || cd /data/workspace'
+    } >/etc/profile.d/00-devcontainer.sh
+  keys.sh: |
+    # Prints the authorized keys. sshd runs it at each login, so a change needs no restart.
+    for file in /etc/devcontainer/files/authorized_keys /etc/devcontainer/keys/*; do
+        [ ! -f "$file" ] || printf '%s\n' "$(cat "$file")"
+    done
+  packages.sh: |
+    # Obtains a program that the image lacks. The other scripts source this one.
+
+    # need PROGRAM PACKAGE [RPM_PACKAGE]
+    need() {
+        has "$1" && return
+        echo "Installing $2, since the image has no $1" >&2
+        if has apt-get; then
+            apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qqy --no-install-recommends install "$2" ca-certificates
+        elif has apk; then
+            apk add --no-cache "$2"
+        elif has zypper; then
+            zypper --non-interactive install "${3:-$2}"
+        elif manager=$(command -v dnf || command -v microdnf || command -v yum); then
+            "$manager" install -y "${3:-$2}"
+        else
+            fail "the image has no $1, and no package manager to install it; use an image with $2"
+        fi || true
+        has "$1" || fail "the image has no $1, and installing $2 failed; see the pod's log"
+    }
+
+    has() {
+        locate "$1" >/dev/null
+    }
+
+    locate() {
+        (PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin && command -v "$1")
+    }
+
+    # The termination message reaches the object's status.
+    fail() {
+        echo "$1" >&2
+        echo "$1" >/dev/termination-log
+        exit 1
+    }
+  start.sh: |
+    # Usage: start.sh PORT [COMMAND...]
+    # Runs sshd, and the command beside it.
+    set -eu
+    . /etc/devcontainer/files/packages.sh
+
+    need sshd openssh-server
+    /bin/sh /etc/devcontainer/files/environment.sh
+    mkdir -p /data/workspace /data/.devcontainer /run/sshd /var/empty /var/log
+    # Where this file is missing, every login begins with a complaint.
+    touch /var/log/lastlog
+
+    _key=/data/.devcontainer/ssh_host_ed25519_key
+    if [ ! -s $_key ]; then
+        rm -f $_key.new
+        ssh-keygen -q -t ed25519 -N '' -f $_key.new
+        mv $_key.new.pub $_key.pub
+        mv $_key.new $_key
+    fi
+    chmod 600 $_key
+
+    # Without PAM, sshd refuses even a key for a locked account. `*` matches no password either.
+    if grep -qs '^root:!' /etc/shadow; then
+        sed -i 's/^root:![^:]*/root:*/' /etc/shadow
+    fi
+
+    # The image's own configuration is not read, since it may allow passwords or keys of its own.
+    cat >/etc/devcontainer/sshd_config <<CONFIG
+    Port $1
+    HostKey $_key
+    PidFile none
+    AllowUsers root
+    PermitRootLogin prohibit-password
+    AuthenticationMethods publickey
+    PasswordAuthentication no
+    AuthorizedKeysFile none
+    AuthorizedKeysCommand /bin/sh /etc/devcontainer/files/keys.sh
+    AuthorizedKeysCommandUser root
+    PermitUserEnvironment yes
+    ClientAliveInterval 60
+    Subsystem sftp internal-sftp
+    CONFIG
+    shift
+
+    if [ $# -gt 0 ]; then
+        # Restarting the container for sshd's sake would end the command too.
+        while :; do "$(locate sshd)" -D -e -f /etc/devcontainer/sshd_config || sleep 1; done &
+        "$@" &
+    else
+        "$(locate sshd)" -D -e -f /etc/devcontainer/sshd_config &
+    fi
+    # As process 1, a command such as `sleep` would ignore the signal to stop and reap no orphans.
+    trap 'kill $!; wait $! || true; exit 0' TERM
+    wait $!
+kind: ConfigMap
+metadata:
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-other-spelling, upkeep.dev/rendering: 115beaffb8a7157bb46d7c1339807c32}
+  labels: {app: dev-other-spelling, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
+  name: dev-other-spelling-devcontainer
+  namespace: default
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-other-spelling, upkeep.dev/rendering: 6c92a1c91058941d0a87bed961513442}
+  labels: {app: dev-other-spelling, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
+  name: pvc-devcontainer-dev-other-spelling-0
+  namespace: default
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 10Gi}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-other-spelling, upkeep.dev/rendering: 89fddea8ba3862eb35da473c12921f23}
+  labels: {app: dev-other-spelling, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
+  name: dev-other-spelling
+  namespace: default
+spec:
+  podManagementPolicy: Parallel
+  replicas: 1
+  selector:
+    matchLabels: {app: dev-other-spelling, devstar-resource-type: devstar-devcontainer}
+  serviceName: dev-other-spelling
+  template:
+    metadata:
+      labels: {app: dev-other-spelling, devstar-resource-type: devstar-devcontainer}
+    spec:
+      containers:
+      - args: ['2222', sleep, infinity]
+        command: [/bin/sh, /etc/devcontainer/files/start.sh]
+        env:
+        - {name: MODE, value: last}
+        - name: COLOUR
+          valueFrom:
+            configMapKeyRef: {key: colour, name: options, optional: true}
+        - name: PASSWORD
+          valueFrom:
+            secretKeyRef: {key: password, name: login, optional: false}
+        - name: POD
+          valueFrom:
+            fieldRef: {apiVersion: v1, fieldPath: metadata.name}
+        - name: MEMORY
+          valueFrom:
+            resourceFieldRef: {containerName: dev-full, divisor: 1Mi, resource: limits.memory}
+        image: devbox:1
+        imagePullPolicy: IfNotPresent
+        name: devcontainer
+        ports:
+        - {containerPort: 2222, protocol: TCP}
+        readinessProbe:
+          tcpSocket: {port: 2222}
+        resources:
+          limits: {cpu: '1', memory: 128Mi}
+          requests: {cpu: 100m, memory: 64Mi}
+        securityContext:
+          capabilities:
+            add: [AUDIT_WRITE, SYS_CHROOT]
+          runAsUser: 0
+        startupProbe:
+          failureThreshold: 600
+          periodSeconds: 1
+          tcpSocket: {port: 2222}
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {mountPath: /data, name: pvc-devcontainer}
+        - {mountPath: /etc/devcontainer/files, name: files, readOnly: true}
+        - {mountPath: /etc/devcontainer/keys, name: keys, readOnly: true}
+      enableServiceLinks: false
+      imagePullSecrets:
+      - {name: registry}
+      initContainers:
+      - args: ['https://git.example.com/team/project.git', login]
+        command: [/bin/sh, /etc/devcontainer/files/clone.sh]
+        env:
+        - {name: MODE, value: last}
+        - name: COLOUR
+          valueFrom:
+            configMapKeyRef: {key: colour, name: options, optional: true}
+        - name: PASSWORD
+          valueFrom:
+            secretKeyRef: {key: password, name: login, optional: false}
+        - name: POD
+          valueFrom:
+            fieldRef: {apiVersion: v1, fieldPath: metadata.name}
+        - name: MEMORY
+          valueFrom:
+            resourceFieldRef: {containerName: dev-full, divisor: 1Mi, resource: limits.memory}
+        image: devbox:1
+        imagePullPolicy: IfNotPresent
+        name: clone
+        resources:
+          limits: {cpu: '1', memory: 128Mi}
+          requests: {cpu: 100m, memory: 64Mi}
+        securityContext:
+          capabilities:
+            add: [AUDIT_WRITE, SYS_CHROOT]
+          runAsUser: 0
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {mountPath: /data, name: pvc-devcontainer}
+        - {mountPath: /etc/devcontainer/files, name: files, readOnly: true}
+        - {mountPath: /etc/devcontainer/git, name: git, readOnly: true}
+      volumes:
+      - configMap: {name: dev-other-spelling-devcontainer}
+        name: files
+      - name: keys
+        secret: {defaultMode: 256, optional: false, secretName: keys}
+      - name: git
+        secret: {defaultMode: 256, optional: true, secretName: login}
+  volumeClaimTemplates:
+  - metadata: {name: pvc-devcontainer}
+    spec:
+      accessModes: [ReadWriteOnce]
+      resources:
+        requests: {storage: 10Gi}

@@ -1,0 +1,92 @@
+apiVersion: v1
+kind: Service
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: 4d634b8cc738342f6cabbb03fc6af7e7}
+  labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
+  name: web-route
+  namespace: default
+spec:
+  ports:
+  - {port: 80, protocol: TCP, targetPort: 80}
+  selector: {app: web-route}
+  type: ClusterIP
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: 732df0f502f6f706920ab52117ab0cb1}
+  labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
+  name: web-route
+  namespace: default
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: web-route}
+  template:
+    metadata:
+      labels: {app: web-route}
+    spec:
+      containers:
+      - image: web:1
+        imagePullPolicy: IfNotPresent
+        livenessProbe:
+          exec:
+            command: [check]
+          terminationGracePeriodSeconds: 8
+        name: web-route
+        ports:
+        - {containerPort: 80, protocol: TCP}
+        readinessProbe:
+          exec:
+            command: [check]
+          terminationGracePeriodSeconds: 8
+        startupProbe:
+          exec:
+            command: [check]
+          terminationGracePeriodSeconds: 8
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: e4c4a649143b5fb1e6f904625ffe0224}
+  labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
+  name: web-route
+  namespace: default
+spec:
+  hostnames: [route.example.com]
+  parentRefs:
+  - {name: edge, namespace: gateways, sectionName: secure}
+  rules:
+  - backendRefs:
+    - {name: web-route, port: 80}
+    matches:
+    - path: {type: PathPrefix, value: /}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: a3d5c4486c749deb9a970096e37c94cb}
+  labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
+  name: web-route
+  namespace: default
+spec:
+  maxReplicas: 2
+  metrics:
+  - resource:
+      name: cpu
+      target: {averageUtilization: 80, type: Utilization}
+    type: Resource
+  minReplicas: 1
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web-route}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: fb23a445535f667da0ba4e2bcdfc10ef}
+  labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
+  name: web-route
+  namespace: default
+spec:
+  maxUnavailable: 50%
+  selector:
+    matchLabels: {app: web-route}

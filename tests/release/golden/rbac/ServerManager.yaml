@@ -1,0 +1,63 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep
+  namespace: upkeep-system
+rules:
+- apiGroups: ['']
+  resources: [secrets]
+  verbs: [create, delete, get, list, update, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create, get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep
+  namespace: upkeep-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: upkeep}
+subjects:
+- {kind: ServiceAccount, name: upkeep, namespace: upkeep-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep-system.upkeep
+rules:
+- apiGroups: ['']
+  resources: [configmaps, nodes, secrets]
+  verbs: [get, list, watch]
+- apiGroups: ['']
+  resources: [events]
+  verbs: [create, get, list, patch, watch]
+- apiGroups: ['']
+  resources: [persistentvolumeclaims, pods, services]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [server-manager.acooldomain.co]
+  resources: [servermanagers]
+  verbs: [get, list, patch, watch]
+- apiGroups: [server-manager.acooldomain.co]
+  resources: [servermanagers/finalizers, servermanagers/status]
+  verbs: [update]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get, list, watch]
+- apiGroups: [traefik.io]
+  resources: [ingressroutes]
+  verbs: [create, delete, get, list, patch, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep-system.upkeep
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-system.upkeep}
+subjects:
+- {kind: ServiceAccount, name: upkeep, namespace: upkeep-system}

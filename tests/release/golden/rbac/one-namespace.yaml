@@ -1,0 +1,117 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep
+  namespace: upkeep-system
+rules:
+- apiGroups: ['']
+  resources: [secrets]
+  verbs: [create, delete, get, list, update, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create, get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep
+  namespace: upkeep-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: upkeep}
+subjects:
+- {kind: ServiceAccount, name: upkeep, namespace: upkeep-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep-system.upkeep
+  namespace: team
+rules:
+- apiGroups: ['']
+  resources: [configmaps, persistentvolumeclaims, pods, secrets, serviceaccounts, services]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: ['']
+  resources: [events]
+  verbs: [create, get, list, patch, watch]
+- apiGroups: [app.treesir.pub.treesir.pub]
+  resources: [appservices]
+  verbs: [get, list, patch, watch]
+- apiGroups: [app.treesir.pub.treesir.pub]
+  resources: [appservices/finalizers, appservices/status]
+  verbs: [update]
+- apiGroups: [apps]
+  resources: [deployments, statefulsets]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [devcontainer.devstar.cn]
+  resources: [devcontainerapps]
+  verbs: [get, list, patch, watch]
+- apiGroups: [devcontainer.devstar.cn]
+  resources: [devcontainerapps/finalizers, devcontainerapps/status]
+  verbs: [update]
+- apiGroups: [ds.apache.dolphinscheduler.dev]
+  resources: [dsapis]
+  verbs: [get, list, patch, watch]
+- apiGroups: [ds.apache.dolphinscheduler.dev]
+  resources: [dsapis/finalizers, dsapis/status]
+  verbs: [update]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [httproutes]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [ingresses]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [policy]
+  resources: [poddisruptionbudgets]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [rolebindings, roles]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [server-manager.acooldomain.co]
+  resources: [servermanagers]
+  verbs: [get, list, patch, watch]
+- apiGroups: [server-manager.acooldomain.co]
+  resources: [servermanagers/finalizers, servermanagers/status]
+  verbs: [update]
+- apiGroups: [traefik.io]
+  resources: [ingressroutes]
+  verbs: [create, delete, get, list, patch, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep-system.upkeep
+  namespace: team
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: upkeep-system.upkeep}
+subjects:
+- {kind: ServiceAccount, name: upkeep, namespace: upkeep-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep-system.upkeep
+rules:
+- apiGroups: ['']
+  resources: [nodes]
+  verbs: [get, list, watch]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep-system.upkeep
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-system.upkeep}
+subjects:
+- {kind: ServiceAccount, name: upkeep, namespace: upkeep-system}

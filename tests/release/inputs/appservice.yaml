@@ -1,0 +1,133 @@
+kind: List
+items:
+  - &app
+    apiVersion: app.treesir.pub.treesir.pub/v1alpha1
+    kind: AppService
+    metadata: {name: web-minimal}
+    spec: {size: 1, image: "web:1"}
+
+  - <<: *app
+    metadata: {name: web-full, namespace: full}
+    spec:
+      size: 2
+      image: web:1
+      hostname: web.example.com
+      command: [serve]
+      args: [--quiet]
+      resources: {requests: {cpu: 100m, memory: 64Mi}, limits: {cpu: 1, memory: 128Mi}}
+      envs:
+        - {name: MODE, value: first}
+        - {name: COLOUR, valueFrom: {configMapKeyRef: {name: options, key: colour, optional: true}}}
+        - {name: PASSWORD, valueFrom: {secretKeyRef: {name: login, key: password, optional: false}}}
+        - {name: POD, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}
+        - {name: MEMORY, valueFrom: {resourceFieldRef: {containerName: web-full, resource: limits.memory, divisor: 1Mi}}}
+        - {name: MODE, value: last}
+      envFrom:
+        - {prefix: OPTION_, configMapRef: {name: options, optional: true}}
+        - {secretRef: {name: login, optional: false}}
+      ports:
+        - {name: http, port: 80, targetPort: 8080, nodePort: 30080, protocol: TCP, appProtocol: http}
+        - {port: 9090, targetPort: metrics}
+        - {port: 53, protocol: UDP}
+      imagePullPolicy: Always
+      imagePullSecrets: [{name: registry}]
+      serviceAccountName: default
+      securityContext:
+        <<: &identity
+          runAsUser: 1000
+          runAsGroup: 2000
+          runAsNonRoot: true
+          seccompProfile: {type: Localhost, localhostProfile: web.json}
+          appArmorProfile: {type: Localhost, localhostProfile: web}
+          seLinuxOptions: {level: "s0:c1", role: web_r, type: web_t, user: web_u}
+        allowPrivilegeEscalation: false
+        capabilities: {add: [NET_BIND_SERVICE], drop: [ALL]}
+        privileged: false
+        readOnlyRootFilesystem: true
+      podSecurityContext:
+        <<: *identity
+        fsGroup: 3000
+        fsGroupChangePolicy: OnRootMismatch
+        supplementalGroups: [4000]
+        sysctls: [{name: net.ipv4.tcp_syncookies, value: "1"}]
+      podAnnotations: {example.com/scrape: "true"}
+      readinessProbe:
+        httpGet: &http {path: /ready, port: 8080, host: localhost, scheme: HTTPS, httpHeaders: [{name: Accept, value: text/plain}]}
+        <<: &timing {initialDelaySeconds: 2, periodSeconds: 3, timeoutSeconds: 4, successThreshold: 1, failureThreshold: 5}
+      livenessProbe: {<<: *timing, httpGet: *http, terminationGracePeriodSeconds: 6}
+      startupProbe: {<<: *timing, httpGet: *http, terminationGracePeriodSeconds: 7}
+      nodeSelector: {kubernetes.io/hostname: sandbox-1}
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            nodeSelectorTerms:
+              - &nodes
+                matchExpressions: [{key: example.com/pool, operator: NotIn, values: [batch]}]
+                matchFields: [{key: metadata.name, operator: NotIn, values: [retired]}]
+          preferredDuringSchedulingIgnoredDuringExecution: [{weight: 10, preference: *nodes}]
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - &pods
+              topologyKey: kubernetes.io/hostname
+              labelSelector: &selector
+                matchLabels: {app: web-full}
+                matchExpressions: [{key: tier, operator: NotIn, values: [batch]}]
+              matchLabelKeys: [track]
+              mismatchLabelKeys: [tenant]
+              namespaces: [full]
+              namespaceSelector: *selector
+          preferredDuringSchedulingIgnoredDuringExecution: [{weight: 20, podAffinityTerm: *pods}]
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution: [{<<: *pods, topologyKey: example.com/rack}]
+          preferredDuringSchedulingIgnoredDuringExecution: [{weight: 30, podAffinityTerm: *pods}]
+      tolerations: [{key: example.com/spot, operator: Equal, value: "yes", effect: NoExecute, tolerationSeconds: 60}]
+      topologySpreadConstraints:
+        - maxSkew: 5
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: DoNotSchedule
+          labelSelector: *selector
+          matchLabelKeys: [track]
+          minDomains: 1
+          nodeAffinityPolicy: Honor
+          nodeTaintsPolicy: Ignore
+        - {maxSkew: 1, topologyKey: example.com/rack, whenUnsatisfiable: ScheduleAnyway}
+      serviceType: LoadBalancer
+      serviceAnnotations: {example.com/balancer: internal}
+      ingress: {className: traefik, tlsSecretName: web-tls, annotations: {example.com/timeout: "30"}}
+      autoscaling: {minReplicas: 2, maxReplicas: 4, targetCPUUtilizationPercentage: 70, targetMemoryUtilizationPercentage: 60}
+      disruptionBudget: {minAvailable: 1}
+
+  - <<: *app
+    metadata: {name: web-route}
+    spec:
+      size: 1
+      image: web:1
+      hostname: route.example.com
+      ports: [{port: 80}]
+      serviceType: ClusterIP
+      httpRoute: {scheme: https, parentRefs: [{name: edge, namespace: gateways, sectionName: secure}]}
+      autoscaling: {maxReplicas: 2}
+      disruptionBudget: {maxUnavailable: 50%}
+      readinessProbe: &exec {exec: {command: [check]}, terminationGracePeriodSeconds: 8}
+      livenessProbe: *exec
+      startupProbe: *exec
+
+  - <<: *app
+    metadata: {name: web-tcp}
+    spec:
+      size: 1
+      image: web:1
+      hostname: tcp.example.com
+      ports: [{port: 80, targetPort: 8080}]
+      readinessProbe: &tcp {tcpSocket: {port: 8080, host: localhost}}
+      livenessProbe: *tcp
+      startupProbe: *tcp
+
+  - <<: *app
+    metadata: {name: web-grpc}
+    spec:
+      size: 0
+      image: web:1
+      readinessProbe: &grpc {grpc: {port: 9000, service: health}}
+      livenessProbe: *grpc
+      startupProbe: *grpc

@@ -1,0 +1,40 @@
+kind: List
+items:
+  - &app
+    apiVersion: devcontainer.devstar.cn/v1
+    kind: DevcontainerApp
+    metadata: {name: dev-minimal}
+    spec: {statefulset: {image: "devbox:1"}}
+
+  - <<: *app
+    metadata:
+      name: dev-full
+      namespace: full
+      annotations: {devstar.io/desiredReplicas: "2", devstar.io/restartedAt: "2024-01-02T03:04:05Z"}
+    spec:
+      statefulset: &workload
+        image: devbox:1
+        command: [sleep, infinity]
+        containerPort: 2222
+        sshPublicKeyList: [ssh-ed25519 AAAA ada]
+        sshPublicKeySecretName: keys
+        gitRepositoryURL: https://git.example.com/team/project.git
+        gitSecretName: login
+        env:
+          - {name: MODE, value: first}
+          - {name: COLOUR, valueFrom: {configMapKeyRef: {name: options, key: colour, optional: true}}}
+          - {name: PASSWORD, valueFrom: {secretKeyRef: {name: login, key: password, optional: false}}}
+          - {name: POD, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}
+          - {name: MEMORY, valueFrom: {resourceFieldRef: {containerName: dev-full, resource: limits.memory, divisor: 1Mi}}}
+          - {name: MODE, value: last}
+        resources: {requests: {cpu: 100m, memory: 64Mi}, limits: {cpu: 1, memory: 128Mi}}
+        imagePullSecrets: [{name: registry}]
+      service:
+        nodePort: 30022
+        servicePort: 2022
+        extraPorts: [{name: http, containerPort: 8080, servicePort: 80}, {containerPort: 3000}]
+      storage: {size: 2Gi, className: standard, retain: true}
+
+  - <<: *app
+    metadata: {name: dev-other-spelling}
+    spec: {statefulSet: *workload}

@@ -1,0 +1,62 @@
+kind: List
+items:
+  - &app
+    apiVersion: server-manager.acooldomain.co/v1alpha1
+    kind: ServerManager
+    metadata: {name: game-minimal}
+    spec:
+      storage: 1Gi
+      server: {"on": true, image: "game:1", working_dir: /data}
+
+  - <<: *app
+    metadata: {name: game-full, namespace: full}
+    spec:
+      storage: 2Gi
+      storage_class: standard
+      access_mode: ReadWriteOnce
+      retain_storage: true
+      server:
+        "on": true
+        image: game:1
+        command: [start]
+        args: [--world, one]
+        working_dir: /world
+        ports: [{port: 19132, protocol: UDP}, {port: 19132, protocol: TCP}, {port: 25565}]
+        env:
+          - {name: MODE, value: first}
+          - {name: COLOUR, valueFrom: {configMapKeyRef: {name: options, key: colour, optional: true}}}
+          - {name: PASSWORD, valueFrom: {secretKeyRef: {name: login, key: password, optional: false}}}
+          - {name: POD, valueFrom: {fieldRef: {apiVersion: v1, fieldPath: metadata.name}}}
+          - {name: MEMORY, valueFrom: {resourceFieldRef: {containerName: server, resource: limits.memory, divisor: 1Mi}}}
+          - {name: MODE, value: last}
+        resources: {requests: {cpu: 100m, memory: 64Mi}, limits: {cpu: 1, memory: 128Mi}}
+        image_pull_policy: IfNotPresent
+        run_as_user: 845
+        termination_grace_period_seconds: 120
+      browser:
+        "on": true
+        password_secret: {name: login, key: password}
+        host: files.example.com
+        tls_secret_name: files-tls
+        ingress: {class_name: traefik, annotations: {example.com/timeout: "30"}}
+        image: files:1
+
+  # "true" is what kubectl makes of an `on` without quotes.
+  - <<: *app
+    metadata: {name: game-other-spelling}
+    spec:
+      storage: 1Gi
+      access_mode: ReadWriteMany
+      server: {"true": true, image: "game:1", workingDir: /data}
+      browser:
+        "true": true
+        password_secret: {name: login}
+        host: files.example.com
+        tls_secret_name: files-tls
+        ingress_route: {entry_points: [websecure]}
+
+  - <<: *app
+    metadata: {name: game-off}
+    spec:
+      storage: 1Gi
+      server: {image: "game:1", working_dir: /data, ports: [{port: 25565}]}

@@ -1,0 +1,1 @@
+browser_middleware: {middleware: {name: login, namespace: traefik}}
