@@ -9,8 +9,8 @@ import pulumi
 from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
-from upkeep.components.api import CLAIM, POD, ROLE, SERVICE, Api, Json
-from upkeep.components.child import FIELD_MANAGER, Child, rendering_of
+from upkeep.components.api import CLAIM, JOB, POD, ROLE, SERVICE, Api, Json
+from upkeep.components.child import FIELD_MANAGER, RENDERING, Child, rendering_of
 from upkeep.components.documents import dig
 from upkeep.components.inputs import is_pending
 from upkeep.components.kind import App, Kind, S
@@ -137,15 +137,16 @@ def declare(
         directives["pulumi.com/skipAwait"] = "true"
     # Keyword arguments must be in Python's spelling. Below them, the SDK takes Kubernetes' own.
     fields = {to_snake(key): value for key, value in child.marked(annotations=directives).manifest.items()}
+    # The provider compares with the live object, where a webhook's sidecar would look like an edit.
+    by_hash = child.api in (POD, JOB)
     opts = pulumi.ResourceOptions(
         parent=parent,
         depends_on=earlier,
         custom_timeouts=timeouts if child.awaited else None,
-        ignore_changes=list(child.live_fields),
+        ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
         retain_on_delete=child.retained or None,
-        # The provider knows only some of the fields of a Pod that cannot change.
-        replace_on_changes=["spec"] if child.api == POD else None,
-        delete_before_replace=child.api == POD or None,
+        replace_on_changes=[f'metadata.annotations["{RENDERING}"]'] if by_hash else None,
+        delete_before_replace=by_hash or None,
     )
 
     if child.api.group in _TYPED_GROUPS:
