@@ -1,10 +1,13 @@
 """Which charts and versions are wanted."""
 
+import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from upkeep.helm.ranges import parse_range
 from upkeep.helm.versions import rank
+
+_MEANT_AS_PRERELEASE = re.compile(r"v?[0-9.]+-")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,6 @@ class Selection:
     def admits(self, version: str) -> bool:
         """Applies the range and the pre-release switch. What is no version at all lies in no range."""
         if not (ranked := rank(version)):
-            return not self.versions
+            return not self.versions and (self.prereleases or not _MEANT_AS_PRERELEASE.match(version))
         in_range = not self.versions or parse_range(self.versions).admits(ranked)
         return in_range and (self.prereleases or ranked.released)

@@ -1,4 +1,4 @@
-"""The order of chart versions."""
+"""The order of chart versions, as Helm has it from Masterminds/semver 3.4."""
 
 import re
 from collections.abc import Iterable
@@ -6,11 +6,15 @@ from typing import NamedTuple
 
 import semver
 
-_LOOSE = re.compile(r"v?(\d{1,20})(?:\.(\d{1,20}))?(?:\.(\d{1,20}))?(?:-([\w.-]+))?(?:\+[\w.-]+)?", re.ASCII)
+_NUMBER = r"0*([0-9]{1,20})"
+_WORDS = r"[0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*"
+_LOOSE = re.compile(rf"v?{_NUMBER}(?:\.{_NUMBER})?(?:\.{_NUMBER})?(?:-({_WORDS}))?(?:\+{_WORDS})?")
+_PADDED = re.compile(r"0[0-9]+")
+_LARGEST = 2**64 - 1
 
 
 class Rank(NamedTuple):
-    """Compares as semantic versions do."""
+    """Compares as Helm compares versions."""
 
     numbers: tuple[int, ...]
     released: bool
@@ -18,23 +22,36 @@ class Rank(NamedTuple):
 
 
 def rank(version: str) -> Rank | None:
-    """Reads a version as loosely as Helm does, which takes `1.10` and `2024.01.5`."""
+    """Reads a version as Helm does, which takes `1.10` and `2024.01.5` but not `1.0.0-01`."""
     if not (match := _LOOSE.fullmatch(version)):
         return None
-    *numbers, prerelease = match.groups("")
-    words = prerelease.split(".") if prerelease else []
-    ranked = tuple((0, len(word), word) if word.isdigit() else (1, 0, word) for word in words)
-    return Rank(tuple(int(number or 0) for number in numbers), not prerelease, ranked)
+    *parts, prerelease = match.groups("")
+    numbers, words = tuple(int(part or 0) for part in parts), prerelease.split(".") if prerelease else []
+    if max(numbers) > _LARGEST or any(map(_PADDED.fullmatch, words)):
+        return None
+    return Rank(numbers, not prerelease, tuple(map(_rank_word, words)))
+
+
+def _rank_word(word: str) -> tuple[int, int, str]:
+    """Puts numbers below text. Helm takes a number of more than 64 bits for text."""
+    is_number = word.isdigit() and len(word) <= 20 and int(word) <= _LARGEST
+    return (0, int(word), "") if is_number else (1, 0, word)
 
 
 def is_strict(version: str) -> bool:
+    """Tells whether a registry's tag counts as a version. There Helm takes neither `1.10` nor `2024.01.5`."""
     return semver.Version.is_valid(version.removeprefix("v"))
 
 
-def order_key(version: str) -> tuple[bool, Rank, str]:
-    """Sorts any strings: those that are not strict semantic versions lowest, and ties by their text."""
-    return is_strict(version), rank(version) or Rank((), False), version
+def precedence(version: str) -> Rank:
+    """Ranks any string: what Helm cannot read is lowest."""
+    return rank(version) or Rank((), False)
+
+
+def order_key(version: str) -> tuple[Rank, str]:
+    """Sorts as Helm does, and by their text the versions that it takes for equal."""
+    return precedence(version), version
 
 
 def highest(versions: Iterable[str]) -> str | None:
-    return max(filter(is_strict, versions), key=order_key, default=None)
+    return max(filter(rank, versions), key=order_key, default=None)

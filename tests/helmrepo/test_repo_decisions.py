@@ -89,6 +89,12 @@ def test_a_version_whose_entry_went_bad_is_kept_and_still_counts_as_latest():
     assert made.children[0].manifest["metadata"]["annotations"][LATEST] == "2.0.0"
 
 
+def test_a_zero_padded_version_can_be_the_latest():
+    made = catalog.records(repo(), reading({"web": ["2025.02.03", "2024.12.18"]}), {}, lambda api: [])
+
+    assert made.children[0].manifest["metadata"]["annotations"][LATEST] == "2025.02.03"
+
+
 def test_a_sudden_loss_needs_the_digest_of_that_very_index():
     live, shrunk = stored({"web": [f"1.0.{patch}" for patch in range(9)]}), reading({"web": ["1.0.0"]})
 
