@@ -19,6 +19,7 @@ class Collection:
         self._entries: dict[str, dict[str, Entry]] = defaultdict(dict)
         self._offered: dict[str, set[str]] = defaultdict(set)
         self._skipped: list[Skip] = []
+        self._removed: set[tuple[str, str]] = set()
 
     def add(self, chart: str, raw_entries: list[Any]) -> None:
         self._count += len(raw_entries) or 1
@@ -32,6 +33,7 @@ class Collection:
             if version := text(fields.get("version")) or "":
                 offered.add(version)
             if flag(fields.get("removed")):
+                self._removed.add((chart, version))
                 continue
             try:
                 entry = make_entry(chart, raw, self._base)
@@ -69,4 +71,5 @@ class Collection:
             digest=digest,
             etag=etag,
             last_modified=last_modified,
+            removed=frozenset(self._removed),
         )

@@ -51,6 +51,8 @@ class Listing:
     """Changes whenever the source's content does."""
     etag: str = ""
     last_modified: str = ""
+    removed: frozenset[tuple[str, str]] = frozenset()
+    """The offered charts and versions that the source marks as removed."""
 
     def spoilt(self, held: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
         """The charts and versions whose entry has gone bad, not gone. A skip that names no version could be any."""

@@ -1,6 +1,7 @@
 """A chart repository, whether an index over HTTP or an OCI registry."""
 
 import hashlib
+import io
 from contextlib import AbstractContextManager
 from tempfile import TemporaryFile
 from typing import BinaryIO, Self
@@ -44,9 +45,10 @@ class Repository:
             parts = urlsplit(self._url)
             return Browse(self._registry(self._url), parts.netloc, parts.path.strip("/"), selection).listing(previous)
         try:
-            return self._read_index(selection, previous)
-        except OSError as error:
-            raise HelmError(f"cannot keep the index in a temporary file: {error.strerror}; check TMPDIR") from error
+            return self._read_index(selection, previous, TemporaryFile())
+        except OSError:
+            # The temporary folder may be on the full disk that a prune is to free.
+            return self._read_index(selection, previous, io.BytesIO())
 
     def download(self, entry: Entry, out: BinaryIO) -> None:
         """The caller checks the digest, and discards what was written before an error."""
@@ -74,14 +76,14 @@ class Repository:
             content = b"".join(reply.chunks(limits.DOCUMENT_BYTES))
         return content if content and not is_html(content) else None
 
-    def _read_index(self, selection: Selection, previous: Listing | None) -> Listing:
+    def _read_index(self, selection: Selection, previous: Listing | None, spool: BinaryIO) -> Listing:
         headers = {"Accept-Encoding": "gzip"}
         if previous and previous.etag:
             headers["If-None-Match"] = previous.etag
         elif previous and previous.last_modified:
             headers["If-Modified-Since"] = previous.last_modified
         digest = hashlib.sha256()
-        with TemporaryFile() as spool:
+        with spool:
             with self._get(urls.resolve(self._url, "index.yaml"), headers) as reply:
                 if previous and reply.status == 304:
                     return previous

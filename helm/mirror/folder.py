@@ -1,5 +1,6 @@
 """Changes a mirror's folder, in an order that is safe to interrupt anywhere."""
 
+import errno
 import hashlib
 import json
 import os
@@ -13,6 +14,23 @@ from filelock import FileLock, Timeout
 
 from upkeep.helm.errors import HelmError
 from upkeep.helm.mirror.layout import FORMAT, INDEX, STATE, archive_path, is_mirror, is_plain_file
+
+
+class DiskFullError(HelmError):
+    """The mirror's disk, or the user's share of it, has no room for a write."""
+
+
+@contextmanager
+def explaining_full_disk(root: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise DiskFullError(
+            f"cannot write to {root}: {error.strerror}; "
+            "give it more space, or sync with --prune and keep less, by --latest, --versions or --exclude"
+        ) from None
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,26 +123,33 @@ class Folder:
 
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
         partial = self.new_partial()
-        with partial.open("xb") as out:
-            out.writelines(chunks)
-            out.flush()
-            os.fsync(out.fileno())
-        self.place(partial, name)
-        _flush_folder((self.root / name).parent)
+        try:
+            with explaining_full_disk(self.root):
+                with partial.open("xb") as out:
+                    out.writelines(chunks)
+                    out.flush()
+                    os.fsync(out.fileno())
+                self.place(partial, name)
+        finally:
+            partial.unlink(missing_ok=True)
+        _flush((self.root / name).parent)
 
     def publish(self, index: bytes, listed: Collection[Copy]) -> None:
         """Swap the index in once all that it lists is on the disk. An unchanged one keeps its ETag."""
         if self.has(INDEX) and (self.root / INDEX).read_bytes() == index:
             return
         for copy in listed:
-            _flush_folder((self.root / copy.path).parent)
+            _flush((self.root / copy.path).parent)
         if listed:
-            _flush_folder(self.root / "charts")
-            _flush_folder(self.root)
-        self._rewrite_journal()
+            _flush(self.root / "charts")
+            _flush(self.root)
+        _flush(self._journal)
+        _flush(self._journal.parent)
         self.write(INDEX, [index])
+        self.compact_journal()
 
     def delete(self, copies: Collection[Copy]) -> None:
+        """Remove the copies' files, which takes no free space. The journal lists them until it is compacted."""
         for copy in copies:
             for name in (f"{copy.path}.prov", copy.path):
                 if self.has(name):
@@ -132,8 +157,11 @@ class Folder:
             with suppress(OSError):  # Someone else's file may lie there.
                 (self.root / copy.path).parent.rmdir()
             del self.copies[copy.path]
-        if copies:
-            self._rewrite_journal()
+
+    def compact_journal(self) -> None:
+        """Drop the journal's outdated lines, if there is room for a second journal. They do no harm."""
+        with suppress(DiskFullError):
+            self.write(f"{STATE}/journal", map(_line, self.copies.values()))
 
     def _recover(self) -> None:
         marked = is_mirror(self.root)  # Again, because a newer upkeep may have held the lock.
@@ -161,9 +189,6 @@ class Folder:
         self.copies.pop(copy.path, None)
         self.copies[copy.path] = copy
 
-    def _rewrite_journal(self) -> None:
-        self.write(f"{STATE}/journal", map(_line, self.copies.values()))
-
 
 def _line(copy: Copy) -> bytes:
     return json.dumps(asdict(copy)).encode() + b"\n"
@@ -183,7 +208,7 @@ def _let_all_read(path: Path, bits: int) -> None:
         path.chmod(mode | bits)
 
 
-def _flush_folder(path: Path) -> None:
+def _flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

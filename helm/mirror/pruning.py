@@ -1,10 +1,12 @@
 """Decides which versions may go."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
-from upkeep.helm.listing import Listing, Skip
+from upkeep.helm.listing import Listing
 from upkeep.helm.selection import Selection
 from upkeep.helm.shrinkage import sudden_loss
+from upkeep.helm.versions import order_key, precedence
 
 Key = tuple[str, str]
 
@@ -17,12 +19,41 @@ def objection(held: Collection[Key], listing: Listing, selection: Selection, con
     return None
 
 
-def unwanted(held: Collection[Key], listing: Listing, failed: Collection[Skip]) -> set[Key]:
-    """What the upstream dropped or the filters leave out, unless there is any doubt."""
+def unwanted(held: Collection[Key], listing: Listing, selection: Selection) -> set[Key]:
+    """Finds what the upstream dropped or the filters leave out. It is safe to ask before the downloads as after."""
+    by_chart = defaultdict(set)
+    for chart, version in held:
+        by_chart[chart].add(version)
     keep = listing.spoilt(held)
-    for chart, entries in listing.charts.items():
-        keep.update((chart, entry.version) for entry in entries)
-    # With --latest, a version stays until the one that displaces it has arrived.
-    for chart in {failure.chart for failure in failed}:
-        keep.update((chart, version) for version in listing.offered.get(chart, ()))
+    for chart, versions in by_chart.items():
+        keep.update((chart, version) for version in _kept(chart, versions, listing, selection))
     return set(held) - keep
+
+
+def _kept(chart: str, held: set[str], listing: Listing, selection: Selection) -> set[str]:
+    wanted = {entry.version for entry in listing.charts.get(chart, ())}
+    offered = {version for version in listing.offered.get(chart, ()) if (chart, version) not in listing.removed}
+    offered, admitted = set(filter(selection.admits, offered)), set(filter(selection.admits, held))
+    kept = held & wanted
+    # Helm installs the highest version with --devel, and the highest release without.
+    kept |= _newest(admitted, offered) | _newest(_releases(admitted), _releases(offered))
+    if wanted - held:
+        # With --latest, a version stays until the one that displaces it has arrived.
+        kept.update(sorted(held & offered, key=order_key, reverse=True)[: selection.latest])
+        return kept or {max(held, key=order_key)}
+    return kept
+
+
+def _newest(held: set[str], offered: set[str]) -> set[str]:
+    """Picks the highest held, with all that Helm takes for equal, but none above all that the upstream still offers."""
+    if not offered:
+        return set()
+    ceiling = max(map(precedence, offered))
+    ranks = {version: rank for version in held if (rank := precedence(version)) <= ceiling}
+    top = max(ranks.values(), default=None)
+    newest = {version for version, rank in ranks.items() if rank == top and rank.numbers}
+    return newest & offered or newest
+
+
+def _releases(versions: set[str]) -> set[str]:
+    return {version for version in versions if precedence(version).released}

@@ -1,7 +1,8 @@
-"""One sync: read the upstream, fetch what is missing, publish, prune."""
+"""One sync: read the upstream, prune, fetch what is missing, prune what that displaces, publish."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -10,7 +11,7 @@ from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Entry, Listing, Skip
 from upkeep.helm.mirror import index, pruning
 from upkeep.helm.mirror.fetching import described_by, fetch_archive, is_copy_of
-from upkeep.helm.mirror.folder import Copy, Folder
+from upkeep.helm.mirror.folder import Copy, DiskFullError, Folder, explaining_full_disk
 from upkeep.helm.mirror.layout import INDEX
 from upkeep.helm.reading import Repository
 from upkeep.helm.selection import Selection
@@ -51,15 +52,21 @@ class Report:
 
 def sync(source: Source, root: Path, options: Options, progress: Progress, previous: Listing | None = None) -> Report:
     """Raises HelmError or OSError if the index or the folder is unusable. One chart's failure is only reported."""
-    with Repository(source) as repository, Folder.locked(root, progress.say) as folder:
+    with (
+        Repository(source) as repository,
+        explaining_full_disk(root.resolve()),
+        Folder.locked(root, progress.say) as folder,
+    ):
         run = _Run(repository, folder, options, progress)
         run.unlist_damaged()
         report = Report(repository.read(options.selection, previous))
         # Before any download, since new arrivals would make a wrong index look right.
         if run.object_to(report):
             return report
+        run.prune(report)
         arrived = run.fetch_archives(report)
         run.fetch_provenance(arrived, report)
+        run.prune(report)
         run.publish(report)
         return report
 
@@ -80,8 +87,10 @@ class _Run:
         damaged = [copy for copy in self._folder.copies.values() if copy not in self._intact.get(copy.key, ())]
         for copy in damaged:
             self._progress.say(f"{copy.chart} {copy.version}: {copy.path} is missing or damaged")
-        if damaged and self._folder.has(INDEX):
-            self._swap_index()
+        if damaged:
+            # A prune may yet make room.
+            with suppress(DiskFullError):
+                self._update_index()
 
     def object_to(self, report: Report) -> bool:
         if self._options.prune:
@@ -127,22 +136,35 @@ class _Run:
                 self._folder.write(f"{copy.path}.prov", [content])
             self._hold(replace(copy, signed=bool(content)))
 
+    def prune(self, report: Report) -> None:
+        """Unlists what is unwanted and deletes it. Only on a full disk do the files go before the index changes."""
+        if not self._options.prune:
+            return
+        for key in pruning.unwanted(self._held, report.listing, self._options.selection):
+            del self._held[key]
+            report.pruned += 1
+        self._intact = {key: [copy] for key, copy in self._held.items()}
+        if doomed := [copy for copy in self._folder.copies.values() if copy != self._held.get(copy.key)]:
+            with suppress(DiskFullError):
+                self._update_index()
+            self._folder.delete(doomed)
+            self._update_index()
+            self._folder.compact_journal()
+
     def publish(self, report: Report) -> None:
-        if prune := self._options.prune:
-            for key in pruning.unwanted(self._held, report.listing, report.failed):
-                del self._held[key]
-                report.pruned += 1
         report.listed = len(self._held)
         # An empty first index would pass a mirror that has only failed for a ready one.
         if self._held or not report.failed or self._folder.has(INDEX):
             self._swap_index()
-        if prune:
-            self._folder.delete([copy for copy in self._folder.copies.values() if copy != self._held.get(copy.key)])
 
     def _hold(self, copy: Copy) -> None:
         if copy != self._held.get(copy.key):
             self._folder.record(copy)
             self._held[copy.key] = copy
+
+    def _update_index(self) -> None:
+        if self._folder.has(INDEX):
+            self._swap_index()
 
     def _swap_index(self) -> None:
         self._folder.publish(index.render(self._held.values()), self._held.values())
@@ -156,7 +178,8 @@ class _Run:
             if report.retry_after:
                 raise HelmError("not tried, because the server asked us to wait")
             try:
-                return fetch(entry)
+                with explaining_full_disk(self._folder.root):
+                    return fetch(entry)
             except HelmError as error:
                 if error.retry_after:
                     report.retry_after = error.retry_after
