@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,29 +23,55 @@ class NoClusterError(Exception):
     """There is no usable kubeconfig."""
 
 
+@dataclass(frozen=True)
+class Choice:
+    """The cluster that was found."""
+
+    client: Client
+    kubeconfig: Path | None
+    """None where the pod's own account is used."""
+    files: dict[Path, bytes] = field(repr=False)
+    """The kubeconfig, and the certificates that were written beside it. The client needs them while it is in use."""
+
+
 def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) -> Client:
-    """A client for the chosen context, which is also written to `pinned` unless we run in the cluster.
+    """Makes a client for the cluster that `choose` finds."""
+    return choose(context, pinned, kubeconfig).client
+
+
+def choose(context: str | None, pinned: Path, kubeconfig: str | None = None) -> Choice:
+    """Finds the context and writes it to `pinned`. A pod's account serves only if no context or file is named.
 
     Each new provider reads its kubeconfig anew. With the user's own file, a `kubectl config
     use-context` would send later runs to another cluster.
     """
     settings = client.Configuration()
     listed, files = _kubeconfigs(kubeconfig)
+    written = {}
     try:
         if files:
             chosen = _only(context, files)
             namespace = chosen["contexts"][0]["context"].get("namespace")
-            pinned.write_text(json.dumps(chosen))
+            written[pinned] = json.dumps(chosen).encode()
+            pinned.touch(0o600)
+            pinned.write_bytes(written[pinned])
             config.load_kube_config(
                 str(pinned),
                 client_configuration=settings,
                 persist_config=False,
                 temp_file_path=str(pinned.parent),
             )
+            certificates = map(Path, filter(None, (settings.ssl_ca_cert, settings.cert_file, settings.key_file)))
+            written |= {path: path.read_bytes() for path in certificates if path.parent == pinned.parent}
             for entry in chosen["users"]:
                 if token_file := entry["user"].get("tokenFile"):
                     settings.refresh_api_key_hook = partial(_read_token, Path(token_file))
-        elif "KUBERNETES_SERVICE_HOST" in os.environ:
+        elif os.environ.get("KUBERNETES_SERVICE_HOST"):
+            if context or kubeconfig:
+                raise NoClusterError(
+                    f"no cluster: there is no kubeconfig at {listed}. "
+                    "Put one there or, to use this pod's own account, name no kubeconfig and no context"
+                )
             config.load_incluster_config(settings)
             namespace = _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.is_file() else None
         else:
@@ -61,7 +88,7 @@ def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) ->
     # The HTTP library would refuse it too, but quote it.
     if not (token.isascii() and token.isprintable()):
         raise NoClusterError(f"cannot use the kubeconfig at {listed}: its token has a line break or a stray character")
-    return Client(settings, str(namespace or "default"))
+    return Choice(Client(settings, str(namespace or "default")), pinned if files else None, written)
 
 
 def context_names() -> list[str]:

@@ -1,6 +1,7 @@
 """Starts the watches, takes a shift whenever it wins the Lease, and stops cleanly."""
 
 import logging
+import os
 import tempfile
 import threading
 import time
@@ -13,7 +14,7 @@ from upkeep.components.child import Ref
 from upkeep.components.scope import Scope
 from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
-from upkeep.kube.connection import connect
+from upkeep.kube.connection import choose
 from upkeep.reconciler import metrics
 from upkeep.reconciler.allocator import give_back_large_blocks
 from upkeep.reconciler.backend import Backend
@@ -26,7 +27,7 @@ from upkeep.reconciler.queueing import Priority, Queue
 from upkeep.reconciler.reconciling import Reconciler
 from upkeep.reconciler.running import Runner
 from upkeep.reconciler.runs import Toolchain
-from upkeep.reconciler.scratch import scratch_folder
+from upkeep.reconciler.scratch import Scratch, scratch_folder
 from upkeep.reconciler.serving import serve
 from upkeep.reconciler.shift import QUICK_THREADS, Shift
 from upkeep.reconciler.state import StateStore
@@ -60,7 +61,7 @@ class Options:
 
 def run(options: Options, stop: threading.Event) -> None:
     give_back_large_blocks()
-    with scratch_folder() as scratch, tempfile.TemporaryFile(dir=scratch) as pulse:
+    with scratch_folder() as scratch, tempfile.TemporaryFile(dir=scratch.folder) as pulse:
         daemon = _Daemon(options, scratch, Heartbeat(pulse.fileno()), stop)
         checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
         with serve(options.http_address, options.http_port, checks) as port:
@@ -69,11 +70,14 @@ def run(options: Options, stop: threading.Event) -> None:
 
 
 class _Daemon:
-    def __init__(self, options: Options, scratch: Path, heartbeat: Heartbeat, stop: threading.Event) -> None:
+    def __init__(self, options: Options, scratch: Scratch, heartbeat: Heartbeat, stop: threading.Event) -> None:
         self._options, self._scratch, self._heartbeat, self._stop = options, scratch, heartbeat, stop
         self._shift: Shift | None = None
-        scope, namespace, kubeconfig = options.scope, options.state_namespace, scratch / "kubeconfig"
-        client = connect(options.context, kubeconfig).variant(on_reply=metrics.count_request)
+        scope, namespace = options.scope, options.state_namespace
+        # The only time that the environment is asked. Naming the file makes its absence an error, in a pod too.
+        choice = choose(options.context, scratch.folder / "kubeconfig", os.environ.get("KUBECONFIG"))
+        scratch.keep(choice.files)
+        client = choice.client.variant(on_reply=metrics.count_request)
         self.server = client.server
         # Whatever runs between two renewals of the Lease must give up in time for the next.
         brisk = client.variant(patience=options.lease_seconds / 4)
@@ -87,7 +91,7 @@ class _Daemon:
         self._client = client.variant(may_write=lambda: self._election.leading)
         self._states = StateStore(self._client, namespace, passphrase, options.backend)
         self._toolchain = Toolchain(
-            options.pulumi, options.provider, kubeconfig, passphrase, options.backend, options.plain_engine
+            options.pulumi, options.provider, choice.kubeconfig, passphrase, options.backend, options.plain_engine
         )
         self._cache = Cache(client, scope, self._states, options.watch_seconds, self._wake, stop)
         metrics.start_at_zero(scope.served, QUICK_THREADS + options.workers)
@@ -95,7 +99,8 @@ class _Daemon:
 
     def faults(self) -> list[str]:
         stuck = [f"the watch on {watch.api.plural} is silent" for watch in self._cache.watches if watch.stuck]
-        return stuck + (["a thread has died"] if (shift := self._shift) and shift.lost_a_thread else [])
+        dead = ["a thread has died"] if (shift := self._shift) and shift.lost_a_thread else []
+        return stuck + dead + ([error] if (error := self._scratch.error) else [])
 
     def unreadiness(self) -> list[str]:
         """A standby is ready, or its Deployment would never count as available."""
@@ -150,9 +155,10 @@ class _Daemon:
         options = self._options
         queue: Queue[Ref] = Queue(observer=metrics.QueueObserver())
         reconciler = Reconciler(self._client, self._cache, options.scope.served, options.settings, queue.add)
+        folders = (self._scratch.folder / f"worker-{number}" for number in range(options.workers))
         workers = (
-            Worker(self._toolchain, self._scratch / f"worker-{number}", options.run_timeout, self._heartbeat)
-            for number in range(options.workers)
+            Worker(self._toolchain, folder, options.run_timeout, self._heartbeat, before_run=self._scratch.restore)
+            for folder in folders
         )
         runners = [Runner(self._client, self._states, worker) for worker in workers]
         return Shift(queue, reconciler, runners, self._cache.has_subject, options.idle_seconds)

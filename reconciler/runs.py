@@ -1,5 +1,6 @@
 """What the daemon and its worker processes say to each other."""
 
+import os
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -19,11 +20,21 @@ ABANDONED = "the run was interrupted"
 class Toolchain:
     pulumi: Path
     provider: Path
-    kubeconfig: Path
-    """Does not exist where the daemon runs in the cluster."""
+    kubeconfig: Path | None
+    """None where the daemon uses its pod's account."""
     passphrase: str = field(repr=False)
     backend: Backend | None = None
     plain: bool = False
+
+    @property
+    def cluster_environment(self) -> dict[str, str]:
+        """The variables that leave a process the daemon's cluster or none.
+
+        Kubernetes clients read ~/.kube/config if KUBECONFIG is empty, and use the pod's account if its file is missing.
+        """
+        if self.kubeconfig is None:
+            return {"KUBECONFIG": os.devnull}
+        return {"KUBECONFIG": str(self.kubeconfig), "KUBERNETES_SERVICE_HOST": ""}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -24,9 +25,17 @@ _MOST_RESIDENT_BYTES = 450 * 2**20
 class Worker:
     """Runs one stack at a time in a spawned process, which is replaced after a failure."""
 
-    def __init__(self, toolchain: Toolchain, folder: Path, deadline: float, heartbeat: Heartbeat) -> None:
+    def __init__(
+        self,
+        toolchain: Toolchain,
+        folder: Path,
+        deadline: float,
+        heartbeat: Heartbeat,
+        *,
+        before_run: Callable[[], None] = lambda: None,
+    ) -> None:
         self._toolchain, self._folder, self._deadline = toolchain, folder, deadline
-        self._heartbeat = heartbeat
+        self._heartbeat, self._before_run = heartbeat, before_run
         self._lock = threading.RLock()
         self._busy = False
         self._interruption: str | None = None
@@ -38,7 +47,7 @@ class Worker:
         # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
         timer = threading.Timer(self._deadline, self.interrupt, [f"the run took over {self._deadline:g} s"])
         timer.daemon = True
-        if self._is_spent():
+        if self._is_spent() or self._lost_its_files():
             self.retire()
         with self._lock:
             if self._interruption:
@@ -46,6 +55,7 @@ class Worker:
             self._busy = True
         timer.start()
         try:
+            self._before_run()
             connection = self._connection or self._start()
             connection.send(run)
             outcome: Outcome = connection.recv()
@@ -97,8 +107,12 @@ class Worker:
             return True
         return not (sizes and all(sizes)) or sum(sizes) > _MOST_RESIDENT_BYTES
 
+    def _lost_its_files(self) -> bool:
+        """Tells by the link to its provider, which is the oldest of them."""
+        return not any(self._folder.glob("home/plugins/*/pulumi-resource-*"))
+
     def _start(self) -> Connection:
-        self._folder.mkdir(exist_ok=True)
+        self._folder.mkdir(0o700, exist_ok=True)
         # The rest stays, because a kubeconfig's credential plugin may need it.
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "UPKEEP_"))}
         ours, theirs = socket.socketpair()
@@ -109,7 +123,7 @@ class Worker:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "upkeep.reconciler.worker_main", *map(str, descriptors)],
                 cwd=self._folder,
-                env=inherited | {"TMPDIR": str(self._folder)},
+                env=inherited | self._toolchain.cluster_environment | {"TMPDIR": str(self._folder)},
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,
                 start_new_session=True,

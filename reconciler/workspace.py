@@ -30,7 +30,7 @@ def install_programs(toolchain: Toolchain, home: Path) -> None:
 
 def cli_environment(toolchain: Toolchain) -> dict[str, str]:
     return {
-        "KUBECONFIG": str(toolchain.kubeconfig) if toolchain.kubeconfig.exists() else "",
+        **toolchain.cluster_environment,
         "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
         "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",
         # The default of 50 requests a second would pace a stack of records. The API server has its own limits.

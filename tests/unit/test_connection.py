@@ -4,7 +4,7 @@ import pytest
 
 from upkeep.components.api import NAMESPACE
 from upkeep.components.child import Ref
-from upkeep.kube.connection import connect
+from upkeep.kube.connection import NoClusterError, connect
 
 
 @pytest.mark.parametrize(("rewritten", "sent"), [("second\n", "second"), ("", "first"), (None, "first")])
@@ -26,3 +26,14 @@ def test_a_token_file_is_read_again_for_each_request(upstream, tmp_path, rewritt
     client.get(Ref(NAMESPACE, "", "any"))
 
     assert upstream.requests[-1].headers["Authorization"] == f"Bearer {sent}"
+
+
+@pytest.mark.parametrize(("context", "kubeconfig"), [("prod", None), (None, "absent")])
+def test_a_pods_account_does_not_stand_in_for_a_named_context_or_file(tmp_path, monkeypatch, context, kubeconfig):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("KUBECONFIG", raising=False)
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+
+    with pytest.raises(NoClusterError, match="name no kubeconfig and no context"):
+        connect(context, tmp_path / "pinned", kubeconfig)
