@@ -108,7 +108,7 @@ items:
       httpRoute: {scheme: https, parentRefs: [{name: edge, namespace: gateways, sectionName: secure}]}
       autoscaling: {maxReplicas: 2}
       disruptionBudget: {maxUnavailable: 50%}
-      readinessProbe: &exec {exec: {command: [check]}, terminationGracePeriodSeconds: 8}
+      readinessProbe: &exec {exec: {command: [check]}}
       livenessProbe: *exec
       startupProbe: *exec
 

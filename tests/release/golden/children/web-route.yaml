@@ -14,7 +14,7 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: 732df0f502f6f706920ab52117ab0cb1}
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: 252557a1c579413ea148c82f26df3407}
   labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
   name: web-route
   namespace: default
@@ -32,18 +32,15 @@ spec:
         livenessProbe:
           exec:
             command: [check]
-          terminationGracePeriodSeconds: 8
         name: web-route
         ports:
         - {containerPort: 80, protocol: TCP}
         readinessProbe:
           exec:
             command: [check]
-          terminationGracePeriodSeconds: 8
         startupProbe:
           exec:
             command: [check]
-          terminationGracePeriodSeconds: 8
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
