@@ -65,10 +65,14 @@ class Client:
         return str(self._call("GET", "/version")["gitVersion"])
 
     def serves(self, api: Api) -> bool:
-        """By discovery, which is open to everyone who can log in."""
+        return bool(self.verbs(api))
+
+    def verbs(self, api: Api) -> list[str]:
+        """What the server offers for a type. It asks discovery, which is open to everyone who can log in."""
         with _absence_is_fine():
-            return any(resource["name"] == api.plural for resource in self._call("GET", _root(api))["resources"])
-        return False
+            resources = self._call("GET", _root(api))["resources"]
+            return next((resource["verbs"] for resource in resources if resource["name"] == api.plural), [])
+        return []
 
     def pages(
         self,
@@ -123,6 +127,11 @@ class Client:
         query = {"dryRun": "All", "force": "true", "fieldManager": FIELD_MANAGER}
         return self._call("PATCH", _path(*Ref.to(api, manifest)), manifest, query, "application/apply-patch+yaml")
 
+    def dry_run_spec(self, ref: Ref, spec: Json) -> None:
+        """Raises if the server would refuse this in place of the object's whole spec. Nothing is stored."""
+        patch = [{"op": "add", "path": "/spec", "value": spec}]
+        self._call("PATCH", _path(*ref), patch, {"dryRun": "All"}, "application/json-patch+json")
+
     def delete(self, api: Api, seen: Json) -> None:
         """Delete exactly the object that was `seen`, never a later one of the same name."""
         options = {"preconditions": {"uid": seen["metadata"]["uid"]}, "propagationPolicy": "Background"}
@@ -154,7 +163,7 @@ class Client:
         self,
         method: str,
         path: str,
-        body: Json | None = None,
+        body: Json | list[Json] | None = None,
         query: Json | None = None,
         content_type: str = _JSON,
     ) -> Json:
@@ -167,7 +176,7 @@ class Client:
         self,
         method: str,
         path: str,
-        body: Json | None,
+        body: Json | list[Json] | None,
         query: Json,
         content_type: str = _JSON,
         accept: str = _JSON,

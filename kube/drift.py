@@ -9,14 +9,17 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from upkeep.components.api import Json
-from upkeep.components.child import FIELD_MANAGER
+from upkeep.components.api import Api, Json
+from upkeep.components.child import FIELD_MANAGER, RENDERING
 from upkeep.components.documents import dig, without
 
 FieldSet = tuple[str, ...]
 """A path in the notation of `managedFields`, such as ("f:spec", "f:ports", 'k:{"port":80}')."""
 
 _IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace")
+_RENDERING = ("f:metadata", "f:annotations", f"f:{RENDERING}")
+# The cluster or other controllers fill these in, and would not give the same values again.
+_NOT_FROM_A_SPEC = {"f:status", "f:annotations", "f:nodePort", "f:ingressClassName", "f:loadBalancerClass"}
 
 
 def applied_fields(live: Json) -> Json | None:
@@ -32,6 +35,41 @@ def amended_by_kubectl(live: Json | None) -> bool:
 def lost_fields(wanted: Json, live: Json) -> list[FieldSet]:
     owned = applied_fields(live)
     return list(_lost(without(wanted, _IDENTITY), live, owned, ())) if owned else [()]
+
+
+def restored_fields(live: Json) -> list[FieldSet]:
+    """The fields that a restore from backup made another manager's, so that our apply cannot remove them.
+
+    That manager is known by owning our hash. It also owns the defaults, which must go with the field that they
+    belong to. A list item that our last apply did not state is someone's addition, and is left out.
+    """
+    ours = applied_fields(live)
+
+    def is_from_a_spec(path: FieldSet) -> bool:
+        items = (path[: depth + 1] for depth, step in enumerate(path) if step.startswith("k:"))
+        added = ours and any(dig(ours, *item) is None for item in items)
+        return dig(ours, *path) is not None or not (added or path[0] == "f:metadata" or _NOT_FROM_A_SPEC & {*path})
+
+    others = [
+        entry.get("fieldsV1") for entry in dig(live, "metadata", "managedFields", default=[]) if not _is_ours(entry)
+    ]
+    restorers = [fields for fields in others if dig(fields, *_RENDERING) is not None]
+    return [path for fields in restorers for path in leaves(fields) if is_from_a_spec(path)]
+
+
+def leaves(fields: Json, path: FieldSet = ()) -> list[FieldSet]:
+    return [leaf for step, below in fields.items() for leaf in leaves(below, (*path, step))] if fields else [path]
+
+
+def with_our_entry(api: Api, live: Json) -> list[Json]:
+    """The object's `managedFields`, with an entry for our applies if it has none."""
+    entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
+    if applied_fields(live) is not None:
+        return entries
+    # The server drops an entry that owns nothing, so ours starts with a field that every run writes.
+    fields: Json = {"f:metadata": {"f:annotations": {f"f:{RENDERING}": {}}}}
+    ours = {"manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": api.api_version, "fieldsType": "FieldsV1"}
+    return [*entries, ours | {"fieldsV1": fields}]
 
 
 def spell(path: FieldSet) -> str:

@@ -1,13 +1,16 @@
 """Brings an object's children to what is wanted. It trusts no cache: every write follows a fresh read."""
 
 from dataclasses import replace
+from functools import partial
 
 from upkeep.components.api import CLAIM, POD, Json
 from upkeep.components.child import Child, Ref, conflict, rendering_of, with_live_fields
 from upkeep.kube.client import Client
+from upkeep.kube.drift import FieldSet, annexed, with_our_entry
+from upkeep.reconciler.amending import amend
 from upkeep.reconciler.errors import BlockedError, RefusedError
-from upkeep.reconciler.ownership import may_inherit, may_write
-from upkeep.reconciler.planning import Plan, Wanted, is_spent, make_plan
+from upkeep.reconciler.ownership import may_inherit, may_write, metadata_repair
+from upkeep.reconciler.planning import Plan, Wanted, is_final, is_spent, make_plan
 from upkeep.reconciler.rehearsal import rehearse
 from upkeep.reconciler.running import Runner, goes_at_once
 from upkeep.reconciler.takeover import take_over
@@ -22,8 +25,10 @@ def converge(runner: Runner, wanted: Wanted) -> Plan | None:
     children = [with_live_fields(child, owned.get(child.ref)) for child in wanted.children]
     whole = make_plan(wanted, owned, state.stamp)
 
-    writes = [child for child in children if child.ref in whole.writes]
-    refusals = rehearse(runner.client, writes, owned, state.recorded)
+    flawed = [child for child in children if child.ref in whole.writes]
+    to_patch = [child for child in flawed if is_final(child, owned.get(child.ref))]
+    writes = [child for child in flawed if child not in to_patch]
+    refusals, to_take = rehearse(runner.client, writes, owned, state.recorded)
     held_back = _held_back(children, whole, owned, set(refusals))
     spent = {child.ref for child in writes if child.ref in owned and is_spent(child, owned[child.ref])}
     absent = {*whole.departing, *held_back, *spent}
@@ -32,11 +37,16 @@ def converge(runner: Runner, wanted: Wanted) -> Plan | None:
 
     if state.stamp and state.stamp.refusal and state.stamp._replace(refusal="") == wanted.stamp:
         raise RefusedError("InvalidSpec", state.stamp.refusal)
+    for child in to_patch:
+        amend(runner.client, child.ref, owned[child.ref], partial(metadata_repair, child))
+    _take_fields(runner.client, [child for child in wanted.children if child.ref in to_take], owned, to_take)
     worth_a_run = bool(plan.writes or plan.surplus) if absent else plan.has_work
     if worth_a_run:
         runner.up(wanted, plan, state, owned)
     # Last, so that a failed run stops nothing. A Pod's going wakes the pass that makes its successor.
-    stopping = {ref: owned[ref] for ref in spent - held_back}
+    # If this run has made a Pod, that one wakes it instead: it may have used the quota that a successor needs.
+    made_a_pod = any(ref.api == POD and ref not in owned for ref in plan.writes)
+    stopping = {} if made_a_pod else {ref: owned[ref] for ref in spent - held_back}
     runner.sweep(stopping | {ref: live for ref, live in plan.surplus.items() if not goes_at_once(ref, live)})
     for refusal in refusals.values():
         raise refusal
@@ -54,6 +64,21 @@ def read_owned(client: Client, wanted: Wanted, recorded: list[Ref]) -> dict[Ref,
         elif live and ref in needed:
             raise BlockedError("Conflict", conflict(ref, live, str(wanted.subject.ref)))
     return owned
+
+
+def _take_fields(
+    client: Client, children: list[Child], owned: dict[Ref, Json], fields: dict[Ref, list[FieldSet]]
+) -> None:
+    """Takes ownership of the fields that the dry runs named, and dry-runs those children as they then are."""
+
+    def patch(ref: Ref, live: Json) -> Json:
+        entered = {"metadata": {"managedFields": with_our_entry(ref.api, live)}}
+        return {"metadata": {"managedFields": annexed(entered, fields[ref])}}
+
+    for child in children:
+        amend(client, child.ref, owned[child.ref], partial(patch, child.ref))
+    for refusal in rehearse(client, children, {}, {}).refusals.values():
+        raise refusal
 
 
 def _held_back(children: list[Child], plan: Plan, owned: dict[Ref, Json], refused: set[Ref]) -> set[Ref]:

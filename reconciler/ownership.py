@@ -4,24 +4,21 @@ from dataclasses import replace
 
 from upkeep.components.api import CLAIM, Json
 from upkeep.components.child import OWNER, OWNER_UID, Child, controller
-from upkeep.components.documents import dig
-from upkeep.kube.drift import applied_fields
+from upkeep.components.documents import compact, dig
+from upkeep.kube.drift import applied_fields, with_our_entry
 from upkeep.reconciler.subject import Subject
 
 _DELETE_SECONDS = 10
 
 
+def owner_reference(subject: Subject) -> Json:
+    api = subject.kind.api
+    return {"apiVersion": api.api_version, "kind": api.kind, "name": subject.ref.name, "uid": subject.uid}
+
+
 def enrol(child: Child, subject: Subject) -> Child:
     """The child as the daemon applies it: tied to its object, and never waited for."""
-    api = subject.kind.api
-    reference = {
-        "apiVersion": api.api_version,
-        "kind": api.kind,
-        "name": subject.ref.name,
-        "uid": subject.uid,
-        "controller": True,
-        "blockOwnerDeletion": True,
-    }
+    reference = owner_reference(subject) | {"controller": True, "blockOwnerDeletion": True}
     directives = {
         "pulumi.com/skipAwait": "true",
         # Deletes wait in spite of skipAwait.
@@ -33,6 +30,22 @@ def enrol(child: Child, subject: Subject) -> Child:
     if child.api == CLAIM:
         return replace(marked, retained=True)
     return marked if child.api in subject.kind.record_apis else marked.marked(ownerReferences=[reference])
+
+
+def metadata_repair(child: Child, live: Json) -> Json:
+    """The merge patch that gives a live child our labels, annotations and owner, or nothing if it has them."""
+    desired, found = child.manifest["metadata"], live["metadata"]
+    patch = {
+        part: desired[part]
+        for part in ("labels", "annotations")
+        if not desired[part].items() <= found.get(part, {}).items()
+    }
+    (ours,), references = desired["ownerReferences"], found.get("ownerReferences", [])
+    if ours not in references:
+        patch["ownerReferences"] = [*(other for other in references if other["uid"] != ours["uid"]), ours]
+    if applied_fields(live) is None:
+        patch["managedFields"] = with_our_entry(child.api, live)
+    return compact(metadata=patch)
 
 
 def may_write(subject: Subject, live: Json) -> bool:

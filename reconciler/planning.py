@@ -11,7 +11,7 @@ from upkeep.components.documents import dig, digest, without
 from upkeep.components.kind import App
 from upkeep.kube.drift import lost_fields, spell
 from upkeep.reconciler.live import LiveView
-from upkeep.reconciler.ownership import enrol, may_delete, may_write
+from upkeep.reconciler.ownership import enrol, may_delete, may_write, metadata_repair
 from upkeep.reconciler.state import Stamp
 from upkeep.reconciler.subject import Subject, is_terminating
 
@@ -92,7 +92,7 @@ def make_plan(wanted: Wanted, owned: Mapping[Ref, Json], last_run: Stamp | None)
         live = owned.get(child.ref)
         if live and is_terminating(live):
             departing.append(child.ref)
-        elif flaw := _flaw(child, live) or (forced and "is applied again on request"):
+        elif flaw := _flaw(child, live) or (forced and not is_final(child, live) and "is applied again on request"):
             writes[child.ref] = flaw
     names = {child.ref for child in wanted.children} | wanted.held
     surplus = {
@@ -111,6 +111,14 @@ def is_spent(child: Child, live: Json) -> bool:
     return child.api in (JOB, POD) and (ended or rendering_of(live) != rendering_of(child.manifest))
 
 
+def is_final(child: Child, live: Json | None) -> bool:
+    """Whether it is a Pod or Job that was made from the present rendering, and so is never applied again.
+
+    Whatever a webhook, a resize or a restore did to its spec, undoing it would take a restart.
+    """
+    return child.api in (JOB, POD) and live is not None and not is_spent(child, live)
+
+
 def _flaw(child: Child, live: Json | None) -> str | None:
     if live is None:
         return "is missing"
@@ -118,6 +126,9 @@ def _flaw(child: Child, live: Json | None) -> str | None:
         return "is out of date"
     if is_spent(child, live):
         return f"has ended: {dig(live, 'status', 'reason') or live['status']['phase']}"
+    if is_final(child, live):
+        parts = metadata_repair(child, live).get("metadata", {})
+        return f"was changed at {', '.join(f'metadata.{part}' for part in parts)}" if parts else None
     if lost := lost_fields(without(child.manifest, child.live_fields), live):
         return f"was changed at {', '.join(map(spell, lost[:3]))}"
     return None

@@ -1,36 +1,45 @@
-"""Dry-runs each write before a run, so that an invalid spec changes no child at all."""
+"""Dry-runs each write before a run, so that an invalid spec changes no child at all. It writes nothing."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from upkeep.components.api import ROLE_BINDING, Json
+from upkeep.components.api import CLAIM, ROLE_BINDING, Json
 from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.documents import dig, without
 from upkeep.kube.client import ApiError, Client
-from upkeep.kube.drift import FieldSet, annexed, lost_fields
-from upkeep.reconciler.amending import amend
+from upkeep.kube.drift import FieldSet, lost_fields, restored_fields
+from upkeep.kube.successor import check_successor
 from upkeep.reconciler.errors import BlockedError, ConvergeError, RefusedError
 from upkeep.reconciler.planning import is_spent
 
+_FIELD_IN_ERROR = re.compile(r"\b(spec(?:\.\w+|\[\d+\])+): ")
 
-def rehearse(
-    client: Client, children: list[Child], owned: Mapping[Ref, Json], recorded: Mapping[Ref, Json]
-) -> dict[Ref, ConvergeError]:
-    """Returns the refusals that may pass, and raises the first that will not."""
-    refusals = {}
+
+class DryRun(NamedTuple):
+    refusals: dict[Ref, ConvergeError]
+    """Transient errors."""
+    to_take: dict[Ref, list[FieldSet]]
+    """Other managers' fields that must become ours before the write, so that it removes them."""
+
+
+def rehearse(client: Client, children: list[Child], owned: Mapping[Ref, Json], recorded: Mapping[Ref, Json]) -> DryRun:
+    """Dry-runs each child. Raises `RefusedError` for an invalid one."""
+    result = DryRun({}, {})
     for child in children:
         try:
             live = owned.get(child.ref)
             if live and is_spent(child, live):
-                rehearse_successor(client, child)
-            else:
-                _rehearse_one(client, child, live, dig(recorded.get(child.ref), "inputs"))
+                check_successor(client, child, live)
+            elif fields := check_write(client, child, live, dig(recorded.get(child.ref), "inputs")):
+                result.to_take[child.ref] = fields
         except ApiError as error:
             if is_invalid(error):
                 raise RefusedError("InvalidSpec", str(error)) from None
             # Checking a binding for escalation needs its Role, which the same run is about to make.
             if not (child.api == ROLE_BINDING and error.code == 404):
-                refusals[child.ref] = _passing(child, error)
-    return refusals
+                result.refusals[child.ref] = _passing(child, error)
+    return result
 
 
 def is_invalid(error: ApiError | str) -> bool:
@@ -39,30 +48,26 @@ def is_invalid(error: ApiError | str) -> bool:
     return (" is invalid: " in text and "already allocated" not in text) or "failed to create typed patch" in text
 
 
-def rehearse_successor(client: Client, child: Child) -> None:
-    """A running Pod is not stopped for one that could never be made."""
-    try:
-        client.rehearse(child.api, child.marked(name=f"{child.ref.name}.next").manifest)
-    except ApiError as error:
-        # The old Pod still counts against the quota.
-        if "exceeded quota" not in str(error):
-            raise
-
-
-def _rehearse_one(client: Client, child: Child, live: Json | None, last_applied: Json | None) -> None:
+def check_write(client: Client, child: Child, live: Json | None, last_applied: Json | None) -> list[FieldSet]:
+    """Dry-runs one apply, and returns the fields to take from other managers first. Raises `ApiError`."""
+    # Nothing is ever removed from a claim.
+    edited = child.api != CLAIM and rendering_of(live) != rendering_of(child.manifest)
+    fields = restored_fields(live) if live and edited else []
     try:
         client.rehearse(child.api, child.manifest)
     except ApiError as error:
-        if not (live and is_invalid(error) and (lost := swapped(child, live, last_applied))):
+        if not (live and is_invalid(error)):
             raise
-        # Someone swapped a value of ours for one that cannot stand beside it, such as another number
-        # for a port or another handler for a probe. Once theirs is ours, the apply removes it.
-        parents = [path[:-1] for path in lost]
-        amend(client, child.ref, live, lambda latest: {"metadata": {"managedFields": annexed(latest, parents)}})
-        client.rehearse(child.api, child.manifest)
+        fields += _clashes(_swapped(child, live, last_applied), str(error))
+        if not fields:
+            raise
+        # An apply cannot be tried as if those fields were ours, so try our values in place of theirs.
+        client.dry_run_spec(child.ref, live.get("spec", {}) | child.manifest.get("spec", {}))
+    return fields
 
 
-def swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSet]:
+def _swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSet]:
+    """The fields of ours that someone has changed or removed."""
     if rendering_of(live) is None:
         # The original operator's child never had our values, but a person may have set a variable by hand.
         return [path for path in lost_fields(child.manifest, live) if path[-1:] in (("f:value",), ("f:valueFrom",))]
@@ -70,6 +75,21 @@ def swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSe
         (known for known in (child.manifest, last_applied) if rendering_of(known) == rendering_of(live)), None
     )
     return lost_fields(without(applied, child.live_fields), live) if applied else []
+
+
+def _clashes(lost: list[FieldSet], error: str) -> Iterator[FieldSet]:
+    """Finds where the error is about a value that was put in place of ours and cannot stand beside it.
+
+    Examples are another number for a port, and another handler for a probe.
+    """
+    for field in _FIELD_IN_ERROR.findall(error):
+        refused = re.sub(r"\[\d+\]", ".*", field).split(".")
+        for path in filter(None, lost):
+            ours = [step[2:] if step.startswith("f:") else "*" for step in path]
+            if refused[: len(ours)] == ours:
+                yield path[:-1] if ours[-1] == "*" else path
+            elif refused[:-1] == ours[:-1]:
+                yield path[:-1]
 
 
 def _passing(child: Child, error: ApiError) -> ConvergeError:

@@ -15,7 +15,7 @@ from upkeep.reconciler.errors import ConvergeError, RefusedError
 from upkeep.reconciler.keeping import InBackend, InSecrets
 from upkeep.reconciler.last_run import LoggedRun
 from upkeep.reconciler.metrics import ENGINE_RUNS, ENGINE_SECONDS
-from upkeep.reconciler.planning import Cause, Plan, Wanted
+from upkeep.reconciler.planning import Cause, Plan, Wanted, is_final
 from upkeep.reconciler.rehearsal import is_invalid
 from upkeep.reconciler.runs import Program
 from upkeep.reconciler.state import StackId, Stamp, StateStore, StoredState
@@ -50,7 +50,11 @@ class Runner:
         amended = {ref for ref in plan.writes if amended_by_kubectl(owned.get(ref))}
         removable = {ref for ref, live in plan.surplus.items() if goes_at_once(ref, live)}
         trusted = (_accurate(state, owned) & {*renderings, *removable}) - drifted - amended
-        program = Program(wanted.subject.kind.api.kind, wanted.app, wanted.children)
+        # With a trusted entry the engine leaves a running Pod or Job alone. Without one it would apply it.
+        final = {child.ref for child in wanted.children if is_final(child, owned.get(child.ref))}
+        trusted |= final & _accurate(state, owned)
+        declared = [child for child in wanted.children if child.ref not in final - trusted]
+        program = Program(wanted.subject.kind.api.kind, wanted.app, declared)
         self._run(wanted.subject, plan.cause, state, trusted, program, wanted.stamp)
 
     def destroy(self, subject: Subject, state: StoredState, doomed: Mapping[Ref, Json]) -> None:

@@ -1,14 +1,13 @@
 """Makes the original operator's children ours, before the first run and without touching their pods."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from functools import partial
 
 from upkeep.components.api import CLAIM, STATEFUL_SET, Api, Json
-from upkeep.components.child import FIELD_MANAGER, OWNER, OWNER_UID, RENDERING, Ref, rendering_of
+from upkeep.components.child import OWNER, OWNER_UID, Ref, rendering_of
 from upkeep.components.documents import compact, dig
 from upkeep.kube.client import Client
-from upkeep.kube.drift import annexed, applied_fields
+from upkeep.kube.drift import annexed, leaves, with_our_entry
 from upkeep.reconciler import events
 from upkeep.reconciler.amending import amend
 from upkeep.reconciler.ownership import may_write
@@ -47,7 +46,7 @@ def adoption(subject: Subject, api: Api, live: Json) -> Json:
     wanted = {
         "labels": old.get("labels", {}) | {OWNER_UID: subject.uid},
         "annotations": old.get("annotations", {}) | {OWNER: str(subject.ref)},
-        "managedFields": _with_our_entry(api, live),
+        "managedFields": with_our_entry(api, live),
     }
     if api == CLAIM:
         wanted["ownerReferences"] = _other_owners(live, subject.uid)
@@ -57,16 +56,6 @@ def adoption(subject: Subject, api: Api, live: Json) -> Json:
     if "Delete" in dig(live, "spec", _RETENTION, default={}).values():
         patch["spec"] = {_RETENTION: {"whenDeleted": "Retain", "whenScaled": "Retain"}}
     return patch
-
-
-def _with_our_entry(api: Api, live: Json) -> list[Json]:
-    entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
-    if applied_fields(live) is not None:
-        return entries
-    # The server drops an entry that owns nothing, so ours starts with a field that every run writes.
-    fields: Json = {"f:metadata": {"f:annotations": {f"f:{RENDERING}": {}}}}
-    ours = {"manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": api.api_version, "fieldsType": "FieldsV1"}
-    return [*entries, ours | {"fieldsV1": fields}]
 
 
 def _inherited(live: Json, owner_uid: str) -> list[Json]:
@@ -79,14 +68,8 @@ def _inherited(live: Json, owner_uid: str) -> list[Json]:
     updates = [entry for entry in entries if entry.get("operation") == "Update" and not entry.get("subresource")]
     authors = {entry.get("manager", "") for entry in updates if dig(entry, *reference) is not None}
     theirs = [entry for entry in updates if entry.get("manager") in authors and "kubectl" not in entry["manager"]]
-    paths = [path for entry in theirs for path in _leaves(dig(entry, "fieldsV1", "f:spec"), ("f:spec",))]
-    return annexed(live, paths, theirs)
-
-
-def _leaves(fields: Json | None, path: tuple[str, ...]) -> list[tuple[str, ...]]:
-    if fields is None or path[-1] in _LEFT_ALONE:
-        return []
-    return [leaf for step, below in fields.items() for leaf in _leaves(below, (*path, step))] if fields else [path]
+    paths = [path for entry in theirs for path in leaves(entry["fieldsV1"]) if path[0] == "f:spec"]
+    return annexed(live, [path for path in paths if _LEFT_ALONE.isdisjoint(path)], theirs)
 
 
 def _untie_claims(client: Client, stateful_set: Json) -> None:

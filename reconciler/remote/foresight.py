@@ -14,12 +14,13 @@ from upkeep.components.api import Json
 from upkeep.components.child import OWNER_UID, Child, Ref, rendering_of, with_live_fields
 from upkeep.components.documents import dig, without
 from upkeep.components.model import InvalidSpecError, Model
-from upkeep.kube.client import ApiError, Client
+from upkeep.kube.client import Client
+from upkeep.kube.successor import check_successor
 from upkeep.reconciler.converging import read_owned
 from upkeep.reconciler.live import LiveView
 from upkeep.reconciler.ownership import enrol
-from upkeep.reconciler.planning import Wanted, is_spent, make_plan
-from upkeep.reconciler.rehearsal import is_invalid, rehearse, rehearse_successor, swapped
+from upkeep.reconciler.planning import Wanted, is_final, is_spent, make_plan
+from upkeep.reconciler.rehearsal import check_write, rehearse
 from upkeep.reconciler.remote.summaries import summarise
 from upkeep.reconciler.subject import Subject
 from upkeep.stacks.changes import Action, Change, changed_fields
@@ -96,25 +97,21 @@ def _changes(client: Client, wanted: Wanted, before: dict[Ref, Json]) -> Iterato
 
 def _write(client: Client, child: Child, live: Json | None, before: dict[Ref, Json]) -> Iterator[Change]:
     identity = child.api.kind, child.ref.namespace, child.ref.name
+    known = rendering_of(before.get(child.ref)) == rendering_of(live)
+    edits = changed_fields(before[child.ref], child.manifest) if live and known and child.ref in before else ()
     if live and is_spent(child, live):
-        rehearse_successor(client, child)
+        check_successor(client, child, live)
         # A live Pod is full of what the scheduler and admission add, so compare what was applied.
-        known = rendering_of(before.get(child.ref)) == rendering_of(live)
-        yield Change(Action.REPLACE, *identity, changed_fields(before[child.ref], child.manifest) if known else ())
+        yield Change(Action.REPLACE, *identity, edits)
+    elif live and (is_final(child, live) or check_write(client, child, live, before.get(child.ref))):
+        # The daemon would patch its metadata, or first take fields from others. No dry-run apply shows either.
+        yield Change(Action.CHANGE, *identity, edits)
     elif live:
-        try:
-            after = client.rehearse(child.api, child.manifest)
-        except ApiError as error:
-            # The daemon would first take over what stands in the way, which no dry run can.
-            if not (is_invalid(error) and swapped(child, live, before.get(child.ref))):
-                raise
-            yield Change(Action.CHANGE, *identity)
-            return
+        after = client.rehearse(child.api, child.manifest)
         if fields := changed_fields(without(live, _SERVERS_OWN), without(after, _SERVERS_OWN)):
             yield Change(Action.CHANGE, *identity, fields)
     else:
-        # With nothing live, the daemon's rehearsal amends nothing.
-        for refusal in rehearse(client, [child], {}, {}).values():
+        for refusal in rehearse(client, [child], {}, {}).refusals.values():
             raise refusal
         yield Change(Action.CREATE, *identity)
 
