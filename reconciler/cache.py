@@ -33,7 +33,8 @@ class Cache:
         self._client, self._scope, self._wake, self._stop = client, scope, wake, stop
         self._kinds, self._watch_seconds = scope.served, watch_seconds
         self.orphaning: dict[Ref, str] = {}
-        """The UIDs of objects seen in a `--cascade=orphan` delete, whose mark is gone before a pass can read it."""
+        """The UIDs of objects seen in a `--cascade=orphan` delete, for those that have no marker to show it."""
+        self.state_namespace = states.namespace
         self._stamp_of = states.stamp_of
         self._lock = threading.Lock()
         self._lookups: dict[Api, Lookups] = {}

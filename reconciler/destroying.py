@@ -6,9 +6,11 @@ from upkeep.components.api import CLAIM, Api, Json
 from upkeep.components.child import OWNER_UID, Ref
 from upkeep.kube.client import Client
 from upkeep.kube.drift import applied_fields
+from upkeep.reconciler import events
 from upkeep.reconciler.batching import STACK, type_of
 from upkeep.reconciler.leftovers import find_leftovers, released
 from upkeep.reconciler.ownership import is_claim_of, may_delete, may_write
+from upkeep.reconciler.retention import kept_claims
 from upkeep.reconciler.running import Runner
 from upkeep.reconciler.subject import Subject
 from upkeep.reconciler.takeover import take_over
@@ -24,7 +26,7 @@ def destroy(runner: Runner, subject: Subject, *, orphaning: bool) -> list[Ref]:
         for ref, record in find_leftovers(client, feed, subject).items():
             released(client, feed, ref.api, record)
     marked = _list_marked(client, subject, [*subject.kind.child_apis, *subject.kind.record_apis])
-    doomed = {} if orphaning else _doomed(subject, marked)
+    doomed = _claims_to_delete(client, subject, marked, orphaning) | ({} if orphaning else _deletable(subject, marked))
     runner.destroy(subject, runner.states.load(subject), doomed)
     return [ref for ref in doomed if (left := client.get(ref)) and may_write(subject, left)]
 
@@ -32,7 +34,7 @@ def destroy(runner: Runner, subject: Subject, *, orphaning: bool) -> list[Ref]:
 def destroy_records(runner: Runner, subject: Subject, stack: str) -> None:
     marked = _list_marked(runner.client, subject, [type_of(subject, stack)], f"{STACK}={stack}")
     state = runner.states.load(subject, stack)
-    runner.destroy(subject, state, _doomed(subject, marked))
+    runner.destroy(subject, state, _deletable(subject, marked))
     runner.states.discard(state.id)
 
 
@@ -41,11 +43,21 @@ def _list_marked(client: Client, subject: Subject, apis: Iterable[Api], *labels:
     return {Ref.to(api, live): live for api in apis for live in client.select(api, subject.ref.namespace, selector)}
 
 
-def _doomed(subject: Subject, marked: dict[Ref, Json]) -> dict[Ref, Json]:
-    """The children that go with the object."""
+def _applied(marked: dict[Ref, Json]) -> dict[Ref, Json]:
+    """The children that we applied, other than claims."""
+    return {ref: live for ref, live in marked.items() if ref.api != CLAIM and applied_fields(live) is not None}
+
+
+def _deletable(subject: Subject, marked: dict[Ref, Json]) -> dict[Ref, Json]:
+    return {ref: live for ref, live in _applied(marked).items() if may_delete(subject, live)}
+
+
+def _claims_to_delete(client: Client, subject: Subject, marked: dict[Ref, Json], orphaning: bool) -> dict[Ref, Json]:
+    """Returns the claims that go with the object, and records an event for each that stays."""
     claims = {ref: live for ref, live in marked.items() if ref.api == CLAIM and is_claim_of(subject, live)}
-    others = {ref: live for ref, live in marked.items() if ref.api != CLAIM and applied_fields(live) is not None}
-    # An orphaning delete that we did not witness shows only on the siblings: claims have no owner reference.
-    orphaned = any(not live["metadata"].get("ownerReferences") for live in others.values())
-    doomed = {ref: live for ref, live in others.items() if may_delete(subject, live)}
-    return doomed if orphaned or subject.kind.retains_data(subject.document) else doomed | claims
+    # A child without an owner stays, and may still use the volume.
+    orphaned = orphaning or any(not live["metadata"].get("ownerReferences") for live in _applied(marked).values())
+    kept = kept_claims(client, subject, claims, orphaned=orphaned)
+    for ref, reason in kept.items():
+        events.record(client, subject, "VolumeKept", f"{ref.title} is kept, because {reason}")
+    return {ref: live for ref, live in claims.items() if ref not in kept}

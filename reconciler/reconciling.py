@@ -21,10 +21,12 @@ from upkeep.reconciler.destroying import destroy, destroy_records
 from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.live import LiveView
 from upkeep.reconciler.metrics import DRIFT_REPAIRS
+from upkeep.reconciler.orphaning import Markers
 from upkeep.reconciler.pacing import Pace
 from upkeep.reconciler.planning import Cause, Plan, Wanted, make_plan
 from upkeep.reconciler.queueing import Priority
 from upkeep.reconciler.reporting import Reporter, Verdict
+from upkeep.reconciler.retention import delete_keeping_claims, record_retention
 from upkeep.reconciler.running import Runner
 from upkeep.reconciler.strays import Strays
 from upkeep.reconciler.subject import FINALIZER, Subject
@@ -46,6 +48,7 @@ class Reconciler:
         self._paces: dict[Ref, Pace] = {}
         self._reporter = Reporter(client)
         self._strays = Strays(client, cache)
+        self._markers = Markers(client, cache.state_namespace)
 
     def reconcile(self, ref: Ref, runner: Runner | None) -> Verdict:
         """Without a runner, the pass does all but run the engine, and says if that is needed."""
@@ -81,7 +84,10 @@ class Reconciler:
             return Verdict()
         else:
             live = LiveView(self._client, self._cache, subject)
+            unmarked = self._markers.ensure(subject, live)
             verdict = self._maintain(subject, live, pace, runner)
+            if unmarked:
+                verdict = replace(verdict, warnings=(*verdict.warnings, *unmarked), again_in=min(verdict.again_in, 60))
             self._cache.keep_lookups(ref, live.looked_up)
         self._reporter.report(subject, verdict)
         return replace(verdict, priority=Priority.EDIT) if subject.edited and verdict.priority is None else verdict
@@ -96,9 +102,11 @@ class Reconciler:
         except InvalidSpecError as error:
             return Verdict(Health(State.STALLED, "InvalidSpec", str(error)), failed=True, synced=True)
 
+        if not subject.paused:
+            record_retention(self._client, wanted)
         if sync and not subject.paused:
             if self._is_obsolete(subject, app, live):
-                self._client.delete(kind.api, subject.document)
+                delete_keeping_claims(self._client, subject, "the daemon itself deleted the object")
                 return Verdict()
             sync.step(subject, app, live, runner)
             live.progress = sync.progress
@@ -169,8 +177,8 @@ class Reconciler:
         if runner is None:
             deleting = Health(State.RECONCILING, "Deleting", "removing the children")
             return Verdict(deleting if subject.edited else None, needs_engine=True)
-        orphaning = self._cache.orphaning.get(subject.ref) == subject.uid
         try:
+            orphaning = self._cache.orphaning.get(subject.ref) == subject.uid or self._markers.show_orphaning(subject)
             # One stack of records per pass, dependants first, so that others get their turn.
             if not orphaning and (stack := max(self._cache.stamps(subject), default="")):
                 destroy_records(runner, subject, stack)
@@ -184,6 +192,8 @@ class Reconciler:
             waiting = Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(map(str, left))} to go")
             return Verdict(waiting, again_in=30)
         self._client.patch_metadata(subject.kind.api, subject.document, finalizers=subject.others_finalizers)
+        # Last, because a repeated attempt must come to the same decision.
+        self._markers.remove(subject)
         return Verdict()
 
 

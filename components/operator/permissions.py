@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from upkeep.components.api import EVENT, LEASE, POD, SECRET, Api, Json
+from upkeep.components.api import CLAIM, CONFIG_MAP, CRD, EVENT, LEASE, POD, QUOTA, SECRET, Api, Json
 from upkeep.components.kind import Kind
 from upkeep.components.scope import Scope
 
@@ -53,6 +53,12 @@ def _for_kind(kind: Kind[Any]) -> Iterator[Right]:
     yield Right(POD, ("list",))
     # The provider watches events while it deletes.
     yield Right(EVENT, (*_READ, "create", "patch"))
+    if POD in kind.child_apis:
+        # A Pod is replaced only if its successor fits every quota.
+        yield Right(QUOTA, ("list",))
+    if kind.feed or CLAIM in kind.child_apis:
+        # A marker shows an orphaning delete, and the CRD shows that the whole kind is being deleted.
+        yield from (Right(CONFIG_MAP, ("create", "delete")), Right(CRD, ("get",)))
     if kind.feed:
         # A feed can find its object obsolete.
         yield Right(kind.api, ("delete",))

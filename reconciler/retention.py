@@ -1,0 +1,71 @@
+"""Decides which claims go with an object that is being deleted. The daemon deletes a claim at no other time."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from upkeep.components.api import CLAIM, CRD, Api, Json
+from upkeep.components.child import Ref
+from upkeep.components.documents import dig
+from upkeep.components.model import InvalidSpecError
+from upkeep.kube.client import ApiError, Client
+from upkeep.reconciler.planning import Wanted
+from upkeep.reconciler.subject import Subject, is_terminating
+
+KEEP_VOLUMES = "upkeep.dev/keep-volumes"
+"""Annotation on an object that the daemon deletes by itself: why its claims stay."""
+RETAINED = "upkeep.dev/retained"
+"""Annotation on a claim: the spec asked for retention when it last asked for this claim."""
+
+
+def record_retention(client: Client, wanted: Wanted) -> None:
+    """Notes on each desired claim whether it is retained, since an edit may drop the claim with its `retain`."""
+    mark = "true" if wanted.subject.kind.retains_data(wanted.subject.document) else None
+    for child in wanted.children:
+        live = wanted.seen.get(child.ref)
+        if child.api == CLAIM and live and not is_terminating(live) and _annotation(live, RETAINED) != mark:
+            client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {RETAINED: mark}}})
+
+
+def delete_keeping_claims(client: Client, subject: Subject, reason: str) -> None:
+    """Deletes the object. No one asked for its volumes to go, so it is first marked to keep them."""
+    client.patch_metadata(subject.kind.api, subject.document, annotations={KEEP_VOLUMES: reason})
+    client.delete(subject.kind.api, subject.document)
+
+
+def kept_claims(client: Client, subject: Subject, claims: Mapping[Ref, Json], *, orphaned: bool) -> dict[Ref, str]:
+    """Returns the claims that outlive the object, each with the reason."""
+    if not claims:
+        return {}
+    if reason := _reason_to_keep_all(client, subject, orphaned):
+        return dict.fromkeys(claims, reason)
+    kind, desired = subject.kind, set()
+    with suppress(InvalidSpecError):
+        desired = {child.ref for child in kind.render(kind.parse(subject.document, ignore_unknown=True))}
+    dropped = (ref for ref, live in claims.items() if ref not in desired and _annotation(live, RETAINED))
+    return dict.fromkeys(dropped, "it was retained when the spec last asked for it")
+
+
+def _reason_to_keep_all(client: Client, subject: Subject, orphaned: bool) -> str | None:
+    if orphaned:
+        return "the children were orphaned"
+    if subject.kind.retains_data(subject.document):
+        return "the spec retains it"
+    if _is_being_uninstalled(client, subject.kind.api):
+        return f"the CRD of {subject.kind.api.kind} is being deleted"
+    return _annotation(subject.document, KEEP_VOLUMES)
+
+
+def _is_being_uninstalled(client: Client, api: Api) -> bool:
+    try:
+        definition = client.get(Ref(CRD, "", f"{api.plural}.{api.group}"))
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        # An earlier release's installation may not read CRDs. Discovery follows them closely.
+        return "create" not in client.verbs(api)
+    return definition is None or is_terminating(definition)
+
+
+def _annotation(document: Json, key: str) -> str | None:
+    value: str | None = dig(document, "metadata", "annotations", key)
+    return value
