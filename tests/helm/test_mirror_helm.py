@@ -131,4 +131,5 @@ def test_a_copy_of_an_awkward_index_works_below_any_path_of_a_static_server(helm
             assert found == {"1.10": "72551e2", "1.1.0+a": "1.10", "1.2.0": "on"}
             assert {key: helm.pull(*key) for key in archives} == archives
     entries = yaml.safe_load((site / "index.yaml").read_bytes())["entries"]
-    assert (entries["web"][0]["description"], entries["commits"][0]["version"]) == (description, "72551e2")
+    assert [entry["version"] for entry in entries["web"][:2]] == ["1.10", "1.2.0"]
+    assert (entries["web"][1]["description"], entries["commits"][0]["version"]) == (description, "72551e2")
