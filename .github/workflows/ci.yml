@@ -20,4 +20,6 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # The upgrade test installs the last release from the history.
+          fetch-depth: 0
       - run: .ci/run
