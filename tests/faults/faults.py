@@ -8,7 +8,7 @@ from functools import partial
 import psutil
 import urllib3
 
-from tests.faults import oracle
+from tests.faults import cluster_faults, oracle
 from tests.faults.trial import TrialError
 from tests.support.cluster import uid
 from tests.support.daemon import has_ended
@@ -207,6 +207,18 @@ def fill_scratch(trial):
     return f"a run failed: {message[-70:]}"
 
 
+def lose_scratch(trial):
+    """Between runs or within one."""
+    run = trial.catch("cli")[1] if trial.random.random() < 0.5 else None
+    if not (count := trial.scratch.empty()):
+        raise TrialError("the daemons have no temporary files")
+    if run:
+        run["cli"].resume()
+    trial.start_clock()
+    trial.world.stir()
+    return f"removed {count} files {'during a run' if run else 'between runs'}"
+
+
 def move_shard(trial):
     """At rest, a move must cost no run and touch no child."""
 
@@ -287,8 +299,14 @@ FAULTS = {
     "corrupt-state": (corrupt_state, 5),
     "rotate-token": (rotate_token, 1),
     "fill-scratch": (fill_scratch, 3),
+    "lose-scratch": (lose_scratch, 3),
     "hand-over": (hand_over, 3),
     "move-shard": (move_shard, 3),
     "move-shard-mid-run": (move_shard_mid_run, 3),
     "delete-namespace": (delete_namespace, 1),
+    "orphan-while-down": (cluster_faults.orphan_while_down, 3),
+    "mutate-pods": (cluster_faults.mutate_pods, 2),
+    "refuse-successor": (cluster_faults.refuse_successor, 2),
+    "restore": (cluster_faults.restore, 3),
+    "delete-crd": (cluster_faults.delete_crd, 1),
 }

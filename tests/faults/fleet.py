@@ -14,6 +14,7 @@ from tests.faults.world import SHARDS
 from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon, has_ended
 from tests.support.role import least_privileged_kubeconfig
+from tests.support.waiting import until
 from upkeep.components.api import LEASE, SECRET
 from upkeep.components.documents import dig
 from upkeep.components.scope import Scope
@@ -53,6 +54,12 @@ class Fleet:
                 if has_ended(daemon.process):
                     self.restarts += 1
                     pair[index] = self._start(shard)
+
+    def kill(self, shard):
+        """Ends both replicas. They stay down until the next `revive`."""
+        for daemon in self.replicas[shard]:
+            daemon.process.kill()
+        until(lambda: all(has_ended(daemon.process) for daemon in self.replicas[shard]))
 
     def leader(self, shard):
         """The replica that the shard's Lease names, if it is one of ours."""

@@ -7,7 +7,7 @@ and hashes, and lists whole namespaces where the daemon trusts its own labels.
 import re
 
 from tests.faults.world import CHART, VERSIONS
-from tests.support.cluster import uid
+from tests.support.cluster import container, uid
 from upkeep.components.api import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET
 from upkeep.components.child import RENDERING, Ref
 from upkeep.components.documents import condition, dig, without
@@ -30,7 +30,7 @@ def observe(world, apis=(*_OBJECTS, *_CHILDREN, NAMESPACE)):
     return {
         ref: item
         for ref, item in found.items()
-        if (ref.namespace or ref.name).startswith(world.prefix) or _state_of(ref) in world.uids
+        if (ref.namespace or ref.name).startswith(world.prefix) or {_state_of(ref), _marker_of(ref)} & world.uids
     }
 
 
@@ -43,6 +43,7 @@ def check(world):
 
 def judge(world, seen):
     guard_volumes(world, seen)
+    guard_pods(world, seen)
     _guard_strangers(world, seen)
     return [*_unfinished(world, seen), *_wrong_children(world, seen), *_orphans(world, seen)]
 
@@ -57,6 +58,23 @@ def guard_volumes(world, seen):
     for slot in world.living:
         claims = (ref for ref in _wanted(slot, slot.history[-1]) if ref.api == CLAIM and ref in seen)
         world.volumes |= {ref: (slot, seen[ref]) for ref in claims}
+
+
+def guard_pods(world, seen):
+    """A game or a dev container keeps its Pod until its next edit. Each edit tags the image with its revision."""
+    for slot in world.living:
+        if not (name := {"ServerManager": slot.name, "DevcontainerApp": f"{slot.name}-0"}.get(slot.kind)):
+            continue
+        ref = Ref(POD, slot.namespace, name)
+        pod = seen.get(ref)
+        current = (
+            pod and "deletionTimestamp" not in pod["metadata"] and container(pod)["image"].endswith(f":{slot.revision}")
+        )
+        _, revision, before = world.pods.get(ref, (None, None, None))
+        if revision == slot.revision and not (current and uid(pod) == before):
+            raise LossError(f"{_title(ref)} was restarted without an edit")
+        if current:
+            world.pods[ref] = slot, slot.revision, uid(pod)
 
 
 def _guard_strangers(world, seen):
@@ -118,6 +136,7 @@ def _orphans(world, seen):
             or (ref.api == POD and made_by & {"Job", "ReplicaSet", "StatefulSet"})
             or (ref.api == CLAIM and (ref.namespace, ref.name) in retained)
             or _state_of(ref) in owners
+            or _marker_of(ref) in {slot.uid for slot in world.slots if slot.history}
         )
         if not explained:
             yield f"{_title(ref)} is an orphan"
@@ -170,6 +189,10 @@ def _as_applied(live):
 def _state_of(ref):
     found = re.match(r"upkeep-state-([0-9a-f-]{36})", ref.name)
     return found[1] if found and ref.api == SECRET else None
+
+
+def _marker_of(ref):
+    return ref.name.partition("upkeep-marker-")[2] if ref.api == CONFIG_MAP else None
 
 
 def _title(ref):

@@ -1,7 +1,9 @@
 """The daemons' folder for temporary files, which can be filled."""
 
 import errno
+import os
 import resource
+import shutil
 import subprocess
 from contextlib import contextmanager, suppress
 
@@ -20,6 +22,13 @@ class Scratch:
     def close(self):
         if self.mounted:
             subprocess.run(["umount", "--lazy", self.folder], check=True)
+
+    def empty(self):
+        """Removes everything in it, as a cleaner of temporary files would. Returns how many files there were."""
+        count = sum(len(names) for _, _, names in os.walk(self.folder))
+        for entry in self.folder.iterdir():
+            shutil.rmtree(entry, ignore_errors=True)
+        return count
 
     @contextmanager
     def full(self, daemons):

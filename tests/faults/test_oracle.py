@@ -14,13 +14,13 @@ from tests.faults.world import World
 from tests.support.cluster import Cluster, container
 from tests.support.upstream import Upstream
 from tests.support.waiting import until
-from upkeep.components.api import CLAIM, DEPLOYMENT, NAMESPACE, SECRET, SERVICE
+from upkeep.components.api import CLAIM, DEPLOYMENT, NAMESPACE, POD, SECRET, SERVICE
 from upkeep.components.child import Ref
 
 pytestmark = pytest.mark.slow
 HOME = "oracle-home"
 WEB, PORTS, WORLD = Ref(DEPLOYMENT, HOME, "web"), Ref(SERVICE, HOME, "web"), Ref(CLAIM, HOME, "game")
-STRANGER = Ref(SERVICE, HOME, "taken")
+STRANGER, GAME = Ref(SERVICE, HOME, "taken"), Ref(POD, HOME, "game")
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def healthy(shared_sandbox, daemon):
         world = World(Cluster(shared_sandbox.kubeconfig, "oracle"), upstream, Random(1))
     for slot in world.slots:
         if slot.namespace == HOME and slot.name in ("web", "game"):
-            world.write(slot)
+            world.write(slot, changes={"server": {"on": True}} if slot.name == "game" else None)
 
     def clean():
         seen = oracle.observe(world)
@@ -73,11 +73,13 @@ def test_a_wrong_child_or_status_is_found(picture, spoil, finding):
         (lambda seen: seen[WORLD]["metadata"].update(deletionTimestamp="now"), "was deleted"),
         (lambda seen: seen[WORLD]["metadata"].update(uid="new"), "was replaced"),
         (lambda seen: seen[WORLD]["spec"].update(volumeName="new"), "was replaced"),
+        (lambda seen: seen.pop(GAME), "Pod/game in oracle-home was restarted without an edit"),
+        (lambda seen: seen[GAME]["metadata"].update(uid="new"), "was restarted without an edit"),
         (lambda seen: seen.pop(STRANGER), "a stranger's Service/taken"),
         (lambda seen: seen[STRANGER]["metadata"].update(labels={"ours": "now"}), "a stranger's Service/taken"),
     ],
 )
-def test_harm_to_a_volume_or_a_stranger_ends_the_run(picture, spoil, loss):
+def test_harm_to_a_volume_a_game_or_a_stranger_ends_the_run(picture, spoil, loss):
     world, seen = picture
 
     spoil(seen)

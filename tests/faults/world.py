@@ -59,6 +59,8 @@ class World:
         """Of every object that there ever was."""
         self.volumes = {}
         """The claims that must stay, each with its slot and how it was last seen. The oracle adds to it."""
+        self.pods = {}
+        """The Pods of games and dev containers, each with its slot, its revision and its UID. The oracle adds to it."""
         self.deleted_namespaces = []
         self._deck, self._numbers = [], itertools.count()
         for version in VERSIONS:
@@ -104,19 +106,24 @@ class World:
         free = [slot for slot in self.slots if not (slot.history or slot.contested or slot.leaving)]
         return self.write(self.random.choice(free), shard) if free else self.move(self.pick())
 
-    def write(self, slot, shard=None):
-        """Create or edit the slot's object."""
+    def write(self, slot, shard=None, changes=None):
+        """Create or edit the slot's object. `changes` fixes some fields in the sections of its random spec."""
         slot.revision += 1
         spec, client = SPECS[slot.kind](self.random, slot), self.cluster.client
-        self.changes[slot.kind, "edit" if slot.history else "create"] += 1
+        spec |= {section: spec[section] | fields for section, fields in (changes or {}).items()}
         if slot.history:
+            self.changes[slot.kind, "edit"] += 1
             slot.history.append(client.patch(slot.ref, {"spec": spec}))
         else:
-            labels = {"shard": shard or self.random.choice(SHARDS)}
-            place = Cluster(self.cluster.kubeconfig, slot.namespace)
-            slot.history.append(place.create(slot.ref.api, slot.name, {"labels": labels}, spec=spec))
-            self.uids.add(slot.uid)
+            self._create(slot, shard or self.random.choice(SHARDS), spec)
         return slot
+
+    def recreate(self, slot):
+        """Make the slot's object again as it last was, after a fault has removed it."""
+        self._create(slot, slot.shard, slot.history[-1]["spec"])
+
+    def forget_pods(self, slots):
+        self.pods = {ref: entry for ref, entry in self.pods.items() if entry[0] not in slots}
 
     def delete(self, slot):
         self.changes[slot.kind, "delete"] += 1
@@ -140,6 +147,12 @@ class World:
     def settled(self):
         for slot in self.slots:
             slot.leaving = False
+
+    def _create(self, slot, shard, spec):
+        self.changes[slot.kind, "create"] += 1
+        place = Cluster(self.cluster.kubeconfig, slot.namespace)
+        slot.history = [place.create(slot.ref.api, slot.name, {"labels": {"shard": shard}}, spec=spec)]
+        self.uids.add(slot.uid)
 
     def _draw(self):
         """From a shuffled deck, so that even a short run has every verb for every kind."""
