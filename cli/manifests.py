@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from upkeep.cli.messages import say
+from upkeep.cli.messages import printable, say
 
 if TYPE_CHECKING:
     from upkeep.stacks.manifests import Environment
@@ -62,6 +62,8 @@ def _load(paths: list[Path], config: Path | None) -> "Environment":
     except ManifestError as error:
         say(str(error))
         raise typer.Exit(2) from None
+    for warning in dict.fromkeys(environment.warnings):
+        say(f"warning: {printable(warning)}")
     return environment
 
 

@@ -44,6 +44,12 @@ def preview(
     fail_on_change: Annotated[
         bool, typer.Option("--fail-on-change", envvar="UPKEEP_FAIL_ON_CHANGE", help="Fail if anything would change.")
     ] = False,
+    fail_on_delete: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-delete", envvar="UPKEEP_FAIL_ON_DELETE", help="Fail if anything would leave the stack."
+        ),
+    ] = False,
     drift: Annotated[
         bool,
         typer.Option("--drift", envvar="UPKEEP_DRIFT", help="Compare with the cluster, and fail on any difference."),
@@ -62,13 +68,14 @@ def preview(
     from upkeep.stacks.verdict import Verdict, judge
 
     strict, exit_code = fail_on_change or drift, 1
+    needs_state = require_state or strict or fail_on_delete
     try:
         project = _project(folder)
         stack = stack or project.usual_stack()
         say(f"Comparing the stack {stack} with the cluster" if drift else f"Previewing the stack {stack}")
         with Console(stderr=True).status("Running pulumi preview") as spinner:
-            result = project.preview(stack, spinner.console.out, drift=drift, needs_state=require_state or strict)
-        verdict = judge(stack, result, allow_delete or [], expect_no_changes=strict)
+            result = project.preview(stack, spinner.console.out, drift=drift, needs_state=needs_state)
+        verdict = judge(stack, result, allow_delete or [], expect_no_changes=strict, fail_on_delete=fail_on_delete)
     except PreviewError as error:
         verdict = Verdict(stack or "", str(error).splitlines())
         exit_code = 2 if isinstance(error, InvalidProjectError) else 1
@@ -88,8 +95,6 @@ def _project(folder: Path) -> "Project":
 
 
 def _print(verdict: "Verdict", output: Format) -> None:
-    from dataclasses import asdict
-
     from upkeep.cli.changes import as_json, print_changes
     from upkeep.cli.markdown import as_markdown
 
@@ -100,7 +105,10 @@ def _print(verdict: "Verdict", output: Format) -> None:
             "comparedWith": verdict.baseline,
             "errors": verdict.errors,
             "warnings": verdict.warnings,
-            "volumes": [asdict(loss) | {"allowed": allowed} for loss, allowed in verdict.losses.items()],
+            "volumes": [
+                {"name": loss.name, "action": loss.action, "app": loss.app, "allowed": allowed}
+                for loss, allowed in verdict.losses.items()
+            ],
             "apps": as_json(verdict.apps),
         }
         typer.echo(json.dumps(document, indent=2))

@@ -11,6 +11,8 @@ OWNER = "upkeep.dev/owner"
 """Annotation: the kind and name of the app."""
 OWNER_UID = "upkeep.dev/owner-uid"
 """Label on every child of the daemon's, and on nothing that a static stack makes."""
+STACK = "upkeep.dev/stack"
+"""Annotation, outside the hash: the static stack that made the child, as PROJECT/STACK."""
 RENDERING = "upkeep.dev/rendering"
 """Annotation: a hash of everything else that upkeep sets on the child."""
 

@@ -2,34 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pulumi
 from pydantic import ValidationError
-from pydantic.alias_generators import to_snake
 
-from upkeep.components.api import CLAIM, JOB, POD, ROLE, SERVICE, Api, Json
-from upkeep.components.child import FIELD_MANAGER, RENDERING, Child, rendering_of
+from upkeep.components.api import CLAIM, ROLE, SERVICE, Api, Json
+from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.documents import dig
 from upkeep.components.inputs import is_pending
 from upkeep.components.kind import App, Kind, S
 from upkeep.components.model import InvalidSpecError, Model, problems_in
-from upkeep.components.outline import outline_annotation
-from upkeep.components.volumes import mismatches
+from upkeep.components.program.resources import ANY_TYPE, declare
+
+if TYPE_CHECKING:
+    from upkeep.components.program.cluster import Cluster
 
 R = TypeVar("R", bound=pulumi.CustomResource)
-
-_TYPED_GROUPS = {
-    "",
-    "apiextensions.k8s.io",
-    "apps",
-    "autoscaling",
-    "batch",
-    "networking.k8s.io",
-    "policy",
-    "rbac.authorization.k8s.io",
-}
 
 
 class AppComponent(pulumi.ComponentResource, Generic[S]):
@@ -45,7 +34,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         annotations: Mapping[str, str] | None = None,
         settings: Model | Mapping[str, Any] | None = None,
         opts: pulumi.ResourceOptions | None = None,
-        _rendered: Sequence[Child] | None = None,
+        _empty: bool = False,
     ) -> None:
         """
         :param resource_name: The component's logical name.
@@ -61,20 +50,47 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
             annotations=annotations or {},
             settings=self.kind.settings.model_validate(settings or {}),
         )
-        # upkeep's own programs render first, so that the children they checked are exactly those applied.
-        children = self.kind.render(app) if _rendered is None else _rendered
         super().__init__(f"upkeep:index:{self.kind.api.kind}", resource_name, None, opts)
+        self._app, self._opts = app, opts or pulumi.ResourceOptions()
+        # upkeep's own programs check the children themselves, and then declare them.
+        if not _empty:
+            self._declare_checked()
 
-        self._rendered, self._timeouts = children, opts.custom_timeouts if opts else None
+    def _declare_checked(self) -> None:
+        # These import the Kubernetes client, which the daemon's workers do without.
+        from upkeep.components.program.admission import Candidate, admit
+        from upkeep.components.program.cluster import checked_cluster, is_mocked
+
+        app, children = self._app, self.kind.render(self._app)
+        if is_mocked():
+            return self._declare_children(children)
+        candidate = Candidate.of(
+            self, Ref(self.kind.api, app.namespace if self.kind.api.namespaced else "", app.name), children
+        )
+        cluster = checked_cluster(self.get_provider(ANY_TYPE), [ref.namespace for ref in candidate.refs])
+        (admitted,) = admit(cluster, [candidate])
+        return self._declare_children(list(admitted.values()), cluster)
+
+    def _declare_children(
+        self, children: Sequence[Child], cluster: "Cluster | None" = None, after: Sequence[pulumi.Resource] = ()
+    ) -> None:
+        """Declares the children and the component's outputs. Only a static stack has a `cluster`."""
+        self._rendered = children
         self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
         for child in children:
-            child_name = child.ref.name
-            suffix = child.api.kind.lower() if is_pending(child_name) else child_name
-            logical_name = resource_name if child_name == app.name else f"{resource_name}/{suffix}"
-            resource = self._resources[child.api, child_name] = self._declare(logical_name, child)
-            if child.api == CLAIM:
-                _warn_of_mismatches(resource, child)
-        self._outputs = self._expose(app)
+            name, own_name = child.ref.name, self.pulumi_resource_name
+            suffix = child.api.kind.lower() if is_pending(name) else name
+            logical_name = own_name if name == self._app.name else f"{own_name}/{suffix}"
+            earlier = [*after, *self._prerequisites(child)]
+            if cluster and child.api == CLAIM:
+                from upkeep.components.program.marker import declare_claim
+
+                claim = replace(child, retained=child.retained or bool(self._opts.retain_on_delete))
+                resource = declare_claim(self, logical_name, claim, earlier, cluster)
+            else:
+                resource = declare(self, logical_name, child, earlier, self._opts.custom_timeouts)
+            self._resources[child.api, name] = resource
+        self._outputs = self._expose(self._app)
         self.register_outputs(self._outputs)
 
     def _expose(self, app: App[S]) -> dict[str, pulumi.Output[Any]]:
@@ -110,52 +126,11 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
             raise InvalidSpecError(*problems)
         return App(name, namespace, valid)
 
-    def _declare(self, logical_name: str, child: Child) -> pulumi.CustomResource:
+    def _prerequisites(self, child: Child) -> list[pulumi.Resource]:
         # A workload follows all that is listed before it. A Service goes first, because only a real write
         # shows whether its node ports are in range, and a refusal must find the other children unchanged.
         # A Role cannot be bound before it exists.
-        earlier = [
-            resource for (api, _), resource in self._resources.items() if child.awaited or api in (SERVICE, ROLE)
-        ]
-        return declare(self, logical_name, child, earlier, self._timeouts)
-
-
-def declare(
-    parent: pulumi.Resource,
-    logical_name: str,
-    child: Child,
-    earlier: Sequence[pulumi.Resource],
-    timeouts: pulumi.CustomTimeouts | None,
-) -> pulumi.CustomResource:
-    directives = {
-        # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
-        "pulumi.com/patchFieldManager": FIELD_MANAGER,
-        "pulumi.com/patchForce": "true",
-        **outline_annotation(child.manifest),
-    }
-    if not child.awaited:
-        directives["pulumi.com/skipAwait"] = "true"
-    # Keyword arguments must be in Python's spelling. Below them, the SDK takes Kubernetes' own.
-    fields = {to_snake(key): value for key, value in child.marked(annotations=directives).manifest.items()}
-    # The provider compares with the live object, where a webhook's sidecar would look like an edit.
-    by_hash = child.api in (POD, JOB)
-    opts = pulumi.ResourceOptions(
-        parent=parent,
-        depends_on=earlier,
-        custom_timeouts=timeouts if child.awaited else None,
-        ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
-        retain_on_delete=child.retained or None,
-        replace_on_changes=[f'metadata.annotations["{RENDERING}"]'] if by_hash else None,
-        delete_before_replace=by_hash or None,
-    )
-
-    if child.api.group in _TYPED_GROUPS:
-        package = child.api.group.partition(".")[0] or "core"
-        constructor = getattr(import_module(f"pulumi_kubernetes.{package}.{child.api.version}"), child.api.kind)
-    else:
-        constructor = import_module("pulumi_kubernetes.apiextensions").CustomResource
-    resource: pulumi.CustomResource = constructor(logical_name, opts=opts, **fields)
-    return resource
+        return [resource for (api, _), resource in self._resources.items() if child.awaited or api in (SERVICE, ROLE)]
 
 
 def balancer_output(service: Any) -> pulumi.Output[str | None] | None:
@@ -166,14 +141,3 @@ def balancer_output(service: Any) -> pulumi.Output[str | None] | None:
         return entries[0].hostname or entries[0].ip if entries else None
 
     return service.status.apply(address) if service else None
-
-
-def _warn_of_mismatches(claim: Any, child: Child) -> None:
-    """`ignore_changes` saves the volume, and would otherwise drop the edit without a word."""
-
-    def warn(actual: Any) -> None:
-        spec = {"storageClassName": actual.storage_class_name, "accessModes": actual.access_modes}
-        for message in mismatches(child.ref.name, child.manifest["spec"], spec):
-            pulumi.log.warn(message, claim)
-
-    claim.spec.apply(warn)

@@ -1,8 +1,9 @@
 """Claims, and the rule that no edit to a spec replaces or shrinks one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any, Literal
 
 from upkeep.components.api import CLAIM, STORAGE_CLASS, Json
@@ -61,11 +62,7 @@ def claim(
 ) -> Child:
     """`retained` speaks for static stacks. The daemon asks `Kind.retains_data` when the object is deleted."""
     if live and (current := live.child(CLAIM, name, app.namespace) or live.lookup(CLAIM, name, app.namespace)):
-        # A claim that is picked up or inherited may be larger than the spec. Growth that the server
-        # would refuse would hold back every other edit, and the size cannot be edited back.
-        size = _request(current["spec"])
-        if amount(size) > amount(_request(spec)) or _growth_obstacle(current, spec, live):
-            spec = spec | {"resources": {"requests": {"storage": size}}}
+        spec = fitted(spec, current, partial(_can_expand, live))
     return Child(
         CLAIM,
         app.manifest(CLAIM, name, labels=labels, spec=spec),
@@ -74,20 +71,43 @@ def claim(
     )
 
 
+def fitted(spec: Json, current: Json, can_expand: Callable[[str], bool]) -> Json:
+    """Returns the spec with the size of the existing claim, if that is larger or cannot grow.
+
+    A size that the server refuses would hold back every other edit.
+    """
+    size = _request(current["spec"])
+    if amount(size) > amount(_request(spec)) or _growth_obstacle(current, spec, can_expand):
+        return spec | {"resources": {"requests": {"storage": size}}}
+    return spec
+
+
 def warnings(current: Json, wanted: Json, live: Live) -> list[str]:
-    """All that is asked of a live claim in vain."""
-    name, obstacle = current["metadata"]["name"], _growth_obstacle(current, wanted, live)
+    return unapplied(current, wanted, partial(_can_expand, live))
+
+
+def unapplied(current: Json, wanted: Json, can_expand: Callable[[str], bool]) -> list[str]:
+    """Returns a warning for each requested change that the existing claim cannot take."""
+    name, obstacle = current["metadata"]["name"], _growth_obstacle(current, wanted, can_expand)
     return mismatches(name, wanted, current["spec"]) + ([f"claim {name} cannot grow: {obstacle}"] if obstacle else [])
 
 
-def _growth_obstacle(current: Json, wanted: Json, live: Live) -> str | None:
+def allows_expansion(storage_class: Json | None) -> bool:
+    return bool(dig(storage_class, "allowVolumeExpansion"))
+
+
+def _can_expand(live: Live, storage_class: str) -> bool:
+    return allows_expansion(live.lookup(STORAGE_CLASS, storage_class))
+
+
+def _growth_obstacle(current: Json, wanted: Json, can_expand: Callable[[str], bool]) -> str | None:
     """Why a live claim that is smaller than the `wanted` spec cannot grow, if it cannot."""
     if amount(_request(current["spec"])) >= amount(_request(wanted)):
         return None
     if dig(current, "status", "phase") != "Bound":
         return "it has no volume yet"
     storage_class = current["spec"].get("storageClassName")
-    if not (storage_class and dig(live.lookup(STORAGE_CLASS, storage_class), "allowVolumeExpansion")):
+    if not (storage_class and can_expand(storage_class)):
         return f"class {storage_class or '(none)'} does not allow expansion"
     return None
 

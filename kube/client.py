@@ -132,6 +132,10 @@ class Client:
         patch = [{"op": "add", "path": "/spec", "value": spec}]
         self._call("PATCH", _path(*ref), patch, {"dryRun": "All"}, "application/json-patch+json")
 
+    def apply(self, api: Api, manifest: Json, manager: str) -> Json:
+        query = {"fieldManager": manager}
+        return self._call("PATCH", _path(*Ref.to(api, manifest)), manifest, query, "application/apply-patch+yaml")
+
     def delete(self, api: Api, seen: Json) -> None:
         """Delete exactly the object that was `seen`, never a later one of the same name."""
         options = {"preconditions": {"uid": seen["metadata"]["uid"]}, "propagationPolicy": "Background"}

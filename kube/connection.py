@@ -34,12 +34,12 @@ class Choice:
     """The kubeconfig, and the certificates that were written beside it. The client needs them while it is in use."""
 
 
-def connect(context: str | None, pinned: Path, kubeconfig: str | None = None) -> Client:
+def connect(context: str | None, pinned: Path, kubeconfig: str | None = None, cluster: str | None = None) -> Client:
     """Makes a client for the cluster that `choose` finds."""
-    return choose(context, pinned, kubeconfig).client
+    return choose(context, pinned, kubeconfig, cluster).client
 
 
-def choose(context: str | None, pinned: Path, kubeconfig: str | None = None) -> Choice:
+def choose(context: str | None, pinned: Path, kubeconfig: str | None = None, cluster: str | None = None) -> Choice:
     """Finds the context and writes it to `pinned`. A pod's account serves only if no context or file is named.
 
     Each new provider reads its kubeconfig anew. With the user's own file, a `kubectl config
@@ -50,7 +50,7 @@ def choose(context: str | None, pinned: Path, kubeconfig: str | None = None) -> 
     written = {}
     try:
         if files:
-            chosen = _only(context, files)
+            chosen = _only(context, files, cluster)
             namespace = chosen["contexts"][0]["context"].get("namespace")
             written[pinned] = json.dumps(chosen).encode()
             pinned.touch(0o600)
@@ -114,7 +114,7 @@ def _read_token(file: Path, settings: Any) -> None:
             settings.api_key["BearerToken"] = f"Bearer {token}"
 
 
-def _only(context: str | None, files: list[Path]) -> Json:
+def _only(context: str | None, files: list[Path], cluster: str | None) -> Json:
     documents = [(file, yaml.safe_load(file.read_bytes()) or {}) for file in files]
 
     def entry(section: str, name: str) -> Json:
@@ -133,6 +133,8 @@ def _only(context: str | None, files: list[Path]) -> Json:
         lack = f"no context named {name!r}" if name else "no current context"
         raise config.ConfigException(f"it has {lack}" + (f"; --context takes {', '.join(known)}" if known else ""))
     chosen = entry("context", name)
+    if cluster:
+        chosen["context"]["cluster"] = cluster
     user = chosen["context"].get("user")
     return {
         "apiVersion": "v1",

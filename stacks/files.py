@@ -10,12 +10,12 @@ from upkeep.stacks.parsing import MAX_BYTES, Document, parse
 _SUFFIXES = {".json", ".yaml", ".yml"}
 
 
-def manifests_in(path: Path, errors: list[str]) -> Iterator[tuple[Path, Document]]:
-    """Each manifest with its file. What cannot be read is added to `errors`."""
+def manifests_in(path: Path, errors: list[str], warnings: list[str]) -> Iterator[tuple[Path, Document]]:
+    """Yields each manifest with its file. What cannot be read is added to `errors`, and an empty file to `warnings`."""
     try:
         inside = sorted(path.iterdir()) if str(path) != "-" and path.is_dir() else None
         # Pulumi's own project and stack files may share the folder.
-        visible = (entry for entry in inside or () if not entry.name.startswith((".", "Pulumi.")))
+        visible = [entry for entry in inside or () if not entry.name.startswith((".", "Pulumi."))]
         wanted = [
             entry for entry in visible if entry.suffix.lower() in _SUFFIXES or entry.is_dir() or not entry.exists()
         ]
@@ -25,10 +25,12 @@ def manifests_in(path: Path, errors: list[str]) -> Iterator[tuple[Path, Document
         errors.append(f"{path}: {error.strerror}")
         return
     for entry in wanted:
-        yield from manifests_in(entry, errors)
+        yield from manifests_in(entry, errors, warnings)
     if inside is None:
-        for document in documents_in(path, errors):
-            yield from ((path, item) for item in _unlisted(document))
+        yield from ((path, document) for document in _manifests_of_file(path, errors, warnings))
+    # Renaming is a common way to switch a file off, and also a common slip.
+    renamed = (entry for entry in visible if entry not in wanted and _SUFFIXES & set(map(str.lower, entry.suffixes)))
+    warnings += [f"{entry}: is not read, since its name does not end in .yaml, .yml or .json" for entry in renamed]
 
 
 def documents_in(file: Path, errors: list[str]) -> list[Document]:
@@ -40,6 +42,17 @@ def documents_in(file: Path, errors: list[str]) -> list[Document]:
     except OSError as error:
         errors.append(f"{file}: {error.strerror}")
         return []
+
+
+def _manifests_of_file(file: Path, errors: list[str], warnings: list[str]) -> list[Document]:
+    mistakes = len(errors)
+    documents = [item for document in documents_in(file, errors) for item in _unlisted(document)]
+    if not documents and mistakes == len(errors):
+        if file.stem.lower() == "environment":
+            errors.append(f"{file}: is empty, which would remove every app that it included; fill it or remove it")
+        else:
+            warnings.append(f"{file}: holds no manifest")
+    return documents
 
 
 def _is_empty_folder(path: Path) -> bool:

@@ -1,45 +1,13 @@
 """A static stack's view of its cluster, by direct reads."""
 
-import os
-import subprocess
-import sys
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
-from subprocess import DEVNULL
-
-import pulumi
 
 from upkeep.components.api import Api, Json
 from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.feed import Phase, Progress
 from upkeep.kube.client import ApiError, Client
-from upkeep.kube.connection import connect
 from upkeep.kube.workloads import labelled_pods, last_creation_failure
 from upkeep.stacks.manifests import Entry
-
-_SWEEP = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1])"
-
-
-def providers_cluster() -> Client:
-    """The cluster that the default provider writes to."""
-    settings, folder = pulumi.Config("kubernetes"), _private_folder()
-    kubeconfig = pulumi.runtime.config.get_config(settings.full_key("kubeconfig"))
-    # The provider takes a path or the file's text.
-    if kubeconfig and ("\n" in kubeconfig or kubeconfig.startswith("{")):
-        (folder / "given").write_text(kubeconfig)
-        kubeconfig = str(folder / "given")
-    return connect(settings.get("context"), folder / "kubeconfig", kubeconfig)
-
-
-def _private_folder() -> Path:
-    """For credentials. A failed run kills the program, so another process removes the folder when this one ends."""
-    folder = tempfile.mkdtemp(prefix="upkeep-")
-    lifeline, _held_until_exit = os.pipe()
-    command = [sys.executable, "-I", "-S", "-c", _SWEEP, folder]
-    subprocess.Popen(command, stdin=lifeline, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
-    os.close(lifeline)
-    return Path(folder)
 
 
 class Snapshot:

@@ -54,6 +54,7 @@ class Environment:
     operators: list[OperatorSpec] = field(default_factory=list)
     config_keys: set[str] = field(default_factory=set)
     """Those that its manifests refer to."""
+    warnings: list[str] = field(default_factory=list)
 
 
 def load(paths: Sequence[Path], settings: Settings | None = None, config: StackConfig | None = None) -> Environment:
@@ -92,7 +93,7 @@ class _Loader:
 
     def add_path(self, path: Path) -> None:
         found = self._count()
-        manifests = list(manifests_in(path, self.errors))
+        manifests = list(manifests_in(path, self.errors, self.environment.warnings))
         overlays = [(file, document) for file, document in manifests if _is_overlay(document)]
         documents = [document for _, document in manifests if not _is_overlay(document)]
         # Dev and prod may use the same names, since each Environment is a stack of its own.
@@ -132,7 +133,7 @@ class _Loader:
     def _included(self, file: Path, source: Document, spec: EnvironmentSpec) -> Iterator[Document]:
         for index, name in enumerate(spec.include):
             path, mistakes = Path(os.path.relpath(os.path.realpath(file.parent / name))), len(self.errors)
-            documents = [document for _, document in manifests_in(path, self.errors)]
+            documents = [document for _, document in manifests_in(path, self.errors, self.environment.warnings)]
             if any(map(_is_overlay, documents)):
                 self._report(source, [Problem(("spec", "include", index), "holds an Environment; they do not nest")])
             elif not documents and mistakes == len(self.errors):

@@ -85,7 +85,8 @@ class Project:
             raise PreviewError(f"cannot look for drift: {' '.join(cause.split())}")
         if done.returncode or "steps" not in result:
             raise self._failure(stack, "\n".join(_messages(result, "error")) or _unprefixed(done.stderr))
-        return Preview(baseline, *read_steps(result["steps"]), [text for text in warnings if _UNREACHABLE not in text])
+        plan = read_steps(result["steps"], [text for text in warnings if _UNREACHABLE not in text])
+        return Preview(baseline, plan.apps, plan.losses, plan.warnings)
 
     def _preview_as_new(self, stack: str) -> Preview:
         """In a scratch backend, with a copy of the stack's config, so that the project's files stay as they are."""

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
@@ -106,8 +107,8 @@ class Watch:
         return await asyncio.get_running_loop().run_in_executor(_READERS, look)
 
 
-def export_when_ready(watches: list[Watch]) -> None:
-    """One app's failure costs the others neither their wait nor their outputs."""
+def export_when_ready(watches: list[Watch], then: Callable[[], None]) -> None:
+    """Exports each app's outputs once it is ready, and calls `then` if all are. One's failure spares the others."""
     failed: list[str] = []
 
     async def outputs(watch: Watch) -> Json:
@@ -122,6 +123,7 @@ def export_when_ready(watches: list[Watch]) -> None:
         await asyncio.gather(*waits.values())
         if failed:
             raise pulumi.RunError(f"not ready: {', '.join(sorted(failed))}")
+        then()
 
     waits = {watch.entry.title: asyncio.ensure_future(outputs(watch)) for watch in watches}
     for title, wait in waits.items():

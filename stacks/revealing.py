@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 import pulumi
-from pulumi.runtime.sync_await import _sync_await  # Private, but every provider's SDK imports it.
 from pydantic import BaseModel
 
+from upkeep.components.program.state import resolved
 from upkeep.stacks.manifests import Entry
 
 UNSET = "(unset)"
@@ -24,7 +24,7 @@ def in_clear(entry: Entry) -> Entry:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, pulumi.Output):
-        known = _sync_await(value.future())
+        known = resolved(value)
         return UNSET if known is None else known
     if isinstance(value, BaseModel):
         return value.model_copy(update=_plain(dict(value)))

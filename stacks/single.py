@@ -10,14 +10,15 @@ from upkeep.components.component import AppComponent
 from upkeep.components.kind import App, Kind
 
 
-def declare_app(
-    kind: Kind[Any],
-    app: App[Any],
-    *,
-    children: Sequence[Child] | None = None,
-    opts: pulumi.ResourceOptions | None = None,
-) -> AppComponent[Any]:
-    """Declare the app's component. The logical name is API: never change it."""
+def declare_app(kind: Kind[Any], app: App[Any], *, children: Sequence[Child] | None = None) -> AppComponent[Any]:
+    """Declares the app's component with these children, or else with those that it renders."""
+    component = empty_component(kind, app)
+    component._declare_children(kind.render(app) if children is None else children)
+    return component
+
+
+def empty_component(kind: Kind[Any], app: App[Any], opts: pulumi.ResourceOptions | None = None) -> AppComponent[Any]:
+    """Declares the app's component, with no children yet. The logical name is API: never change it."""
     logical_name = f"{app.namespace}/{app.name}" if app.namespace else app.name
     return kind.component()(
         logical_name,
@@ -27,5 +28,5 @@ def declare_app(
         annotations=app.annotations,
         settings=app.settings,
         opts=opts,
-        _rendered=children,
+        _empty=True,
     )

@@ -5,12 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from upkeep.components.api import CLAIM, Json
-from upkeep.components.child import RENDERING
-from upkeep.components.documents import dig
+from upkeep.components.api import CLAIM, POD, Json
+from upkeep.components.child import RENDERING, rendering_of
+from upkeep.components.documents import dig, without
 from upkeep.components.inputs import MASK
 from upkeep.components.outline import unveiled
+from upkeep.components.volumes import amount
+from upkeep.kube.drift import applied_fields, lost_fields
 from upkeep.stacks.changes import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
+from upkeep.stacks.marker_steps import Markers
+from upkeep.stacks.volume_messages import deleted_claims, kept_claim
 
 _ACTIONS = {
     "create": Action.CREATE,
@@ -25,6 +29,7 @@ _ACTIONS = {
 _COMPONENT = r"urn:pulumi:.+?::.+?::(?:.+\$)?upkeep:index:(\w+)::(.+)"
 _PROVIDER = "pulumi:providers:"
 _HOLDS_DATA = {f"kubernetes:core/v1:{kind}" for kind in (CLAIM.kind, "PersistentVolume", "Namespace")}
+_PLACE = ("metadata.name", "metadata.namespace")
 _STATEFUL_SET = "kubernetes:apps/v1:StatefulSet"
 
 
@@ -34,25 +39,77 @@ class Loss:
     """NAMESPACE/NAME for a claim. What takes claims along has its kind in front."""
     action: Action
     app: str
+    allowed_by_stack: bool = False
+    """Whether the stack's `allowDelete` names it."""
 
 
-def read_steps(steps: Sequence[Json]) -> tuple[list[AppChanges], list[Loss]]:
-    changes, losses = [], []
+@dataclass(frozen=True)
+class Plan:
+    apps: list[AppChanges]
+    losses: list[Loss]
+    warnings: list[str]
+
+
+def read_steps(steps: Sequence[Json], said: Sequence[str] = ()) -> Plan:
+    """Reads the steps, together with the warnings that the program has `said`."""
+    deleted, markers = deleted_claims(said), Markers(steps)
+    changes = [(app, Change(Action.DELETE, CLAIM.kind, *name.partition("/")[::2])) for name, app in deleted.items()]
+    losses = [Loss(name, Action.DELETE, app, allowed_by_stack=True) for name, app in deleted.items()]
+    warnings = [warning for warning in said if not deleted_claims([warning])]
     for step in _effective(steps):
         old, new = step.get("oldState") or {}, step.get("newState") or {}
-        action = _ACTIONS[step["op"]]
+        action, app, (kind, namespace, name) = _ACTIONS[step["op"]], _app(new or old), _identity(old or new)
+        if markers.includes(step) or (kind == CLAIM.kind and f"{namespace}/{name}" in deleted):
+            continue
         if action is Action.DELETE and old.get("retainOnDelete"):
             action = Action.RETAIN
-        fields = tuple(_fields(step, old, new)) if action in (Action.CHANGE, Action.REPLACE) else ()
-        if step["op"] == "same" and not fields:
+        fields = list(markers.retention_change(step)) if action in (Action.CHANGE, Action.REPLACE) else []
+        if action is Action.REPLACE or (step["op"] == "update" and not _is_up_to_date(step, old, new)):
+            fields += _fields(step, old, new)
+        if app and kind == CLAIM.kind:
+            fields = _without_shrinking(name, fields, warnings)
+        is_silent = step["op"] == "same" or _is_up_to_date(step, old, new) or (app and kind == CLAIM.kind)
+        if action is Action.CHANGE and is_silent and not fields:
             continue
-        app = _app(new or old)
-        kind, namespace, name = _identity(old or new)
-        changes.append((app, Change(action, kind, namespace, name, fields)))
+        changes.append((app, Change(action, kind, namespace, name, tuple(fields))))
         if _loses_data(action, old, new):
             title = "/".join(filter(None, ("" if kind == CLAIM.kind else kind, namespace, name)))
             losses.append(Loss(title, action, app))
-    return by_app(changes), sorted(losses, key=lambda loss: loss.name)
+    warnings += _kept_claims(changes, warnings)
+    return Plan(by_app(changes), sorted(losses, key=lambda loss: loss.name), list(dict.fromkeys(warnings)))
+
+
+def _is_up_to_date(step: Json, old: Json, new: Json) -> bool:
+    """Tells whether a child differs from its manifest only by what a webhook has made of it."""
+    rendering, live = rendering_of(new.get("inputs")), old.get("outputs", {})
+    # A secret hash is masked, and then only the provider can tell that it has changed.
+    is_edited = rendering != rendering_of(live) or any(RENDERING in path for path in step.get("detailedDiff") or {})
+    if not rendering or is_edited or not applied_fields(live):
+        return False
+    return not lost_fields(without(unveiled(new["inputs"]), ["spec"] if live.get("kind") == POD.kind else []), live)
+
+
+def _without_shrinking(claim: str, fields: list[FieldChange], warnings: list[str]) -> list[FieldChange]:
+    """Turns a smaller size into a warning, as the program itself does when it can read the cluster."""
+    for field in fields:
+        if field.path == "spec.resources.requests.storage" and field.old and amount(field.new) < amount(field.old):
+            warnings.append(f"claim {claim} keeps its size {field.old}, not {field.new}")
+            return [other for other in fields if other is not field]
+    return fields
+
+
+def _kept_claims(changes: list[tuple[str, Change]], said: list[str]) -> list[str]:
+    """Warns of each app's claim that stays behind, unless the program has. Without its apps, a user's own cannot."""
+    claims = [(app, change) for app, change in changes if app and change.kind == CLAIM.kind]
+    new_apps = sorted({app for app, change in claims if change.action in (Action.CREATE, Action.REPLACE)})
+    left = {
+        f"{change.namespace}/{change.name}": app
+        for app, change in claims
+        if change.action is Action.RETAIN or any(field.path in _PLACE for field in change.fields)
+    }
+    return [
+        kept_claim(name, app, new_apps) for name, app in left.items() if not any(f" {name} " in text for text in said)
+    ]
 
 
 def _effective(steps: Sequence[Json]) -> Iterator[Json]:
@@ -85,12 +142,6 @@ def _identity(state: Json) -> tuple[str, str, str]:
 
 
 def _fields(step: Json, old: Json, new: Json) -> Iterator[FieldChange]:
-    # Pulumi takes a new option for no change, but this one decides what becomes of a volume.
-    retention = [bool(state.get("retainOnDelete")) for state in (old, new)]
-    if retention[0] != retention[1]:
-        yield FieldChange("retainOnDelete", *retention)
-    if step["op"] == "same":
-        return
     veiled = old.get("inputs", {})
     before, after = unveiled(veiled), unveiled(new.get("inputs", {}))
     for field in changed_fields(before, after):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from upkeep.stacks.changes import AppChanges
+from upkeep.stacks.changes import Action, AppChanges
 from upkeep.stacks.previewing import Baseline, Preview
 from upkeep.stacks.steps import Loss
 
@@ -20,13 +20,21 @@ class Verdict:
     warnings: list[str] = field(default_factory=list)
 
 
-def judge(stack: str, preview: Preview, allowed: Collection[str], *, expect_no_changes: bool) -> Verdict:
-    losses = {loss: loss.name in allowed for loss in preview.losses}
+def judge(
+    stack: str, preview: Preview, allowed: Collection[str], *, expect_no_changes: bool, fail_on_delete: bool = False
+) -> Verdict:
+    losses = {loss: loss.allowed_by_stack or loss.name in allowed for loss in preview.losses}
     errors = [
         f"{_danger(loss)}; if that is meant, pass --allow-delete {loss.name}" for loss in losses if not losses[loss]
     ]
     if expect_no_changes and preview.apps:
         errors.append(f"the {preview.baseline} differs from what the program describes")
+    removed = [
+        change for app in preview.apps for change in app.changes if change.action in (Action.DELETE, Action.RETAIN)
+    ]
+    if fail_on_delete and removed:
+        names = ["/".join(filter(None, (change.kind, change.namespace, change.name))) for change in removed]
+        errors.append(f"--fail-on-delete is set, and this would remove from the stack: {', '.join(names)}")
     return Verdict(stack, errors, preview.baseline, preview.apps, losses, list(_warnings(preview, losses)))
 
 

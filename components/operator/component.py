@@ -6,9 +6,11 @@ from typing import Any
 import pulumi
 
 from upkeep.components.api import NAMESPACE
-from upkeep.components.component import declare
 from upkeep.components.operator.children import children
 from upkeep.components.operator.spec import OperatorSpec, parse_spec
+from upkeep.components.program.admission import admit_installation
+from upkeep.components.program.cluster import checked_cluster
+from upkeep.components.program.resources import ANY_TYPE, declare
 
 
 class Operator(pulumi.ComponentResource):
@@ -36,7 +38,8 @@ class Operator(pulumi.ComponentResource):
         timeouts = opts.custom_timeouts if opts else None
         resources: list[pulumi.CustomResource] = []
         home: list[pulumi.CustomResource] = []
-        for child in children(valid):
+        cluster = checked_cluster(self.get_provider(ANY_TYPE), [valid.namespace])
+        for child in admit_installation(cluster, children(valid)):
             logical_name = "/".join(filter(None, (resource_name, child.ref.namespace, child.ref.name)))
             # The daemon starts after its permissions are there, and stops before they go.
             resources.append(declare(self, logical_name, child, list(resources if child.awaited else home), timeouts))

@@ -1,6 +1,7 @@
 """Someone reviews a pull request against a stack that is up, and reads the nightly drift check."""
 
 import json
+import re
 
 import pytest
 
@@ -14,7 +15,16 @@ from upkeep.components.kinds import KINDS
 pytestmark = [pytest.mark.slow, pytest.mark.engine]
 
 CONTAINER = "spec.template.spec.containers[web]"
-LOST = ["default/charts-mirror", "default/moved", "default/pvc-devcontainer-studio-0", "default/renamed"]
+OWN_CLAIM = """
+import os
+import pulumi_kubernetes as k8s
+
+if "EDITED" not in os.environ:
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    metadata = {"name": "own", "annotations": {"pulumi.com/skipAwait": "true"}}
+    k8s.core.v1.PersistentVolumeClaim("own", metadata=metadata, spec=spec)
+"""
+KEPT = ["default/charts-mirror", "default/moved", "default/pvc-devcontainer-studio-0", "default/renamed"]
 
 
 def app(kind, name, namespace="default", **spec):
@@ -48,6 +58,8 @@ def deployed(own_sandbox, tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("team"), own_sandbox.kubeconfig)
     project.pulumi("config", "set", "--secret", "token", "first-hunter2")
     project.write_apps(*MAIN)
+    with (project.folder / "__main__.py").open("a") as program:
+        program.write(OWN_CLAIM)
     project.up()
     # The workflow previews prod too.
     project.pulumi("stack", "init", "prod", "--no-select")
@@ -70,23 +82,22 @@ def project(deployed):
     assert state() == before
 
 
-def test_a_pull_request_is_summarised_with_no_cluster_and_loses_a_volume_only_by_name(project, tmp_path):
+def test_a_pull_request_is_summarised_with_no_cluster_and_names_each_volume_that_is_left(project, tmp_path):
     project.pulumi("config", "set", "--secret", "token", "second-hunter2")
     note = {"name": "NOTE", "value": "@team | `<b>`\nbye"}
     project.write_apps(web("web:2", note), game("new-name"), game("moved", "elsewhere"), game("unprotected"))
-    offline = {"KUBECONFIG": tmp_path / "none"}
+    offline = {"KUBECONFIG": tmp_path / "none", "EDITED": "1"}
 
-    stopped = project.run("upkeep", "preview", "-o", "json", "--allow-delete", "default/moved", **offline)
-    description = "Tidy up; $(false)\r\n" + "".join(f"allow-delete: {name}\r\n" for name in LOST)
+    stopped = project.run("upkeep", "preview", "-o", "json", "--fail-on-delete", **offline)
+    description = "Tidy up; $(false)\r\n" + "allow-delete: default/own\r\n"
     allowed, summary = run_step(project, "Preview", DESCRIPTION=description, **offline)
 
     assert stopped.returncode == 1, stopped.stderr
-    assert "pass --allow-delete default/renamed" in stopped.stderr
+    assert "PersistentVolumeClaim/default/renamed" in stopped.stderr.splitlines()[-1]
     report = json.loads(stopped.stdout)
     assert (report["version"], report["stack"], report["comparedWith"]) == (1, "dev", "state")
-    assert {volume["name"]: volume["allowed"] for volume in report["volumes"]} == {
-        name: name == "default/moved" for name in LOST
-    }
+    assert report["volumes"] == [{"name": "default/own", "action": "delete", "app": "", "allowed": False}]
+    assert "pass --allow-delete default/own" in stopped.stderr
     changes = {(app["app"], change["kind"]): change for app in report["apps"] for change in app["changes"]}
     assert changes["ServerManager/default/kept", "PersistentVolumeClaim"]["action"] == "retain"
     assert changes["ServerManager/elsewhere/moved", "PersistentVolumeClaim"]["action"] == "create"
@@ -102,7 +113,8 @@ def test_a_pull_request_is_summarised_with_no_cluster_and_loses_a_volume_only_by
 
     assert allowed.returncode == 0, allowed.stderr
     assert '| <code>"web:1"</code> | <code>"web:2"</code> |' in summary
-    assert summary.count("which is allowed") == len(LOST)
+    assert sorted(re.findall(r"keeping the volume (\S+)", summary)) == sorted([*KEPT, "default/kept"])
+    assert summary.count("which is allowed") == 1
     assert "@team" not in summary
     assert "hunter2" not in stopped.stdout + stopped.stderr + allowed.stderr + summary
 

@@ -5,6 +5,7 @@ import pytest
 from tests.support.cluster import Cluster, uid
 from tests.support.pulumi_cli import Project
 from tests.support.samples import APP, WEB
+from tests.support.waiting import until
 from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
 from upkeep.components.documents import dig, replaced, without
 from upkeep.components.inputs import MASK
@@ -78,7 +79,7 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
     project.pulumi("destroy", "--yes", "--skip-preview")
 
     children = [child for entry in entries for child in entry.children]
-    assert [child.ref for child in children if bool(static.client.get(child.ref)) != child.retained] == []
+    until(lambda: all(bool(static.client.get(child.ref)) == child.retained for child in children))
     assert static.get(NAMESPACE, stack)["status"]["phase"] == "Active"
 
 

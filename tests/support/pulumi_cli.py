@@ -39,6 +39,7 @@ class Project:
             "PULUMI_SKIP_UPDATE_CHECK": "true",
             "TMPDIR": str(folder),
         }
+        self.cli = pulumi_cli()
         self.pulumi("stack", "init", stack)
 
     def pulumi(self, *arguments, check=True):

@@ -155,6 +155,21 @@ def test_a_subfolder_that_has_lost_its_manifests_is_an_error(tmp_path):
     assert "linked: No such file" in reported
 
 
+@pytest.mark.parametrize("content", [b"", b"\xef\xbb\xbf\r\n", b"# kind: Environment\n---\n", b"kind: List\nitems: []"])
+def test_an_empty_environment_is_an_error_and_another_empty_or_renamed_file_a_warning(tmp_path, content):
+    (tmp_path / "web.yaml").write_text(CLEAN)
+    (tmp_path / "game.yaml").write_bytes(content)
+    (tmp_path / "box.yaml.txt").write_text(CLEAN)
+    warned = upkeep("validate", tmp_path)
+    (tmp_path / "environment.yaml").write_bytes(content)
+    refused = upkeep("validate", tmp_path)
+
+    assert (warned.exit_code, refused.exit_code) == (0, 2)
+    assert "game.yaml: holds no manifest" in warned.stderr
+    assert "box.yaml.txt: is not read" in warned.stderr
+    assert "environment.yaml: is empty" in refused.stderr
+
+
 def test_a_tab_in_a_value_stays_after_a_document_in_json():
     mixed = json.dumps(AS_DATA, indent="\t") + "\n---\n" + CLEAN.replace("web\n", "blog\n").replace("22:22", "'a\tb'")
 

@@ -64,7 +64,7 @@ def test_two_stacks_fit_a_comment_and_keep_their_errors(count, last_is_listed):
     ],
 )
 def test_which_steps_cost_a_volume(planned, lost):
-    assert [loss.name for loss in read_steps([planned])[1]] == lost
+    assert [loss.name for loss in read_steps([planned]).losses] == lost
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,146 @@
+"""Compares a static stack's children with the cluster before any is declared."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pulumi
+
+from upkeep.components import volumes
+from upkeep.components.api import CLAIM, POD, STORAGE_CLASS, Json
+from upkeep.components.child import RENDERING, STACK, Child, Ref, rendering_of, with_live_fields
+from upkeep.components.documents import replaced
+from upkeep.components.inputs import derive
+from upkeep.components.program.cluster import Cluster, unchecked
+from upkeep.components.program.ownership import Survey, deletion, is_ours, other_stack, own_objects, refusals, stack_of
+from upkeep.components.program.state import last_outputs, resolved
+from upkeep.kube.client import ApiError, Client
+from upkeep.kube.successor import check_successor
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An app that the program asks for, with its outputs resolved as far as the checks need them."""
+
+    app: Ref
+    children: Sequence[Child]
+    refs: Sequence[Ref]
+    """Of each child. A name or namespace that a preview does not know is None."""
+    in_state: bool
+
+    @classmethod
+    def of(cls, component: pulumi.Resource, app: Ref, children: Sequence[Child]) -> "Candidate":
+        refs = [Ref(ref.api, resolved(ref.namespace), resolved(ref.name)) for ref in (app, *(c.ref for c in children))]
+        return cls(refs[0], children, refs[1:], bool(last_outputs(component)))
+
+
+def admit(cluster: Cluster, candidates: Sequence[Candidate], *, required: bool = False) -> list[dict[int, Child]]:
+    """Returns each app's children to declare, by their index, or raises `RunError` before anything is written."""
+    surveys = _surveys(cluster, candidates, required)
+    if refused := [reason for survey in surveys for reason in refusals(survey, cluster)]:
+        raise pulumi.RunError("\n".join(refused))
+    admitted = [_children(cluster, *pair) for pair in zip(candidates, surveys, strict=True)]
+    for survey in surveys:
+        # The daemon refuses a latecomer, so that must not stop the stack too.
+        if survey.has_custom_resource:
+            title = survey.app.title
+            pulumi.log.warn(f"{title} is this stack's, but has a custom resource too; run `{deletion(survey.app)}`")
+        _mark_existing(cluster, own_objects(survey, cluster))
+    return admitted
+
+
+def admit_installation(cluster: Cluster, children: Sequence[Child]) -> list[Child]:
+    """Returns the operator's children to declare. It takes over an installation of its name, unless another stack's."""
+    refs = [child.ref for child in children if not child.retained]
+    existing = {ref: live for ref in refs if cluster.client and (live := cluster.client.get(ref))}
+    if taken := {ref: live for ref, live in existing.items() if not is_ours(live, cluster)}:
+        raise pulumi.RunError(other_stack("the operator", taken, cluster))
+    _mark_existing(cluster, existing)
+    return [child if child.retained else _marked(child, cluster) for child in children]
+
+
+def _surveys(cluster: Cluster, candidates: Sequence[Candidate], required: bool) -> list[Survey]:
+    try:
+        with ThreadPoolExecutor(8) as pool:
+            return list(pool.map(partial(_survey, cluster.client), candidates))
+    except ApiError as error:
+        unchecked(error, required=required)
+        return [_survey(None, candidate) for candidate in candidates]
+
+
+def _survey(client: Client | None, candidate: Candidate) -> Survey:
+    def get(ref: Ref) -> Json | None:
+        return client.get(ref) if client and None not in ref else None
+
+    existing = {ref: live for ref in candidate.refs if (live := get(ref))}
+    shared = frozenset(ref for ref, child in zip(candidate.refs, candidate.children, strict=True) if child.shared)
+    try:
+        has_custom_resource = get(candidate.app) is not None
+    except ApiError as error:
+        # A static stack needs no permission for custom resources.
+        if error.code != 403:
+            raise
+        has_custom_resource = False
+    return Survey(candidate.app, existing, shared, candidate.in_state, has_custom_resource)
+
+
+def _children(cluster: Cluster, candidate: Candidate, survey: Survey) -> dict[int, Child]:
+    own, children = own_objects(survey, cluster), {}
+    for index, (ref, child) in enumerate(zip(candidate.refs, candidate.children, strict=True)):
+        if cluster.client and ref in own and ref.api == CLAIM:
+            child = _fitted_claim(cluster.client, child, own[ref])
+        if cluster.client and ref in own and ref.api == POD:
+            child = _fitted_pod(cluster.client, survey, child, own[ref])
+        if ref in own or ref not in survey.existing:
+            children[index] = _marked(child, cluster)
+    return children
+
+
+def _fitted_claim(client: Client, child: Child, live: Json) -> Child:
+    """Leaves out what the claim cannot take, with a warning, so that the app's other edits go through."""
+
+    def can_expand(storage_class: str) -> bool:
+        try:
+            return volumes.allows_expansion(client.get(Ref(STORAGE_CLASS, "", storage_class)))
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            return True
+
+    for message in volumes.unapplied(live, child.manifest["spec"], can_expand):
+        pulumi.log.warn(message)
+    spec = volumes.fitted(child.manifest["spec"], live, can_expand)
+    return with_live_fields(replace(child, manifest=child.manifest | {"spec": spec}), live)
+
+
+def _fitted_pod(client: Client, survey: Survey, child: Child, live: Json) -> Child:
+    """Keeps a running Pod unless its spec was edited and its successor would be accepted."""
+
+    def checked_hash(manifest: Json) -> str | None:
+        try:
+            if rendering_of(manifest) != rendering_of(live):
+                check_successor(client, replace(child, manifest=manifest), live)
+        except ApiError as error:
+            raise pulumi.RunError(f"{survey.app.title} keeps running, since its new Pod is refused: {error}") from None
+        return rendering_of(manifest)
+
+    # With its state lost, the provider applies the Pod anew, and the server refuses to undo a webhook's changes.
+    if not survey.in_state and resolved(rendering_of(child.manifest)) == rendering_of(live):
+        return replace(child, manifest=replaced(child.manifest, "spec", pulumi.Output.secret(live["spec"])))
+    return child.marked(annotations={RENDERING: derive(checked_hash, child.manifest)})
+
+
+def _marked(child: Child, cluster: Cluster) -> Child:
+    # An update by the provider would undo what kubectl has added, which can restart pods. So only new objects
+    # get the annotation from the provider.
+    ignored = (*child.live_fields, f'metadata.annotations["{STACK}"]')
+    return replace(child.marked(annotations={STACK: cluster.stack}), live_fields=ignored)
+
+
+def _mark_existing(cluster: Cluster, objects: dict[Ref, Json]) -> None:
+    for ref, live in objects.items():
+        if cluster.client and stack_of(live) != cluster.stack and not pulumi.runtime.is_dry_run():
+            cluster.client.patch(
+                ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {STACK: cluster.stack}}}
+            )

@@ -1,0 +1,105 @@
+"""Records which cluster a stack is in, and refuses any other."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import pulumi
+from pulumi.runtime.mocks import MockMonitor
+from pulumi.runtime.settings import get_monitor
+
+from upkeep.components.api import NAMESPACE
+from upkeep.components.child import Ref
+from upkeep.components.documents import dig
+from upkeep.components.program.provider import Provider, can_patch, client_of, writes_files
+from upkeep.components.program.state import last_outputs
+from upkeep.kube.client import ApiError, Client
+from upkeep.kube.connection import NoClusterError
+
+_MOVE = "moveToCluster"
+# Its UID lasts as long as the cluster. For users who may not read it, their own namespaces serve.
+_SYSTEM = "kube-system"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    client: Client | None
+    """None if nothing can be checked, as in a preview without cluster access."""
+    stack: str
+    """This stack, as PROJECT/STACK."""
+    former_names: frozenset[str] = frozenset()
+    """The stack's names before `pulumi stack rename`."""
+    can_patch: bool = False
+
+
+_checked: WeakKeyDictionary[pulumi.Resource, dict[str, Cluster]] = WeakKeyDictionary()
+"""By the root of each run, since one process may run many programs, and then by the provider's name."""
+
+
+def checked_cluster(provider: Provider, namespaces: Iterable[str], *, required: bool = False) -> Cluster:
+    """Returns the provider's cluster, or raises `RunError` if the stack was made in another.
+
+    A cluster that cannot be read fails `pulumi up` only if it is `required`.
+    """
+    root, stack = pulumi.runtime.get_root_resource(), f"{pulumi.get_project()}/{pulumi.get_stack()}"
+    if not root or is_mocked() or writes_files(provider):
+        return Cluster(None, stack)
+    known, name = _checked.setdefault(root, {}), provider.pulumi_resource_name if provider else "default"
+    if name not in known:
+        known[name] = _check(
+            pulumi.ComponentResource("upkeep:stack:Cluster", name), provider, stack, namespaces, required
+        )
+    return known[name]
+
+
+def is_mocked() -> bool:
+    """Tells whether the program runs in a unit test, which must reach no cluster."""
+    return isinstance(get_monitor(), MockMonitor)
+
+
+def unchecked(error: Exception, *, required: bool) -> None:
+    """Reports that the cluster could not be read. A preview must work without one."""
+    if pulumi.runtime.is_dry_run():
+        pulumi.log.info(f"not checked against a cluster: {error}")
+    elif required:
+        raise pulumi.RunError(f"cannot check who owns the objects to be written: {error}") from None
+    else:
+        pulumi.log.warn(f"upkeep cannot check the cluster, or who owns the objects to be written: {error}")
+
+
+def _check(
+    record: pulumi.ComponentResource, provider: Provider, stack: str, namespaces: Iterable[str], required: bool
+) -> Cluster:
+    last = last_outputs(record)
+    recorded: dict[str, str] = last.get("namespaces", {})
+    try:
+        client = client_of(provider)
+        found = _uids(client, [_SYSTEM, *recorded, *namespaces])
+    except (NoClusterError, ApiError) as error:
+        unchecked(error, required=required)
+        return Cluster(None, stack, can_patch=can_patch(provider))
+
+    common = [_SYSTEM] if _SYSTEM in recorded and _SYSTEM in found else sorted(recorded.keys() & found.keys())
+    if differing := [name for name in common if recorded[name] != found[name]]:
+        name, recorded = differing[0], {}
+        if pulumi.Config().get(_MOVE) not in found.values():
+            raise pulumi.RunError(
+                f"the stack {stack} is in another cluster than {client.server}: it was last at {last['server']}, "
+                f"where the namespace {name} had another UID. Choose that cluster's kubeconfig or context. To move "
+                f"the stack here on purpose, run `pulumi config set {_MOVE} {found[name]}` and `pulumi up --refresh`"
+            )
+    names = sorted({stack, *last.get("stacks", [])})
+    record.register_outputs({"version": 1, "server": client.server, "namespaces": recorded | found, "stacks": names})
+    return Cluster(client, stack, frozenset(names) - {stack}, can_patch(provider))
+
+
+def _uids(client: Client, namespaces: Iterable[str]) -> dict[str, str]:
+    """Returns the UID of each namespace that exists and may be read."""
+    uids = {}
+    for name in filter(None, dict.fromkeys(namespaces)):
+        try:
+            uids[name] = dig(client.get(Ref(NAMESPACE, "", name)), "metadata", "uid")
+        except ApiError as error:
+            if error.code != 403:
+                raise
+    return {name: uid for name, uid in uids.items() if uid}

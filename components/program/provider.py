@@ -1,0 +1,59 @@
+"""Reads a Kubernetes provider's settings, and connects to the cluster that it writes to."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import weakref
+from pathlib import Path
+from subprocess import DEVNULL
+
+import pulumi
+from pydantic.alias_generators import to_camel
+
+from upkeep.components.program.state import resolved
+from upkeep.kube.client import Client
+from upkeep.kube.connection import NoClusterError, connect
+
+Provider = pulumi.ProviderResource | None
+"""None is the default provider."""
+
+_REMOVE_AT_EOF = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1])"
+
+
+def writes_files(provider: Provider) -> bool:
+    return bool(_setting(provider, "render_yaml_to_directory"))
+
+
+def can_patch(provider: Provider) -> bool:
+    """Tells whether the provider takes Patch resources, which need server-side apply."""
+    mode = _setting(provider, "enable_server_side_apply") or os.environ.get("PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY")
+    return mode != "false" and not writes_files(provider)
+
+
+def client_of(provider: Provider) -> Client:
+    kubeconfig = _setting(provider, "kubeconfig")
+    # An unknown kubeconfig must not be taken for an absent one, which means the environment's.
+    if provider and not kubeconfig and not (hasattr(provider, "kubeconfig") and resolved(provider.id)):
+        raise NoClusterError("the provider's kubeconfig is not known yet")
+
+    # A failed run kills the program, so another process removes the credentials when this one lets go of a pipe.
+    folder, (reader, writer) = Path(tempfile.mkdtemp(prefix="upkeep-")), os.pipe()
+    command = [sys.executable, "-I", "-S", "-c", _REMOVE_AT_EOF, str(folder)]
+    subprocess.Popen(command, stdin=reader, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+    os.close(reader)
+    weakref.finalize(pulumi.runtime.get_root_resource(), os.close, writer)
+
+    # The provider takes a path or the file's text.
+    if kubeconfig and ("\n" in kubeconfig or kubeconfig.startswith("{")):
+        (folder / "given").write_text(kubeconfig)
+        kubeconfig = str(folder / "given")
+    return connect(_setting(provider, "context"), folder / "kubeconfig", kubeconfig, _setting(provider, "cluster"))
+
+
+def _setting(provider: Provider, name: str) -> str | None:
+    if provider:
+        value = resolved(getattr(provider, name, None))
+        return str(value).lower() if isinstance(value, bool) else value
+    text: str | None = pulumi.runtime.config.get_config(f"kubernetes:{to_camel(name)}")
+    return text

@@ -1,0 +1,63 @@
+"""Declares one child as a Pulumi resource."""
+
+from collections.abc import Sequence
+from importlib import import_module
+
+import pulumi
+from pydantic.alias_generators import to_snake
+
+from upkeep.components.api import JOB, POD
+from upkeep.components.child import FIELD_MANAGER, RENDERING, Child
+from upkeep.components.outline import outline_annotation
+
+ANY_TYPE = "kubernetes:core/v1:Pod"
+"""For asking a component for its Kubernetes provider."""
+
+_TYPED_GROUPS = {
+    "",
+    "apiextensions.k8s.io",
+    "apps",
+    "autoscaling",
+    "batch",
+    "networking.k8s.io",
+    "policy",
+    "rbac.authorization.k8s.io",
+}
+
+
+def declare(
+    parent: pulumi.Resource,
+    logical_name: str,
+    child: Child,
+    earlier: Sequence[pulumi.Resource],
+    timeouts: pulumi.CustomTimeouts | None,
+) -> pulumi.CustomResource:
+    directives = {
+        # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
+        "pulumi.com/patchFieldManager": FIELD_MANAGER,
+        "pulumi.com/patchForce": "true",
+        **outline_annotation(child.manifest),
+    }
+    if not child.awaited:
+        directives["pulumi.com/skipAwait"] = "true"
+    # Keyword arguments must be in Python's spelling. Below them, the SDK takes Kubernetes' own.
+    fields = {to_snake(key): value for key, value in child.marked(annotations=directives).manifest.items()}
+    # The provider compares with the live object, where a webhook's sidecar would look like an edit.
+    by_hash = child.api in (POD, JOB)
+    opts = pulumi.ResourceOptions(
+        parent=parent,
+        depends_on=earlier,
+        custom_timeouts=timeouts if child.awaited else None,
+        ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
+        retain_on_delete=child.retained or None,
+        replace_on_changes=[f'metadata.annotations["{RENDERING}"]'] if by_hash else None,
+        delete_before_replace=by_hash or None,
+    )
+
+    if child.api.group in _TYPED_GROUPS:
+        package = child.api.group.partition(".")[0] or "core"
+        constructor = getattr(import_module(f"pulumi_kubernetes.{package}.{child.api.version}"), child.api.kind)
+    else:
+        constructor = import_module("pulumi_kubernetes.apiextensions").CustomResource
+    resource: pulumi.CustomResource = constructor(logical_name, opts=opts, **fields)
+    return resource

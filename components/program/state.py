@@ -1,0 +1,20 @@
+"""Reads outputs and the stack's earlier state while the program runs."""
+
+from typing import Any
+
+import pulumi
+from pulumi.runtime.sync_await import _sync_await  # Private, but every provider's SDK imports it.
+
+from upkeep.components.api import Json
+from upkeep.components.inputs import is_pending
+
+
+def resolved(value: Any) -> Any:
+    """Waits for an output's value, secret or not. Returns None if it is unknown, as it may be in a preview."""
+    return _sync_await(pulumi.Output.from_input(value).future()) if is_pending(value) else value
+
+
+def last_outputs(component: pulumi.Resource) -> Json:
+    """Returns the outputs that earlier runs gave a component. The engine keeps them until it registers new ones."""
+    found = pulumi.runtime.invoke("pulumi:pulumi:getResource", {"urn": resolved(component.urn)}).value
+    return dict(found.get("state") or {})
