@@ -8,8 +8,10 @@ import pytest
 
 from tests.release.installed import CURRENT
 from tests.release.running import births, prepare, released_apps, replaced, settled, specs, uids
+from tests.static.apps import manifest
 from tests.support.cluster import Cluster, container
 from tests.support.pulumi_cli import Project
+from upkeep.components.api import CLAIM
 
 pytestmark = pytest.mark.slow
 
@@ -103,3 +105,23 @@ def test_an_edit_works_and_restarts_no_other_app(upgrade):
     assert edited["Deployment/default/ds-api-deployment"]["spec"]["replicas"] == 4
     assert container(edited["Pod/default/game-minimal"])["image"] == "game:2"
     assert replaced(upgrade.after.objects, edited) == ["Pod/default/game-minimal"]
+
+
+def test_a_claim_stays_if_its_app_leaves_in_the_first_run_after_the_upgrade(release, own_cluster, tmp_path):
+    off = {"server.on": False, "server.ports": None}
+    stays, leaves = (manifest("ServerManager", own_cluster.namespace, name, off) for name in ("stays", "leaves"))
+    project = Project(tmp_path, own_cluster.kubeconfig)
+    project.write_apps(stays, leaves)
+    use(project, release)
+    project.up()
+    claim = own_cluster.get(CLAIM, "leaves")
+
+    use(project, CURRENT)
+    project.write_apps(stays)
+    said = project.up().stdout
+    project.pulumi("destroy", "--yes", "--skip-preview")
+
+    assert f"keeping the volume {own_cluster.namespace}/leaves" in said
+    own_cluster.gone(CLAIM, "stays")
+    left = own_cluster.get(CLAIM, "leaves")["metadata"]
+    assert (left["uid"], left.get("deletionTimestamp")) == (claim["metadata"]["uid"], None)
