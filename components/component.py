@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 import pulumi
 from pydantic import ValidationError
 
-from upkeep.components.api import CLAIM, ROLE, SERVICE, Api, Json
+from upkeep.components.api import CLAIM, POD, ROLE, SERVICE, Api, Json
 from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.documents import dig
 from upkeep.components.inputs import is_pending
@@ -64,8 +64,13 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         app, children = self._app, self.kind.render(self._app)
         if is_mocked():
             return self._declare_children(children)
+        # With no volume or Pod at stake, it takes over children that name no stack, as it always has.
+        stateless = all(child.api not in (CLAIM, POD) for child in children)
         candidate = Candidate.of(
-            self, Ref(self.kind.api, app.namespace if self.kind.api.namespaced else "", app.name), children
+            self,
+            Ref(self.kind.api, app.namespace if self.kind.api.namespaced else "", app.name),
+            children,
+            assumed=stateless,
         )
         cluster = checked_cluster(self.get_provider(ANY_TYPE), [ref.namespace for ref in candidate.refs])
         (admitted,) = admit(cluster, [candidate])

@@ -38,8 +38,8 @@ _runs: WeakKeyDictionary[pulumi.Resource, _Run] = WeakKeyDictionary()
 class Claims:
     """The claims that a folder has or had, by NAMESPACE/NAME, each with its app and whether it is retained."""
 
-    def __init__(self, cluster: Cluster, candidates: Sequence[Candidate]) -> None:
-        """Reads the record of earlier runs, and adds this run's claims to it."""
+    def __init__(self, cluster: Cluster, candidates: Sequence[Candidate], exported: Json) -> None:
+        """Reads the record of earlier runs, and adds this run's claims to it. `exported` are the last stack outputs."""
         root = pulumi.runtime.get_root_resource()
         assert root
         self._cluster, self._run = cluster, _runs.setdefault(root, _Run())
@@ -54,7 +54,7 @@ class Claims:
         }
         last, reads = last_outputs(record).get("claims"), []
         if last is None:
-            earlier = list(_earlier_releases_claims(cluster, candidates, last_outputs(root)))
+            earlier = list(_earlier_releases_claims(cluster, candidates, exported))
             reads = [_relinquish(app, ref) for app, ref in earlier]
             last = {_name(ref): {"app": app.title, "retained": False} for app, ref in earlier}
 

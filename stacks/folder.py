@@ -8,12 +8,13 @@ from pathlib import Path
 import pulumi
 import pulumi_kubernetes as k8s
 
-from upkeep.components.child import Child, Ref
+from upkeep.components.child import Child
 from upkeep.components.kinds import KINDS
 from upkeep.components.model import InvalidSpecError
 from upkeep.components.operator.component import Operator
 from upkeep.components.program.admission import Candidate, admit
 from upkeep.components.program.cluster import checked_cluster
+from upkeep.components.program.state import last_outputs
 from upkeep.components.settings import parse_settings
 from upkeep.stacks.claims import Claims
 from upkeep.stacks.encrypted_config import EncryptedConfig
@@ -32,12 +33,13 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
     used = sorted({child.ref.namespace for entry in clear for child in entry.children})
     cluster = checked_cluster(None, used, required=True)
     components = [empty_component(entry.kind, entry.app, limited) for entry in environment.apps]
+    exported = last_outputs(pulumi.runtime.get_root_resource())
     candidates = [
-        Candidate.of(component, Ref(entry.kind.api, entry.app.namespace, entry.app.name), _named(entry, opened))
+        Candidate.of(component, entry.ref, _named(entry, opened), assumed=entry.title in exported)
         for component, entry, opened in zip(components, environment.apps, clear, strict=True)
     ]
     admitted = admit(cluster, candidates, required=True)
-    claims = Claims(cluster, candidates)
+    claims = Claims(cluster, candidates, exported)
 
     namespaces = _declare_namespaces(environment)
     for spec in environment.operators:

@@ -42,8 +42,12 @@ class Entry:
     document: Json
 
     @property
+    def ref(self) -> Ref:
+        return Ref(self.kind.api, self.app.namespace, self.app.name)
+
+    @property
     def title(self) -> str:
-        return Ref(self.kind.api, self.app.namespace, self.app.name).title
+        return self.ref.title
 
 
 @dataclass

@@ -30,9 +30,10 @@ class Candidate:
     in_state: bool
 
     @classmethod
-    def of(cls, component: pulumi.Resource, app: Ref, children: Sequence[Child]) -> "Candidate":
+    def of(cls, component: pulumi.Resource, app: Ref, children: Sequence[Child], *, assumed: bool) -> "Candidate":
+        """The app is in the state if its component has outputs there, or if `assumed`: they may all be null."""
         refs = [Ref(ref.api, resolved(ref.namespace), resolved(ref.name)) for ref in (app, *(c.ref for c in children))]
-        return cls(refs[0], children, refs[1:], bool(last_outputs(component)))
+        return cls(refs[0], children, refs[1:], assumed or bool(last_outputs(component)))
 
 
 def admit(cluster: Cluster, candidates: Sequence[Candidate], *, required: bool = False) -> list[dict[int, Child]]:

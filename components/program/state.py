@@ -14,7 +14,8 @@ def resolved(value: Any) -> Any:
     return _sync_await(pulumi.Output.from_input(value).future()) if is_pending(value) else value
 
 
-def last_outputs(component: pulumi.Resource) -> Json:
+def last_outputs(component: pulumi.Resource | None) -> Json:
     """Returns the outputs that earlier runs gave a component. The engine keeps them until it registers new ones."""
+    assert component
     found = pulumi.runtime.invoke("pulumi:pulumi:getResource", {"urn": resolved(component.urn)}).value
     return dict(found.get("state") or {})
