@@ -57,16 +57,18 @@ def namespaces(ctx: typer.Context, incomplete: str) -> Iterable[str]:
 
 @_quiet
 def kinds(ctx: typer.Context, incomplete: str) -> Iterable[str]:
-    from upkeep.components.kinds import KINDS
+    from upkeep.components.kinds import KINDS, discover
 
+    discover()
     return KINDS
 
 
 @_quiet
 def targets(ctx: typer.Context, incomplete: str) -> Iterable[str]:
     from upkeep.cli.targets import kind_named
-    from upkeep.components.kinds import KINDS
+    from upkeep.components.kinds import KINDS, discover
 
+    discover()
     if earlier := ctx.params.get("target"):
         (word,) = earlier
         return _live_names(ctx, kind_named(word).api)

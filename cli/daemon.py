@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
+from upkeep.cli.flags import Context, StateNamespace
 from upkeep.cli.manifests import Config
 from upkeep.cli.messages import say
-from upkeep.cli.targets import Context, StateNamespace
 from upkeep.components.api import STATE_NAMESPACE
 
 

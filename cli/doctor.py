@@ -9,7 +9,7 @@ import typer
 
 from upkeep.cli import completion, targets
 from upkeep.cli.errors import CommandError, UsageError
-from upkeep.cli.targets import Context, StateNamespace
+from upkeep.cli.flags import Context, StateNamespace
 from upkeep.components.api import STATE_NAMESPACE
 
 if TYPE_CHECKING:

@@ -25,6 +25,7 @@ from upkeep.cli import (
     status,
 )
 from upkeep.cli.errors import CommandError
+from upkeep.cli.kinds import with_kind_modules
 from upkeep.cli.messages import say
 from upkeep.sandbox.errors import SandboxError, SetupError
 
@@ -37,6 +38,7 @@ app = typer.Typer(
     # A traceback's locals could hold a password.
     pretty_exceptions_enable=False,
 )
+_WITHOUT_KINDS = (demo.demo, project.init, programs.setup, programs.env, completion.completion)
 for command in (
     *(demo.demo, project.init, manifests.validate, manifests.render, preview.preview, project.schema),
     *(daemon.run, manifests.crds, installation.manifests),
@@ -44,7 +46,8 @@ for command in (
     *(programs.setup, programs.env, completion.completion),
 ):
     # Typer would cut the summary off in mid-sentence.
-    app.command(short_help=str(command.__doc__).partition(". ")[0].removesuffix("."))(command)
+    summary = str(command.__doc__).partition(". ")[0].removesuffix(".")
+    app.command(short_help=summary)(command if command in _WITHOUT_KINDS else with_kind_modules(command))
 app.add_typer(mirror.app, name="mirror")
 app.add_typer(sandbox.app, name="sandbox")
 
@@ -70,7 +73,7 @@ def with_command_first(arguments: list[str]) -> list[str]:
     """kubectl also takes --context, -n and -A before the command, and people's aliases put them there."""
     at = 0
     while at < len(arguments) and (
-        flag := re.fullmatch(r"(--context|--namespace|-n)(.*)|-A|--all-namespaces", arguments[at])
+        flag := re.fullmatch(r"(--context|--kind-module|--namespace|-n)(.*)|-A|--all-namespaces", arguments[at])
     ):
         at += 2 if flag[1] and not flag[2] else 1
     return [*arguments[at : at + 1], *arguments[:at], *arguments[at + 1 :]]

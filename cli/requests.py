@@ -8,8 +8,8 @@ import typer
 
 from upkeep.cli import targets
 from upkeep.cli.errors import CommandError
+from upkeep.cli.flags import Context, Namespace, StateNamespace, Target
 from upkeep.cli.messages import printable, say
-from upkeep.cli.targets import Context, Namespace, StateNamespace, Target
 from upkeep.components.api import STATE_NAMESPACE
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _acknowledge(name: str, before: "Subject") -> None:
     }
     typer.echo(f"{before.ref} {news[name]}")
     if name == "resume" and before.paused_by_spec:
-        say(f"warning: this set spec.{before.kind.pause_field} to false. Do so in its manifest too")
+        say(f"warning: this set spec.{before.kind._built_in.pause_field} to false. Do so in its manifest too")
 
 
 def _await(client: "Client", request: "Request", seconds: float) -> None:

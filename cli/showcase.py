@@ -84,7 +84,7 @@ def _unready(sandbox: Sandbox, found: Listing) -> list[str]:
 
 
 def _rows(client: Client, subject: Subject) -> Iterator[list[Text]]:
-    summary, apis = summarise(subject), (*subject.kind.child_apis, *subject.kind.record_apis)
+    summary, apis = summarise(subject), (*subject.kind.owns, *subject.kind.record_apis)
     first, *others = sorted(str(Ref.to(api, child)) for api in apis for child in owned(client, subject, api))
     yield [plain(title(summary)), readiness(summary), plain(first), plain(summary.address or "")]
     yield from ([Text(), Text(), plain(child), Text()] for child in others)

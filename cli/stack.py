@@ -8,10 +8,11 @@ import typer
 
 from upkeep.cli import targets
 from upkeep.cli.errors import CommandError, UsageError
+from upkeep.cli.flags import Context, Namespace, StateNamespace, Target
 from upkeep.cli.manifests import Config
 from upkeep.cli.messages import say
 from upkeep.cli.status import Format, Output
-from upkeep.cli.targets import Cluster, Context, Namespace, StateNamespace, Target
+from upkeep.cli.targets import Cluster
 from upkeep.components.api import STATE_NAMESPACE
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ import typer
 
 from upkeep.cli import completion, targets
 from upkeep.cli.errors import CommandError, UsageError
+from upkeep.cli.flags import Context, Namespace, StateNamespace
 from upkeep.cli.messages import say
-from upkeep.cli.targets import Cluster, Context, Namespace, StateNamespace
+from upkeep.cli.targets import Cluster
 from upkeep.components.api import STATE_NAMESPACE
 
 if TYPE_CHECKING:

@@ -5,11 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from upkeep.cli import completion
 from upkeep.cli.errors import CommandError, UsageError
 from upkeep.cli.messages import say
 
@@ -17,36 +14,6 @@ if TYPE_CHECKING:
     from upkeep.components.kind import Kind
     from upkeep.kube.client import Client
     from upkeep.reconciler.subject import Subject
-
-Context = Annotated[
-    str | None,
-    typer.Option(
-        "--context",
-        envvar="UPKEEP_CONTEXT",
-        help="The kubeconfig context.",
-        show_default="the current one",
-        autocompletion=completion.contexts,
-    ),
-]
-Namespace = Annotated[
-    str | None,
-    typer.Option(
-        "--namespace",
-        "-n",
-        envvar="UPKEEP_NAMESPACE",
-        help="The object's namespace.",
-        show_default="the context's",
-        autocompletion=completion.namespaces,
-    ),
-]
-StateNamespace = Annotated[
-    str,
-    typer.Option("--state-namespace", envvar="UPKEEP_STATE_NAMESPACE", help="Where the daemon keeps its state."),
-]
-Target = Annotated[
-    list[str], typer.Argument(metavar="KIND/NAME", help="Such as appservice/web.", autocompletion=completion.targets)
-]
-"""A list, since kubectl also takes KIND NAME."""
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,20 @@ class Api:
         return f"{self.group}/{self.version}" if self.group else self.version
 
 
+class ApiError(Exception):
+    """The API server's refusal or, with code 0, its absence."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
 AUTOSCALER = Api("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
 CLAIM = Api("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims")
 CLUSTER_ROLE = Api("rbac.authorization.k8s.io", "v1", "ClusterRole", "clusterroles", namespaced=False)
 CLUSTER_ROLE_BINDING = Api("rbac.authorization.k8s.io", "v1", "ClusterRoleBinding", "clusterrolebindings", False)
 CONFIG_MAP = Api("", "v1", "ConfigMap", "configmaps")
+CRON_JOB = Api("batch", "v1", "CronJob", "cronjobs")
 DEPLOYMENT = Api("apps", "v1", "Deployment", "deployments")
 DISRUPTION_BUDGET = Api("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets")
 EVENT = Api("", "v1", "Event", "events")

@@ -7,13 +7,26 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 import pulumi
 from pydantic import ValidationError
 
-from upkeep.components.api import CLAIM, POD, ROLE, SERVICE, Api, Json
+from upkeep.components.api import (
+    CLAIM,
+    CONFIG_MAP,
+    POD,
+    ROLE,
+    ROLE_BINDING,
+    SECRET,
+    SERVICE,
+    SERVICE_ACCOUNT,
+    Api,
+    Json,
+)
+from upkeep.components.app import App, S
 from upkeep.components.child import Child, Ref, rendering_of
-from upkeep.components.documents import dig
+from upkeep.components.default_status import service_address
 from upkeep.components.inputs import is_pending
-from upkeep.components.kind import App, Kind, S
+from upkeep.components.kind import Kind
 from upkeep.components.model import InvalidSpecError, Model, problems_in
 from upkeep.components.program.resources import ANY_TYPE, declare
+from upkeep.components.program.state import started_at
 
 if TYPE_CHECKING:
     from upkeep.components.program.cluster import Cluster
@@ -22,6 +35,8 @@ R = TypeVar("R", bound=pulumi.CustomResource)
 
 
 class AppComponent(pulumi.ComponentResource, Generic[S]):
+    """The component of any kind. The built-in kinds add outputs of their own."""
+
     kind: ClassVar[Kind[Any]]
 
     def __init__(
@@ -61,7 +76,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         from upkeep.components.program.admission import Candidate, admit
         from upkeep.components.program.cluster import checked_cluster, is_mocked
 
-        app, children = self._app, self.kind.render(self._app)
+        app, children = self._app, self.kind.children(replace(self._app, now=started_at()))
         if is_mocked():
             return self._declare_children(children)
         # With no volume or Pod at stake, it takes over children that name no stack, as it always has.
@@ -82,7 +97,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         """Declares the children and the component's outputs. Only a static stack has a `cluster`."""
         self._rendered = children
         self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
-        for child in children:
+        for child in sorted(children, key=_rank):
             name, own_name = child.ref.name, self.pulumi_resource_name
             suffix = child.api.kind.lower() if is_pending(name) else name
             logical_name = own_name if name == self._app.name else f"{own_name}/{suffix}"
@@ -99,12 +114,17 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         self.register_outputs(self._outputs)
 
     def _expose(self, app: App[S]) -> dict[str, pulumi.Output[Any]]:
-        """Set the component's attributes, and return those that are its outputs."""
-        raise NotImplementedError
+        """Sets the component's attributes, and returns those that are its outputs."""
+        self.children = {
+            f"{api.kind}/{name}": made for (api, name), made in self._resources.items() if not is_pending(name)
+        }
+        services = [child.manifest for child in self._rendered if child.api == SERVICE]
+        self.address = pulumi.Output.from_input(services).apply(service_address)
+        return {"address": self.address}
 
     def _observed(self, status: Json) -> Json:
         """The outputs that a status knows better than Pulumi's state, or alone. Keys are spelt as in the status."""
-        return {self.kind.address[-1]: dig(status, *self.kind.address)}
+        return {self.kind.address.rpartition(".")[2]: self.kind.address_in(status)}
 
     async def _is_applied(self) -> bool:
         """Waits until the engine is done with every child, and tells whether it wrote them as they were declared."""
@@ -132,10 +152,19 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         return App(name, namespace, valid)
 
     def _prerequisites(self, child: Child) -> list[pulumi.Resource]:
-        # A workload follows all that is listed before it. A Service goes first, because only a real write
-        # shows whether its node ports are in range, and a refusal must find the other children unchanged.
-        # A Role cannot be bound before it exists.
+        """Returns the declared children that must exist first. A workload follows all of them."""
         return [resource for (api, _), resource in self._resources.items() if child.awaited or api in (SERVICE, ROLE)]
+
+
+def _rank(child: Child) -> int:
+    """Orders children: Services and Roles, what pods need, the workloads as they are listed, and then the rest."""
+    # Only a real write shows whether a Service's node ports are in range, and a refusal must find the other children
+    # unchanged. A Role cannot be bound before it exists.
+    if child.api in (SERVICE, ROLE):
+        return 0
+    if child.api in (CLAIM, CONFIG_MAP, ROLE_BINDING, SECRET, SERVICE_ACCOUNT):
+        return 1
+    return 2 if child.awaited else 3
 
 
 def balancer_output(service: Any) -> pulumi.Output[str | None] | None:

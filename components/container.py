@@ -2,11 +2,9 @@
 
 from typing import Any, Literal
 
-from upkeep.components.api import Json
-from upkeep.components.documents import compact
 from upkeep.components.fields import Count, ObjectName, PortOrName, Quantity
 from upkeep.components.inputs import Input
-from upkeep.components.model import Model, Rule, wire
+from upkeep.components.model import Model, Rule
 
 
 def exactly_one_of(**fields: str) -> Rule:
@@ -158,19 +156,3 @@ class PodSecurityContext(_Identity):
     fs_group_change_policy: Literal["Always", "OnRootMismatch"] | None = None
     supplemental_groups: list[Count] = []
     sysctls: list[Sysctl] = []
-
-
-def environment(variables: list[EnvVar]) -> list[Json]:
-    """Server-side apply refuses a repeated name. The last value wins, in the first place, for `$(NAME)` to find."""
-    last: dict[str, Json] = {}
-    for variable in variables:
-        last[variable.name] = compact(
-            name=variable.name, value=variable.value or None, valueFrom=wire(variable.value_from)
-        )
-    return list(last.values())
-
-
-def requirements(resources: Resources | None) -> Json:
-    """Quantities as text, which is the only form that Pulumi's types take."""
-    amounts: dict[str, Json] = wire(resources) or {}
-    return {side: {name: str(amount) for name, amount in amounts[side].items()} for side in amounts}

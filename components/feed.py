@@ -14,7 +14,7 @@ from upkeep.components.api import Api, Json
 from upkeep.components.child import Child, Ref
 
 if TYPE_CHECKING:
-    from upkeep.components.kind import App, Live
+    from upkeep.components.app import App, Live
 
 
 class FeedError(Exception):

@@ -1,108 +1,39 @@
 """The one value that describes an app type to the rest of upkeep."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any, Generic
 
 from pydantic import ValidationError
 
-from upkeep.components.api import Api, Json
+from upkeep.components.api import CLAIM, STORAGE_CLASS, Api, Json
+from upkeep.components.app import App, Desired, Live, S
 from upkeep.components.child import OWNER, RENDERING, Child
-from upkeep.components.documents import compact, dig, digest, entries, without
-from upkeep.components.feed import Feed, Progress
-from upkeep.components.fields import DNS_LABEL, Format
+from upkeep.components.default_status import DefaultStatus, default_report
+from upkeep.components.documents import dig, digest, entries, without
+from upkeep.components.feed import Feed
+from upkeep.components.fields import DNS_LABEL, OBJECT_NAME, Format
 from upkeep.components.health import Health, Report, Status
 from upkeep.components.inputs import derive
+from upkeep.components.kind_checks import KindError, blaming, checked_render
 from upkeep.components.model import InvalidSpecError, Model, Problem, problems_in
-
-if TYPE_CHECKING:
-    from upkeep.components.component import AppComponent
-
-S = TypeVar("S", bound=Model)
+from upkeep.components.rollout import POD_SOURCES
 
 SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
 """An annotation on any kind."""
 
 
 @dataclass(frozen=True)
-class App(Generic[S]):
-    """One valid object of a kind. In a user's own program, the namespace may be a Pulumi output."""
+class BuiltIn:
+    """What only upkeep's own kinds have, mostly to follow the original operators. It is not API."""
 
-    name: str
-    namespace: str
-    spec: S
-    annotations: Mapping[str, str] = field(default_factory=dict)
-    """The object's own."""
-    settings: Any = None
-    """An instance of the kind's `settings`."""
-    document: Json = field(default_factory=dict, repr=False)
-    """The manifest or the stored object that this was read from, if any."""
-    warnings: tuple[str, ...] = ()
-
-    def manifest(
-        self,
-        api: Api,
-        name: str | None = None,
-        *,
-        labels: Mapping[str, str] | None = None,
-        annotations: Mapping[str, str] | None = None,
-        **body: Any,
-    ) -> Json:
-        """An object in the app's namespace, under the app's name unless given another."""
-        metadata = compact(
-            name=name or self.name, namespace=self.namespace or None, labels=labels, annotations=annotations
-        )
-        return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **compact(**body)}
-
-
-class Live(Protocol):
-    """What the daemon sees of one app's part of the cluster."""
-
-    progress: Progress
-    """Of the sync with the outside input, for a kind that has a feed."""
-
-    def record_count(self) -> int:
-        """How many records of its feed there are."""
-
-    def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
-        """The app's own child of that name, from the watch cache."""
-
-    def children(self, api: Api) -> list[Json]:
-        """All its children of that type."""
-
-    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
-        """Anyone's object. It is cached, and the app gets a pass when it appears, changes or goes."""
-
-    def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
-        """Pods by label. This asks the API server, so call it only while the app is not ready."""
-
-    def creation_failure(self, workload: Json) -> str | None:
-        """Why the workload's controller last failed to create a pod. This too asks the API server."""
-
-
-@dataclass(frozen=True)
-class Kind(Generic[S]):
-    api: Api
-    spec: type[S]
-    status: type[Status]
-    child_apis: Sequence[Api]
-    read_apis: Sequence[Api]
-    """The other types that it looks up or lists. The daemon's permissions are derived from these two."""
-    children: Callable[[App[S], Live | None], list[Child]]
-    """Pure. There is no `Live` in a static stack, a preview or `upkeep render`."""
-    report: Callable[[App[S], Live], Report]
-    """Pure: the status that the live children amount to."""
-    component: Callable[[], type["AppComponent[S]"]]
-    """Imports the component, and with it Pulumi."""
-    address: tuple[str, ...]
-    """The path in the status to what a person connects to."""
+    component: str = ""
+    """A hand-written component, as `module:Class`."""
     name_format: Format = DNS_LABEL
-    columns: Mapping[str, str] = field(default_factory=dict)
-    """Printer columns beside the common ones, as heading and JSON path."""
-    scale: Json | None = None
-    short_names: Sequence[str] = ()
     feed: Feed | None = None
-    settings: type[Model] = Model
     keeps_unknown_fields: bool = False
     """For a kind whose original field names are unconfirmed, so that its CRD prunes no one's data."""
     old_finalizers: Sequence[str] = ()
@@ -113,14 +44,87 @@ class Kind(Generic[S]):
     """The spec's field that pauses when true, where the original API has one."""
 
     # These two read the stored object, since they must answer for an invalid spec too.
-    retains_data: Callable[[Json], bool] = lambda document: False
-    """Whether the claims outlive the object."""
+    retains_data: Callable[[Json], bool] | None = None
+    """Tells whether all claims outlive the object. Without it, each claim's own `retained` decides."""
     summary: Callable[[Json, Health], Json] = lambda document, health: {}
-    """Status fields that restate the final verdict, such as a phase."""
+    """Returns status fields that restate the health, such as a phase."""
+
+
+@dataclass(frozen=True, eq=False)
+class Kind(Generic[S]):
+    """An app type. Its CRD, permissions, watches, status and Pulumi component all follow from these fields."""
+
+    api_version: str
+    """Such as `example.com/v1`."""
+    name: str
+    _: KW_ONLY
+    spec: type[S]
+    render: Callable[[App[S]], Desired]
+    """Returns the app's children. It must be pure: the same app gives the same children."""
+    owns: Sequence[Api]
+    """The types that `render` may return."""
+    reads: Sequence[Api] = ()
+    """Other types that `live.lookup` may read, beside claims, ConfigMaps and Secrets."""
+    status: type[Status] = DefaultStatus
+    report: Callable[[App[S], Live], Report] = default_report
+    """Returns the health and a `status`. By default, those are the workloads' rollout and the Service's address."""
+    address: str = "address"
+    """The dotted path in the status to what a person connects to."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """More columns for `kubectl get`, as heading and JSON path."""
+    plural: str = ""
+    """If not the name in lower case with an `s`."""
+    short_names: Sequence[str] = ()
+    namespaced: bool = True
+    scale: Json | None = None
+    """The CRD's scale subresource."""
+    settings: type[Model] = Model
+    """Its keys in the daemon's `--config` file. `render` gets them as `app.settings`."""
+    _built_in: BuiltIn = field(default_factory=BuiltIn, repr=False)
+
+    def __post_init__(self) -> None:
+        group, _, version = self.api_version.partition("/")
+        if not ("." in group and OBJECT_NAME.fits(group) and DNS_LABEL.fits(version)):
+            raise KindError(self.name, f"its API version must be like example.com/v1, not {self.api_version}")
+        if not re.fullmatch(r"[A-Z][A-Za-z0-9]*", self.name):
+            raise KindError(self.name, "its name must be letters and digits, and start with a capital")
+        for role, base in (("spec", Model), ("settings", Model), ("status", Status)):
+            if not (isinstance(model := getattr(self, role), type) and issubclass(model, base)):
+                raise KindError(self.name, f"its {role} must be a subclass of upkeep.components.{base.__name__}")
+        if not all(isinstance(api, Api) for api in (*self.owns, *self.reads)):
+            raise KindError(self.name, "`owns` and `reads` must list types, such as k8s.SERVICE")
+
+    @cached_property
+    def api(self) -> Api:
+        group, _, version = self.api_version.partition("/")
+        return Api(group, version, self.name, self.plural or f"{self.name.lower()}s", self.namespaced)
+
+    @cached_property
+    def component(self) -> Any:
+        """The kind's Pulumi component class. Reading this imports Pulumi."""
+        if self.is_built_in:
+            return resolve_name(self._built_in.component)
+        return type(self.name, (resolve_name("upkeep.components.component:AppComponent"),), {"kind": self})
+
+    @property
+    def is_built_in(self) -> bool:
+        return bool(self._built_in.component)
+
+    @property
+    def read_apis(self) -> Sequence[Api]:
+        # A claim grows only if its class allows it.
+        return (*POD_SOURCES, *self.reads, *([STORAGE_CLASS] if CLAIM in self.owns else []))
+
+    @property
+    def feed(self) -> Feed | None:
+        return self._built_in.feed
 
     @property
     def record_apis(self) -> Sequence[Api]:
         return list(self.feed.definitions) if self.feed else []
+
+    def address_in(self, status: Json | None) -> Any:
+        return dig(status, *self.address.split("."))
 
     def parse(self, document: Json, settings: Model | None = None, *, ignore_unknown: bool = False) -> App[S]:
         """Read a manifest or a stored object, or raise `InvalidSpecError` with all that is wrong."""
@@ -149,15 +153,28 @@ class Kind(Generic[S]):
 
     def naming_problems(self, name: object, namespace: object) -> list[Problem]:
         problems = []
-        if not self.name_format.fits(name):
-            problems.append(Problem(("metadata", "name"), self.name_format.complaint(name)))
+        if not self._built_in.name_format.fits(name):
+            problems.append(Problem(("metadata", "name"), self._built_in.name_format.complaint(name)))
         if self.api.namespaced and not DNS_LABEL.fits(namespace):
             problems.append(Problem(("metadata", "namespace"), DNS_LABEL.complaint(namespace)))
         return problems
 
-    def render(self, app: App[S], live: Live | None = None) -> list[Child]:
-        """The app's children, each marked with its owner and the hash of its rendering."""
-        return [self.stamp(child, app) for child in self.children(app, live)]
+    def desired(self, app: App[S], live: Live | None = None) -> Desired:
+        """Calls `render`, and marks each child with its owner and hash. Raises `KindError` for a mistake in it."""
+        app = replace(app, live=live) if live else app
+        with blaming(self.name, "render"):
+            desired = self.render(app) if self.is_built_in else checked_render(self.api, self.render, self.owns, app)
+        return replace(desired, children=[self.stamp(child, app) for child in desired.children])
+
+    def children(self, app: App[S], live: Live | None = None) -> list[Child]:
+        return list(self.desired(app, live).children)
+
+    def observe(self, app: App[S], live: Live) -> Report:
+        """Calls `report`. Raises `KindError` for a mistake in it."""
+        with blaming(self.name, "report"):
+            if not isinstance(report := self.report(app, live), Report):
+                raise TypeError(f"it must return a Report, not {type(report).__name__}")
+            return report
 
     def stamp(self, child: Child, app: App[S]) -> Child:
         owned = child.marked(

@@ -100,6 +100,9 @@ class Problem:
 
 
 class InvalidSpecError(ValueError):
+    reason = "InvalidSpec"
+    """As a status gives it."""
+
     def __init__(self, *problems: Problem) -> None:
         super().__init__("; ".join(map(str, problems)))
         self.problems = problems
@@ -150,12 +153,12 @@ def _explain(detail: ErrorDetails, model: type[Model]) -> str:
 def _field_names(model: type[Model], path: FieldPath) -> list[str]:
     for step in path:
         annotations = [field.annotation for field in model.model_fields.values() if field.alias == step]
-        model = next(_models_in(annotations), model)
+        model = next(models_in(annotations), model)
     return [field.alias for field in model.model_fields.values() if field.alias]
 
 
-def _models_in(annotations: Sequence[Any]) -> Iterator[type[Model]]:
+def models_in(annotations: Sequence[Any]) -> Iterator[type[Model]]:
     for annotation in annotations:
         if isinstance(annotation, type) and issubclass(annotation, Model):
             yield annotation
-        yield from _models_in(get_args(annotation))
+        yield from models_in(get_args(annotation))

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from upkeep.components.api import CONFIG_MAP, SECRET, Api, Json
+from upkeep.components.app import Live
 from upkeep.components.documents import dig, digest
-from upkeep.components.kind import Live
 
 REFERENCES = "upkeep.dev/references"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from upkeep.components.api import CLAIM, CONFIG_MAP, SECRET, Json
+from upkeep.components.api import CLAIM, CONFIG_MAP, DEPLOYMENT, JOB, POD, SECRET, STATEFUL_SET, Json
+from upkeep.components.app import Live
 from upkeep.components.documents import condition, dig
 from upkeep.components.health import Health, State
-from upkeep.components.kind import Live
 from upkeep.components.references import uses
 
 _STARTING = {"ContainerCreating", "PodInitializing"}
@@ -14,6 +14,14 @@ _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "Inva
 
 POD_SOURCES = (CLAIM, CONFIG_MAP, SECRET)
 """What is looked up to say why a pod cannot run."""
+
+
+def rollout(live: Live) -> Health:
+    """Returns the health of an app's first Deployment, StatefulSet, Job or Pod that is not ready, if any is not."""
+    judges = {DEPLOYMENT: deployment_health, STATEFUL_SET: stateful_set_health, JOB: _job_health, POD: _pod_health}
+    found = [judge(workload, live) for api, judge in judges.items() for workload in live.children(api)]
+    ready = Health(State.READY, "RolledOut", "; ".join(health.message for health in found) or "all children exist")
+    return next((health for health in found if health.state is not State.READY), ready)
 
 
 def deployment_health(deployment: Json | None, live: Live) -> Health:
@@ -36,6 +44,35 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
         health = pod_trouble(pods, live) or _waiting("RollingOut", progress)
     timed_out = condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded"
     return replace(health, state=State.STALLED) if timed_out else health
+
+
+def stateful_set_health(stateful_set: Json, live: Live) -> Health:
+    status, wanted = stateful_set.get("status", {}), dig(stateful_set, "spec", "replicas", default=1)
+    if status.get("observedGeneration", 0) < stateful_set["metadata"]["generation"]:
+        return _waiting("RollingOut", "waiting for the rollout to start")
+    total, updated, ready = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "readyReplicas"))
+    if total == updated == ready == wanted:
+        return Health(State.READY, "RolledOut", f"{ready} of {wanted} pods are ready")
+    progress = f"{updated} of {wanted} pods are up to date; {ready} of {total} are ready"
+    pods = live.pods(dig(stateful_set, "spec", "template", "metadata", "labels"))
+    return workload_trouble(stateful_set, pods, live) or _waiting("RollingOut", progress)
+
+
+def _job_health(job: Json, live: Live) -> Health:
+    name = job["metadata"]["name"]
+    if condition(job, "Complete").get("status") == "True":
+        return Health(State.READY, "Complete", f"Job {name} is complete")
+    if (failure := condition(job, "Failed")).get("status") == "True":
+        return Health(State.STALLED, "JobFailed", f"Job {name} has failed: {failure.get('message', '')}")
+    pods = live.pods(job["spec"]["selector"]["matchLabels"], job["metadata"]["namespace"])
+    return workload_trouble(job, pods, live) or _waiting("RollingOut", f"waiting for Job {name}")
+
+
+def _pod_health(pod: Json, live: Live) -> Health:
+    name = pod["metadata"]["name"]
+    if condition(pod, "Ready").get("status") == "True":
+        return Health(State.READY, "Running", f"pod {name} is ready")
+    return pod_trouble([pod], live) or _waiting("Starting", f"waiting for pod {name}")
 
 
 def workload_trouble(workload: Json, pods: list[Json], live: Live) -> Health | None:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_origin
 
 from upkeep.components.api import CLAIM, STORAGE_CLASS, Json
+from upkeep.components.app import App, Live
 from upkeep.components.child import Child
 from upkeep.components.documents import compact, dig
-from upkeep.components.kind import App, Live
-from upkeep.components.model import Rule
+from upkeep.components.model import Model, Rule, models_in
 
 AccessMode = Literal["ReadWriteOnce", "ReadWriteMany", "ReadWriteOncePod"]
 
@@ -36,12 +36,17 @@ def never_changes(field: str) -> Rule:
     return Rule(field, "cannot change, since that would take a new volume", cel=same)
 
 
-def mentions_retention(value: Any) -> bool:
-    """Whether a stored spec asks for retention in any spelling or place. A slip must not cost a volume."""
+def mentions_retention(value: Any, model: type[Model] | None) -> bool:
+    """Tells whether a stored spec asks for retention in any spelling or place. A slip must not cost a volume."""
     if not isinstance(value, dict):
         return False
+    types = {field.alias: field.annotation for field in model.model_fields.values()} if model else {}
     return any(
-        ("retain" in key.lower() and held is not False) or mentions_retention(held) for key, held in value.items()
+        ("retain" in key.lower() and held is not False)
+        or mentions_retention(held, next(models_in([types.get(key)]), None))
+        for key, held in value.items()
+        # The keys of a user's own map, such as annotations, are no fields.
+        if get_origin(types.get(key)) is not dict
     )
 
 
@@ -53,14 +58,14 @@ def claim_spec(size: int | str, storage_class: str | None, access_mode: AccessMo
 
 def claim(
     app: App[Any],
-    live: Live | None,
     name: str,
     spec: Json,
     *,
     retained: bool,
     labels: Mapping[str, str] | None = None,
 ) -> Child:
-    """`retained` speaks for static stacks. The daemon asks `Kind.retains_data` when the object is deleted."""
+    """Returns a claim. Under the daemon, a built-in kind's `retains_data` decides in place of `retained`."""
+    live = app.live
     if live and (current := live.child(CLAIM, name, app.namespace) or live.lookup(CLAIM, name, app.namespace)):
         spec = fitted(spec, current, partial(_can_expand, live))
     return Child(

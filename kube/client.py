@@ -11,6 +11,7 @@ import urllib3
 from kubernetes import client
 
 from upkeep.components.api import Api, Json
+from upkeep.components.api import ApiError as ApiError
 from upkeep.components.child import FIELD_MANAGER, Ref
 from upkeep.components.documents import compact
 
@@ -19,14 +20,6 @@ _REPLY_SECONDS = 30
 _PAGE_SIZE = 500
 _JSON = "application/json"
 _METADATA = f"{_JSON};g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
-
-
-class ApiError(Exception):
-    """The API server's refusal or, with code 0, its absence."""
-
-    def __init__(self, code: int, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
 
 class Client:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from upkeep.components.api import Api, Json
+from upkeep.components.app import App
 from upkeep.components.child import OWNER_UID, Child, Ref, conflict, with_live_fields
 from upkeep.components.documents import dig
 from upkeep.components.feed import Feed, Records
-from upkeep.components.kind import App
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler.errors import ConvergeError
 from upkeep.reconciler.leftovers import is_inherited, released

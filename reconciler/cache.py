@@ -50,7 +50,7 @@ class Cache:
             kind.api: watched(kind.api, partial(self._itself, kind.api), selector=scope.selector or None)
             for kind in kinds
         }
-        child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.child_apis, *kind.record_apis))
+        child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.owns, *kind.record_apis))
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
         self._states = watched(SECRET, self._subject, namespace=states.namespace, selector=STATE_OF, metadata_only=True)
         self._state_watch = self.watches[-1]
@@ -93,7 +93,7 @@ class Cache:
 
     def children(self, subject: Ref) -> dict[Ref, Json]:
         """Children marked with the subject's kind and name. They may belong to an earlier object of that name."""
-        return self._concerning(subject, self._kinds[subject.api.kind].child_apis)
+        return self._concerning(subject, self._kinds[subject.api.kind].owns)
 
     def records(self, subject: Ref) -> dict[Ref, Json]:
         return self._concerning(subject, self._kinds[subject.api.kind].record_apis)

@@ -9,7 +9,7 @@ from upkeep.kube.drift import applied_fields
 from upkeep.reconciler import events
 from upkeep.reconciler.batching import STACK, type_of
 from upkeep.reconciler.leftovers import find_leftovers, released
-from upkeep.reconciler.ownership import is_claim_of, may_delete, may_write
+from upkeep.reconciler.ownership import is_claim_of, may_delete, may_write, was_released
 from upkeep.reconciler.retention import kept_claims
 from upkeep.reconciler.running import Runner
 from upkeep.reconciler.subject import Subject
@@ -25,7 +25,7 @@ def destroy(runner: Runner, subject: Subject, *, orphaning: bool) -> list[Ref]:
     if feed := subject.kind.feed:
         for ref, record in find_leftovers(client, feed, subject).items():
             released(client, feed, ref.api, record)
-    marked = _list_marked(client, subject, [*subject.kind.child_apis, *subject.kind.record_apis])
+    marked = _list_marked(client, subject, [*subject.kind.owns, *subject.kind.record_apis])
     doomed = _claims_to_delete(client, subject, marked, orphaning) | ({} if orphaning else _deletable(subject, marked))
     runner.destroy(subject, runner.states.load(subject), doomed)
     return [ref for ref in doomed if (left := client.get(ref)) and may_write(subject, left)]
@@ -56,7 +56,7 @@ def _claims_to_delete(client: Client, subject: Subject, marked: dict[Ref, Json],
     """Returns the claims that go with the object, and records an event for each that stays."""
     claims = {ref: live for ref, live in marked.items() if ref.api == CLAIM and is_claim_of(subject, live)}
     # A child without an owner stays, and may still use the volume.
-    orphaned = orphaning or any(not live["metadata"].get("ownerReferences") for live in _applied(marked).values())
+    orphaned = orphaning or any(map(was_released, _applied(marked).values()))
     kept = kept_claims(client, subject, claims, orphaned=orphaned)
     for ref, reason in kept.items():
         events.record(client, subject, "VolumeKept", f"{ref.title} is kept, because {reason}")

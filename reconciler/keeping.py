@@ -113,5 +113,5 @@ class InBackend:
 
 
 def _with_checkpoint(state: StoredState, subject: Subject, checkpoint: Json | None) -> StoredState:
-    recorded = recorded_children(checkpoint, [*subject.kind.child_apis, *subject.kind.record_apis])
+    recorded = recorded_children(checkpoint, [*subject.kind.owns, *subject.kind.record_apis])
     return replace(state, checkpoint=checkpoint, recorded=recorded)

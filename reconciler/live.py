@@ -6,6 +6,7 @@ from typing import Protocol
 from upkeep.components.api import Api, Json
 from upkeep.components.child import Ref
 from upkeep.components.feed import Progress
+from upkeep.components.kind_checks import KindError
 from upkeep.kube.client import Client
 from upkeep.kube.workloads import labelled_pods, last_creation_failure
 from upkeep.reconciler.ownership import may_write
@@ -32,7 +33,7 @@ class LiveView:
         self.polled = False
         """Whether something was read that no watch covers, so that only a timer can notice its change."""
         self._client, self._cache, self._subject = client, cache, subject.ref
-        self._readable = {*subject.kind.child_apis, *subject.kind.read_apis}
+        self._readable = {*subject.kind.owns, *subject.kind.read_apis}
 
     def record_count(self) -> int:
         return self._cache.record_count(self._subject)
@@ -44,7 +45,8 @@ class LiveView:
         return [live for ref, live in self.owned.items() if ref.api == api]
 
     def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
-        assert api in self._readable, f"{api.kind} is not in the kind's read_apis, so no installation may read it"
+        if api not in self._readable:
+            raise KindError(self._subject.api.kind, f"it looks up a {api.kind}, which `reads` does not list")
         ref = self._ref(api, name, namespace)
         if ref not in self.looked_up:
             self.looked_up[ref] = self._cache.lookup(self._subject, ref)

@@ -21,7 +21,7 @@ class Markers:
     def ensure(self, subject: Subject, live: LiveView) -> list[str]:
         """Creates the marker if it is needed and missing. Returns a warning if the server refuses it."""
         ref, kind = self._ref(subject), subject.kind
-        if not (kind.feed or CLAIM in kind.child_apis) or live.lookup(CONFIG_MAP, ref.name, ref.namespace):
+        if not (kind.feed or CLAIM in kind.owns) or live.lookup(CONFIG_MAP, ref.name, ref.namespace):
             return []
         metadata = {
             "name": ref.name,

@@ -1,12 +1,13 @@
 """Whose a child is."""
 
-from dataclasses import replace
-
 from upkeep.components.api import CLAIM, Json
 from upkeep.components.child import OWNER, OWNER_UID, Child, controller
 from upkeep.components.documents import compact, dig
 from upkeep.kube.drift import applied_fields, with_our_entry
 from upkeep.reconciler.subject import Subject
+
+RETAINED = "upkeep.dev/retained"
+"""Annotation, outside the hash: the child was to outlive its object when the spec last asked for it."""
 
 _DELETE_SECONDS = 10
 
@@ -28,7 +29,9 @@ def enrol(child: Child, subject: Subject) -> Child:
     marked = child.marked(labels={OWNER_UID: subject.uid}, annotations=directives)
     # Neither Pulumi nor garbage collection may delete a claim. Only the finalizer does.
     if child.api == CLAIM:
-        return replace(marked, retained=True)
+        return marked
+    if child.retained:
+        return marked.marked(annotations={RETAINED: "true"})
     return marked if child.api in subject.kind.record_apis else marked.marked(ownerReferences=[reference])
 
 
@@ -40,9 +43,10 @@ def metadata_repair(child: Child, live: Json) -> Json:
         for part in ("labels", "annotations")
         if not desired[part].items() <= found.get(part, {}).items()
     }
-    (ours,), references = desired["ownerReferences"], found.get("ownerReferences", [])
-    if ours not in references:
-        patch["ownerReferences"] = [*(other for other in references if other["uid"] != ours["uid"]), ours]
+    references, uid = found.get("ownerReferences", []), desired["labels"][OWNER_UID]
+    ours = desired.get("ownerReferences", [])
+    if [reference for reference in references if reference["uid"] == uid] != ours:
+        patch["ownerReferences"] = [*(other for other in references if other["uid"] != uid), *ours]
     if applied_fields(live) is None:
         patch["managedFields"] = with_our_entry(child.api, live)
     return compact(metadata=patch)
@@ -65,6 +69,11 @@ def may_delete(subject: Subject, live: Json) -> bool:
     references = dig(live, "metadata", "ownerReferences", default=[])
     tied = any(reference["uid"] == subject.uid or _is_record(subject, reference) for reference in references)
     return tied and may_write(subject, live) and applied_fields(live) is not None
+
+
+def was_released(live: Json) -> bool:
+    """Tells whether someone took the owner reference off a child. A retained one never had it."""
+    return not (live["metadata"].get("ownerReferences") or dig(live, "metadata", "annotations", RETAINED))
 
 
 def may_inherit(child: Child, live: Json) -> bool:

@@ -1,14 +1,15 @@
 """Decides, without I/O, whether an object needs the engine."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from upkeep.components.api import CLAIM, JOB, POD, Json
+from upkeep.components.app import App
 from upkeep.components.child import Child, Ref, rendering_of
 from upkeep.components.documents import dig, digest, without
-from upkeep.components.kind import App
 from upkeep.kube.drift import lost_fields, spell
 from upkeep.reconciler.live import LiveView
 from upkeep.reconciler.ownership import enrol, may_delete, may_write, metadata_repair
@@ -36,6 +37,8 @@ class Wanted:
     """Empty for the object's main stack."""
     seen: Mapping[Ref, Json] = field(default_factory=dict)
     """The live children that the rendering took into account."""
+    requeue_after: float = math.inf
+    """Seconds until the children may differ though nothing has changed."""
 
     @classmethod
     def of(cls, subject: Subject, app: App[Any], live: LiveView) -> "Wanted":
@@ -43,9 +46,13 @@ class Wanted:
             other = child.shared and child.ref not in live.owned and live.lookup(child.api, child.ref.name)
             return bool(other and not may_write(subject, other))
 
-        children = [enrol(child, subject) for child in subject.kind.render(app, live) if not borrowed(child)]
+        desired = subject.kind.desired(app, live)
+        children = [enrol(child, subject) for child in desired.children if not borrowed(child)]
+        delay = math.inf if desired.requeue_after is None else max(desired.requeue_after.total_seconds(), 1)
         held = frozenset(child.ref for child in children if child.held)
-        return cls(subject, app, [child for child in children if not child.held], held, seen=live.owned)
+        return cls(
+            subject, app, [child for child in children if not child.held], held, seen=live.owned, requeue_after=delay
+        )
 
     @property
     def stamp(self) -> Stamp:

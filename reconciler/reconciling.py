@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from upkeep.components.app import App
 from upkeep.components.child import Ref
 from upkeep.components.documents import condition, digest
 from upkeep.components.health import Health, State
-from upkeep.components.kind import App, Kind
+from upkeep.components.kind import Kind
 from upkeep.components.model import InvalidSpecError
 from upkeep.components.settings import Settings
 from upkeep.kube.client import ApiError, Client
@@ -100,7 +101,7 @@ class Reconciler:
             app = kind.parse(subject.document, self._settings.get(kind.api.kind), ignore_unknown=True)
             wanted = Wanted.of(subject, app, live)
         except InvalidSpecError as error:
-            return Verdict(Health(State.STALLED, "InvalidSpec", str(error)), failed=True, synced=True)
+            return Verdict(Health(State.STALLED, error.reason, str(error)), failed=True, synced=True)
 
         if not subject.paused:
             record_retention(self._client, wanted)
@@ -111,7 +112,10 @@ class Reconciler:
             sync.step(subject, app, live, runner)
             live.progress = sync.progress
         plan = make_plan(wanted, live.owned, self._cache.stamps(subject).get(""))
-        report = kind.report(app, live)
+        try:
+            report = kind.observe(app, live)
+        except InvalidSpecError as error:
+            return Verdict(Health(State.STALLED, error.reason, str(error)), failed=True, synced=True)
         poll = _poll_interval(subject) if live.polled else math.inf
 
         if subject.paused:
@@ -126,6 +130,7 @@ class Reconciler:
             verdict = Verdict(report.health, synced=True, again_in=poll)
         if sync and not subject.paused:
             verdict = _with_sync(verdict, sync)
+        verdict = replace(verdict, again_in=min(verdict.again_in, wanted.requeue_after))
         return replace(verdict, own_status=report.status, warnings=(*app.warnings, *report.warnings))
 
     def _sync_of(self, subject: Subject) -> Sync | None:

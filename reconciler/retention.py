@@ -1,27 +1,24 @@
 """Decides which claims go with an object that is being deleted. The daemon deletes a claim at no other time."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from upkeep.components.api import CLAIM, CRD, Api, Json
-from upkeep.components.child import Ref
+from upkeep.components.child import Child, Ref
 from upkeep.components.documents import dig
 from upkeep.components.model import InvalidSpecError
 from upkeep.kube.client import ApiError, Client
+from upkeep.reconciler.ownership import RETAINED
 from upkeep.reconciler.planning import Wanted
 from upkeep.reconciler.subject import Subject, is_terminating
 
 KEEP_VOLUMES = "upkeep.dev/keep-volumes"
 """Annotation on an object that the daemon deletes by itself: why its claims stay."""
-RETAINED = "upkeep.dev/retained"
-"""Annotation on a claim: the spec asked for retention when it last asked for this claim."""
 
 
 def record_retention(client: Client, wanted: Wanted) -> None:
     """Notes on each desired claim whether it is retained, since an edit may drop the claim with its `retain`."""
-    mark = "true" if wanted.subject.kind.retains_data(wanted.subject.document) else None
     for child in wanted.children:
-        live = wanted.seen.get(child.ref)
+        live, mark = wanted.seen.get(child.ref), "true" if _is_retained(wanted.subject, child) else None
         if child.api == CLAIM and live and not is_terminating(live) and _annotation(live, RETAINED) != mark:
             client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {RETAINED: mark}}})
 
@@ -38,17 +35,28 @@ def kept_claims(client: Client, subject: Subject, claims: Mapping[Ref, Json], *,
         return {}
     if reason := _reason_to_keep_all(client, subject, orphaned):
         return dict.fromkeys(claims, reason)
-    kind, desired = subject.kind, set()
-    with suppress(InvalidSpecError):
-        desired = {child.ref for child in kind.render(kind.parse(subject.document, ignore_unknown=True))}
+    kind, desired = subject.kind, {}
+    try:
+        desired = {child.ref: child for child in kind.children(kind.parse(subject.document, ignore_unknown=True))}
+    except InvalidSpecError:
+        if not kind._built_in.retains_data:
+            return dict.fromkeys(claims, "its spec cannot be rendered")
+    retained = (ref for ref in claims if ref in desired and _is_retained(subject, desired[ref]))
     dropped = (ref for ref, live in claims.items() if ref not in desired and _annotation(live, RETAINED))
-    return dict.fromkeys(dropped, "it was retained when the spec last asked for it")
+    return dict.fromkeys(retained, "the spec retains it") | dict.fromkeys(
+        dropped, "it was retained when the spec last asked for it"
+    )
+
+
+def _is_retained(subject: Subject, claim: Child) -> bool:
+    retains = subject.kind._built_in.retains_data
+    return retains(subject.document) if retains else claim.retained
 
 
 def _reason_to_keep_all(client: Client, subject: Subject, orphaned: bool) -> str | None:
     if orphaned:
         return "the children were orphaned"
-    if subject.kind.retains_data(subject.document):
+    if (retains := subject.kind._built_in.retains_data) and retains(subject.document):
         return "the spec retains it"
     if _is_being_uninstalled(client, subject.kind.api):
         return f"the CRD of {subject.kind.api.kind} is being deleted"

@@ -54,7 +54,7 @@ class Runner:
         final = {child.ref for child in wanted.children if is_final(child, owned.get(child.ref))}
         trusted |= final & _accurate(state, owned)
         declared = [child for child in wanted.children if child.ref not in final - trusted]
-        program = Program(wanted.subject.kind.api.kind, wanted.app, declared)
+        program = Program.of(wanted.subject.kind, wanted.app, declared)
         self._run(wanted.subject, plan.cause, state, trusted, program, wanted.stamp)
 
     def destroy(self, subject: Subject, state: StoredState, doomed: Mapping[Ref, Json]) -> None:

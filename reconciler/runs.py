@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from upkeep.components.api import Json
+from upkeep.components.app import App
 from upkeep.components.child import Child
-from upkeep.components.kind import App
+from upkeep.components.kind import Kind
+from upkeep.components.model import Model
 from upkeep.reconciler.backend import Backend
 from upkeep.reconciler.locks import Unfinished
 
@@ -42,6 +44,11 @@ class Program:
     kind: str
     app: App[Any]
     children: list[Child]
+
+    @classmethod
+    def of(cls, kind: Kind[Any], app: App[Any], children: list[Child]) -> "Program":
+        """Leaves out the spec of someone else's kind, since workers import no one else's code."""
+        return cls(kind.name, app if kind.is_built_in else App(app.name, app.namespace, Model()), children)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ def compose(subject: Subject, health: Health, own: Status | None, now: str, *, f
     common = [_condition(subject, state, health, now) for state in _COMMON]
     taken = {entry["type"] for entry in common}
     others = [entry for entry in fields.get("conditions", []) if entry["type"] not in taken]
-    summary = subject.kind.summary(subject.document, health)
+    summary = subject.kind._built_in.summary(subject.document, health)
     handled = subject.sync_request if synced else subject.handled_sync_request
     ours = {
         "observedGeneration": subject.generation,

@@ -46,7 +46,7 @@ class Subject:
 
     @property
     def others_finalizers(self) -> list[str]:
-        return [name for name in self.finalizers if name not in (FINALIZER, *self.kind.old_finalizers)]
+        return [name for name in self.finalizers if name not in (FINALIZER, *self.kind._built_in.old_finalizers)]
 
     @property
     def deleting(self) -> bool:
@@ -58,7 +58,10 @@ class Subject:
 
     @property
     def paused_by_spec(self) -> bool:
-        return self.kind.pause_field is not None and dig(self.document, "spec", self.kind.pause_field) is True
+        return (
+            self.kind._built_in.pause_field is not None
+            and dig(self.document, "spec", self.kind._built_in.pause_field) is True
+        )
 
     @property
     def sync_request(self) -> str:

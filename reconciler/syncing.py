@@ -10,9 +10,9 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from upkeep.components.app import App
 from upkeep.components.child import OWNER_UID
 from upkeep.components.feed import Feed, FeedError, Phase, Progress, Schedule
-from upkeep.components.kind import App
 from upkeep.kube.client import ApiError, Client
 from upkeep.reconciler import events
 from upkeep.reconciler.batching import Batch, converge_batch, survey

@@ -27,7 +27,7 @@ def take_over(client: Client, subject: Subject, seen: Mapping[Ref, Json]) -> set
 
     `seen` are the subject's children as far as they are known, which saves reading them.
     """
-    names = subject.kind.old_children.items()
+    names = subject.kind._built_in.old_children.items()
     refs = [Ref(api, subject.ref.namespace, name or subject.ref.name) for api, name in names]
     found = {ref: client.get(ref) for ref in refs if not rendering_of(seen.get(ref))}
     old = {ref: live for ref, live in found.items() if live and not rendering_of(live) and may_write(subject, live)}

@@ -2,12 +2,17 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import pulumi
 
+from upkeep.components.app import Desired
+from upkeep.components.kind import Kind
 from upkeep.components.kinds import KINDS
+from upkeep.components.model import Model
 from upkeep.reconciler.runs import Program, Toolchain
 from upkeep.stacks.single import declare_app
 
@@ -42,7 +47,14 @@ def cli_environment(toolchain: Toolchain) -> dict[str, str]:
 
 def inline(program: Program) -> Callable[[], None]:
     def declare() -> None:
-        for name, value in declare_app(KINDS[program.kind], program.app, children=program.children)._outputs.items():
+        kind = KINDS.get(program.kind) or _stand_in(program.kind, bool(program.app.namespace))
+        for name, value in declare_app(kind, program.app, children=program.children)._outputs.items():
             pulumi.export(name, value)
 
     return declare
+
+
+@cache
+def _stand_in(name: str, namespaced: bool) -> Kind[Any]:
+    """Returns a kind with the same component as someone else's. The daemon has already rendered the children."""
+    return Kind("upkeep.dev/v1", name, spec=Model, render=lambda app: Desired([]), owns=(), namespaced=namespaced)

@@ -10,7 +10,6 @@ from upkeep.components.kinds import KINDS
 from upkeep.components.model import InvalidSpecError, Problem, suggestion
 from upkeep.stacks.overlay import ENVIRONMENT
 
-_APIS = {api.kind: api for api in (*(kind.api for kind in KINDS.values()), NAMESPACE, ENVIRONMENT)}
 _TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec", "status")
 METADATA = (
     *("name", "namespace", "labels", "annotations"),
@@ -23,12 +22,13 @@ _SERVERS_MARKS = {"kubernetes.io/metadata.name", "kubectl.kubernetes.io/last-app
 
 def api_of(data: Any) -> Api:
     name = dig(data, "kind")
+    known = {api.kind: api for api in (*(kind.api for kind in KINDS.values()), NAMESPACE, ENVIRONMENT)}
     if not isinstance(name, str):
         raise InvalidSpecError(Problem((), "is not a manifest: it needs apiVersion, kind, metadata and spec"))
-    if name not in _APIS:
-        hint = suggestion(name, _APIS, cutoff=0.8) or f"; it reads {', '.join(_APIS)}"
+    if name not in known:
+        hint = suggestion(name, known, cutoff=0.8) or f"; it reads {', '.join(known)}"
         raise InvalidSpecError(Problem(("kind",), f"upkeep does not know this kind{hint}"))
-    return _APIS[name]
+    return known[name]
 
 
 def envelope_problems(data: Json, api: Api) -> Iterator[Problem]:

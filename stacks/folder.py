@@ -1,20 +1,23 @@
 """The static program: one stack for a folder of manifests."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pulumi
 import pulumi_kubernetes as k8s
 
 from upkeep.components.child import Child
-from upkeep.components.kinds import KINDS
+from upkeep.components.kind import Kind
+from upkeep.components.kind_checks import KindError
+from upkeep.components.kinds import KINDS, discover, register
 from upkeep.components.model import InvalidSpecError
 from upkeep.components.operator.component import Operator
 from upkeep.components.program.admission import Candidate, admit
 from upkeep.components.program.cluster import checked_cluster
-from upkeep.components.program.state import last_outputs
+from upkeep.components.program.state import last_outputs, started_at
 from upkeep.components.settings import parse_settings
 from upkeep.stacks.claims import Claims
 from upkeep.stacks.encrypted_config import EncryptedConfig
@@ -24,7 +27,8 @@ from upkeep.stacks.revealing import UNSET, in_clear
 from upkeep.stacks.single import empty_component
 
 
-def declare_folder(folder: str | PathLike[str] | None) -> None:
+def declare_folder(folder: str | PathLike[str] | None, kinds: Iterable[Kind[Any]]) -> None:
+    _register(kinds)
     environment, seconds = _load(folder), timeout_setting()
     limited = pulumi.ResourceOptions(custom_timeouts=provider_timeouts(seconds))
     clear = [in_clear(entry) for entry in environment.apps]
@@ -56,11 +60,22 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
     export_when_ready(watches, then=claims.conclude)
 
 
+def _register(kinds: Iterable[Kind[Any]]) -> None:
+    try:
+        for kind in kinds:
+            register(kind)
+    except KindError as error:
+        raise pulumi.RunError(f"{MISTAKES}\n{error}") from None
+    # An object of a kind that failed to load is refused as unknown, so nothing is deleted.
+    for problem in discover():
+        pulumi.log.warn(problem)
+
+
 def _load(folder: str | PathLike[str] | None) -> Environment:
     path = Path(folder or pulumi.Config().get("manifests") or Path("stacks", pulumi.get_stack()))
     try:
         settings = parse_settings(pulumi.Config().get_object("settings") or {}, KINDS.values())
-        environment = load([path], settings, EncryptedConfig())
+        environment = load([path], settings, EncryptedConfig(), started_at())
     except InvalidSpecError as error:
         raise pulumi.RunError(f"{MISTAKES}\nthe stack's `settings`: {error}") from None
     except ManifestError as error:

@@ -3,17 +3,19 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from upkeep.components.api import NAMESPACE, Json
+from upkeep.components.app import App
 from upkeep.components.child import Child, Ref
 from upkeep.components.documents import dig, replaced
 from upkeep.components.inputs import Withheld
-from upkeep.components.kind import App, Kind
+from upkeep.components.kind import Kind
 from upkeep.components.kinds import KINDS
 from upkeep.components.model import FieldPath, InvalidSpecError, Problem, problems_in
 from upkeep.components.operator.children import children as operator_children
@@ -61,9 +63,14 @@ class Environment:
     warnings: list[str] = field(default_factory=list)
 
 
-def load(paths: Sequence[Path], settings: Settings | None = None, config: StackConfig | None = None) -> Environment:
+def load(
+    paths: Sequence[Path],
+    settings: Settings | None = None,
+    config: StackConfig | None = None,
+    now: datetime | None = None,
+) -> Environment:
     """Read files, folders and `-` for standard input. Without `config`, its values are stand-ins."""
-    loader = _Loader(settings or {}, config)
+    loader = _Loader(settings or {}, config, now or datetime.now(UTC))
     for path in paths:
         loader.add_path(path)
     _raise_any(loader.errors)
@@ -89,11 +96,12 @@ def _raise_any(errors: list[str]) -> None:
 
 
 class _Loader:
-    def __init__(self, settings: Settings, config: StackConfig | None) -> None:
-        self._settings, self._config = settings, config
+    def __init__(self, settings: Settings, config: StackConfig | None, now: datetime) -> None:
+        self._settings, self._config, self._now = settings, config, now
         self.environment = Environment()
         self.errors: list[str] = []
         self._claims: dict[Ref, str] = {}
+        self._shared: dict[Ref, tuple[list[Child], int]] = {}
 
     def add_path(self, path: Path) -> None:
         found = self._count()
@@ -157,13 +165,23 @@ class _Loader:
         kind = KINDS[api.kind]
 
         def entry(manifest: Json) -> Entry:
-            app = kind.parse(manifest, self._settings.get(api.kind))
-            return Entry(kind, app, kind.render(app), data)
+            app = replace(kind.parse(manifest, self._settings.get(api.kind)), now=self._now)
+            return Entry(kind, app, kind.children(app), data)
 
         checked, final = self._twice(document, ("spec",), entry)
-        refs = [Ref(api, checked.app.namespace, checked.app.name), *(child.ref for child in checked.children)]
-        _claim(claims, refs, document)
-        self.environment.apps.append(final)
+        repeated = {
+            child.ref for child in checked.children if child.shared and child.ref in claims
+        } & self._shared.keys()
+        own = [child.ref for child in checked.children if child.ref not in repeated]
+        _claim(claims, [Ref(api, checked.app.namespace, checked.app.name), *own], document)
+        # The first app that shares a child declares it, and leaves it behind since the others still need it.
+        for children, index in map(self._shared.__getitem__, repeated):
+            children[index] = replace(children[index], retained=True)
+        children = [
+            child for child, plain in zip(final.children, checked.children, strict=True) if plain.ref not in repeated
+        ]
+        self._shared |= {ref: (children, index) for index, ref in enumerate(own) if children[index].shared}
+        self.environment.apps.append(replace(final, children=children))
 
     def _twice(self, document: Document, root: tuple[str, ...], read: Callable[[Json], T]) -> tuple[T, T]:
         """First with the config's plain values, so that a mistake has its line, and then with secret outputs."""

@@ -14,6 +14,7 @@ import pulumi
 from upkeep.components.api import Json
 from upkeep.components.component import AppComponent
 from upkeep.components.health import Health, Report, State
+from upkeep.components.kind_checks import KindError
 from upkeep.kube.client import ApiError, Client
 from upkeep.stacks.live import Snapshot
 from upkeep.stacks.manifests import Entry
@@ -58,7 +59,7 @@ class Watch:
             return await self._wait(self.client)
         try:
             live, report = await self._look(self.client)
-        except ApiError:
+        except (ApiError, KindError):
             return None
         return None if live.lacking else _as_json(report)
 
@@ -72,6 +73,8 @@ class Watch:
                 return None  # Left out by `--target`.
             try:
                 live, report = await self._look(client)
+            except KindError as error:
+                raise NotReadyError(str(error)) from None
             except ApiError as error:
                 health, to_come = Health(State.RECONCILING, "ApiError", str(error)), awaited
             else:
@@ -102,7 +105,7 @@ class Watch:
     async def _look(self, client: Client) -> tuple[Snapshot, Report]:
         def look() -> tuple[Snapshot, Report]:
             live = Snapshot(client, self.entry)
-            return live, self.entry.kind.report(self.entry.app, live)
+            return live, self.entry.kind.observe(self.entry.app, live)
 
         return await asyncio.get_running_loop().run_in_executor(_READERS, look)
 

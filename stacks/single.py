@@ -5,22 +5,23 @@ from typing import Any
 
 import pulumi
 
+from upkeep.components.app import App
 from upkeep.components.child import Child
 from upkeep.components.component import AppComponent
-from upkeep.components.kind import App, Kind
+from upkeep.components.kind import Kind
 
 
 def declare_app(kind: Kind[Any], app: App[Any], *, children: Sequence[Child] | None = None) -> AppComponent[Any]:
     """Declares the app's component with these children, or else with those that it renders."""
     component = empty_component(kind, app)
-    component._declare_children(kind.render(app) if children is None else children)
+    component._declare_children(kind.children(app) if children is None else children)
     return component
 
 
 def empty_component(kind: Kind[Any], app: App[Any], opts: pulumi.ResourceOptions | None = None) -> AppComponent[Any]:
     """Declares the app's component, with no children yet. The logical name is API: never change it."""
     logical_name = f"{app.namespace}/{app.name}" if app.namespace else app.name
-    return kind.component()(
+    component: AppComponent[Any] = kind.component(
         logical_name,
         app.spec,
         name=app.name,
@@ -30,3 +31,4 @@ def empty_component(kind: Kind[Any], app: App[Any], opts: pulumi.ResourceOptions
         opts=opts,
         _empty=True,
     )
+    return component

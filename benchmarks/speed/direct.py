@@ -23,7 +23,7 @@ def configure(settings: kopf.OperatorSettings, **_: Any) -> None:
 @kopf.on.update(*RESOURCE)
 def converge(body: kopf.Body, patch: kopf.Patch, **_: Any) -> None:
     document = dict(body)
-    for child in KIND.render(KIND.parse(document)):
+    for child in KIND.children(KIND.parse(document)):
         kopf.append_owner_reference(child.manifest)
         resource = api.resources.get(api_version=child.api.api_version, kind=child.api.kind)
         resource.server_side_apply(child.manifest, field_manager="kopf", force_conflicts=True)

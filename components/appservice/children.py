@@ -1,5 +1,6 @@
 """What an AppService is made of."""
 
+from upkeep.components import k8s
 from upkeep.components.api import (
     AUTOSCALER,
     DEPLOYMENT,
@@ -9,43 +10,41 @@ from upkeep.components.api import (
     SERVICE,
     Json,
 )
+from upkeep.components.app import App, Desired
 from upkeep.components.appservice.spec import AppServiceSpec, Autoscaling, Ingress
 from upkeep.components.child import Child
-from upkeep.components.container import environment, requirements
 from upkeep.components.documents import compact, dig
 from upkeep.components.fields import SERVICE_NAME
 from upkeep.components.ingress import ingress_spec
-from upkeep.components.kind import App, Live
 from upkeep.components.model import InvalidSpecError, Problem, wire
-from upkeep.components.pods import pull_secrets
 from upkeep.components.references import roll_annotation
 
 WebApp = App[AppServiceSpec]
 
 
-def children(app: WebApp, live: Live | None) -> list[Child]:
+def render(app: WebApp) -> Desired:
     spec = app.spec
     made = [_service(app)] if spec.ports else []
-    made.append(_deployment(app, live))
+    made.append(_deployment(app))
     if spec.hostname:
         made.append(_http_route(app) if spec.http_route else _ingress(app))
     if spec.autoscaling:
         made.append(_autoscaler(app, spec.autoscaling))
     if spec.disruption_budget:
         made.append(_disruption_budget(app))
-    return made
+    return Desired(made)
 
 
 def _labels(app: WebApp) -> dict[str, str]:
     return {"app": app.name}
 
 
-def _deployment(app: WebApp, live: Live | None) -> Child:
+def _deployment(app: WebApp) -> Child:
     scaling, pod = app.spec.autoscaling, _pod(app)
-    current = live.child(DEPLOYMENT, app.name) if live else None
+    current = app.live.child(DEPLOYMENT, app.name) if app.live else None
     # An autoscaler never lifts a Deployment off zero, so that one step is ours.
     at_zero = dig(current, "spec", "replicas") == 0
-    annotations = app.spec.pod_annotations | roll_annotation(pod, live, current)
+    annotations = app.spec.pod_annotations | roll_annotation(pod, app.live, current)
     spec = {
         "replicas": scaling.min_replicas if scaling else app.spec.size,
         "selector": {"matchLabels": _labels(app)},
@@ -64,31 +63,31 @@ def _deployment(app: WebApp, live: Live | None) -> Child:
 
 def _pod(app: WebApp) -> Json:
     spec = app.spec
-    container = compact(
-        name=app.name,
-        image=spec.image,
-        imagePullPolicy=spec.image_pull_policy,
+    container = k8s.container(
+        app.name,
+        spec.image,
+        image_pull_policy=spec.image_pull_policy,
         command=spec.command,
         args=spec.args,
-        env=environment(spec.envs),
-        envFrom=wire(spec.env_from),
+        env=spec.envs,
+        env_from=spec.env_from,
         ports=_container_ports(spec),
-        resources=requirements(spec.resources),
-        securityContext=wire(spec.security_context),
-        readinessProbe=wire(spec.readiness_probe),
-        livenessProbe=wire(spec.liveness_probe),
-        startupProbe=wire(spec.startup_probe),
+        resources=spec.resources,
+        security_context=spec.security_context,
+        readiness_probe=spec.readiness_probe,
+        liveness_probe=spec.liveness_probe,
+        startup_probe=spec.startup_probe,
     )
     own_pods = {"labelSelector": {"matchLabels": _labels(app)}}
-    return compact(
-        containers=[container],
-        imagePullSecrets=pull_secrets(spec.image_pull_secrets),
-        serviceAccountName=spec.service_account_name,
-        securityContext=wire(spec.pod_security_context),
-        nodeSelector=spec.node_selector,
-        affinity=wire(spec.affinity),
-        tolerations=wire(spec.tolerations),
-        topologySpreadConstraints=[own_pods | wire(rule) for rule in spec.topology_spread_constraints],
+    return k8s.pod_spec(
+        container,
+        pull_secrets=spec.image_pull_secrets,
+        service_account_name=spec.service_account_name,
+        security_context=spec.pod_security_context,
+        node_selector=spec.node_selector,
+        affinity=spec.affinity,
+        tolerations=spec.tolerations,
+        topology_spread_constraints=[own_pods | wire(rule) for rule in spec.topology_spread_constraints],
     )
 
 

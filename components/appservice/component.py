@@ -8,11 +8,11 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from upkeep.components.api import DEPLOYMENT, SERVICE
+from upkeep.components.app import App
 from upkeep.components.appservice import KIND
 from upkeep.components.appservice.spec import AppServiceSpec
 from upkeep.components.appservice.status import url
 from upkeep.components.component import AppComponent, balancer_output
-from upkeep.components.kind import App
 
 
 class AppService(AppComponent[AppServiceSpec]):

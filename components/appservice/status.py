@@ -4,10 +4,10 @@ from typing import cast
 
 from upkeep.components.addresses import balancer_address, service_url
 from upkeep.components.api import DEPLOYMENT, HTTP_ROUTE, SERVICE, Json
+from upkeep.components.app import App, Live
 from upkeep.components.appservice.spec import AppServiceSpec
 from upkeep.components.documents import dig
 from upkeep.components.health import Health, Report, State, Status
-from upkeep.components.kind import App, Live
 from upkeep.components.rollout import deployment_health
 
 

@@ -2,17 +2,18 @@
 
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
+from upkeep.components import k8s
 from upkeep.components.api import CONFIG_MAP, SERVICE, STATEFUL_SET, Json
+from upkeep.components.app import App, Desired
 from upkeep.components.child import RENDERING, Child, controller
-from upkeep.components.container import environment, requirements
 from upkeep.components.devcontainer.claims import claim_spec, claims, mounts, template_name
 from upkeep.components.devcontainer.controls import replicas, restart_stamp
 from upkeep.components.devcontainer.spec import SSH_PORT_NAME, DevcontainerAppSpec
-from upkeep.components.documents import compact, dig
+from upkeep.components.documents import compact, dig, without
 from upkeep.components.inputs import derive
-from upkeep.components.kind import App, Live
-from upkeep.components.pods import pull_secrets, verbatim
+from upkeep.components.pods import Container, Volume, verbatim
 
 Devcontainer = App[DevcontainerAppSpec]
 
@@ -21,23 +22,24 @@ _MOUNTS = "/etc/devcontainer"
 """The scripts expect each of the volumes `files`, `keys` and `git` in a folder of its name here."""
 
 
-def children(app: Devcontainer, live: Live | None) -> list[Child]:
-    current = _live_stateful_set(app, live)
+def render(app: Devcontainer) -> Desired:
+    current = _live_stateful_set(app)
     selected = dig(current, "spec", "selector", "matchLabels", default={})
     labels = {"app": app.name, "devstar-resource-type": "devstar-devcontainer"} | selected
-    return [
-        _service(app, labels, live.child(SERVICE, app.name) if live else None),
+    made = [
+        _service(app, labels, app.live.child(SERVICE, app.name) if app.live else None),
         _files(app, labels),
-        *claims(app, live, current, labels),
-        _stateful_set(app, labels, template_name(app, live, current), current),
+        *claims(app, current, labels),
+        _stateful_set(app, labels, template_name(app, current), current),
     ]
+    return Desired(made)
 
 
-def _live_stateful_set(app: Devcontainer, live: Live | None) -> Json | None:
+def _live_stateful_set(app: Devcontainer) -> Json | None:
     """The original operator's is not among the watched children until it has been taken over."""
-    if own := live and live.child(STATEFUL_SET, app.name):
+    if own := app.live and app.live.child(STATEFUL_SET, app.name):
         return own
-    other = live.lookup(STATEFUL_SET, app.name) if live else None
+    other = app.live.lookup(STATEFUL_SET, app.name) if app.live else None
     owner = controller(other or {}) or {}
     return other if (owner.get("kind"), owner.get("name")) == ("DevcontainerApp", app.name) else None
 
@@ -102,51 +104,53 @@ def _stateful_set(app: Devcontainer, labels: dict[str, str], template: str, curr
 def _pod(app: Devcontainer, name: str, claim_mounts: list[Json]) -> Json:
     workload = app.spec.workload
     url, port = workload.git_repository_url, workload.container_port
-    secrets = compact(keys=workload.ssh_public_key_secret_name, git=workload.git_secret_name if url else None)
+    workspace = {
+        mount["mountPath"]: k8s.volume(mount["name"]).mounted(**without(mount, ["name", "mountPath"]))
+        for mount in claim_mounts
+    }
 
-    def running(script: str, arguments: list[str], secret: str) -> Json:
-        mounted = ["files", *secrets.keys() & {secret}]
-        return compact(
-            image=workload.image,
-            imagePullPolicy="IfNotPresent",
+    def running(name: str, script: str, arguments: list[str], secrets: dict[str, Volume], **fields: Any) -> Container:
+        files = {"files": k8s.volume("files", config_map={"name": _files_name(app)}), **secrets}
+        return k8s.container(
+            name,
+            workload.image,
+            image_pull_policy="IfNotPresent",
             command=["/bin/sh", f"{_MOUNTS}/files/{script}"],
             args=arguments,
-            env=environment(workload.env),
-            resources=requirements(workload.resources),
+            env=workload.env,
+            resources=workload.resources,
             # Some runtimes withhold what sshd needs to confine its children and to record a login.
-            securityContext={"runAsUser": 0, "capabilities": {"add": ["AUDIT_WRITE", "SYS_CHROOT"]}},
-            terminationMessagePolicy="FallbackToLogsOnError",
-            volumeMounts=[
-                *claim_mounts,
-                *({"name": volume, "mountPath": f"{_MOUNTS}/{volume}", "readOnly": True} for volume in mounted),
-            ],
+            security_context={"runAsUser": 0, "capabilities": {"add": ["AUDIT_WRITE", "SYS_CHROOT"]}},
+            termination_message_policy="FallbackToLogsOnError",
+            mounts={f"{_MOUNTS}/{folder}": volume.mounted(read_only=True) for folder, volume in files.items()},
+            **fields,
         )
 
-    # The extra ports go undeclared, so that publishing one restarts nothing.
-    main = running("start.sh", [str(port), *workload.command], "keys") | {
-        "name": name,
-        "ports": [{"containerPort": port, "protocol": "TCP"}],
+    main = running(
+        name,
+        "start.sh",
+        [str(port), *workload.command],
+        _secret_volume("keys", workload.ssh_public_key_secret_name, optional=False),
+        # The extra ports go undeclared, so that publishing one restarts nothing.
+        ports=[port],
         # Ten minutes to install sshd.
-        "startupProbe": {"tcpSocket": {"port": port}, "periodSeconds": 1, "failureThreshold": 600},
-        "readinessProbe": {"tcpSocket": {"port": port}},
-    }
-    # Only this container sees the git credentials.
-    clone = (
-        [running("clone.sh", [verbatim(url), *filter(None, [workload.git_secret_name])], "git") | {"name": "clone"}]
-        if url
-        else []
+        startup_probe={"tcpSocket": {"port": port}, "periodSeconds": 1, "failureThreshold": 600},
+        readiness_probe={"tcpSocket": {"port": port}},
     )
-    return compact(
-        initContainers=clone,
-        containers=[main],
-        enableServiceLinks=False,
-        imagePullSecrets=pull_secrets(workload.image_pull_secrets),
-        volumes=[
-            {"name": "files", "configMap": {"name": _files_name(app)}},
-            # The clone's Secret may be deleted once it has served.
-            *(
-                {"name": key, "secret": {"secretName": name, "defaultMode": 0o400, "optional": key == "git"}}
-                for key, name in secrets.items()
-            ),
-        ],
+    # Only the clone sees the git credentials, whose Secret may be deleted once it has served.
+    git = workload.git_secret_name
+    clone = url and running(
+        "clone", "clone.sh", [verbatim(url), *filter(None, [git])], _secret_volume("git", git, optional=True)
     )
+    return k8s.pod_spec(
+        main,
+        init=[clone] if clone else [],
+        mounts=workspace,
+        enable_service_links=False,
+        pull_secrets=workload.image_pull_secrets,
+    )
+
+
+def _secret_volume(name: str, secret: str | None, *, optional: bool) -> dict[str, Volume]:
+    source = {"secretName": secret, "defaultMode": 0o400, "optional": optional}
+    return {} if secret is None else {name: k8s.volume(name, secret=source)}

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from upkeep.components import volumes
 from upkeep.components.api import CLAIM, Json
+from upkeep.components.app import App
 from upkeep.components.child import Child
 from upkeep.components.devcontainer.controls import MAX_REPLICAS, replicas
 from upkeep.components.devcontainer.spec import DevcontainerAppSpec, Storage
 from upkeep.components.documents import dig
-from upkeep.components.kind import App, Live
 
 _TEMPLATE = "pvc-devcontainer"
 _DATA = "/data"
@@ -19,10 +19,10 @@ def claim_spec(storage: Storage) -> Json:
     return volumes.claim_spec(storage.size, storage.class_name, "ReadWriteOnce")
 
 
-def template_name(app: App[DevcontainerAppSpec], live: Live | None, stateful_set: Json | None) -> str:
+def template_name(app: App[DevcontainerAppSpec], stateful_set: Json | None) -> str:
     """The workspace's claim template. Another name would mean an empty volume, so what exists decides."""
     templates = dig(stateful_set, "spec", "volumeClaimTemplates", default=[])
-    names = [template["metadata"]["name"] for template in templates] or [name for name, _ in _owned(app, live)]
+    names = [template["metadata"]["name"] for template in templates] or [name for name, _ in _owned(app)]
     at_data = [mount["name"] for mount in _found_mounts(stateful_set) if mount["mountPath"] == _DATA]
     return next(iter(at_data), names[0] if names and _TEMPLATE not in names else _TEMPLATE)
 
@@ -33,22 +33,20 @@ def mounts(template: str, stateful_set: Json | None) -> list[Json]:
     return list(({_DATA: {"name": template, "mountPath": _DATA}} | found).values())
 
 
-def claims(
-    app: App[DevcontainerAppSpec], live: Live | None, stateful_set: Json | None, labels: dict[str, str]
-) -> list[Child]:
-    storage, template = app.spec.storage, template_name(app, live, stateful_set)
+def claims(app: App[DevcontainerAppSpec], stateful_set: Json | None, labels: dict[str, str]) -> list[Child]:
+    storage, template = app.spec.storage, template_name(app, stateful_set)
     counts = (dig(stateful_set, part, "replicas", default=0) for part in ("spec", "status"))
     reached = min(max(1, *counts), MAX_REPLICAS)
-    owned = (ordinal for name, ordinal in _owned(app, live) if name == template)
+    owned = (ordinal for name, ordinal in _owned(app) if name == template)
 
     def claim(ordinal: int) -> Child:
         name = f"{template}-{app.name}-{ordinal}"
         # A static stack deletes what it no longer declares, and scaling down must not cost a workspace.
         retained = storage.retain or ordinal > 0
-        child = volumes.claim(app, live, name, claim_spec(storage), retained=retained, labels=labels)
-        if not (live and stateful_set) or live.child(CLAIM, name):
+        child = volumes.claim(app, name, claim_spec(storage), retained=retained, labels=labels)
+        if not (app.live and stateful_set) or app.live.child(CLAIM, name):
             return child
-        return replace(child, inherited=ordinal < reached or _was_made_by(stateful_set, live.lookup(CLAIM, name)))
+        return replace(child, inherited=ordinal < reached or _was_made_by(stateful_set, app.live.lookup(CLAIM, name)))
 
     return [claim(ordinal) for ordinal in sorted({*range(max(reached, replicas(app.annotations))), *owned})]
 
@@ -58,7 +56,7 @@ def retains_data(document: Json) -> bool:
     storage = dig(document, "spec", "storage", default={})
     known = {field.alias for field in Storage.model_fields.values()}
     understood = isinstance(storage, dict) and storage.keys() <= known
-    return not understood or volumes.mentions_retention(document.get("spec"))
+    return not understood or volumes.mentions_retention(document.get("spec"), DevcontainerAppSpec)
 
 
 def _found_mounts(stateful_set: Json | None) -> list[Json]:
@@ -67,9 +65,9 @@ def _found_mounts(stateful_set: Json | None) -> list[Json]:
     return [mount for mount in containers[0].get("volumeMounts", []) if mount["name"] in templates]
 
 
-def _owned(app: App[DevcontainerAppSpec], live: Live | None) -> list[tuple[str, int]]:
+def _owned(app: App[DevcontainerAppSpec]) -> list[tuple[str, int]]:
     """The template and ordinal of each claim that is already the app's."""
-    names = sorted(claim["metadata"]["name"] for claim in live.children(CLAIM)) if live else []
+    names = sorted(claim["metadata"]["name"] for claim in app.live.children(CLAIM)) if app.live else []
     matches = (re.fullmatch(rf"(.+)-{app.name}-([0-9]+)", name) for name in names)
     return [(match[1], int(match[2])) for match in matches if match]
 

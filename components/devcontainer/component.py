@@ -8,10 +8,10 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from upkeep.components.api import SERVICE, STATEFUL_SET
+from upkeep.components.app import App
 from upkeep.components.component import AppComponent
 from upkeep.components.devcontainer import KIND
 from upkeep.components.devcontainer.spec import DevcontainerAppSpec
-from upkeep.components.kind import App
 
 
 class DevcontainerApp(AppComponent[DevcontainerAppSpec]):

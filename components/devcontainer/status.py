@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from upkeep.components import volumes
 from upkeep.components.addresses import node_address
 from upkeep.components.api import CLAIM, NODE, POD, SERVICE, STATEFUL_SET, Json
+from upkeep.components.app import App, Live
 from upkeep.components.devcontainer.claims import claim_spec
 from upkeep.components.devcontainer.controls import DESIRED_REPLICAS, replicas
 from upkeep.components.devcontainer.spec import DevcontainerAppSpec
 from upkeep.components.documents import dig
 from upkeep.components.health import Health, Report, State, Status
-from upkeep.components.kind import App, Live
 from upkeep.components.model import Model
-from upkeep.components.rollout import workload_trouble
+from upkeep.components.rollout import stateful_set_health
 
 
 class AssignedPort(Model):
@@ -55,20 +55,12 @@ def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
 def _health(stateful_set: Json | None, wanted: int, live: Live) -> Health:
     if stateful_set is None:
         return Health(State.RECONCILING, "RollingOut", "waiting for the StatefulSet")
+    if wanted:
+        return stateful_set_health(stateful_set, live)
     status = stateful_set.get("status", {})
-    current = status.get("observedGeneration", 0) >= stateful_set["metadata"]["generation"]
-    total, updated, ready = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "readyReplicas"))
-    if not wanted:
-        if total or not current:
-            return Health(State.RECONCILING, "Stopping", "waiting for the pods to end")
-        return Health(State.IDLE, "Stopped", f"remove the annotation {DESIRED_REPLICAS} to start it")
-    if not current:
-        return Health(State.RECONCILING, "RollingOut", "waiting for the rollout to start")
-    if total == updated == ready == wanted:
-        return Health(State.READY, "RolledOut", f"{ready} of {wanted} pods are ready")
-    progress = f"{updated} of {wanted} pods are up to date; {ready} of {total} are ready"
-    pods = live.pods(dig(stateful_set, "spec", "template", "metadata", "labels"))
-    return workload_trouble(stateful_set, pods, live) or Health(State.RECONCILING, "RollingOut", progress)
+    if status.get("replicas") or status.get("observedGeneration", 0) < stateful_set["metadata"]["generation"]:
+        return Health(State.RECONCILING, "Stopping", "waiting for the pods to end")
+    return Health(State.IDLE, "Stopped", f"remove the annotation {DESIRED_REPLICAS} to start it")
 
 
 def _host(app: App[DevcontainerAppSpec], live: Live) -> str | None:

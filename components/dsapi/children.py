@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
+from upkeep.components import k8s
 from upkeep.components.api import DEPLOYMENT, JOB, ROLE, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, Json
+from upkeep.components.app import App, Desired
 from upkeep.components.child import Child, Ref
-from upkeep.components.container import requirements
 from upkeep.components.documents import compact, condition, dig, digest
 from upkeep.components.dsapi.environment import password_mark, variables
 from upkeep.components.dsapi.spec import DeploymentPolicy, DSApiSpec
 from upkeep.components.inline_secrets import secret_data
 from upkeep.components.inputs import derive, revealed
-from upkeep.components.kind import App, Live
 from upkeep.components.model import wire
 from upkeep.components.references import roll_annotation
 
@@ -28,23 +28,27 @@ _POD_LABELS = {"app": "ds-api"}
 Scheduler = App[DSApiSpec]
 
 
-def children(app: Scheduler, live: Live | None) -> list[Child]:
+def render(app: Scheduler) -> Desired:
+    return Desired(_children(app))
+
+
+def _children(app: Scheduler) -> list[Child]:
     spec = app.spec
     access = [_service(app), *_access(app)]
-    workload = [*_secret(app, OWN_SECRET), _deployment(app, live)]
+    workload = [*_secret(app, OWN_SECRET), _deployment(app)]
     if spec.schema_job is None:
         return [*access, *workload]
 
     # The Job has a Secret of its own, so that pods held back keep the password that goes with their URL.
     name = schema_job_name(spec)
     job = _schema_job(app, name)
-    if live is None:
+    if app.live is None:
         return [*access, *_secret(app, name), job, *workload]
 
-    current = live.child(JOB, name)
+    current = app.live.child(JOB, name)
     upgraded = condition(current, "Complete").get("status") == "True"
     # An upgrade under way is neither cut short nor joined by a second, and a finished one is not repeated.
-    running = [other for other in live.children(JOB) if dig(other, "status", "ready")]
+    running = [other for other in app.live.children(JOB) if dig(other, "status", "ready")]
     edited = dig(current, "metadata", "annotations", _TEMPLATE) != dig(
         job.manifest, "metadata", "annotations", _TEMPLATE
     )
@@ -53,7 +57,9 @@ def children(app: Scheduler, live: Live | None) -> list[Child]:
         return [*made, *workload]
     made += [replace(child, held=True) for child in workload]
     in_use = [Ref.to(JOB, other) for other in running]
-    in_use += [Ref.to(api, other) for api in (SECRET, SERVICE_ACCOUNT, ROLE_BINDING) for other in live.children(api)]
+    in_use += [
+        Ref.to(api, other) for api in (SECRET, SERVICE_ACCOUNT, ROLE_BINDING) for other in app.live.children(api)
+    ]
     wanted = {child.ref for child in made}
     return made + [Child(ref.api, app.manifest(ref.api, ref.name), held=True) for ref in in_use if ref not in wanted]
 
@@ -101,26 +107,25 @@ def _secret(app: Scheduler, name: str) -> list[Child]:
     return [Child(SECRET, app.manifest(SECRET, name, data=secret_data(password=password)))]
 
 
-def _deployment(app: Scheduler, live: Live | None) -> Child:
+def _deployment(app: Scheduler) -> Child:
     spec, policy = app.spec, app.spec.deployment or DeploymentPolicy()
+    logs = k8s.volume("ds-log", persistent_volume_claim={"claimName": spec.log_pvc_name})
     pod = _pod(
         app,
         OWN_SECRET,
+        wire(policy.affinity),
         name="ds-api",
         image=derive("{}:{}".format, spec.repository, spec.version),
-        ports=[{"containerPort": PORT, "protocol": "TCP"}],
+        ports=[PORT],
+        mounts={"/opt/dolphinscheduler/logs": logs.mounted(sub_path_expr="$(POD_NAME)")} if spec.log_pvc_name else {},
         # The JVM may take minutes to start, and no other probe runs until it has.
-        startupProbe=_probe("liveness", periodSeconds=3, failureThreshold=200),
-        readinessProbe=_probe("readiness", periodSeconds=10),
-        livenessProbe=_probe("liveness", periodSeconds=30),
+        startup_probe=_probe("liveness", periodSeconds=3, failureThreshold=200),
+        readiness_probe=_probe("readiness", periodSeconds=10),
+        liveness_probe=_probe("liveness", periodSeconds=30),
     )
-    if spec.log_pvc_name:
-        pod["volumes"] = [{"name": "ds-log", "persistentVolumeClaim": {"claimName": spec.log_pvc_name}}]
-        mount = {"name": "ds-log", "mountPath": "/opt/dolphinscheduler/logs", "subPathExpr": "$(POD_NAME)"}
-        pod["containers"][0]["volumeMounts"] = [mount]
 
-    current = live.child(DEPLOYMENT, DEPLOYMENT_NAME) if live else None
-    annotations = roll_annotation(pod, live, current, own=[OWN_SECRET] if spec.datasource.password else [])
+    current = app.live.child(DEPLOYMENT, DEPLOYMENT_NAME) if app.live else None
+    annotations = roll_annotation(pod, app.live, current, own=[OWN_SECRET] if spec.datasource.password else [])
     if spec.datasource.password:
         annotations["upkeep.dev/datasource"] = password_mark(spec.datasource)
     body = {
@@ -135,11 +140,10 @@ def _deployment(app: Scheduler, live: Live | None) -> Child:
 
 
 def _schema_job(app: Scheduler, name: str) -> Child:
-    pod = _pod(app, name, name="schema", image=_tools_image(app.spec), args=["tools/bin/upgrade-schema.sh"])
     # Rules that keep the API's pods apart would keep the Job off their nodes.
-    pod = compact(
-        **pod | {"affinity": compact(nodeAffinity=dig(pod, "affinity", "nodeAffinity"))}, restartPolicy="Never"
-    )
+    affinity = compact(nodeAffinity=dig(wire(app.spec.deployment), "affinity", "nodeAffinity"))
+    pod = _pod(app, name, affinity, name="schema", image=_tools_image(app.spec), args=["tools/bin/upgrade-schema.sh"])
+    pod["restartPolicy"] = "Never"
     spec = {"backoffLimit": 4, "template": {"metadata": {"labels": {"app": "ds-api-schema"}}, "spec": pod}}
     return Child(JOB, app.manifest(JOB, name, annotations={_TEMPLATE: derive(digest, pod)}, spec=spec), awaited=True)
 
@@ -152,16 +156,12 @@ def _tools_image(spec: DSApiSpec) -> Any:
     return derive("{}:{}".format, chosen or derive(beside, spec.repository), spec.version)
 
 
-def _pod(app: Scheduler, secret: str, /, **container: Any) -> Json:
+def _pod(app: Scheduler, secret: str, affinity: Json | None, /, **fields: Any) -> Json:
     policy = app.spec.deployment or DeploymentPolicy()
-    shared = compact(
-        imagePullPolicy="IfNotPresent", env=variables(app.spec, secret), resources=requirements(policy.resources)
-    )
-    return compact(
-        serviceAccountName=_account(app),
-        containers=[container | shared],
-        affinity=wire(policy.affinity),
-        tolerations=wire(policy.tolerations),
+    env: list[Any] = [*variables(app.spec, secret), *policy.envs]
+    container = k8s.container(image_pull_policy="IfNotPresent", env=env, resources=policy.resources, **fields)
+    return k8s.pod_spec(
+        container, service_account_name=_account(app), affinity=affinity, tolerations=policy.tolerations
     )
 
 

@@ -8,12 +8,12 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from upkeep.components.api import DEPLOYMENT, SERVICE
+from upkeep.components.app import App
 from upkeep.components.component import AppComponent, balancer_output
 from upkeep.components.dsapi import KIND
 from upkeep.components.dsapi.children import DEPLOYMENT_NAME, SERVICE_NAME
 from upkeep.components.dsapi.spec import DSApiSpec
 from upkeep.components.dsapi.status import url
-from upkeep.components.kind import App
 
 
 class DSApi(AppComponent[DSApiSpec]):

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from upkeep.components.api import Json
-from upkeep.components.container import environment
 from upkeep.components.dsapi.spec import Datasource, DSApiSpec
 from upkeep.components.inline_secrets import secret_mark
 from upkeep.components.inputs import derive
@@ -30,8 +29,7 @@ def variables(spec: DSApiSpec, own_secret: str) -> list[Json]:
     ]
     if spec.log_pvc_name:
         built_in.append({"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}})
-    given = environment(spec.deployment.envs if spec.deployment else [])
-    return list({variable["name"]: variable for variable in (*built_in, *given)}.values())
+    return built_in
 
 
 def profile(url: str) -> str:

@@ -5,11 +5,11 @@ from typing import Literal
 
 from upkeep.components.addresses import balancer_address, service_url
 from upkeep.components.api import DEPLOYMENT, JOB, SERVICE, Json
+from upkeep.components.app import Live
 from upkeep.components.documents import condition, dig
 from upkeep.components.dsapi.children import DEPLOYMENT_NAME, PORT, SERVICE_NAME, Scheduler, schema_job_name
 from upkeep.components.dsapi.environment import profile
 from upkeep.components.health import Condition, Health, Report, State, Status
-from upkeep.components.kind import Live
 from upkeep.components.rollout import deployment_health, workload_trouble
 
 

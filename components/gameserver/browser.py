@@ -1,6 +1,7 @@
 """The file browser's children. Its own login is always on, since any pod can call its Service."""
 
-from upkeep.components.api import INGRESS, POD, SERVICE, Api, Json
+from upkeep.components import k8s
+from upkeep.components.api import INGRESS, POD, SERVICE, Api
 from upkeep.components.child import Child
 from upkeep.components.documents import compact
 from upkeep.components.fields import SERVICE_NAME
@@ -10,7 +11,6 @@ from upkeep.components.gameserver.spec import Browser, Ingress, IngressRoute
 from upkeep.components.gameserver.world import Game
 from upkeep.components.ingress import ingress_spec
 from upkeep.components.inputs import derive
-from upkeep.components.kind import Live
 from upkeep.components.model import InvalidSpecError, Problem, wire
 from upkeep.components.pods import confinement
 from upkeep.components.references import roll_annotation
@@ -42,11 +42,11 @@ def url(browser: Browser, service: str, namespace: str, host: str | None) -> str
     return f"{'https' if browser.tls_secret_name else 'http'}://{host or f'{service}.{namespace}.svc'}"
 
 
-def children(app: Game, live: Live | None) -> list[Child]:
+def children(app: Game) -> list[Child]:
     if not SERVICE_NAME.fits(name(app)):
         longest = SERVICE_NAME.max_length - len(_SUFFIX)
         raise InvalidSpecError(Problem(("metadata", "name"), f"must be at most {longest} characters with a browser"))
-    browser, made = app.spec.browser, [_service(app), _pod(app, live)]
+    browser, made = app.spec.browser, [_service(app), _pod(app)]
     if browser.host:
         made.append(_ingress_route(app, browser.ingress_route) if browser.ingress_route else _ingress(app))
     return made
@@ -56,33 +56,33 @@ def _labels(app: Game) -> dict[str, str]:
     return {"upkeep.dev/browser": app.name}
 
 
-def _pod(app: Game, live: Live | None) -> Child:
+def _pod(app: Game) -> Child:
     browser = app.spec.browser
-    container = {
-        "name": "browser",
-        "image": browser.image or IMAGE,
-        "command": ["sh", "-c", _START],
-        "env": [
+    container = k8s.container(
+        "browser",
+        browser.image or IMAGE,
+        command=["sh", "-c", _START],
+        env=[
             {"name": "FB_DATABASE", "value": "/database/filebrowser.db"},
-            {"name": "PASSWORD", "valueFrom": {"secretKeyRef": wire(browser.password_secret)}},
+            {"name": "PASSWORD", "valueFrom": {"secretKeyRef": browser.password_secret}},
         ],
-        "ports": [{"containerPort": _CONTAINER_PORT, "protocol": "TCP"}],
-        "readinessProbe": {"httpGet": {"path": "/health", "port": _CONTAINER_PORT}, "periodSeconds": 5},
-        "resources": {"requests": {"cpu": "10m", "memory": "32Mi"}},
-        "securityContext": confinement() | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+        ports=[_CONTAINER_PORT],
+        readiness_probe={"httpGet": {"path": "/health", "port": _CONTAINER_PORT}, "periodSeconds": 5},
+        resources={"requests": {"cpu": "10m", "memory": "32Mi"}},
+        security_context=confinement() | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
         # Brings a refused password into the status.
-        "terminationMessagePolicy": "FallbackToLogsOnError",
-        "volumeMounts": [{"name": world.VOLUME, "mountPath": "/srv"}, {"name": "database", "mountPath": "/database"}],
-    }
-    spec: Json = world.mounting(app) | {
-        "automountServiceAccountToken": False,
-        "containers": [container],
-        "enableServiceLinks": False,
-        "securityContext": world.identity(app.spec.server.run_as_user or world.BROWSER_USER),
-    }
-    spec["volumes"].append({"name": "database", "emptyDir": {}})
+        termination_message_policy="FallbackToLogsOnError",
+        mounts={"/srv": world.pod_volume(app), "/database": k8s.volume("database", empty_dir={})},
+    )
+    spec = k8s.pod_spec(
+        container,
+        affinity=world.affinity(app),
+        automount_service_account_token=False,
+        enable_service_links=False,
+        security_context=world.identity(app.spec.server.run_as_user or world.BROWSER_USER),
+    )
     # A changed password must lock the old one out. The live Pod stands as its own template.
-    annotations = roll_annotation(spec, live, {"spec": {"template": live and live.child(POD, name(app))}})
+    annotations = roll_annotation(spec, app.live, {"spec": {"template": app.live and app.live.child(POD, name(app))}})
     labels = _labels(app) | world.sharer_labels(app)
     return Child(POD, app.manifest(POD, name(app), labels=labels, annotations=annotations, spec=spec), awaited=True)
 

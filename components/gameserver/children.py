@@ -1,23 +1,23 @@
 """What a ServerManager is made of."""
 
+from upkeep.components import k8s
 from upkeep.components.api import POD, SERVICE, Json
+from upkeep.components.app import Desired
 from upkeep.components.child import Child
-from upkeep.components.container import environment, requirements
 from upkeep.components.documents import compact, dig
 from upkeep.components.gameserver import browser, world
 from upkeep.components.gameserver.world import Game
-from upkeep.components.kind import Live
 
 
-def children(app: Game, live: Live | None) -> list[Child]:
-    made = [world.claim(app, live)]
+def render(app: Game) -> Desired:
+    made = [world.claim(app)]
     if app.spec.server.ports:
-        made.append(_service(app, live))
+        made.append(_service(app))
     if app.spec.server.is_on:
         made.append(_pod(app))
     if app.spec.browser.is_on:
-        made += browser.children(app, live)
-    return made
+        made += browser.children(app)
+    return Desired(made)
 
 
 def node_ports(service: Json | None) -> dict[tuple[int, str], int]:
@@ -37,33 +37,33 @@ def _labels(app: Game) -> dict[str, str]:
 def _pod(app: Game) -> Child:
     """It reads nothing live, because any change here stops the game."""
     server = app.spec.server
-    container = compact(
-        name="server",
-        image=server.image,
-        imagePullPolicy=server.image_pull_policy,
+    container = k8s.container(
+        "server",
+        server.image,
+        image_pull_policy=server.image_pull_policy,
         command=server.command,
         args=server.args,
-        workingDir=server.directory,
-        env=environment(server.env),
+        working_dir=server.directory,
+        env=server.env,
         ports=[{"containerPort": number, "protocol": protocol} for number, protocol in server.listeners],
-        resources=requirements(server.resources),
-        volumeMounts=[{"name": world.VOLUME, "mountPath": server.directory}],
+        resources=server.resources,
+        mounts={str(server.directory): world.pod_volume(app)},
         stdin=True,
         tty=True,
     )
-    spec = compact(
-        containers=[container],
+    spec = k8s.pod_spec(
+        container,
+        affinity=world.affinity(app),
         # A Service named `server` would set SERVER_PORT to a URL, and game images read such variables.
-        enableServiceLinks=False,
-        securityContext=world.identity(server.run_as_user),
-        terminationGracePeriodSeconds=server.termination_grace_period_seconds,
-        **world.mounting(app),
+        enable_service_links=False,
+        security_context=world.identity(server.run_as_user),
+        termination_grace_period_seconds=server.termination_grace_period_seconds,
     )
     return Child(POD, app.manifest(POD, labels=_labels(app) | world.sharer_labels(app), spec=spec), awaited=True)
 
 
-def _service(app: Game, live: Live | None) -> Child:
-    given = node_ports(live.child(SERVICE, app.name) if live else None)
+def _service(app: Game) -> Child:
+    given = node_ports(app.live.child(SERVICE, app.name) if app.live else None)
     ports = [
         compact(name=port_name(number, protocol), port=number, protocol=protocol, targetPort=number, nodePort=pin)
         for (number, protocol), pin in _pins(app, given).items()

@@ -5,13 +5,13 @@ from typing import cast
 
 from upkeep.components.addresses import endpoint, node_address
 from upkeep.components.api import NODE, POD, SERVICE, Json
+from upkeep.components.app import Live
 from upkeep.components.documents import condition, dig
 from upkeep.components.gameserver import browser, world
 from upkeep.components.gameserver.children import node_ports
 from upkeep.components.gameserver.settings import ServerManagerSettings
 from upkeep.components.gameserver.world import Game
 from upkeep.components.health import Health, Report, State, Status
-from upkeep.components.kind import Live
 from upkeep.components.model import SnakeModel
 from upkeep.components.rollout import pod_trouble
 

@@ -2,19 +2,19 @@
 
 from upkeep.components import volumes
 from upkeep.components.api import CLAIM, Json
+from upkeep.components.app import App, Live
 from upkeep.components.child import Child
 from upkeep.components.documents import compact, without
 from upkeep.components.gameserver.spec import ServerManagerSpec
-from upkeep.components.kind import App, Live
+from upkeep.components.pods import Volume, volume
 
 Game = App[ServerManagerSpec]
 
-VOLUME = "volume"
 BROWSER_USER = 1000
 
 
-def claim(app: Game, live: Live | None) -> Child:
-    return volumes.claim(app, live, app.name, _claim_spec(app.spec), retained=app.spec.retain_storage)
+def claim(app: Game) -> Child:
+    return volumes.claim(app, app.name, _claim_spec(app.spec), retained=app.spec.retain_storage)
 
 
 def mismatches(app: Game, live: Live) -> list[str]:
@@ -27,24 +27,27 @@ def mismatches(app: Game, live: Live) -> list[str]:
 def is_retained(document: Json) -> bool:
     """The CRD keeps a misspelt field, and a slip such as `retainStorage` must not cost a world."""
     spec = document.get("spec")
-    return not isinstance(spec, dict) or volumes.mentions_retention(spec)
+    return not isinstance(spec, dict) or volumes.mentions_retention(spec, ServerManagerSpec)
 
 
 def sharer_labels(app: Game) -> dict[str, str]:
     return {"upkeep.dev/volume": app.name}
 
 
-def mounting(app: Game) -> Json:
-    """The fields of a pod spec that give it the volume, which may attach to one node only.
+def pod_volume(app: Game) -> Volume:
+    return volume("volume", persistent_volume_claim={"claimName": app.name})
 
-    Server and browser each ask for the node of the other. The first to start matches only itself, which the
-    scheduler lets go anywhere. So the server's Pod is the same with and without a browser.
+
+def affinity(app: Game) -> Json | None:
+    """Keeps the server and the browser on one node, since the volume may attach to only one.
+
+    Each asks for the node of the other. The first to start matches only itself, which the scheduler lets go
+    anywhere. So the server's Pod is the same with and without a browser.
     """
-    fields: Json = {"volumes": [{"name": VOLUME, "persistentVolumeClaim": {"claimName": app.name}}]}
-    if app.spec.access_mode != "ReadWriteMany":
-        together = {"labelSelector": {"matchLabels": sharer_labels(app)}, "topologyKey": "kubernetes.io/hostname"}
-        fields["affinity"] = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [together]}}
-    return fields
+    if app.spec.access_mode == "ReadWriteMany":
+        return None
+    together = {"labelSelector": {"matchLabels": sharer_labels(app)}, "topologyKey": "kubernetes.io/hostname"}
+    return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [together]}}
 
 
 def identity(user: int | None) -> Json:

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from upkeep import components
-from upkeep.components.api import CLAIM, CONFIG_MAP, CRD, DEPLOYMENT, SECRET, SERVICE, STORAGE_CLASS
+from upkeep.components.api import CLAIM, CONFIG_MAP, CRD, DEPLOYMENT, SECRET, SERVICE
+from upkeep.components.api import STORAGE_CLASS as STORAGE_CLASS
 from upkeep.components.feed import Feed
 from upkeep.components.helmrepo import catalog, records, status, upstream, workspace
-from upkeep.components.helmrepo.children import children
+from upkeep.components.helmrepo.children import render
 from upkeep.components.helmrepo.names import (
     APPLICATION,
     RELEASE,
@@ -18,21 +18,20 @@ from upkeep.components.helmrepo.names import (
     WORKSPACE_LABEL,
 )
 from upkeep.components.helmrepo.spec import RepoSettings, RepoSpec
-from upkeep.components.kind import Kind
-from upkeep.components.rollout import POD_SOURCES
+from upkeep.components.kind import BuiltIn, Kind
+from upkeep.components.rollout import POD_SOURCES as POD_SOURCES
 from upkeep.components.volumes import mentions_retention
 
 KIND: Kind[RepoSpec] = Kind(
-    api=REPO,
+    REPO.api_version,
+    "Repo",
     spec=RepoSpec,
     status=status.RepoStatus,
-    child_apis=(DEPLOYMENT, SERVICE, CLAIM, SECRET, CONFIG_MAP),
-    read_apis=(*POD_SOURCES, CRD, RELEASE, STORAGE_CLASS, WORKSPACE),
-    children=children,
+    owns=(DEPLOYMENT, SERVICE, CLAIM, SECRET, CONFIG_MAP),
+    reads=(CRD, RELEASE, WORKSPACE),
+    render=render,
     report=status.report,
-    component=lambda: components.Repo,
-    address=("mirrorURL",),
-    name_format=REPO_NAME,
+    address="mirrorURL",
     short_names=("repo",),
     columns={
         "Workspace": records.label_path(WORKSPACE_LABEL),
@@ -41,17 +40,22 @@ KIND: Kind[RepoSpec] = Kind(
         "Versions": ".status.versions",
     },
     settings=RepoSettings,
-    retains_data=lambda document: mentions_retention(document.get("spec")),
-    summary=status.summary,
-    feed=Feed(
-        definitions={api: partial(records.definition, api) for api in (APPLICATION, VERSION)},
-        schedule=upstream.schedule,
-        fetcher=upstream.fetcher,
-        records=catalog.records,
-        record_status=catalog.record_status,
-        origin_label=REPO_LABEL,
-        record_finalizers=("storeCleanFinalizer.application.kubesphere.io", "application.kubesphere.io/cleanup"),
-        is_obsolete=workspace.is_gone,
-        announcement=lambda app: f"HelmRepo {app.name} synced successfully",
+    namespaced=False,
+    _built_in=BuiltIn(
+        component="upkeep.components.helmrepo.component:Repo",
+        name_format=REPO_NAME,
+        retains_data=lambda document: mentions_retention(document.get("spec"), RepoSpec),
+        summary=status.summary,
+        feed=Feed(
+            definitions={api: partial(records.definition, api) for api in (APPLICATION, VERSION)},
+            schedule=upstream.schedule,
+            fetcher=upstream.fetcher,
+            records=catalog.records,
+            record_status=catalog.record_status,
+            origin_label=REPO_LABEL,
+            record_finalizers=("storeCleanFinalizer.application.kubesphere.io", "application.kubesphere.io/cleanup"),
+            is_obsolete=workspace.is_gone,
+            announcement=lambda app: f"HelmRepo {app.name} synced successfully",
+        ),
     ),
 )

@@ -3,18 +3,17 @@
 from dataclasses import replace
 from typing import Any, cast
 
-from upkeep.components import volumes
+from upkeep.components import k8s, volumes
 from upkeep.components.api import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Json
+from upkeep.components.app import Desired
 from upkeep.components.child import Child
-from upkeep.components.container import requirements
 from upkeep.components.documents import compact, dig
 from upkeep.components.fields import SERVICE_NAME
 from upkeep.components.helmrepo.spec import Mirror
 from upkeep.components.helmrepo.upstream import CONFIRM, ChartRepo, check_access
 from upkeep.components.inline_secrets import secret_data, secret_mark
-from upkeep.components.kind import Live
 from upkeep.components.model import InvalidSpecError, Problem
-from upkeep.components.pods import UPKEEP_USER, confinement, verbatim
+from upkeep.components.pods import UPKEEP_USER, Container, confinement, verbatim
 
 _PORT = 8080
 _CHARTS, _CREDENTIALS, _TRIGGER = "/charts", "/etc/mirror/credentials", "/etc/mirror/trigger"
@@ -28,13 +27,13 @@ def claim_spec(mirror: Mirror) -> Json:
     return volumes.claim_spec(mirror.size, mirror.storage_class_name, "ReadWriteOnce")
 
 
-def children(app: ChartRepo, live: Live | None) -> list[Child]:
+def render(app: ChartRepo) -> Desired:
     if app.name == "upload":
         raise InvalidSpecError(Problem(("metadata", "name"), "is reserved for charts that were uploaded by hand"))
-    if live:
+    if app.live:
         check_access(app)
     if (mirror := app.spec.mirror) is None:
-        return []
+        return Desired([])
     if not SERVICE_NAME.fits(name := mirror_name(app)):
         raise InvalidSpecError(Problem(("metadata", "name"), "must start with a letter and have no dot, for a mirror"))
 
@@ -42,7 +41,7 @@ def children(app: ChartRepo, live: Live | None) -> list[Child]:
     labels = {"app.kubernetes.io/name": "chart-mirror", "app.kubernetes.io/instance": app.name}
     port = {"name": "http", "port": 80, "protocol": "TCP", "targetPort": _PORT}
     # The pod watches this file, and so follows the catalog's syncs without a restart.
-    index = live and (live.progress.summary.get("indexDigest") or dig(app.document, "status", "indexDigest"))
+    index = app.live and (app.live.progress.summary.get("indexDigest") or dig(app.document, "status", "indexDigest"))
     # The credentials are files, which each sync reads anew. The proxy is a variable, so a new one takes a new pod.
     annotations = {"upkeep.dev/proxy": secret_mark(app.spec.proxy, app.name)} if app.spec.proxy else {}
     deployment = {
@@ -54,12 +53,14 @@ def children(app: ChartRepo, live: Live | None) -> list[Child]:
     }
     made = [
         Child(SERVICE, app.manifest(SERVICE, name, labels=labels, spec={"selector": labels, "ports": [port]})),
-        volumes.claim(app, live, name, claim_spec(mirror), retained=mirror.retain, labels=labels),
+        volumes.claim(app, name, claim_spec(mirror), retained=mirror.retain, labels=labels),
         Child(CONFIG_MAP, app.manifest(CONFIG_MAP, name, labels=labels, data={"index": index or "unknown"})),
     ]
     if secrets := _inline_secrets(app):
         made.append(Child(SECRET, app.manifest(SECRET, name, labels=labels, data=secret_data(**secrets))))
-    return [*made, Child(DEPLOYMENT, app.manifest(DEPLOYMENT, name, labels=labels, spec=deployment), awaited=True)]
+    return Desired(
+        [*made, Child(DEPLOYMENT, app.manifest(DEPLOYMENT, name, labels=labels, spec=deployment), awaited=True)]
+    )
 
 
 def _inline_secrets(app: ChartRepo) -> Json:
@@ -71,24 +72,25 @@ def _inline_secrets(app: ChartRepo) -> Json:
 def _pod(app: ChartRepo, mirror: Mirror) -> Json:
     name, reference = mirror_name(app), app.spec.credential.secret_ref
     secret = reference.name if reference else name if _inline_secrets(app) else None
-    volumes_at: dict[str, Json] = {
-        _CHARTS: {"name": "charts", "persistentVolumeClaim": {"claimName": name}},
-        _TRIGGER: {"name": "trigger", "configMap": {"name": name}},
-        "/tmp": {"name": "scratch", "emptyDir": {}},
+    charts = k8s.volume("charts", persistent_volume_claim={"claimName": name})
+    mounts = {
+        _CHARTS: charts,
+        _TRIGGER: k8s.volume("trigger", config_map={"name": name}),
+        "/tmp": k8s.volume("scratch", empty_dir={}),
     }
     if secret:
-        volumes_at[_CREDENTIALS] = {"name": "credentials", "secret": {"secretName": secret}}
+        mounts[_CREDENTIALS] = k8s.volume("credentials", secret={"secretName": secret})
 
-    def container(role: str, arguments: list[Any], **own: Any) -> Json:
-        return compact(
-            name=role,
-            image=app.settings.mirror_image,
-            imagePullPolicy="IfNotPresent",
+    def container(role: str, arguments: list[Any], **fields: Any) -> Container:
+        return k8s.container(
+            role,
+            app.settings.mirror_image,
+            image_pull_policy="IfNotPresent",
             command=["upkeep", "mirror", role],
             args=list(map(verbatim, arguments)),
-            resources=requirements(mirror.resources),
-            securityContext=confinement(),
-            **own,
+            resources=mirror.resources,
+            security_context=confinement(),
+            **fields,
         )
 
     proxy = {"name": "UPKEEP_PROXY", "valueFrom": {"secretKeyRef": {"name": name, "key": "proxy"}}}
@@ -96,28 +98,24 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
         "sync",
         [*_sync_flags(app, mirror), *([f"--credentials-dir={_CREDENTIALS}"] if secret else []), app.spec.url, _CHARTS],
         env=[proxy] if app.spec.proxy else [],
-        volumeMounts=[{"name": volume["name"], "mountPath": path} for path, volume in volumes_at.items()],
+        mounts=mounts,
     )
     serve = container(
         "serve",
         ["--address=0.0.0.0", f"--port={_PORT}", _CHARTS],
-        ports=[{"containerPort": _PORT, "protocol": "TCP"}],
-        readinessProbe={"httpGet": {"path": "/index.yaml", "port": _PORT}, "periodSeconds": 5},
-        livenessProbe={"httpGet": {"path": "/healthz", "port": _PORT}, "failureThreshold": 6},
-        volumeMounts=[{"name": "charts", "mountPath": _CHARTS, "readOnly": True}],
+        ports=[_PORT],
+        readiness_probe={"httpGet": {"path": "/index.yaml", "port": _PORT}, "periodSeconds": 5},
+        liveness_probe={"httpGet": {"path": "/healthz", "port": _PORT}, "failureThreshold": 6},
+        mounts={_CHARTS: charts.mounted(read_only=True)},
     )
-    return {
-        "automountServiceAccountToken": False,
-        "enableServiceLinks": False,
-        "securityContext": {
-            "runAsNonRoot": True,
-            "runAsUser": UPKEEP_USER,
-            "fsGroup": UPKEEP_USER,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-        "containers": [serve, sync],
-        "volumes": list(volumes_at.values()),
-    }
+    identity = {"runAsNonRoot": True, "runAsUser": UPKEEP_USER, "fsGroup": UPKEEP_USER}
+    return k8s.pod_spec(
+        serve,
+        sync,
+        automount_service_account_token=False,
+        enable_service_links=False,
+        security_context=identity | {"seccompProfile": {"type": "RuntimeDefault"}},
+    )
 
 
 def _sync_flags(app: ChartRepo, mirror: Mirror) -> list[str]:

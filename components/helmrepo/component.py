@@ -9,11 +9,11 @@ import pulumi_kubernetes as k8s
 
 from upkeep.components.addresses import service_url
 from upkeep.components.api import SERVICE
+from upkeep.components.app import App
 from upkeep.components.component import AppComponent
 from upkeep.components.helmrepo import KIND
 from upkeep.components.helmrepo.children import mirror_name
 from upkeep.components.helmrepo.spec import RepoSpec
-from upkeep.components.kind import App
 
 
 class Repo(AppComponent[RepoSpec]):

@@ -7,6 +7,7 @@ from pydantic import Field
 from upkeep.components import volumes
 from upkeep.components.addresses import service_url
 from upkeep.components.api import CLAIM, DEPLOYMENT, Json
+from upkeep.components.app import Live
 from upkeep.components.documents import dig
 from upkeep.components.feed import Phase, Progress
 from upkeep.components.health import Health, Report, State, Status
@@ -14,7 +15,6 @@ from upkeep.components.helmrepo import workspace
 from upkeep.components.helmrepo.children import claim_spec, mirror_name
 from upkeep.components.helmrepo.names import APPLICATION, VERSION
 from upkeep.components.helmrepo.upstream import ChartRepo
-from upkeep.components.kind import Live
 from upkeep.components.rollout import deployment_health
 
 _SKIPS_SHOWN = 20

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import cast
 
 from upkeep.components.api import SECRET, Json
+from upkeep.components.app import App, Live
 from upkeep.components.documents import dig, digest
 from upkeep.components.feed import FeedError, Schedule
 from upkeep.components.helmrepo.names import WORKSPACE_LABEL
 from upkeep.components.helmrepo.spec import RepoSpec
-from upkeep.components.kind import SYNC_REQUESTED_AT, App, Live
+from upkeep.components.kind import SYNC_REQUESTED_AT
 from upkeep.components.model import InvalidSpecError, Problem
 from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Listing

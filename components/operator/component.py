@@ -6,6 +6,7 @@ from typing import Any
 import pulumi
 
 from upkeep.components.api import NAMESPACE
+from upkeep.components.kinds import discover
 from upkeep.components.operator.children import children
 from upkeep.components.operator.spec import OperatorSpec, parse_spec
 from upkeep.components.program.admission import admit_installation
@@ -32,6 +33,8 @@ class Operator(pulumi.ComponentResource):
         :param resource_name: The component's logical name.
         :param spec: The spec, or a mapping of its fields in Python's or a manifest's spelling.
         """
+        for problem in discover():
+            pulumi.log.warn(problem)
         valid = parse_spec(spec or {})
         super().__init__("upkeep:index:Operator", resource_name, None, opts)
 

@@ -47,16 +47,16 @@ def _for_kind(kind: Kind[Any]) -> Iterator[Right]:
     yield Right(kind.api, ("update",), "status")
     # Some clusters ask this of whoever makes an object an owner.
     yield Right(kind.api, ("update",), "finalizers")
-    yield from (Right(api, _KEEP) for api in kind.child_apis)
+    yield from (Right(api, _KEEP) for api in kind.owns)
     yield from (Right(api, _READ) for api in kind.read_apis)
     # A status says why pods do not run.
     yield Right(POD, ("list",))
     # The provider watches events while it deletes.
     yield Right(EVENT, (*_READ, "create", "patch"))
-    if POD in kind.child_apis:
+    if POD in kind.owns:
         # A Pod is replaced only if its successor fits every quota.
         yield Right(QUOTA, ("list",))
-    if kind.feed or CLAIM in kind.child_apis:
+    if kind.feed or CLAIM in kind.owns:
         # A marker shows an orphaning delete, and the CRD shows that the whole kind is being deleted.
         yield from (Right(CONFIG_MAP, ("create", "delete")), Right(CRD, ("get",)))
     if kind.feed:

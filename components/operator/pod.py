@@ -3,12 +3,12 @@
 import json
 from typing import Any
 
+from upkeep.components import k8s
 from upkeep.components.api import Json
-from upkeep.components.container import requirements
 from upkeep.components.documents import compact
 from upkeep.components.inputs import derive
 from upkeep.components.operator.spec import OperatorSpec
-from upkeep.components.pods import UPKEEP_USER, confinement, verbatim
+from upkeep.components.pods import UPKEEP_USER, Container, confinement, requirements, verbatim
 
 _PORT = 8080
 _SETTINGS = "upkeep.dev/settings"
@@ -24,43 +24,36 @@ def pod_template(spec: OperatorSpec, labels: Json, selector: Json) -> Json:
         # Here and not in a ConfigMap, so that a change restarts the daemon, which reads them once.
         _SETTINGS: derive(lambda known: json.dumps(known, sort_keys=True, ensure_ascii=False), defaults | given),
     }
-    settings = {"path": _SETTINGS_FILE, "fieldRef": {"fieldPath": f"metadata.annotations['{_SETTINGS}']"}}
     spread = {"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway"}
-    pod = {
-        "serviceAccountName": spec.name,
+    identity = {"runAsNonRoot": True, "runAsUser": UPKEEP_USER, "runAsGroup": UPKEEP_USER}
+    pod = k8s.pod_spec(
+        _container(spec),
+        service_account_name=spec.name,
         # A Service whose name starts with upkeep would otherwise set UPKEEP_* variables, which are flags.
-        "enableServiceLinks": False,
-        "securityContext": {
-            "runAsNonRoot": True,
-            "runAsUser": UPKEEP_USER,
-            "runAsGroup": UPKEEP_USER,
-            "seccompProfile": {"type": "RuntimeDefault"},
-        },
-        "topologySpreadConstraints": [spread | {"labelSelector": selector}],
-        "containers": [_container(spec)],
-        "volumes": [{"name": "scratch", "emptyDir": {}}, {"name": "settings", "downwardAPI": {"items": [settings]}}],
-    }
+        enable_service_links=False,
+        security_context=identity | {"seccompProfile": {"type": "RuntimeDefault"}},
+        topology_spread_constraints=[spread | {"labelSelector": selector}],
+    )
     return {"metadata": {"labels": labels, "annotations": annotations}, "spec": pod}
 
 
-def _container(spec: OperatorSpec) -> Json:
-    return compact(
-        name="upkeep",
-        image=spec.image,
-        imagePullPolicy="IfNotPresent",
+def _container(spec: OperatorSpec) -> Container:
+    file = {"path": _SETTINGS_FILE, "fieldRef": {"fieldPath": f"metadata.annotations['{_SETTINGS}']"}}
+    settings = k8s.volume("settings", downwardAPI={"items": [file]}).mounted(read_only=True)
+    return k8s.container(
+        "upkeep",
+        spec.image,
+        image_pull_policy="IfNotPresent",
         args=list(map(verbatim, _arguments(spec))),
-        envFrom=[{"secretRef": {"name": spec.environment_secret}}] if spec.environment_secret else None,
+        env_from=[{"secretRef": {"name": spec.environment_secret}}] if spec.environment_secret else None,
         ports=[{"name": "metrics", "containerPort": _PORT, "protocol": "TCP"}],
         resources=_resources(spec),
-        startupProbe=_probe("/healthz", periodSeconds=2, failureThreshold=150),
-        livenessProbe=_probe("/healthz", periodSeconds=10, failureThreshold=6),
-        readinessProbe=_probe("/readyz", periodSeconds=5),
-        securityContext=confinement(),
-        terminationMessagePolicy="FallbackToLogsOnError",
-        volumeMounts=[
-            {"name": "scratch", "mountPath": "/tmp"},
-            {"name": "settings", "mountPath": _SETTINGS_FOLDER, "readOnly": True},
-        ],
+        startup_probe=_probe("/healthz", periodSeconds=2, failureThreshold=150),
+        liveness_probe=_probe("/healthz", periodSeconds=10, failureThreshold=6),
+        readiness_probe=_probe("/readyz", periodSeconds=5),
+        security_context=confinement(),
+        termination_message_policy="FallbackToLogsOnError",
+        mounts={"/tmp": k8s.volume("scratch", empty_dir={}), _SETTINGS_FOLDER: settings},
     )
 
 

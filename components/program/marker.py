@@ -9,7 +9,6 @@ suffix. A patch adds the owner reference.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import pulumi
@@ -40,7 +39,7 @@ def declare_claim(
             opts=pulumi.ResourceOptions(parent=parent, depends_on=earlier),
         )
     # Since the claim depends on its marker, a protected claim stops `destroy` before the marker goes.
-    claim = declare(parent, logical_name, replace(child, retained=True), [marker] if marker else earlier, None)
+    claim = declare(parent, logical_name, child, [marker] if marker else earlier, None)
     marker_uid = _patch(parent, logical_name, claim, marker) if marker else None
     # Pulumi removes a patch only at the end of a run that succeeds, and never one that a lost state held.
     if (client := cluster.client) and not pulumi.runtime.is_dry_run():

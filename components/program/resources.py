@@ -6,7 +6,7 @@ from importlib import import_module
 import pulumi
 from pydantic.alias_generators import to_snake
 
-from upkeep.components.api import JOB, POD
+from upkeep.components.api import CLAIM, JOB, POD
 from upkeep.components.child import FIELD_MANAGER, RENDERING, Child
 from upkeep.components.outline import outline_annotation
 
@@ -49,7 +49,8 @@ def declare(
         depends_on=earlier,
         custom_timeouts=timeouts if child.awaited else None,
         ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
-        retain_on_delete=child.retained or None,
+        # Pulumi deletes by name, in whatever cluster it is given, so it never deletes a claim.
+        retain_on_delete=child.retained or child.api == CLAIM or None,
         replace_on_changes=[f'metadata.annotations["{RENDERING}"]'] if by_hash else None,
         delete_before_replace=by_hash or None,
     )

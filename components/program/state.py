@@ -1,12 +1,22 @@
 """Reads outputs and the stack's earlier state while the program runs."""
 
+from datetime import UTC, datetime
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pulumi
 from pulumi.runtime.sync_await import _sync_await  # Private, but every provider's SDK imports it.
 
 from upkeep.components.api import Json
 from upkeep.components.inputs import is_pending
+
+_clock: WeakKeyDictionary[pulumi.Resource, datetime] = WeakKeyDictionary()
+
+
+def started_at() -> datetime:
+    """Returns the same time throughout one run of a program."""
+    root, now = pulumi.runtime.get_root_resource(), datetime.now(UTC)
+    return _clock.setdefault(root, now) if root else now
 
 
 def resolved(value: Any) -> Any:

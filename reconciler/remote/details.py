@@ -61,7 +61,7 @@ def details(client: Client, subject: Subject, state_namespace: str) -> Details:
 
     children, records, events, last_run = [], {}, [], None
     uids, namespaces = set(), set()
-    for api in subject.kind.child_apis:
+    for api in subject.kind.owns:
         with if_allowed(api.plural):
             for child in owned(client, subject, api):
                 pods = []

@@ -41,7 +41,7 @@ def foresee(client: Client, subject: Subject, manifest: Json, settings: Model | 
     reads = _DirectReads(client, subject)
     live = LiveView(client, reads, edited)
     wanted = _wanted(edited, live, settings)
-    warnings = [*wanted.app.warnings, *edited.kind.report(wanted.app, live).warnings]
+    warnings = [*wanted.app.warnings, *edited.kind.observe(wanted.app, live).warnings]
     if edited.paused:
         warnings.append("it is paused, so nothing changes until it is resumed")
     if edited.kind.feed:
@@ -78,8 +78,8 @@ def _wanted(subject: Subject, live: LiveView, settings: Model | None) -> Wanted:
     """A child that must wait its turn, as a Deployment does for its Job, is part of the change too."""
     app = subject.kind.parse(subject.document, settings, ignore_unknown=True)
     wanted = Wanted.of(subject, app, live)
-    eventual = wanted.held & {child.ref for child in subject.kind.render(app)}
-    held = [enrol(child, subject) for child in subject.kind.render(app, live) if child.ref in eventual]
+    eventual = wanted.held & {child.ref for child in subject.kind.children(app)}
+    held = [enrol(child, subject) for child in subject.kind.children(app, live) if child.ref in eventual]
     # A Job is held so that it does not run again.
     done = frozenset(child.ref for child in held if child.ref in live.owned and is_spent(child, live.owned[child.ref]))
     return replace(wanted, children=[*wanted.children, *(child for child in held if child.ref not in done)], held=done)
@@ -123,7 +123,7 @@ class _DirectReads:
         self._client, selector = client, f"{OWNER_UID}={subject.uid}"
         self._children = {
             Ref.to(api, item): item | {"apiVersion": api.api_version, "kind": api.kind}
-            for api in filter(client.serves, subject.kind.child_apis)
+            for api in filter(client.serves, subject.kind.owns)
             for item in client.select(api, subject.ref.namespace, selector)
         }
 

@@ -42,7 +42,7 @@ def sync(client: Client, subject: Subject) -> Request:
 
 def resume(client: Client, subject: Subject) -> Request:
     """It syncs too: that gives the daemon a request to acknowledge, and ends any backoff."""
-    spec: Json = {"spec": {subject.kind.pause_field: False}} if subject.paused_by_spec else {}
+    spec: Json = {"spec": {subject.kind._built_in.pause_field: False}} if subject.paused_by_spec else {}
     return _ask_for_sync(client, subject, {PAUSED: None}, **spec)
 
 

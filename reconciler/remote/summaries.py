@@ -95,7 +95,7 @@ def summarise(subject: Subject) -> Summary:
         paused=subject.paused,
         reason=found.reason,
         message=found.message,
-        address=dig(subject.document, "status", *subject.kind.address),
+        address=subject.kind.address_in(subject.document.get("status")),
     )
 
 

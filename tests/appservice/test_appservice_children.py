@@ -82,7 +82,7 @@ def test_every_child_is_of_a_kind_that_is_declared_and_no_other_is_declared():
 
     made = children(**extras) | children(httpRoute={"parentRefs": [{"name": "edge"}]})
 
-    assert set(made) == {api.kind for api in KIND.child_apis}
+    assert set(made) == {api.kind for api in KIND.owns}
 
 
 @pytest.mark.parametrize(

@@ -41,7 +41,7 @@ def app(annotations=None, name="dev", **spec):
 
 
 def rendered(api, subject, live=None):
-    return {child.ref.name: child for child in KIND.render(subject, live) if child.api == api}
+    return {child.ref.name: child for child in KIND.children(subject, live) if child.api == api}
 
 
 def stateful_set(subject, live=None):
@@ -59,7 +59,7 @@ def claim(name, size="10Gi", phase="Bound", **labels):
 
 
 def test_both_spellings_give_the_same_children():
-    assert KIND.render(app(statefulset=None, statefulSet=BOX)) == KIND.render(app())
+    assert KIND.children(app(statefulset=None, statefulSet=BOX)) == KIND.children(app())
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_both_spellings_give_the_same_children():
 )
 def test_what_cannot_work_is_refused(given, message):
     with pytest.raises(InvalidSpecError, match=message):
-        KIND.render(app(**given))
+        KIND.children(app(**given))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_a_claim_without_a_volume_waits_to_grow():
     [(None, False), ({"retain": False}, False), ({"retain": True}, True), ({"retian": True}, True), ("yes", True)],
 )
 def test_claims_are_kept_when_asked_or_in_doubt(storage, kept):
-    assert KIND.retains_data({"spec": {"storage": storage}}) is kept
+    assert KIND._built_in.retains_data({"spec": {"storage": storage}}) is kept
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_only_a_wanted_pod_of_the_current_revision_is_ready(replicas, status, st
     health = KIND.report(app({DESIRED_REPLICAS: replicas}), Seen(running(**status))).health
 
     assert (health.state, health.reason) == (state, reason)
-    assert KIND.summary({}, health) == {"ready": state is State.READY}
+    assert KIND._built_in.summary({}, health) == {"ready": state is State.READY}
 
 
 def test_the_status_follows_the_live_service_and_prefers_the_external_address():

@@ -45,7 +45,7 @@ def test_the_defaults_give_the_api_image_under_the_original_names():
 
 
 def test_every_child_is_of_a_kind_that_is_declared_and_no_other_is_declared():
-    assert set(children(schema_job={})) == {api.kind for api in KIND.child_apis}
+    assert set(children(schema_job={})) == {api.kind for api in KIND.owns}
 
 
 def test_the_password_is_only_in_the_secret_and_a_new_one_rolls_the_pods():
@@ -115,7 +115,7 @@ def test_a_running_upgrade_is_left_to_finish_before_the_next():
     app = KIND.parse({"metadata": {"name": "ds"}, "spec": SCHEDULER | {"schema_job": {}}})
     live = cluster_with({"kind": "Job", "metadata": {"name": "old", "namespace": "default"}, "status": {"ready": 1}})
 
-    held = [child.api.kind for child in KIND.render(app, live) if child.held]
+    held = [child.api.kind for child in KIND.children(app, live) if child.held]
 
     assert held == ["Job", "Secret", "Deployment", "Job"]
 
@@ -128,7 +128,7 @@ def test_a_failed_job_stalls_and_the_masters_image_is_warned_of():
 
     report = KIND.report(KIND.parse({"metadata": {"name": "ds"}, "spec": spec}), cluster_with(job))
 
-    assert (report.health.reason, KIND.summary({}, report.health)["phase"]) == ("SchemaFailed", "Failed")
+    assert (report.health.reason, KIND._built_in.summary({}, report.health)["phase"]) == ("SchemaFailed", "Failed")
     assert "the master's image" in report.warnings[0]
 
 

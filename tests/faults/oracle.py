@@ -16,7 +16,7 @@ from upkeep.components.kinds import KINDS
 
 STATE_NAMESPACE = "upkeep-system"
 _OBJECTS = [kind.api for kind in KINDS.values()]
-_CHILDREN = list(dict.fromkeys(api for kind in KINDS.values() for api in (*kind.child_apis, *kind.record_apis)))
+_CHILDREN = list(dict.fromkeys(api for kind in KINDS.values() for api in (*kind.owns, *kind.record_apis)))
 _EVERY_NAMESPACE_HAS = {"ServiceAccount/default", "ConfigMap/kube-root-ca.crt"}
 
 
@@ -162,7 +162,7 @@ def differences(wanted, live, earlier, path=""):
 def _wanted(slot, document):
     """As `upkeep render` prints them, less the fields that only a cluster can decide."""
     kind, wanted = KINDS[slot.kind], {}
-    for child in kind.render(kind.parse(document)):
+    for child in kind.children(kind.parse(document)):
         undecided = ["apiVersion", "kind", f'metadata.annotations["{RENDERING}"]', *child.live_fields]
         wanted[child.ref] = without(child.manifest, undecided + ["data.index"] * (child.api == CONFIG_MAP))
     if slot.upstream:

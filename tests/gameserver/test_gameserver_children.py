@@ -9,7 +9,7 @@ ROUTED = BROWSER | {"ingress_route": {}}
 
 
 def children(spec, settings=None, live=None, name="game"):
-    return {str(child.ref): child.manifest for child in KIND.render(parse(spec, settings, name), live)}
+    return {str(child.ref): child.manifest for child in KIND.children(parse(spec, settings, name), live)}
 
 
 def selects(labels, pod):
@@ -156,7 +156,7 @@ def test_the_kind_declares_exactly_the_types_it_writes():
         for manifest in children(game(browser=browser), SETTINGS).values()
     }
 
-    assert written == {api.kind for api in KIND.child_apis}
+    assert written == {api.kind for api in KIND.owns}
 
 
 @pytest.mark.parametrize(
@@ -196,4 +196,4 @@ def test_a_name_with_no_room_for_the_browsers_is_refused():
     ],
 )
 def test_doubt_about_retention_keeps_the_world(spec, kept):
-    assert KIND.retains_data({"spec": spec}) is kept
+    assert KIND._built_in.retains_data({"spec": spec}) is kept

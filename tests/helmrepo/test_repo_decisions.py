@@ -179,7 +179,7 @@ def test_the_mirror_gets_its_settings_as_arguments_and_its_password_as_a_file():
 
     made = render("Repo", spec, "demo")
 
-    assert set(made) == {api.kind for api in KIND.child_apis}
+    assert set(made) == {api.kind for api in KIND.owns}
     assert {child["metadata"]["namespace"] for child in made.values()} == {"charts"}
     _, sync = made["Deployment"]["spec"]["template"]["spec"]["containers"]
     assert {"--every=60", "--include=$$(A); b", "--latest=3", "--no-prereleases", "--prune", URL} < set(sync["args"])

@@ -32,7 +32,7 @@ def record(sandbox):
         cluster.ready(DS, NAME)
     found = [(DS, cluster.get(DS, NAME))]
     found += [(SECRET, secret) for secret in Cluster(sandbox.kubeconfig, "upkeep-system").select(SECRET)]
-    found += [(api, child) for api in KINDS[DS.kind].child_apis for child in cluster.select(api, OWNER_UID)]
+    found += [(api, child) for api in KINDS[DS.kind].owns for child in cluster.select(api, OWNER_UID)]
     documents = {}
     for api, item in found:
         folder = {DS.kind: f"{DS.group}/{DS.plural}", "Service": "services/specs"}.get(api.kind, api.plural)

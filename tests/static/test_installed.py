@@ -1,17 +1,11 @@
 """upkeep as pip installs it, with no checkout in sight."""
 
-import shutil
-import subprocess
-import sys
-import sysconfig
-import venv
-
 import psutil
 import pytest
 
 from tests.support.cluster import Cluster
-from tests.support.samples import CHECKOUT
 from tests.support.shell import Shell
+from tests.support.wheel import install
 from upkeep.components.api import DEPLOYMENT
 from upkeep.components.kinds import KINDS
 from upkeep.sandbox.cluster import Sandbox
@@ -21,31 +15,7 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
 def installed(request, tmp_path_factory):
-    """The folder of its scripts, and how a requirement that names it ends."""
-
-    def run(*command):
-        done = subprocess.run(command, cwd=source, capture_output=True, text=True, timeout=300)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout.strip()
-
-    folder = tmp_path_factory.mktemp(request.param)
-    source, home = folder / "source", folder / "venv"
-    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
-    venv.create(home)
-    # The dependencies are borrowed. A folder added this way has its own .pth files ignored, and so the checkout.
-    (packages,) = home.glob("lib/python*/site-packages")
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    options = ["--quiet", "--no-deps", "--no-build-isolation"]
-    if request.param == "wheel":
-        run(sys.executable, "-m", "pip", "wheel", *options, f"--wheel-dir={folder}", ".")
-        (wheel,) = folder.glob("*.whl")
-        origin = wheel.as_uri()
-    else:
-        run("sh", "-c", "git init && git add . && git -c user.name=test -c user.email=test@localhost commit -m all")
-        origin = f"git+{source.as_uri()}@{run('git', 'rev-parse', 'HEAD')}"
-    run(home / "bin" / "python", "-m", "pip", "install", *options, "--ignore-installed", origin)
-    shutil.rmtree(source)
-    return home / "bin", origin
+    return install(tmp_path_factory.mktemp(request.param), request.param)
 
 
 def test_the_demo_runs_and_leaves_nothing(installed, tmp_path):

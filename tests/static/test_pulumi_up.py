@@ -7,7 +7,7 @@ from tests.support.pulumi_cli import Project
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
 from upkeep.components.api import CRD, DEPLOYMENT, NAMESPACE, SERVICE
-from upkeep.components.documents import dig, replaced, without
+from upkeep.components.documents import replaced, without
 from upkeep.components.inputs import MASK
 from upkeep.stacks.config_values import substituted
 from upkeep.stacks.manifests import load
@@ -64,8 +64,8 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
     assert static.get(DEPLOYMENT, "web")["status"]["availableReplicas"] >= 2
     outputs = project.outputs()
     for entry in entries:
-        address = dig(twin.ready(entry.kind.api, entry.app.name)["status"], *entry.kind.address)
-        assert unnumbered(outputs[entry.title][entry.kind.address[-1]]) == unnumbered(address)
+        address = entry.kind.address_in(twin.ready(entry.kind.api, entry.app.name)["status"])
+        assert unnumbered(outputs[entry.title][entry.kind.address.rpartition(".")[2]]) == unnumbered(address)
         for child in entry.children:
             ours, theirs = static.client.get(child.ref), twin.client.get(child.ref)
             assert as_wanted(without(ours, ["metadata", "status"])) == as_wanted(

@@ -16,12 +16,12 @@ _numbers = itertools.count()
 
 
 class Daemon:
-    def __init__(self, sandbox, *flags, env=None, wait=True):
+    def __init__(self, sandbox, *flags, env=None, wait=True, python=sys.executable):
         name = f"daemon-{next(_numbers)}"
         self.scratch = sandbox.folder / "tmp"
         self.scratch.mkdir(exist_ok=True)
         command = [
-            sys.executable,
+            str(python),
             "-P",
             "-m",
             "upkeep.cli",

@@ -43,4 +43,4 @@ def open_crd(api):
 def render(kind, spec, name="web", live=None, **metadata):
     """The children of a spec, by kind."""
     app = KINDS[kind].parse({"metadata": {"name": name, **metadata}, "spec": spec})
-    return {child.api.kind: child.manifest for child in KINDS[kind].render(app, live)}
+    return {child.api.kind: child.manifest for child in KINDS[kind].children(app, live)}

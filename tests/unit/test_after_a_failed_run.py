@@ -27,7 +27,7 @@ def test_a_new_request_applies_every_child_although_there_is_no_stamp(handled, w
     metadata = {"name": "web", "uid": "1", "annotations": {SYNC_REQUESTED_AT: "now"}}
     subject = Subject(kind, {"metadata": metadata, "spec": WEB, "status": {HANDLED_SYNC: handled}})
     app = kind.parse(subject.document)
-    children = kind.render(app)
+    children = kind.children(app)
     ours = {"manager": "upkeep", "operation": "Apply", "fieldsV1": {"f:metadata": {}, "f:spec": {}}}
     live = {child.ref: child.marked(managedFields=[ours]).manifest for child in children}
 

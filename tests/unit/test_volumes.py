@@ -12,6 +12,12 @@ def test_amounts_agree_with_the_kubernetes_client(number, suffix):
     assert amount(number + suffix) == parse_quantity(number + suffix)
 
 
+def test_a_key_in_a_users_own_map_does_not_retain():
+    spec = {"retain_storage": False, "browser": {"ingress": {"annotations": {"example.com/retain-headers": "x"}}}}
+
+    assert not KINDS["ServerManager"]._built_in.retains_data({"spec": spec})
+
+
 def test_only_what_cannot_be_applied_is_a_mismatch():
     actual = claim_spec("2Gi", "standard", "ReadWriteOnce")
 
@@ -28,5 +34,5 @@ def test_only_what_cannot_be_applied_is_a_mismatch():
     [{"retain": True}, {"retainStorage": "yes"}, {"storge": {"retain": True}}, {"server": {"retain_storage": 1}}],
 )
 def test_a_misplaced_request_for_retention_still_retains(kind, spec):
-    assert KINDS[kind].retains_data({"spec": spec})
-    assert not KINDS[kind].retains_data({"spec": {"retain": False}})
+    assert KINDS[kind]._built_in.retains_data({"spec": spec})
+    assert not KINDS[kind]._built_in.retains_data({"spec": {"retain": False}})

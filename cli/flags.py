@@ -1,0 +1,37 @@
+"""The flags and arguments that choose a cluster, a namespace and an object."""
+
+from typing import Annotated
+
+import typer
+
+from upkeep.cli import completion
+
+Context = Annotated[
+    str | None,
+    typer.Option(
+        "--context",
+        envvar="UPKEEP_CONTEXT",
+        help="The kubeconfig context.",
+        show_default="the current one",
+        autocompletion=completion.contexts,
+    ),
+]
+Namespace = Annotated[
+    str | None,
+    typer.Option(
+        "--namespace",
+        "-n",
+        envvar="UPKEEP_NAMESPACE",
+        help="The object's namespace.",
+        show_default="the context's",
+        autocompletion=completion.namespaces,
+    ),
+]
+StateNamespace = Annotated[
+    str,
+    typer.Option("--state-namespace", envvar="UPKEEP_STATE_NAMESPACE", help="Where the daemon keeps its state."),
+]
+Target = Annotated[
+    list[str], typer.Argument(metavar="KIND/NAME", help="Such as appservice/web.", autocompletion=completion.targets)
+]
+"""A list, since kubectl also takes KIND NAME."""

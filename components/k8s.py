@@ -1,0 +1,125 @@
+"""Builders for a kind's children, and the types to list in `owns` and `reads`.
+
+A child has the app's name unless it is given another. `retain=True` makes it outlive the app.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from upkeep.components import volumes
+from upkeep.components.api import (
+    CLAIM,
+    CONFIG_MAP,
+    CRON_JOB,
+    DEPLOYMENT,
+    INGRESS,
+    JOB,
+    POD,
+    ROLE,
+    ROLE_BINDING,
+    SECRET,
+    SERVICE,
+    SERVICE_ACCOUNT,
+    STATEFUL_SET,
+    Api,
+    Json,
+)
+from upkeep.components.app import App
+from upkeep.components.child import Child
+from upkeep.components.container import Resources
+from upkeep.components.documents import compact
+from upkeep.components.fields import Quantity
+from upkeep.components.pods import container, fields_of, pod_spec, volume
+from upkeep.components.rollout import rollout
+
+__all__ = [
+    "CLAIM",
+    "CONFIG_MAP",
+    "CRON_JOB",
+    "DEPLOYMENT",
+    "INGRESS",
+    "JOB",
+    "POD",
+    "ROLE",
+    "ROLE_BINDING",
+    "SECRET",
+    "SERVICE",
+    "SERVICE_ACCOUNT",
+    "STATEFUL_SET",
+    "Api",
+    "Quantity",
+    "Resources",
+    "child",
+    "claim",
+    "container",
+    "deployment",
+    "pod_spec",
+    "rollout",
+    "service",
+    "volume",
+]
+
+_WORKLOADS = (DEPLOYMENT, JOB, POD, STATEFUL_SET)
+
+
+def child(
+    app: App[Any],
+    api: Api,
+    name: str | None = None,
+    *,
+    labels: Mapping[str, str] | None = None,
+    annotations: Mapping[str, str] | None = None,
+    retain: bool = False,
+    shared: bool = False,
+    **fields: Any,
+) -> Child:
+    """Returns a child of any type, with top-level `fields` such as `spec` or `data`.
+
+    If it is `shared`, anyone's object of that name serves in its place.
+    """
+    manifest = app.manifest(api, name, labels=labels, annotations=annotations, **fields_of(fields))
+    return Child(api, manifest, awaited=api in _WORKLOADS, retained=retain, shared=shared)
+
+
+def deployment(
+    app: App[Any], pod: Json, *, name: str | None = None, replicas: int = 1, retain: bool = False, **spec: Any
+) -> Child:
+    """Returns a Deployment of `pod`. If that mounts a claim, the old pod stops before the new one starts."""
+    labels = _selector(app, name)
+    has_claim = any("persistentVolumeClaim" in entry for entry in pod.get("volumes", []))
+    own = compact(
+        replicas=replicas,
+        selector={"matchLabels": labels},
+        strategy={"type": "Recreate"} if has_claim else None,
+        template={"metadata": {"labels": labels}, "spec": pod},
+    )
+    return child(app, DEPLOYMENT, name, labels=labels, retain=retain, spec=own | fields_of(spec))
+
+
+def service(app: App[Any], pod: Json, *, name: str | None = None, retain: bool = False, **spec: Any) -> Child:
+    """Returns a Service for the ports of `pod`, in the Deployment of the same name."""
+    ports = []
+    for port in (port for part in pod["containers"] for port in part.get("ports", [])):
+        number, protocol = port["containerPort"], port.get("protocol", "TCP")
+        ports.append({"name": port.get("name", f"{protocol.lower()}-{number}"), "port": number, "protocol": protocol})
+    labels = _selector(app, name)
+    return child(
+        app, SERVICE, name, labels=labels, retain=retain, spec={"selector": labels, "ports": ports} | fields_of(spec)
+    )
+
+
+def claim(
+    app: App[Any],
+    *,
+    size: int | str,
+    name: str | None = None,
+    storage_class: str | None = None,
+    access_mode: volumes.AccessMode = "ReadWriteOnce",
+    retain: bool = False,
+) -> Child:
+    """Returns a claim. No edit replaces or shrinks it."""
+    return volumes.claim(app, name or app.name, volumes.claim_spec(size, storage_class, access_mode), retained=retain)
+
+
+def _selector(app: App[Any], name: str | None) -> dict[str, str]:
+    return {"upkeep.dev/workload": name or app.name}
