@@ -14,10 +14,10 @@ from pathlib import Path
 from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon
 from tests.support.upstream import Upstream
-from upkeep.components.api import Api, Json
-from upkeep.components.child import OWNER, OWNER_UID, Ref
-from upkeep.components.documents import dig, without
-from upkeep.components.helmrepo.names import APPLICATION, REPO, REPO_LABEL, VERSION
+from upkeep.components.apps.helmrepo.names import APPLICATION, REPO, REPO_LABEL, VERSION
+from upkeep.components.core.child import OWNER, OWNER_UID
+from upkeep.kube.documents import dig, without
+from upkeep.kube.types import Api, Json, Ref
 from upkeep.sandbox.cluster import Sandbox
 
 INDEX = Path(__file__).parents[2] / "shared" / "data" / "helm-indexes" / "argo-index.yaml"

@@ -24,7 +24,7 @@ from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon
 from tests.support.upstream import Upstream
 from tests.support.waiting import until
-from upkeep.components.api import SECRET
+from upkeep.kube.types import SECRET
 from upkeep.sandbox.cluster import Sandbox
 
 Sample = dict[str, float]

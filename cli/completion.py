@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from upkeep.components.api import Api
+    from upkeep.kube.types import Api
 
 _PATIENCE = 2
 
@@ -50,14 +50,14 @@ def contexts(ctx: typer.Context, incomplete: str) -> Iterable[str]:
 
 @_quiet
 def namespaces(ctx: typer.Context, incomplete: str) -> Iterable[str]:
-    from upkeep.components.api import NAMESPACE
+    from upkeep.kube.types import NAMESPACE
 
     return _live_names(ctx, NAMESPACE)
 
 
 @_quiet
 def kinds(ctx: typer.Context, incomplete: str) -> Iterable[str]:
-    from upkeep.components.kinds import KINDS, discover
+    from upkeep.components.registry import KINDS, discover
 
     discover()
     return KINDS
@@ -66,7 +66,7 @@ def kinds(ctx: typer.Context, incomplete: str) -> Iterable[str]:
 @_quiet
 def targets(ctx: typer.Context, incomplete: str) -> Iterable[str]:
     from upkeep.cli.targets import kind_named
-    from upkeep.components.kinds import KINDS, discover
+    from upkeep.components.registry import KINDS, discover
 
     discover()
     if earlier := ctx.params.get("target"):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from upkeep.cli.messages import printable, say
+from upkeep.cli.output.messages import printable, say
 
 _Modules = Annotated[
     list[str] | None,
@@ -26,7 +26,7 @@ def with_kind_modules(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(kind_modules: list[str] | None, **arguments: Any) -> None:
-        from upkeep.components.kinds import discover
+        from upkeep.components.registry import discover
 
         problems, is_fatal = discover(kind_modules or ()), command.__name__ in _NEED_ALL
         for problem in problems:

@@ -8,8 +8,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from upkeep.cli import (
-    completion,
+from upkeep.cli import completion
+from upkeep.cli.commands import (
     daemon,
     demo,
     doctor,
@@ -26,7 +26,7 @@ from upkeep.cli import (
 )
 from upkeep.cli.errors import CommandError
 from upkeep.cli.kinds import with_kind_modules
-from upkeep.cli.messages import say
+from upkeep.cli.output.messages import say
 from upkeep.sandbox.errors import SandboxError, SetupError
 
 app = typer.Typer(

@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from upkeep import stacks
-from upkeep.stacks.schema import editor_schema
+from upkeep.loader.editor_schema import editor_schema
 
 SCHEMA_FILE = "upkeep.schema.json"
 _EXAMPLES = Path(stacks.__file__).parent

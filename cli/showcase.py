@@ -11,25 +11,24 @@ from pathlib import Path
 from rich.text import Text
 
 from upkeep import stacks
-from upkeep.cli.messages import say
+from upkeep.cli.output.messages import say
+from upkeep.cli.output.status import readiness, title
+from upkeep.cli.output.terminal import Columns, plain
 from upkeep.cli.sample_charts import serve_sample_charts
-from upkeep.cli.terminal import Columns, plain
-from upkeep.cli.views import readiness, title
-from upkeep.components.api import Json
-from upkeep.components.child import Ref
-from upkeep.components.crd import definitions
-from upkeep.components.documents import replaced
-from upkeep.components.helmrepo.names import REPO
-from upkeep.components.kinds import KINDS
+from upkeep.components.apps.helmrepo.names import REPO
+from upkeep.components.kinds.crd import definitions
+from upkeep.components.registry import KINDS
 from upkeep.kube.client import Client
 from upkeep.kube.connection import connect
-from upkeep.reconciler.remote.details import owned
-from upkeep.reconciler.remote.summaries import Listing, listing, summarise
-from upkeep.reconciler.subject import Subject
+from upkeep.kube.documents import replaced
+from upkeep.kube.types import Json, Ref
+from upkeep.loader.environment import load
+from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.remote.describe import owned
+from upkeep.reconciler.remote.listing import Listing, listing, summarise
 from upkeep.sandbox.cluster import Sandbox
 from upkeep.sandbox.errors import SandboxError
 from upkeep.sandbox.programs import kubernetes_bin
-from upkeep.stacks.manifests import load
 
 DEMO_NAMESPACE = "demo"
 """Not the examples' own, so that `pulumi up` can make them in the same sandbox."""

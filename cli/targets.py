@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from upkeep.cli.errors import CommandError, UsageError
-from upkeep.cli.messages import say
+from upkeep.cli.output.messages import say
 
 if TYPE_CHECKING:
-    from upkeep.components.kind import Kind
+    from upkeep.components.kinds.kind import Kind
     from upkeep.kube.client import Client
-    from upkeep.reconciler.subject import Subject
+    from upkeep.reconciler.decisions.custom_resource import Subject
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,9 @@ def connected(context: str | None, namespace: str | None = None) -> Iterator[Clu
     """Within it, an `ApiError` ends the command with its message and what to do."""
     import tempfile
 
-    from upkeep.components.fields import DNS_LABEL
-    from upkeep.kube.client import ApiError
+    from upkeep.components.schema.fields import DNS_LABEL
     from upkeep.kube.connection import NoClusterError, connect
+    from upkeep.kube.errors import ApiError
 
     if namespace and not DNS_LABEL.fits(namespace):
         raise UsageError(f"namespace {namespace!r} must be {DNS_LABEL.meaning}")
@@ -53,7 +53,7 @@ _ADVICE = {
 
 def kind_named(word: str) -> "Kind[Any]":
     """In any case, singular, plural or short, and with or without its group."""
-    from upkeep.components.kinds import KINDS
+    from upkeep.components.registry import KINDS
 
     spellings = {
         f"{name}{suffix}": kind
@@ -77,8 +77,8 @@ def parse_target(words: list[str]) -> tuple["Kind[Any]", str]:
 
 def find(cluster: Cluster, words: list[str]) -> "Subject":
     """The live object that a `Target` names."""
-    from upkeep.components.child import Ref
-    from upkeep.reconciler.subject import Subject
+    from upkeep.kube.types import Ref
+    from upkeep.reconciler.decisions.custom_resource import Subject
 
     kind, name = parse_target(words)
     if not name:
@@ -90,7 +90,7 @@ def find(cluster: Cluster, words: list[str]) -> "Subject":
 
 
 def warn_if_none_leads(cluster: Cluster, state_namespace: str, consequence: str) -> None:
-    from upkeep.reconciler.remote.leaders import none_leads
+    from upkeep.reconciler.remote.leases import none_leads
 
     if none_leads(cluster.client, state_namespace):
         say(f"warning: no daemon is running, so {consequence}. `upkeep doctor` says more")
@@ -101,7 +101,7 @@ def not_installed(kinds: str) -> str:
 
 
 def _why_absent(cluster: Cluster, kind: "Kind[Any]", name: str) -> str:
-    from upkeep.kube.client import ApiError
+    from upkeep.kube.errors import ApiError
 
     api = kind.api
     if not cluster.client.serves(api):

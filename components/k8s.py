@@ -6,8 +6,15 @@ A child has the app's name unless it is given another. `retain=True` makes it ou
 from collections.abc import Mapping
 from typing import Any
 
-from upkeep.components import volumes
-from upkeep.components.api import (
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.schema.container import Resources
+from upkeep.components.schema.fields import Quantity
+from upkeep.components.workloads import volumes
+from upkeep.components.workloads.pods import container, fields_of, pod_spec, volume
+from upkeep.components.workloads.rollout import rollout
+from upkeep.kube.documents import compact
+from upkeep.kube.types import (
     CLAIM,
     CONFIG_MAP,
     CRON_JOB,
@@ -24,13 +31,6 @@ from upkeep.components.api import (
     Api,
     Json,
 )
-from upkeep.components.app import App
-from upkeep.components.child import Child
-from upkeep.components.container import Resources
-from upkeep.components.documents import compact
-from upkeep.components.fields import Quantity
-from upkeep.components.pods import container, fields_of, pod_spec, volume
-from upkeep.components.rollout import rollout
 
 __all__ = [
     "CLAIM",

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from upkeep.components.api import Json
-from upkeep.components.crd import structural_schema
-from upkeep.components.kinds import KINDS
+from upkeep.components.kinds.crd import structural_schema
 from upkeep.components.operator.spec import OperatorSpec
-from upkeep.stacks.overlay import EnvironmentSpec
+from upkeep.components.registry import KINDS
+from upkeep.kube.types import Json
+from upkeep.loader.overlay import EnvironmentSpec
 
 _OTHER_SPECS = {"Environment": EnvironmentSpec, "Operator": OperatorSpec}
 _BLOCK = re.compile(r"(<!-- fields: (\w+) (spec|status) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from upkeep.helm import limits, urls
+from upkeep.helm import limits
 from upkeep.helm.listing import Entry, Maintainer
+from upkeep.helm.transport import urls
 
 Shape = Callable[[Any], Any]
 """Returns the value in the type that Helm needs, or None if it has none."""

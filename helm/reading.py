@@ -7,16 +7,17 @@ from tempfile import TemporaryFile
 from typing import BinaryIO, Self
 from urllib.parse import urlsplit
 
-from upkeep.helm import limits, urls
+from upkeep.helm import limits
 from upkeep.helm.browsing import Browse
 from upkeep.helm.collecting import Collection
 from upkeep.helm.errors import HelmError
-from upkeep.helm.fetching import Client, Reply, is_html
 from upkeep.helm.listing import Entry, Listing
 from upkeep.helm.parsing import parse_index
 from upkeep.helm.registry import ARCHIVE, PROVENANCE, Manifest, Registry
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
+from upkeep.helm.transport import urls
+from upkeep.helm.transport.fetching import Client, Reply, is_html
 
 
 class Repository:

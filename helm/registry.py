@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urljoin
 
-from upkeep.helm import limits, urls
+from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
-from upkeep.helm.fetching import Client, Reply
+from upkeep.helm.transport import urls
+from upkeep.helm.transport.fetching import Client, Reply
 
 CONFIG = "application/vnd.cncf.helm.config.v1+json"
 ARCHIVE = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"

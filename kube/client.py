@@ -10,10 +10,9 @@ from urllib.parse import quote
 import urllib3
 from kubernetes import client
 
-from upkeep.components.api import Api, Json
-from upkeep.components.api import ApiError as ApiError
-from upkeep.components.child import FIELD_MANAGER, Ref
-from upkeep.components.documents import compact
+from upkeep.kube.documents import compact
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import FIELD_MANAGER, Api, Json, Ref
 
 _CONNECT_SECONDS = 5
 _REPLY_SECONDS = 30

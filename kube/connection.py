@@ -12,8 +12,8 @@ from typing import Any
 import yaml
 from kubernetes import client, config
 
-from upkeep.components.api import Json
 from upkeep.kube.client import Client
+from upkeep.kube.types import Json
 
 _FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")

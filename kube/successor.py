@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from decimal import Decimal
 
-from upkeep.components.api import POD, QUOTA, Api, Json
-from upkeep.components.child import Child
-from upkeep.components.documents import dig
-from upkeep.components.volumes import amount
-from upkeep.kube.client import ApiError, Client
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.quantities import amount
+from upkeep.kube.types import POD, QUOTA, Api, Json, Ref
 
 Usage = dict[str, Decimal]
 """Amounts under the names that a quota uses, such as `requests.cpu`."""
@@ -16,35 +16,35 @@ Usage = dict[str, Decimal]
 _EXCEEDED = re.compile(r"exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: (\S+)")
 
 
-def check_successor(client: Client, child: Child, old: Json) -> None:
-    """Raises `ApiError` if `child` could not be created once `old` is gone. Writes nothing."""
+def check_successor(client: Client, api: Api, manifest: Json, old: Json) -> None:
+    """Raises `ApiError` if `manifest` could not be created once `old` is gone. Writes nothing."""
     try:
-        client.create(child.api, child.manifest, dry_run=True)
+        client.create(api, manifest, dry_run=True)
     except ApiError as error:
         if exceeded := _EXCEEDED.search(str(error)):
-            _check_quotas(client, child, old, exceeded)
+            _check_quotas(client, api, manifest, old, exceeded)
         # The server finds the name taken only after validation and admission have passed.
         elif error.code != 409:
             raise
 
 
-def _check_quotas(client: Client, child: Child, old: Json, exceeded: re.Match[str]) -> None:
+def _check_quotas(client: Client, api: Api, manifest: Json, old: Json, exceeded: re.Match[str]) -> None:
     """Judges a quota refusal again without the old object's share, which the server still counts."""
     requested, used, hard = (dict(pair.split("=") for pair in text.split(",")) for text in exceeded.groups()[1:])
-    successor = _expected(child.manifest, old) if child.api == POD else child.manifest
-    needed = _usage(child.api, successor) | {key: amount(value) for key, value in requested.items()}
+    successor = _expected(manifest, old) if api == POD else manifest
+    needed = _usage(api, successor) | {key: amount(value) for key, value in requested.items()}
 
     # The server names only the first quota that is exceeded.
-    listed = {quota["metadata"]["name"]: quota for quota in _quotas(client, child.ref.namespace)}
+    listed = {quota["metadata"]["name"]: quota for quota in _quotas(client, Ref.to(api, manifest).namespace)}
     applying = {name: quota.get("status", {}) for name, quota in listed.items() if _covers(quota, successor)}
     for name, status in (applying | {exceeded[1]: applying.get(exceeded[1], {"hard": hard, "used": used})}).items():
-        freed = _usage(child.api, old) if _covers(listed.get(name, {}), old) else {}
+        freed = _usage(api, old) if _covers(listed.get(name, {}), old) else {}
         for key, limit in status.get("hard", {}).items():
             others = amount(dig(status, "used", key, default=0)) - freed.get(key, 0)
             if needed.get(key, 0) > (room := max(amount(limit) - others, Decimal(0))):
                 raise ApiError(
                     403,
-                    f"{child.ref} is kept, because its replacement exceeded quota {name}: it needs "
+                    f"{Ref.to(api, manifest)} is kept, because its replacement exceeded quota {name}: it needs "
                     f"{key}={_spell(needed[key])}, and {_spell(room)} of {limit} would be free; "
                     "raise the quota or ask for less",
                 )

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from upkeep.components.api import EVENT, POD, Json
 from upkeep.kube.client import Client
+from upkeep.kube.types import EVENT, POD, Json
 
 
 def labelled_pods(client: Client, namespace: str, labels: Mapping[str, str]) -> list[Json]:

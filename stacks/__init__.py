@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from upkeep.components.kind import Kind
+    from upkeep.components.kinds.kind import Kind
 
 __all__ = ["deploy"]
 

@@ -8,17 +8,18 @@ from weakref import WeakKeyDictionary
 import pulumi
 import pulumi_kubernetes as k8s
 
-from upkeep.components.api import CLAIM, Json
-from upkeep.components.child import OWNER, Ref
-from upkeep.components.documents import dig
-from upkeep.components.kinds import KINDS
+from upkeep.components.core.child import OWNER
 from upkeep.components.program.admission import Candidate
 from upkeep.components.program.cluster import Cluster
 from upkeep.components.program.marker import delete_claim, markers
 from upkeep.components.program.ownership import is_ours, is_the_daemons, stack_of
 from upkeep.components.program.state import last_outputs
-from upkeep.kube.client import ApiError, Client
-from upkeep.stacks.volume_messages import DELETING, kept_claim
+from upkeep.components.program.volume_messages import DELETING, kept_claim
+from upkeep.components.registry import KINDS
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import CLAIM, Json, Ref
 
 _SETTING = "allowDelete"
 

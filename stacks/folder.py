@@ -9,22 +9,22 @@ from typing import Any
 import pulumi
 import pulumi_kubernetes as k8s
 
-from upkeep.components.child import Child
-from upkeep.components.kind import Kind
-from upkeep.components.kind_checks import KindError
-from upkeep.components.kinds import KINDS, discover, register
-from upkeep.components.model import InvalidSpecError
+from upkeep.components.core.child import Child
+from upkeep.components.kinds.checks import KindError
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.kinds.settings import parse_settings
 from upkeep.components.operator.component import Operator
 from upkeep.components.program.admission import Candidate, admit
 from upkeep.components.program.cluster import checked_cluster
 from upkeep.components.program.state import last_outputs, started_at
-from upkeep.components.settings import parse_settings
+from upkeep.components.registry import KINDS, discover, register
+from upkeep.components.schema.model import InvalidSpecError
+from upkeep.loader.environment import MISTAKES, Entry, Environment, ManifestError, load
 from upkeep.stacks.claims import Claims
-from upkeep.stacks.encrypted_config import EncryptedConfig
-from upkeep.stacks.manifests import MISTAKES, Entry, Environment, ManifestError, load
+from upkeep.stacks.config import EncryptedConfig
 from upkeep.stacks.readiness import Watch, export_when_ready, provider_timeouts, timeout_setting
-from upkeep.stacks.revealing import UNSET, in_clear
 from upkeep.stacks.single import empty_component
+from upkeep.stacks.unsecret import UNSET, in_clear
 
 
 def declare_folder(folder: str | PathLike[str] | None, kinds: Iterable[Kind[Any]]) -> None:

@@ -11,13 +11,14 @@ from typing import Any
 
 import pulumi
 
-from upkeep.components.api import Json
-from upkeep.components.component import AppComponent
-from upkeep.components.health import Health, Report, State
-from upkeep.components.kind_checks import KindError
-from upkeep.kube.client import ApiError, Client
-from upkeep.stacks.live import Snapshot
-from upkeep.stacks.manifests import Entry
+from upkeep.components.core.status import Health, Report, State
+from upkeep.components.kinds.checks import KindError
+from upkeep.components.program.component import AppComponent
+from upkeep.kube.client import Client
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import Json
+from upkeep.loader.environment import Entry
+from upkeep.stacks.cluster_view import Snapshot
 
 _DEFAULT_SECONDS = 300
 _POLL_SECONDS = 1

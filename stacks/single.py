@@ -5,10 +5,10 @@ from typing import Any
 
 import pulumi
 
-from upkeep.components.app import App
-from upkeep.components.child import Child
-from upkeep.components.component import AppComponent
-from upkeep.components.kind import Kind
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.program.component import AppComponent
 
 
 def declare_app(kind: Kind[Any], app: App[Any], *, children: Sequence[Child] | None = None) -> AppComponent[Any]:

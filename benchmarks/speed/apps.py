@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.cluster import Cluster
 from tests.support.samples import APP, WEB
-from upkeep.components.api import SERVICE, Api, Json
-from upkeep.components.documents import condition, dig
-from upkeep.reconciler.watching import Watch
+from upkeep.kube.documents import condition, dig
+from upkeep.kube.types import SERVICE, Api, Json
+from upkeep.kube.watching import Watch
 
 _PATIENCE_SECONDS = 1800
 

@@ -1,8 +1,8 @@
 """What the two operators that upkeep is compared with have in common."""
 
-from upkeep.components.api import Json
-from upkeep.components.kinds import KINDS
-from upkeep.reconciler.status import timestamp
+from upkeep.components.registry import KINDS
+from upkeep.kube.types import Json
+from upkeep.reconciler.decisions.status import timestamp
 
 KIND = KINDS["AppService"]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-from upkeep.components.api import Json
+from upkeep.kube.types import Json
 
 _OPERATORS = {"upkeep": "upkeep", "textbook": "Textbook loop", "kopf": "kopf, no engine"}
 

@@ -18,7 +18,7 @@ from tests.support.cluster import Cluster, container
 from tests.support.daemon import Daemon
 from tests.support.samples import APP, CHECKOUT, WEB
 from tests.support.waiting import until
-from upkeep.components.api import DEPLOYMENT, NAMESPACE, POD, SECRET, SERVICE, Json
+from upkeep.kube.types import DEPLOYMENT, NAMESPACE, POD, SECRET, SERVICE, Json
 from upkeep.sandbox.cluster import Sandbox
 from upkeep.sandbox.programs import kubernetes_provider, plugin_folder, pulumi_cli
 

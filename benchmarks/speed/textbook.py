@@ -8,9 +8,8 @@ from functools import cache
 
 from benchmarks.speed.peers import KIND, ready_status
 from tests.support.cluster import Cluster
-from upkeep.components.api import Json
-from upkeep.components.child import Ref
-from upkeep.components.documents import dig
+from upkeep.kube.documents import dig
+from upkeep.kube.types import Json, Ref
 
 
 @cache

@@ -4,7 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from upkeep.components.api import (
+from upkeep.components.core.child import Child
+from upkeep.components.kinds.crd import definitions
+from upkeep.components.operator import permissions
+from upkeep.components.operator.pod import pod_template
+from upkeep.components.operator.spec import OperatorSpec
+from upkeep.kube.documents import compact
+from upkeep.kube.types import (
     CLUSTER_ROLE,
     CLUSTER_ROLE_BINDING,
     CRD,
@@ -17,12 +23,6 @@ from upkeep.components.api import (
     Api,
     Json,
 )
-from upkeep.components.child import Child
-from upkeep.components.crd import definitions
-from upkeep.components.documents import compact
-from upkeep.components.operator import permissions
-from upkeep.components.operator.pod import pod_template
-from upkeep.components.operator.spec import OperatorSpec
 
 INSTALLATION = "upkeep.dev/installation"
 """Label on exactly those objects that uninstalling removes."""

@@ -5,13 +5,13 @@ from typing import Any
 
 import pulumi
 
-from upkeep.components.api import NAMESPACE
-from upkeep.components.kinds import discover
 from upkeep.components.operator.children import children
 from upkeep.components.operator.spec import OperatorSpec, parse_spec
 from upkeep.components.program.admission import admit_installation
 from upkeep.components.program.cluster import checked_cluster
 from upkeep.components.program.resources import ANY_TYPE, declare
+from upkeep.components.registry import discover
+from upkeep.kube.types import NAMESPACE
 
 
 class Operator(pulumi.ComponentResource):

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from upkeep.components.api import CLAIM, CONFIG_MAP, CRD, EVENT, LEASE, POD, QUOTA, SECRET, Api, Json
-from upkeep.components.kind import Kind
-from upkeep.components.scope import Scope
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.operator.scope import Scope
+from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, EVENT, LEASE, POD, QUOTA, SECRET, Api, Json
 
 _READ = ("get", "list", "watch")
 # Server-side apply is a patch, and a create too where the object is new.

@@ -4,11 +4,11 @@ import json
 from typing import Any
 
 from upkeep.components import k8s
-from upkeep.components.api import Json
-from upkeep.components.documents import compact
-from upkeep.components.inputs import derive
 from upkeep.components.operator.spec import OperatorSpec
-from upkeep.components.pods import UPKEEP_USER, Container, confinement, requirements, verbatim
+from upkeep.components.schema.inputs import derive
+from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, requirements, verbatim
+from upkeep.kube.documents import compact
+from upkeep.kube.types import Json
 
 _PORT = 8080
 _SETTINGS = "upkeep.dev/settings"

@@ -7,15 +7,15 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, ValidationError
 
-from upkeep.components.api import STATE_NAMESPACE
-from upkeep.components.container import Resources
-from upkeep.components.fields import DNS_LABEL, Count, DnsLabel, Image, ObjectName, Positive
-from upkeep.components.inputs import Input
-from upkeep.components.kinds import KINDS
-from upkeep.components.model import InvalidSpecError, Model, Problem, Rule, problems_in
-from upkeep.components.pods import UPKEEP_IMAGE
-from upkeep.components.scope import Scope, ScopeError
-from upkeep.components.settings import parse_settings
+from upkeep.components.kinds.settings import parse_settings
+from upkeep.components.operator.scope import Scope, ScopeError
+from upkeep.components.registry import KINDS
+from upkeep.components.schema.container import Resources
+from upkeep.components.schema.fields import DNS_LABEL, Count, DnsLabel, Image, ObjectName, Positive
+from upkeep.components.schema.inputs import Input
+from upkeep.components.schema.model import InvalidSpecError, Model, Problem, Rule, problems_in
+from upkeep.components.workloads.pods import UPKEEP_IMAGE
+from upkeep.kube.types import STATE_NAMESPACE
 
 SECRET_PARAMETER = re.compile(r"[?&][^=&]*(?:password|secret|token|key|sig)[^=&]*=([^&]*)", re.IGNORECASE)
 """In a backend's URL."""

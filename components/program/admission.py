@@ -7,16 +7,17 @@ from functools import partial
 
 import pulumi
 
-from upkeep.components import volumes
-from upkeep.components.api import CLAIM, POD, STORAGE_CLASS, Json
-from upkeep.components.child import RENDERING, STACK, Child, Ref, rendering_of, with_live_fields
-from upkeep.components.documents import replaced
-from upkeep.components.inputs import derive
+from upkeep.components.core.child import RENDERING, STACK, Child, rendering_of, with_live_fields
 from upkeep.components.program.cluster import Cluster, unchecked
 from upkeep.components.program.ownership import Survey, deletion, is_ours, other_stack, own_objects, refusals, stack_of
 from upkeep.components.program.state import last_outputs, resolved
-from upkeep.kube.client import ApiError, Client
+from upkeep.components.schema.inputs import derive
+from upkeep.components.workloads import volumes
+from upkeep.kube.client import Client
+from upkeep.kube.documents import replaced
+from upkeep.kube.errors import ApiError
 from upkeep.kube.successor import check_successor
+from upkeep.kube.types import CLAIM, POD, STORAGE_CLASS, Json, Ref
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def _fitted_pod(client: Client, survey: Survey, child: Child, live: Json) -> Chi
     def checked_hash(manifest: Json) -> str | None:
         try:
             if rendering_of(manifest) != rendering_of(live):
-                check_successor(client, replace(child, manifest=manifest), live)
+                check_successor(client, child.api, manifest, live)
         except ApiError as error:
             raise pulumi.RunError(f"{survey.app.title} keeps running, since its new Pod is refused: {error}") from None
         return rendering_of(manifest)

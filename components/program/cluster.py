@@ -8,13 +8,13 @@ import pulumi
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.settings import get_monitor
 
-from upkeep.components.api import NAMESPACE
-from upkeep.components.child import Ref
-from upkeep.components.documents import dig
 from upkeep.components.program.provider import Provider, can_patch, client_of, writes_files
 from upkeep.components.program.state import last_outputs
-from upkeep.kube.client import ApiError, Client
+from upkeep.kube.client import Client
 from upkeep.kube.connection import NoClusterError
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import NAMESPACE, Ref
 
 _MOVE = "moveToCluster"
 # Its UID lasts as long as the cluster. For users who may not read it, their own namespaces serve.

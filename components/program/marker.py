@@ -14,12 +14,12 @@ from typing import Any
 import pulumi
 import pulumi_kubernetes as k8s
 
-from upkeep.components.api import CLAIM, LEASE, Json
-from upkeep.components.child import Child, Ref
-from upkeep.components.documents import dig, digest
+from upkeep.components.core.child import Child
 from upkeep.components.program.cluster import Cluster
 from upkeep.components.program.resources import declare
 from upkeep.kube.client import Client
+from upkeep.kube.documents import dig, digest
+from upkeep.kube.types import CLAIM, LEASE, Json, Ref
 
 _PREFIX = "upkeep-volume-"
 _FINALIZER = "upkeep.dev/pulumi-up"

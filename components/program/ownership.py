@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from upkeep.components.api import CLAIM, Json
-from upkeep.components.child import OWNER, OWNER_UID, STACK, Ref, conflict, controller
-from upkeep.components.documents import dig
+from upkeep.components.core.child import OWNER, OWNER_UID, STACK, conflict, controller
 from upkeep.components.program.cluster import Cluster
+from upkeep.kube.documents import dig
+from upkeep.kube.types import CLAIM, Json, Ref
 
 
 @dataclass(frozen=True)

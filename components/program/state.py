@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import pulumi
 from pulumi.runtime.sync_await import _sync_await  # Private, but every provider's SDK imports it.
 
-from upkeep.components.api import Json
-from upkeep.components.inputs import is_pending
+from upkeep.components.schema.inputs import is_pending
+from upkeep.kube.types import Json
 
 _clock: WeakKeyDictionary[pulumi.Resource, datetime] = WeakKeyDictionary()
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 
-from upkeep.components.api import CRD, Json
-from upkeep.components.child import Ref
-from upkeep.components.documents import dig
-from upkeep.components.health import Health, State
-from upkeep.components.kind import SYNC_REQUESTED_AT
-from upkeep.kube.client import ApiError, Client
-from upkeep.reconciler.remote.summaries import health
-from upkeep.reconciler.subject import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, Subject
+from upkeep.components.core.status import Health, State
+from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import CRD, Json, Ref
+from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, Subject
+from upkeep.reconciler.remote.listing import health
 
 _POLL_SECONDS = 0.5
 _UNANSWERED = Health(State.RECONCILING, "Pending", "the daemon has not acted on the request yet")

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from upkeep.components.api import SECRET, Json
-from upkeep.components.child import Ref
-from upkeep.components.model import Model
+from upkeep.components.schema.model import Model
 from upkeep.kube.client import Client
-from upkeep.reconciler.checkpoint import resources
-from upkeep.reconciler.last_run import LoggedRun, last_run_in
-from upkeep.reconciler.state import StackId, checkpoint_in, is_damaged, is_in_backend, require_known_format
-from upkeep.reconciler.state_key import STATE_OF
-from upkeep.reconciler.subject import Subject
-from upkeep.stacks.changes import shown
+from upkeep.kube.types import SECRET, Json, Ref
+from upkeep.preview.diff import shown
+from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.state.checkpoint import resources
+from upkeep.reconciler.state.key import STATE_OF
+from upkeep.reconciler.state.last_run import LoggedRun, last_run_in
+from upkeep.reconciler.state.secrets import StackId, checkpoint_in, is_damaged, is_in_backend, require_known_format
 
 
 class Resource(Model):

@@ -12,10 +12,10 @@ from tests.support.waiting import until
 from upkeep.cli import targets
 from upkeep.cli.errors import CommandError, UsageError
 from upkeep.cli.main import with_command_first
-from upkeep.cli.messages import say
-from upkeep.cli.views import TextView
-from upkeep.components.health import State
-from upkeep.reconciler.remote.summaries import Summary
+from upkeep.cli.output.messages import say
+from upkeep.cli.output.status import TextView
+from upkeep.components.core.status import State
+from upkeep.reconciler.remote.listing import Summary
 
 
 @pytest.mark.parametrize(

@@ -5,15 +5,15 @@ import signal
 
 import pytest
 
-from tests.dsapi.dsapi_samples import DATASOURCE, DS, SCHEDULER
-from tests.gameserver.games import GAME, game
-from tests.helmrepo.catalog_driver import in_state, records
+from tests.components.dsapi.dsapi_samples import DATASOURCE, DS, SCHEDULER
+from tests.components.gameserver.games import GAME, game
+from tests.components.helmrepo.catalog_driver import in_state, records
 from tests.support.command import Terminal
 from tests.support.role import kubeconfig_of
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
-from upkeep.components.api import SERVICE, Api
-from upkeep.components.helmrepo.names import REPO
+from upkeep.components.apps.helmrepo.names import REPO
+from upkeep.kube.types import SERVICE, Api
 
 pytestmark = pytest.mark.slow
 

@@ -1,12 +1,12 @@
 import pytest
 
-from upkeep.components.health import Health, State
-from upkeep.components.kind import SYNC_REQUESTED_AT
-from upkeep.components.kinds import KINDS
+from upkeep.components.core.status import Health, State
+from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
+from upkeep.components.registry import KINDS
+from upkeep.reconciler.decisions.custom_resource import PAUSED, Subject
+from upkeep.reconciler.decisions.status import compose
+from upkeep.reconciler.remote.listing import summarise
 from upkeep.reconciler.remote.requests import RequestError, pause_result, sync_result
-from upkeep.reconciler.remote.summaries import summarise
-from upkeep.reconciler.status import compose
-from upkeep.reconciler.subject import PAUSED, Subject
 
 READY = Health(State.READY, "RolledOut", "up")
 RETRYING = Health(State.RECONCILING, "RunFailed", "the cause")

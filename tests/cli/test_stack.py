@@ -2,15 +2,15 @@ import json
 
 import pytest
 
-from tests.dsapi.dsapi_samples import DATASOURCE, DS, SCHEDULER
-from tests.gameserver.games import GAME, game
-from tests.state.canary import refusing_secrets
-from tests.state.team import state_of
+from tests.components.dsapi.dsapi_samples import DATASOURCE, DS, SCHEDULER
+from tests.components.gameserver.games import GAME, game
+from tests.reconciler.state.canary import refusing_secrets
+from tests.reconciler.state.team import state_of
 from tests.support.cluster import Cluster, version
 from tests.support.command import Terminal
 from tests.support.samples import APP, WEB
-from upkeep.components.api import DEPLOYMENT, SECRET, SERVICE
-from upkeep.components.documents import replaced
+from upkeep.kube.documents import replaced
+from upkeep.kube.types import DEPLOYMENT, SECRET, SERVICE
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from upkeep.cli.messages import say
+from upkeep.cli.output.messages import say
 from upkeep.sandbox.cache import entry_folder, fill_once
 from upkeep.sandbox.programs import pulumi_cli
 

@@ -10,8 +10,8 @@ from tests.e2e.node.traefik import APIS, Traefik
 from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon
 from tests.support.waiting import until
-from upkeep.components.api import INGRESS, NAMESPACE, POD, SERVICE, SERVICE_ACCOUNT
-from upkeep.components.kinds import KINDS
+from upkeep.components.registry import KINDS
+from upkeep.kube.types import INGRESS, NAMESPACE, POD, SERVICE, SERVICE_ACCOUNT
 
 _namespaces = (f"e2e-{number}" for number in itertools.count())
 

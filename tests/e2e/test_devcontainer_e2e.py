@@ -7,9 +7,9 @@ import pytest
 import urllib3
 
 from tests.support.waiting import until
-from upkeep.components.api import POD, SECRET
-from upkeep.components.devcontainer import KIND
-from upkeep.components.devcontainer.controls import DESIRED_REPLICAS
+from upkeep.components.apps.devcontainer import KIND
+from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS
+from upkeep.kube.types import POD, SECRET
 
 DEV = KIND.api
 PASSWORD = "pa$$'wo%rd"

@@ -4,11 +4,11 @@ import re
 
 import urllib3
 
-from tests.dsapi.dsapi_samples import DATASOURCE, DS, SCHEDULER
+from tests.components.dsapi.dsapi_samples import DATASOURCE, DS, SCHEDULER
 from tests.support.samples import CHECKOUT
 from tests.support.waiting import until
-from upkeep.components.api import CLAIM, DEPLOYMENT, POD, SERVICE
-from upkeep.components.volumes import claim_spec
+from upkeep.components.workloads.volumes import claim_spec
+from upkeep.kube.types import CLAIM, DEPLOYMENT, POD, SERVICE
 
 HEALTH = "/www/dolphinscheduler/actuator/health"
 PASSWORD = "p$(DATABASE)$$ 'x\""

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import urllib3
 
+from tests.components.gameserver.games import BROWSER, GAME, TCP, UDP, game
 from tests.e2e.node.traefik import APIS
-from tests.gameserver.games import BROWSER, GAME, TCP, UDP, game
 from tests.support.cluster import Cluster, uid
 from tests.support.waiting import until
-from upkeep.components.api import POD, SECRET, SERVICE
+from upkeep.kube.types import POD, SECRET, SERVICE
 
 PASSWORD = "-a 'long' $(password)"
 LOGIN = urllib3.make_headers(basic_auth=f"admin:{PASSWORD}")

@@ -8,17 +8,17 @@ import pytest
 import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.dsapi.dsapi_samples import DS, SCHEDULER
+from tests.components.dsapi.dsapi_samples import DS, SCHEDULER
+from tests.components.gameserver.games import GAME, game
 from tests.e2e.node.images import import_archive
 from tests.e2e.node.product_image import ARCHIVE, REFERENCE
-from tests.gameserver.games import GAME, game
 from tests.support.cluster import Cluster, container
 from tests.support.installation import DEV, install, uninstall
 from tests.support.samples import APP
 from tests.support.upstream import chart_archive
 from tests.support.waiting import until
-from upkeep.components.api import CLAIM, DEPLOYMENT, LEASE, POD, SERVICE
-from upkeep.components.helmrepo.names import REPO, VERSION
+from upkeep.components.apps.helmrepo.names import REPO, VERSION
+from upkeep.kube.types import CLAIM, DEPLOYMENT, LEASE, POD, SERVICE
 from upkeep.sandbox.programs import kubernetes_bin
 
 HEALTH = "/www/dolphinscheduler/actuator/health"
@@ -137,7 +137,7 @@ def test_the_pod_is_unprivileged_under_an_init_and_logs_json(daemon):
     assert daemon.shell("id -un; cat /proc/1/comm").stdout.split() == ["upkeep", "tini"]
     assert "Read-only file system" in daemon.shell("touch /var/tmp/file").stderr
     # With -v, Python says where it found each module's code.
-    imports = daemon.shell("python -v -c 'import upkeep.reconciler.engine'").stderr.splitlines()
+    imports = daemon.shell("python -v -c 'import upkeep.reconciler.engine.fast_engine'").stderr.splitlines()
     sources = [line for line in imports if line.startswith("# code object from")]
     assert sources
     assert [line for line in sources if ".pyc" not in line] == []

@@ -7,13 +7,13 @@ from tests.faults.trial import TrialError
 from tests.support.cluster import Cluster, uid
 from tests.support.waiting import until
 from tests.support.webhook import webhook
-from upkeep.components.api import CLAIM, CRD, POD, QUOTA, SECRET, SERVICE
-from upkeep.components.child import OWNER_UID, Ref
-from upkeep.components.crd import definitions
-from upkeep.components.documents import condition, dig, without
-from upkeep.components.helmrepo.names import REPO_LABEL, VERSION
-from upkeep.components.kind import SYNC_REQUESTED_AT
-from upkeep.components.kinds import KINDS
+from upkeep.components.apps.helmrepo.names import REPO_LABEL, VERSION
+from upkeep.components.core.child import OWNER_UID
+from upkeep.components.kinds.crd import definitions
+from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
+from upkeep.components.registry import KINDS
+from upkeep.kube.documents import condition, dig, without
+from upkeep.kube.types import CLAIM, CRD, POD, QUOTA, SECRET, SERVICE, Ref
 
 _NOT_RESTORED = [
     "status",

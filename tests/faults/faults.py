@@ -12,10 +12,10 @@ from tests.faults import cluster_faults, oracle
 from tests.faults.trial import TrialError
 from tests.support.cluster import uid
 from tests.support.daemon import has_ended
-from upkeep.components.api import NAMESPACE, SECRET
-from upkeep.components.child import OWNER_UID
-from upkeep.components.documents import condition, dig
-from upkeep.kube.client import ApiError
+from upkeep.components.core.child import OWNER_UID
+from upkeep.kube.documents import condition, dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import NAMESPACE, SECRET
 
 _PAUSED = "upkeep.dev/paused"
 

@@ -15,9 +15,9 @@ from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon, has_ended
 from tests.support.role import least_privileged_kubeconfig
 from tests.support.waiting import until
-from upkeep.components.api import LEASE, SECRET
-from upkeep.components.documents import dig
-from upkeep.components.scope import Scope
+from upkeep.components.operator.scope import Scope
+from upkeep.kube.documents import dig
+from upkeep.kube.types import LEASE, SECRET
 
 WORKERS = 2
 

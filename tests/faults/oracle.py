@@ -8,11 +8,11 @@ import re
 
 from tests.faults.world import CHART, VERSIONS
 from tests.support.cluster import container, uid
-from upkeep.components.api import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET
-from upkeep.components.child import RENDERING, Ref
-from upkeep.components.documents import condition, dig, without
-from upkeep.components.helmrepo.names import APPLICATION, VERSION
-from upkeep.components.kinds import KINDS
+from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION
+from upkeep.components.core.child import RENDERING
+from upkeep.components.registry import KINDS
+from upkeep.kube.documents import condition, dig, without
+from upkeep.kube.types import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET, Ref
 
 STATE_NAMESPACE = "upkeep-system"
 _OBJECTS = [kind.api for kind in KINDS.values()]

@@ -14,8 +14,7 @@ from tests.faults.world import World
 from tests.support.cluster import Cluster, container
 from tests.support.upstream import Upstream
 from tests.support.waiting import until
-from upkeep.components.api import CLAIM, DEPLOYMENT, NAMESPACE, POD, SECRET, SERVICE
-from upkeep.components.child import Ref
+from upkeep.kube.types import CLAIM, DEPLOYMENT, NAMESPACE, POD, SECRET, SERVICE, Ref
 
 pytestmark = pytest.mark.slow
 HOME = "oracle-home"

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 
 from tests.faults.specs import SPECS
 from tests.support.cluster import Cluster, uid
-from upkeep.components.api import CLAIM, CONFIG_MAP, INGRESS, NAMESPACE, SERVICE, SERVICE_ACCOUNT
-from upkeep.components.child import Ref
-from upkeep.components.helmrepo.names import APPLICATION
-from upkeep.components.kinds import KINDS
+from upkeep.components.apps.helmrepo.names import APPLICATION
+from upkeep.components.registry import KINDS
+from upkeep.kube.types import CLAIM, CONFIG_MAP, INGRESS, NAMESPACE, SERVICE, SERVICE_ACCOUNT, Ref
 
 SHARDS = ("a", "b")
 CHART, VERSIONS = "chart", ("1.0.0", "1.1.0", "1.2.0")

@@ -8,11 +8,12 @@ from time import time
 import pytest
 
 from tests.support.upstream import Answer, Upstream
-from upkeep.helm import connections, limits, reading, urls
+from upkeep.helm import limits, reading
 from upkeep.helm.errors import HelmError
 from upkeep.helm.reading import Repository
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
+from upkeep.helm.transport import connections, urls
 
 GZIP = {"Content-Encoding": "gzip"}
 INDEX = b"entries:\n  web: [{version: 1.0.0, urls: [web.tgz]}]\n"

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 
 from tests.support.samples import shared_data
 from tests.support.upstream import Upstream
-from upkeep.helm import limits, urls
+from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Maintainer, Skip
 from upkeep.helm.reading import Repository
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
+from upkeep.helm.transport import urls
 
 
 @pytest.fixture(scope="module")

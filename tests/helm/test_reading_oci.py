@@ -8,13 +8,14 @@ import pytest
 
 from tests.support.registry import Registry
 from tests.support.upstream import Answer, Upstream, chart_archive
-from upkeep.helm import limits, urls
+from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Skip
 from upkeep.helm.reading import Repository
 from upkeep.helm.registry import ARCHIVE, CONFIG
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
+from upkeep.helm.transport import urls
 
 LOGIN = {"username": "ann", "password": "secret", "plain_http": True}
 

@@ -8,10 +8,10 @@ import pytest
 
 from tests.release.installed import CURRENT
 from tests.release.running import births, prepare, released_apps, replaced, settled, specs, uids
-from tests.static.apps import manifest
+from tests.stacks.apps import manifest
 from tests.support.cluster import Cluster, container
 from tests.support.pulumi_cli import Project
-from upkeep.components.api import CLAIM
+from upkeep.kube.types import CLAIM
 
 pytestmark = pytest.mark.slow
 

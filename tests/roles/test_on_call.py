@@ -5,7 +5,7 @@ import pytest
 from tests.support.cluster import container
 from tests.support.command import Terminal
 from tests.support.samples import APP, WEB
-from upkeep.components.api import DEPLOYMENT
+from upkeep.kube.types import DEPLOYMENT
 
 pytestmark = pytest.mark.slow
 

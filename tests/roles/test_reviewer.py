@@ -9,8 +9,8 @@ from tests.support.cluster import Cluster
 from tests.support.pulumi_cli import Project
 from tests.support.samples import WEB
 from tests.support.workflow import run_step
-from upkeep.components.api import DEPLOYMENT, SERVICE
-from upkeep.components.kinds import KINDS
+from upkeep.components.registry import KINDS
+from upkeep.kube.types import DEPLOYMENT, SERVICE
 
 pytestmark = [pytest.mark.slow, pytest.mark.engine]
 

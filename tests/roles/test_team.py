@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.cluster import Cluster, container
 from tests.support.shell import Shell
-from upkeep.components.api import CLAIM, CRD, DEPLOYMENT, SECRET, STATEFUL_SET
+from upkeep.kube.types import CLAIM, CRD, DEPLOYMENT, SECRET, STATEFUL_SET
 
 pytestmark = [pytest.mark.slow, pytest.mark.engine]
 

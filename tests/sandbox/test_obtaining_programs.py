@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 import pytest
 
-from upkeep.cli.programs import env
+from upkeep.cli.commands.programs import env
 from upkeep.sandbox import programs
 from upkeep.sandbox.cache import fill_once
 from upkeep.sandbox.errors import SetupError

@@ -10,7 +10,7 @@ import urllib3
 from typer.testing import CliRunner
 
 from tests.sandbox.sandbox_driver import Kubectl, eventually, has_ended
-from upkeep.cli.sandbox import app
+from upkeep.cli.commands.sandbox import app
 from upkeep.sandbox import control_plane
 from upkeep.sandbox.cluster import Sandbox
 from upkeep.sandbox.errors import SandboxError
@@ -48,7 +48,7 @@ def first_output(sandbox, name):
 def detached(tmp_path_factory):
     """A sandbox whose starter has exited, in a folder whose name needs quoting."""
     sandbox = Sandbox(tmp_path_factory.mktemp("detached") / "my sandbox")
-    command = "from upkeep.cli.sandbox import app; app()"
+    command = "from upkeep.cli.commands.sandbox import app; app()"
     try:
         subprocess.run([sys.executable, "-c", command, "up", "--dir", sandbox.folder], check=True)
         yield sandbox

@@ -7,12 +7,11 @@ from pathlib import Path
 from kubernetes import client, config
 
 from tests.support.waiting import until
-from upkeep.components.api import CRD, EVENT, NAMESPACE, POD
-from upkeep.components.child import Ref
-from upkeep.components.crd import definitions
-from upkeep.components.documents import condition, dig
-from upkeep.components.kinds import KINDS
+from upkeep.components.kinds.crd import definitions
+from upkeep.components.registry import KINDS
 from upkeep.kube.client import Client
+from upkeep.kube.documents import condition, dig
+from upkeep.kube.types import CRD, EVENT, NAMESPACE, POD, Ref
 from upkeep.sandbox.programs import kubernetes_bin
 
 

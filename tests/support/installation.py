@@ -5,10 +5,10 @@ import shlex
 import subprocess
 import sys
 
-from tests.dsapi.dsapi_samples import DS, SCHEDULER
-from tests.gameserver.games import GAME, game
+from tests.components.dsapi.dsapi_samples import DS, SCHEDULER
+from tests.components.gameserver.games import GAME, game
 from tests.support.samples import APP, WEB
-from upkeep.components.kinds import KINDS
+from upkeep.components.registry import KINDS
 
 DEV = KINDS["DevcontainerApp"].api
 

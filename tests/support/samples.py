@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from upkeep.components.kinds import KINDS
+from upkeep.components.registry import KINDS
 
 CHECKOUT = Path(__file__).parents[2]
 APP = KINDS["AppService"].api

@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from tests.support.waiting import until
-from upkeep.components.api import POD, Api
-from upkeep.kube.client import ApiError
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import POD, Api
 from upkeep.sandbox.credentials import write_credentials
 
 _CONFIGURATION = Api(

@@ -9,7 +9,7 @@ from tests.e2e.node import network, requirements, services
 from tests.e2e.node.images import ctr, import_image
 from tests.support.samples import CHECKOUT
 from tests.support.waiting import until
-from upkeep.components.documents import condition
+from upkeep.kube.documents import condition
 from upkeep.sandbox import control_plane
 from upkeep.sandbox.api import Api, ApiError
 from upkeep.sandbox.processes import Processes

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.waiting import until
-from upkeep.components.api import CLAIM, POD
+from upkeep.kube.types import CLAIM, POD
 
 
 def run(cluster, name, image, script, claim=None, **spec):

@@ -8,7 +8,7 @@ from tests.e2e.node import requirements
 from tests.support.cluster import Cluster
 from tests.support.samples import open_crd
 from tests.support.waiting import until
-from upkeep.components.api import POD, SERVICE, SERVICE_ACCOUNT, Api
+from upkeep.kube.types import POD, SERVICE, SERVICE_ACCOUNT, Api
 
 # Its CRD provider routes nothing until it can list every one of these.
 _KINDS = (

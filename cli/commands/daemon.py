@@ -1,0 +1,139 @@
+"""`upkeep run`."""
+
+import os
+import signal
+import threading
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from upkeep.cli.commands.manifests import Config
+from upkeep.cli.flags import Context, StateNamespace
+from upkeep.cli.output.messages import say
+from upkeep.kube.types import STATE_NAMESPACE
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+
+
+class LogFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+
+
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option("--kind", envvar="UPKEEP_KIND", help="Serve only this kind. Repeatable.", show_default="all"),
+]
+Namespaces = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--namespace",
+        "-n",
+        envvar="UPKEEP_NAMESPACE",
+        help="Serve only this namespace. Repeatable.",
+        show_default="all",
+    ),
+]
+Selector = Annotated[
+    str,
+    typer.Option("--selector", "-l", envvar="UPKEEP_SELECTOR", help="Serve only objects with these labels: a shard."),
+]
+
+
+def run(
+    config: Config = None,
+    kinds: Kinds = None,
+    namespaces: Namespaces = None,
+    selector: Selector = "",
+    context: Context = None,
+    state_namespace: StateNamespace = STATE_NAMESPACE,
+    backend: Annotated[
+        str | None,
+        typer.Option(envvar="UPKEEP_BACKEND", metavar="URL", help="Keep the stacks in this Pulumi backend instead."),
+    ] = None,
+    lease_seconds: Annotated[
+        int,
+        typer.Option(envvar="UPKEEP_LEASE_SECONDS", min=3, help="How long a standby waits for a silent leader."),
+    ] = 15,
+    watch_seconds: Annotated[int, typer.Option(envvar="UPKEEP_WATCH_SECONDS", min=1, hidden=True)] = 60,
+    workers: Annotated[
+        int,
+        typer.Option(envvar="UPKEEP_WORKERS", min=1, help="How many Pulumi runs may be under way at once."),
+    ] = 2,
+    idle_seconds: Annotated[
+        float, typer.Option(envvar="UPKEEP_IDLE_SECONDS", min=1, help="How long an idle worker stays warm.")
+    ] = 300,
+    plain_engine: Annotated[
+        bool,
+        typer.Option(
+            "--plain-engine", envvar="UPKEEP_PLAIN_ENGINE", help="Use stock Pulumi commands: slow, with no shortcut."
+        ),
+    ] = False,
+    run_timeout: Annotated[
+        float,
+        typer.Option(envvar="UPKEEP_RUN_TIMEOUT", min=1, help="Seconds until a run is killed and retried."),
+    ] = 120,
+    http_port: Annotated[
+        int,
+        typer.Option(
+            envvar="UPKEEP_HTTP_PORT",
+            min=0,
+            max=65535,
+            help="For /healthz, /readyz and /metrics. 0 picks one.",
+        ),
+    ] = 8080,
+    log_level: Annotated[LogLevel, typer.Option(envvar="UPKEEP_LOG_LEVEL", help="How much to log.")] = LogLevel.INFO,
+    log_format: Annotated[
+        LogFormat, typer.Option(envvar="UPKEEP_LOG_FORMAT", help="Readable lines, or one JSON object a line.")
+    ] = LogFormat.TEXT,
+) -> None:
+    """Run the daemon: watch the custom resources and converge each one's children."""
+    from upkeep.components.operator.scope import Scope, ScopeError
+    from upkeep.kube.connection import NoClusterError
+    from upkeep.loader.environment import ManifestError, load_settings
+    from upkeep.reconciler.daemon import main
+    from upkeep.reconciler.decisions.errors import StartupError
+    from upkeep.reconciler.state.backend import Backend, BackendError
+    from upkeep.reconciler.telemetry import logs
+    from upkeep.sandbox import programs
+
+    try:
+        settings = load_settings(config)
+        scope = Scope(tuple(kinds or ()), tuple(namespaces or ()), selector)
+        own_backend = Backend.parse(backend, os.environ) if backend else None
+    except (BackendError, ManifestError, ScopeError) as error:
+        say(str(error))
+        raise typer.Exit(2) from None
+    logs.configure(log_level, as_json=log_format is LogFormat.JSON)
+    options = main.Options(
+        pulumi=programs.pulumi_cli(say),
+        provider=programs.kubernetes_provider(say),
+        settings=settings,
+        context=context,
+        state_namespace=state_namespace,
+        backend=own_backend,
+        scope=scope,
+        lease_seconds=lease_seconds,
+        watch_seconds=watch_seconds,
+        workers=workers,
+        idle_seconds=idle_seconds,
+        plain_engine=plain_engine,
+        run_timeout=run_timeout,
+        # The kubelet and Prometheus come from outside a pod; nothing need reach a workstation.
+        http_address="0.0.0.0" if "KUBERNETES_SERVICE_HOST" in os.environ else "127.0.0.1",
+        http_port=http_port,
+    )
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # Not on this thread, which the signal may have interrupted while it held the event's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    try:
+        main.run(options, stop)
+    except (NoClusterError, StartupError) as error:
+        say(f"error: {error}")
+        raise typer.Exit(1) from None

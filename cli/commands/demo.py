@@ -1,0 +1,41 @@
+"""`upkeep demo`."""
+
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from upkeep.cli.commands.sandbox import SIMULATED
+from upkeep.cli.output.messages import say
+
+
+def demo(
+    keep: Annotated[
+        bool, typer.Option("--keep", envvar="UPKEEP_KEEP", help="Leave the sandbox and the daemon running.")
+    ] = False,
+) -> None:
+    """Start a sandbox and the daemon, apply the examples, and show them once they are Ready."""
+    import shlex
+
+    from upkeep.cli import showcase
+    from upkeep.sandbox import programs
+    from upkeep.sandbox.cluster import Sandbox, default_folder
+
+    programs.pulumi_cli(say)
+    programs.kubernetes_provider(say)
+    with ExitStack() as cleanup:
+        if keep:
+            sandbox = Sandbox(default_folder())
+            sandbox.up(say, detach=True)
+        else:
+            sandbox = Sandbox(Path(tempfile.mkdtemp(prefix="upkeep-demo-")))
+            cleanup.callback(sandbox.down)
+            sandbox.up(say)
+        say(SIMULATED)
+        showcase.show(sandbox)
+    if keep:
+        say("\nThe sandbox and the daemon are still running; `upkeep sandbox down` removes them. To look around:")
+        say(f'  eval "$(upkeep env)"; export KUBECONFIG={shlex.quote(str(sandbox.kubeconfig))}')
+        say(f"  upkeep status -n {showcase.DEMO_NAMESPACE}")

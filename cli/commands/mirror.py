@@ -1,0 +1,140 @@
+"""`upkeep mirror`: a chart repository in a folder, with no cluster."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from upkeep.cli.output.messages import say
+from upkeep.helm.errors import HelmError
+
+app = typer.Typer(help="Copy a Helm repository into a folder, and serve it.", no_args_is_help=True)
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="The mirror's folder.")]
+
+
+def _option(name: str, text: str, **more: Any) -> Any:
+    variable = "UPKEEP_" + name.partition("/")[0].removeprefix("--").replace("-", "_").upper()
+    return typer.Option(name, envvar=variable, help=text, **more)
+
+
+def _file(name: str, text: str) -> Any:
+    return _option(name, text, exists=True, dir_okay=False)
+
+
+@app.command()
+def sync(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The upstream: http://, https:// or oci://.")],
+    folder: Folder,
+    include: Annotated[
+        list[str] | None, _option("--include", "Only charts that match; repeatable.", metavar="GLOB")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, _option("--exclude", "No charts that match; repeatable.", metavar="GLOB")
+    ] = None,
+    versions: Annotated[str, _option("--versions", "A range, such as '>=1.2 <2'.", metavar="RANGE")] = "",
+    latest: Annotated[int | None, _option("--latest", "Only so many of each chart's highest versions.", min=1)] = None,
+    prereleases: Annotated[bool, _option("--prereleases/--no-prereleases", "Take versions such as 2.0.0-rc.1.")] = True,
+    prune: Annotated[bool, _option("--prune", "Delete what the upstream dropped or the filters leave out.")] = False,
+    confirm: Annotated[str, _option("--confirm", "Prune although most versions vanished.", metavar="DIGEST")] = "",
+    jobs: Annotated[int, _option("--jobs", "How many downloads run at once.", min=1, max=64)] = 8,
+    username: Annotated[str, _option("--username", "Its password comes from UPKEEP_PASSWORD or stdin.")] = "",
+    password_stdin: Annotated[bool, _option("--password-stdin", "Read the password from stdin.")] = False,
+    ca_file: Annotated[Path | None, _file("--ca-file", "The certificate authority to trust, as PEM.")] = None,
+    cert_file: Annotated[Path | None, _file("--cert-file", "A client certificate, as PEM.")] = None,
+    key_file: Annotated[Path | None, _file("--key-file", "The client certificate's key, as PEM.")] = None,
+    credentials_dir: Annotated[
+        Path | None,
+        _option(
+            "--credentials-dir",
+            "A folder with any of username, password, ca.crt, tls.crt and tls.key, read at each sync.",
+            exists=True,
+            file_okay=False,
+        ),
+    ] = None,
+    insecure: Annotated[bool, _option("--insecure-skip-tls-verify", "Accept any server certificate.")] = False,
+    plain_http: Annotated[bool, _option("--plain-http", "Speak HTTP to an OCI registry.")] = False,
+    proxy: Annotated[str, _option("--proxy", "Overrides HTTP_PROXY and HTTPS_PROXY.", metavar="URL")] = "",
+    every: Annotated[
+        float | None, _option("--every", "Keep running, and sync so often. 0 is no period.", min=0, metavar="SECONDS")
+    ] = None,
+    when_changed: Annotated[
+        Path | None, _option("--when-changed", "Keep running, and sync when this file changes.", dir_okay=False)
+    ] = None,
+) -> None:
+    """Download a repository's charts into a folder, and publish their index."""
+    from upkeep.cli.output.mirror import Display, summary
+    from upkeep.helm.listing import Listing
+    from upkeep.helm.mirror import syncing
+    from upkeep.helm.mirror.access import Access
+    from upkeep.helm.mirror.following import follow
+    from upkeep.helm.selection import Selection
+    from upkeep.helm.source import Source
+
+    if not url.startswith(("http://", "https://", "oci://")):
+        raise typer.BadParameter("it must start with http://, https:// or oci://", param_hint="URL")
+    try:
+        selection = Selection(tuple(include or ()), tuple(exclude or ()), versions, latest, prereleases)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--versions") from None
+    if password_stdin and not (username or credentials_dir):
+        raise typer.BadParameter("it needs --username", param_hint="--password-stdin")
+    if bool(cert_file) != bool(key_file) and not credentials_dir:
+        raise typer.BadParameter("give both or neither", param_hint="--cert-file and --key-file")
+    password = sys.stdin.read().rstrip("\r\n") if password_stdin else os.environ.get("UPKEEP_PASSWORD", "")
+    given = Source(url, username, password, insecure_skip_tls_verify=insecure, plain_http=plain_http, proxy=proxy)
+    access = Access(given, ca_file, cert_file, key_file, credentials_dir)
+    options = syncing.Options(selection, prune=prune, confirm=confirm, jobs=jobs)
+
+    def once(previous: Listing | None) -> syncing.Report:
+        with Display.open() as display:
+            report = syncing.sync(access.source(), folder, options, display, previous)
+        typer.echo(summary(report))
+        return report
+
+    keep_running = every is not None or when_changed is not None
+    with _stoppable(exit_code=0 if keep_running else 1), _errors_as_messages():
+        if keep_running:
+            follow(once, period=every or 0, trigger=when_changed, say=say)
+        if not once(None).complete:
+            raise typer.Exit(1)
+
+
+@app.command()
+def serve(
+    folder: Folder,
+    port: Annotated[int, _option("--port", "0 picks one.", min=0, max=65535)],
+    address: Annotated[str, _option("--address", "0.0.0.0 lets other machines in.")] = "127.0.0.1",
+) -> None:
+    """Serve a mirror's folder, for `helm repo add`."""
+    import asyncio
+
+    from upkeep.helm.mirror import serving
+
+    with _errors_as_messages():
+        asyncio.run(serving.serve(folder, address, port, say))
+
+
+@contextmanager
+def _errors_as_messages() -> Iterator[None]:
+    try:
+        yield
+    except (HelmError, OSError) as error:
+        say(f"error: {error}")
+        raise typer.Exit(1) from None
+
+
+@contextmanager
+def _stoppable(*, exit_code: int) -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        say("Stopped. The next sync keeps what was downloaded.")
+        # A normal exit would wait for threads that may be stuck on a stalled connection.
+        os._exit(exit_code)

@@ -1,0 +1,123 @@
+"""`upkeep preview`."""
+
+import json
+import os
+import sysconfig
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from upkeep.cli.output.messages import printable, say
+
+if TYPE_CHECKING:
+    from upkeep.preview.checks import Verdict
+    from upkeep.preview.running import Project
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    JSON = "json"
+
+
+def preview(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The Pulumi project.", show_default=False)] = Path(),
+    stack: Annotated[
+        str | None,
+        typer.Option(
+            "--stack", "-s", envvar="UPKEEP_STACK", help="The stack.", show_default="the selected or only one, or dev"
+        ),
+    ] = None,
+    output: Annotated[
+        Format, typer.Option("--output", "-o", envvar="UPKEEP_OUTPUT", help="The output format.")
+    ] = Format.TEXT,
+    allow_delete: Annotated[
+        list[str] | None,
+        typer.Option(
+            envvar="UPKEEP_ALLOW_DELETE",
+            metavar="NAMESPACE/CLAIM",
+            help="A volume that may be deleted or replaced. Repeat it for more.",
+        ),
+    ] = None,
+    fail_on_change: Annotated[
+        bool, typer.Option("--fail-on-change", envvar="UPKEEP_FAIL_ON_CHANGE", help="Fail if anything would change.")
+    ] = False,
+    fail_on_delete: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-delete", envvar="UPKEEP_FAIL_ON_DELETE", help="Fail if anything would leave the stack."
+        ),
+    ] = False,
+    drift: Annotated[
+        bool,
+        typer.Option("--drift", envvar="UPKEEP_DRIFT", help="Compare with the cluster, and fail on any difference."),
+    ] = False,
+    require_state: Annotated[
+        bool,
+        typer.Option(
+            "--require-state", envvar="UPKEEP_REQUIRE_STATE", help="Fail if the stack's state is not at hand."
+        ),
+    ] = False,
+) -> None:
+    """Summarise what `pulumi up` would change, and fail if that costs a volume. Needs no cluster."""
+    from rich.console import Console
+
+    from upkeep.preview.checks import Verdict, judge
+    from upkeep.preview.running import InvalidProjectError, PreviewError
+
+    strict, exit_code = fail_on_change or drift, 1
+    needs_state = require_state or strict or fail_on_delete
+    try:
+        project = _project(folder)
+        stack = stack or project.usual_stack()
+        say(f"Comparing the stack {stack} with the cluster" if drift else f"Previewing the stack {stack}")
+        with Console(stderr=True).status("Running pulumi preview") as spinner:
+            result = project.preview(stack, spinner.console.out, drift=drift, needs_state=needs_state)
+        verdict = judge(stack, result, allow_delete or [], expect_no_changes=strict, fail_on_delete=fail_on_delete)
+    except PreviewError as error:
+        verdict = Verdict(stack or "", str(error).splitlines())
+        exit_code = 2 if isinstance(error, InvalidProjectError) else 1
+    _print(verdict, output)
+    if verdict.errors:
+        raise typer.Exit(exit_code)
+
+
+def _project(folder: Path) -> "Project":
+    from upkeep.preview.running import Project, project_file
+    from upkeep.sandbox import programs
+
+    file, cli = project_file(folder), programs.pulumi_cli(say)
+    programs.install_provider_plugin(say)
+    path = [sysconfig.get_path("scripts"), str(cli.parent), *os.get_exec_path()]
+    return Project(file, cli, os.environ | {"PATH": os.pathsep.join(path)})
+
+
+def _print(verdict: "Verdict", output: Format) -> None:
+    from upkeep.cli.output.changes import as_json, print_changes
+    from upkeep.cli.output.markdown import as_markdown
+
+    if output is Format.JSON:
+        document = {
+            "version": 1,
+            "stack": verdict.stack,
+            "comparedWith": verdict.baseline,
+            "errors": verdict.errors,
+            "warnings": verdict.warnings,
+            "volumes": [
+                {"name": loss.name, "action": loss.action, "app": loss.app, "allowed": allowed}
+                for loss, allowed in verdict.losses.items()
+            ],
+            "apps": as_json(verdict.apps),
+        }
+        typer.echo(json.dumps(document, indent=2))
+    elif output is Format.MARKDOWN:
+        typer.echo(as_markdown(verdict) + "\n")
+    elif verdict.baseline:
+        print_changes(verdict.apps)
+    # In text, a warning belongs to the summary: without it, that could be taken for a comparison.
+    for warning in verdict.warnings:
+        typer.echo(f"warning: {printable(warning)}", err=output is not Format.TEXT)
+    for error in verdict.errors:
+        say(f"error: {printable(error)}")

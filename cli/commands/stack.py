@@ -1,0 +1,103 @@
+"""`upkeep stack`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from upkeep.cli import targets
+from upkeep.cli.commands.manifests import Config
+from upkeep.cli.commands.status import Format, Output
+from upkeep.cli.errors import CommandError, UsageError
+from upkeep.cli.flags import Context, Namespace, StateNamespace, Target
+from upkeep.cli.output.messages import say
+from upkeep.cli.targets import Cluster
+from upkeep.kube.types import STATE_NAMESPACE
+
+if TYPE_CHECKING:
+    from upkeep.kube.types import Json
+    from upkeep.loader.environment import Environment
+    from upkeep.reconciler.decisions.custom_resource import Subject
+
+
+def stack(
+    target: Target,
+    file: Annotated[
+        Path | None,
+        typer.Option(
+            "--filename", "-f", envvar="UPKEEP_FILENAME", help="Preview this edited manifest; - is standard input."
+        ),
+    ] = None,
+    config: Config = None,
+    namespace: Namespace = None,
+    output: Output = Format.TEXT,
+    context: Context = None,
+    state_namespace: StateNamespace = STATE_NAMESPACE,
+) -> None:
+    """Show an object's Pulumi stack and last run, or preview an edit to it."""
+    from upkeep.reconciler.decisions.errors import ConvergeError, RefusedError
+
+    with targets.connected(context, namespace) as cluster:
+        subject = targets.find(cluster, target)
+        try:
+            if file:
+                _preview(cluster, subject, file, config, output)
+            else:
+                _show(cluster, subject, state_namespace, output)
+        except ConvergeError as error:
+            raise (UsageError if isinstance(error, RefusedError) else CommandError)(str(error)) from None
+
+
+def _show(cluster: Cluster, subject: "Subject", state_namespace: str, output: Format) -> None:
+    from upkeep.cli.output.stack import print_stack
+    from upkeep.reconciler.remote.stack import read_stack
+
+    if (found := read_stack(cluster.client, subject, state_namespace)) is None:
+        raise CommandError(
+            f"namespace {state_namespace} holds no stack of {subject.ref}: it has had no run yet, and `upkeep status`"
+            " says why, or its daemon has another --state-namespace"
+        )
+    if output is Format.JSON:
+        typer.echo(found.model_dump_json(by_alias=True, indent=2))
+    else:
+        print_stack(found)
+
+
+def _preview(cluster: Cluster, subject: "Subject", file: Path, config: Path | None, output: Format) -> None:
+    from upkeep.cli.output.changes import as_json, print_changes
+    from upkeep.components.schema.model import InvalidSpecError
+    from upkeep.kube.errors import ApiError, is_invalid
+    from upkeep.loader.environment import ManifestError, load, load_settings
+    from upkeep.preview.diff import by_app
+    from upkeep.reconciler.remote.diff import foresee
+
+    try:
+        settings = load_settings(config)
+        manifest = _manifest_of(subject, load([file], settings), file)
+        seen = foresee(cluster.client, subject, manifest, settings.get(subject.kind.api.kind))
+    except (InvalidSpecError, ManifestError) as error:
+        raise UsageError(str(error)) from None
+    except ApiError as error:
+        raise (UsageError(str(error)) if is_invalid(error) else error) from None
+    apps = by_app((subject.ref.title, change) for change in seen.changes)
+    if output is Format.JSON:
+        typer.echo(json.dumps({"apps": as_json(apps), "warnings": seen.warnings}, indent=2))
+        return
+    print_changes(apps)
+    for warning in seen.warnings:
+        say(f"warning: {warning}")
+
+
+def _manifest_of(subject: "Subject", environment: "Environment", file: Path) -> "Json":
+    from upkeep.kube.documents import dig
+
+    if environment.config_keys:
+        raise UsageError(f"{file}: fromConfig is for static stacks; give the daemon a reference to a Secret")
+    ref = subject.ref
+    for entry in environment.apps:
+        elsewhere = ref.namespace and dig(entry.document, "metadata", "namespace") not in (None, ref.namespace)
+        if (entry.kind.api, entry.app.name) == (ref.api, ref.name) and not elsewhere:
+            return entry.document
+    held = ", ".join(entry.title for entry in environment.apps) or "no app"
+    raise UsageError(f"{file}: has no manifest of {ref.title}; it holds {held}")

@@ -1,0 +1,65 @@
+"""A preview as a comment on a pull request."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+
+from upkeep.cli.output.changes import NO_APP, label, tally, values
+from upkeep.cli.output.messages import printable
+from upkeep.preview.checks import Verdict
+from upkeep.preview.running import Baseline
+
+MAX_BYTES = 30_000
+"""A comment on GitHub holds 65,536 characters, which leaves room for two stacks."""
+
+_MAX_TEXT = 1000
+_CUT = "\n**Cut short to fit a comment.** Run `upkeep preview` for the rest."
+_BASELINES = {
+    None: "The preview did not finish, so **volumes were not checked**.",
+    Baseline.NOTHING: "There was no state to compare with, so **volumes were not checked**.",
+    Baseline.STATE: "Compared with the stack's state.",
+    Baseline.CLUSTER: "Compared with the cluster.",
+}
+# All that could end a cell or a tag, or begin emphasis, code, a formula, a link or a mention.
+_ACTIVE = re.compile(r"[&<>|`*~\\@$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])\(|:(?=//)|(?<=www)\.")
+
+
+def as_markdown(verdict: Verdict) -> str:
+    """What does not fit goes in this order: fields, then objects from the end."""
+    for with_fields in (True, False):
+        lines = [*_head(verdict), *_tables(verdict, with_fields=with_fields)]
+        sizes = accumulate(len(line.encode()) + 1 for line in lines)
+        fitting = [line for line, size in zip(lines, sizes, strict=True) if size < MAX_BYTES - len(_CUT)]
+        if with_fields and fitting == lines:
+            return "\n".join(lines)
+    return "\n".join([*fitting, _CUT])
+
+
+def _head(verdict: Verdict) -> Iterator[str]:
+    sign = "❌" if verdict.errors else "⚠️" if verdict.warnings else "✅"
+    yield f"### {sign} {_code(verdict.stack)}: {tally(verdict.apps) if verdict.baseline else 'Failed'}\n"
+    yield f"{_BASELINES[verdict.baseline]}\n"
+    yield from (f"- **Error:** {_code(error)}" for error in verdict.errors)
+    yield from (f"- **Warning:** {_code(warning)}" for warning in verdict.warnings)
+
+
+def _tables(verdict: Verdict, *, with_fields: bool) -> Iterator[str]:
+    for app in verdict.apps:
+        detailed = with_fields and any(change.fields for change in app.changes)
+        columns = ["Action", "Object", *(["Field", "Old", "New"] if detailed else [])]
+        yield f"\n#### {_code(app.app) or NO_APP}\n\n{_row(columns)}\n{_row(['---'] * len(columns))}"
+        for change in app.changes:
+            lead = [change.action, _code(label(app, change))]
+            details = [[_code(text) for text in (field.path, *values(field))] for field in change.fields if detailed]
+            for index, cells in enumerate(details or [[""] * (len(columns) - len(lead))]):
+                yield _row([*(["", ""] if index else lead), *cells])
+
+
+def _row(cells: list[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _code(text: str) -> str:
+    """In a code element, GitHub makes no mention, reference or emoji of text."""
+    short = printable(text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…")
+    return f"<code>{_ACTIVE.sub(lambda match: f'&#{ord(match[0])};', short)}</code>" if text else ""

@@ -1,0 +1,28 @@
+"""How `upkeep stack` prints a stack."""
+
+import json
+
+from upkeep.cli.output.status import described
+from upkeep.cli.output.terminal import Columns, console, plain
+from upkeep.reconciler.remote.stack import Stack
+
+
+def print_stack(stack: Stack) -> None:
+    screen = console()
+    screen.print(plain("Stack ") + plain(stack.name, "bold") + plain(f", in Secret {stack.secret}"))
+    if stack.other_stacks:
+        screen.print(plain(f"Its catalog has {len(stack.other_stacks)} more stacks; -o json names them"))
+    screen.print()
+    if stack.in_backend:
+        command = f"pulumi stack --stack ORGANIZATION/upkeep/{stack.name}"
+        screen.print(plain(f"Its resources are in the daemon's backend. Log in to that, and run: {command}"))
+        screen.print(plain("Outside Pulumi Cloud, ORGANIZATION is the word organization"))
+    elif stack.resources is None:
+        screen.print(plain("Its checkpoint is damaged. `upkeep sync` has it rebuilt", "yellow"))
+    rows = ((resource.type, resource.name, resource.id or "") for resource in stack.resources or ())
+    Columns("TYPE", "NAME", "ID").print([*map(plain, row)] for row in rows)
+    if stack.outputs:
+        screen.print()
+        Columns("OUTPUT", "VALUE").print([plain(key), plain(json.dumps(value))] for key, value in stack.outputs.items())
+    if run := stack.last_run:
+        screen.print("", described(run), *(plain(f"  {line}") for line in run.log.splitlines()), sep="\n")

@@ -1,0 +1,43 @@
+"""Printing in colour and in columns. Rich leaves colour out of a pipe, and under NO_COLOR."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+
+from rich.console import Console
+from rich.text import Text
+
+from upkeep.cli.output.messages import printable
+
+
+def console() -> Console:
+    """It breaks no line, so that a row can be copied and searched."""
+    return Console(soft_wrap=True)
+
+
+def plain(text: str, colour: str = "") -> Text:
+    """Anyone's text, as one line with neither markup nor a terminal's escape codes."""
+    return Text.assemble((printable(text.replace("\n", " ")), colour))
+
+
+class Columns:
+    """A table as kubectl prints it. Rows may come later, and the columns only ever widen."""
+
+    def __init__(self, *headings: str) -> None:
+        self._pending = [[Text(heading) for heading in headings]] if headings else []
+        self._widths: list[int] = []
+
+    def print(self, rows: Iterable[Sequence[Text]]) -> None:
+        if lines := list(self.lines(rows)):
+            console().print(Text("\n").join(lines))
+
+    def lines(self, rows: Iterable[Sequence[Text]]) -> Iterator[Text]:
+        if table := list(rows):
+            table, self._pending = [*self._pending, *table], []
+        for row in table:
+            lengths = (cell.cell_len for cell in row)
+            self._widths = [max(pair) for pair in zip_longest(self._widths, lengths, fillvalue=0)]
+        for row in table:
+            padded = (cell + " " * (width - cell.cell_len) for cell, width in zip(row, self._widths, strict=True))
+            line = Text("  ").join(padded)
+            line.rstrip()
+            yield line

@@ -1,0 +1,29 @@
+"""AppService: a stateless web app."""
+
+from upkeep.components.apps.appservice.children import render
+from upkeep.components.apps.appservice.spec import AppServiceSpec
+from upkeep.components.apps.appservice.status import AppServiceStatus, report
+from upkeep.components.kinds.kind import BuiltIn, Kind
+from upkeep.kube.types import AUTOSCALER, DEPLOYMENT, DISRUPTION_BUDGET, HTTP_ROUTE, INGRESS, SERVICE
+
+KIND: Kind[AppServiceSpec] = Kind(
+    # The doubled domain is the original operator's.
+    "app.treesir.pub.treesir.pub/v1alpha1",
+    "AppService",
+    spec=AppServiceSpec,
+    status=AppServiceStatus,
+    owns=(DEPLOYMENT, SERVICE, INGRESS, HTTP_ROUTE, AUTOSCALER, DISRUPTION_BUDGET),
+    render=render,
+    report=report,
+    address="url",
+    columns={"Available": ".status.availableReplicas", "URL": ".status.url"},
+    scale={
+        "specReplicasPath": ".spec.size",
+        "statusReplicasPath": ".status.replicas",
+        "labelSelectorPath": ".status.selector",
+    },
+    _built_in=BuiltIn(
+        component="upkeep.components.apps.appservice.component:AppService",
+        old_children=dict.fromkeys((DEPLOYMENT, SERVICE, INGRESS)),
+    ),
+)

@@ -1,0 +1,36 @@
+"""The AppService component."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from upkeep.components.apps.appservice import KIND
+from upkeep.components.apps.appservice.spec import AppServiceSpec
+from upkeep.components.apps.appservice.status import url
+from upkeep.components.core.app import App
+from upkeep.components.program.component import AppComponent, balancer_output
+from upkeep.kube.types import DEPLOYMENT, SERVICE
+
+
+class AppService(AppComponent[AppServiceSpec]):
+    """A stateless web app: a Deployment, with a Service and a route to it."""
+
+    kind = KIND
+
+    deployment: k8s.apps.v1.Deployment | None
+    service: k8s.core.v1.Service | None
+    """None if the spec has no ports."""
+    url: pulumi.Output[str | None]
+    """By host name, else by load balancer, else inside the cluster."""
+
+    def _expose(self, app: App[AppServiceSpec]) -> dict[str, pulumi.Output[Any]]:
+        self.deployment = self._find(k8s.apps.v1.Deployment, DEPLOYMENT, app.name)
+        self.service = self._find(k8s.core.v1.Service, SERVICE, app.name)
+        balancer = balancer_output(self.service if app.spec.service_type == "LoadBalancer" else None)
+        self.url = pulumi.Output.all(app.namespace, app.spec.hostname, balancer).apply(
+            lambda known: url(app.spec, app.name, *known)
+        )
+        return {"url": self.url}

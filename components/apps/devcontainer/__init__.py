@@ -1,0 +1,31 @@
+"""DevcontainerApp: a workspace to log in to over SSH."""
+
+from upkeep.components.apps.devcontainer.children import render
+from upkeep.components.apps.devcontainer.claims import retains_data
+from upkeep.components.apps.devcontainer.spec import NAME, DevcontainerAppSpec
+from upkeep.components.apps.devcontainer.status import DevcontainerAppStatus, report
+from upkeep.components.core.status import State
+from upkeep.components.kinds.kind import BuiltIn, Kind
+from upkeep.kube.types import CLAIM, CONFIG_MAP, NODE, POD, SERVICE, STATEFUL_SET
+
+KIND: Kind[DevcontainerAppSpec] = Kind(
+    "devcontainer.devstar.cn/v1",
+    "DevcontainerApp",
+    spec=DevcontainerAppSpec,
+    status=DevcontainerAppStatus,
+    owns=(STATEFUL_SET, SERVICE, CONFIG_MAP, CLAIM),
+    reads=(NODE, POD),
+    render=render,
+    report=report,
+    address="sshCommand",
+    columns={"SSH": ".status.sshCommand"},
+    _built_in=BuiltIn(
+        component="upkeep.components.apps.devcontainer.component:DevcontainerApp",
+        name_format=NAME,
+        keeps_unknown_fields=True,
+        old_finalizers=("devcontainer.devstar.cn/finalizer",),
+        old_children=dict.fromkeys((STATEFUL_SET, SERVICE)),
+        retains_data=retains_data,
+        summary=lambda document, health: {"ready": health.state is State.READY},
+    ),
+)

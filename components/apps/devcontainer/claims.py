@@ -1,0 +1,78 @@
+"""Which claims are a dev container's. They are children in their own right, so that they can grow."""
+
+import re
+from dataclasses import replace
+
+from upkeep.components.apps.devcontainer.controls import MAX_REPLICAS, replicas
+from upkeep.components.apps.devcontainer.spec import DevcontainerAppSpec, Storage
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.workloads import volumes
+from upkeep.kube.documents import dig
+from upkeep.kube.types import CLAIM, Json
+
+_TEMPLATE = "pvc-devcontainer"
+_DATA = "/data"
+
+
+def claim_spec(storage: Storage) -> Json:
+    return volumes.claim_spec(storage.size, storage.class_name, "ReadWriteOnce")
+
+
+def template_name(app: App[DevcontainerAppSpec], stateful_set: Json | None) -> str:
+    """The workspace's claim template. Another name would mean an empty volume, so what exists decides."""
+    templates = dig(stateful_set, "spec", "volumeClaimTemplates", default=[])
+    names = [template["metadata"]["name"] for template in templates] or [name for name, _ in _owned(app)]
+    at_data = [mount["name"] for mount in _found_mounts(stateful_set) if mount["mountPath"] == _DATA]
+    return next(iter(at_data), names[0] if names and _TEMPLATE not in names else _TEMPLATE)
+
+
+def mounts(template: str, stateful_set: Json | None) -> list[Json]:
+    """The workspace's first. A volume that the original operator mounted stays where its user knows it."""
+    found = {mount["mountPath"]: mount for mount in _found_mounts(stateful_set)}
+    return list(({_DATA: {"name": template, "mountPath": _DATA}} | found).values())
+
+
+def claims(app: App[DevcontainerAppSpec], stateful_set: Json | None, labels: dict[str, str]) -> list[Child]:
+    storage, template = app.spec.storage, template_name(app, stateful_set)
+    counts = (dig(stateful_set, part, "replicas", default=0) for part in ("spec", "status"))
+    reached = min(max(1, *counts), MAX_REPLICAS)
+    owned = (ordinal for name, ordinal in _owned(app) if name == template)
+
+    def claim(ordinal: int) -> Child:
+        name = f"{template}-{app.name}-{ordinal}"
+        # A static stack deletes what it no longer declares, and scaling down must not cost a workspace.
+        retained = storage.retain or ordinal > 0
+        child = volumes.claim(app, name, claim_spec(storage), retained=retained, labels=labels)
+        if not (app.live and stateful_set) or app.live.child(CLAIM, name):
+            return child
+        return replace(child, inherited=ordinal < reached or _was_made_by(stateful_set, app.live.lookup(CLAIM, name)))
+
+    return [claim(ordinal) for ordinal in sorted({*range(max(reached, replicas(app.annotations))), *owned})]
+
+
+def retains_data(document: Json) -> bool:
+    """An unknown field may be a misspelt `retain`, so only a `storage` that is understood lets the claims go."""
+    storage = dig(document, "spec", "storage", default={})
+    known = {field.alias for field in Storage.model_fields.values()}
+    understood = isinstance(storage, dict) and storage.keys() <= known
+    return not understood or volumes.mentions_retention(document.get("spec"), DevcontainerAppSpec)
+
+
+def _found_mounts(stateful_set: Json | None) -> list[Json]:
+    templates = {entry["metadata"]["name"] for entry in dig(stateful_set, "spec", "volumeClaimTemplates", default=[])}
+    containers = dig(stateful_set, "spec", "template", "spec", "containers", default=[{}])
+    return [mount for mount in containers[0].get("volumeMounts", []) if mount["name"] in templates]
+
+
+def _owned(app: App[DevcontainerAppSpec]) -> list[tuple[str, int]]:
+    """The template and ordinal of each claim that is already the app's."""
+    names = sorted(claim["metadata"]["name"] for claim in app.live.children(CLAIM)) if app.live else []
+    matches = (re.fullmatch(rf"(.+)-{app.name}-([0-9]+)", name) for name in names)
+    return [(match[1], int(match[2])) for match in matches if match]
+
+
+def _was_made_by(stateful_set: Json, claim: Json | None) -> bool:
+    """For a claim of the right name, left by an earlier scale-down. A StatefulSet labels its own with its selector."""
+    selector = dig(stateful_set, "spec", "selector", "matchLabels", default={})
+    return bool(selector and selector.items() <= dig(claim, "metadata", "labels", default={}).items())

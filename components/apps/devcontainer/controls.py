@@ -1,0 +1,28 @@
+"""The two annotations that stop, start and restart a dev container."""
+
+import re
+from collections.abc import Mapping
+
+from upkeep.components.schema.model import InvalidSpecError, Problem
+from upkeep.kube.documents import compact, dig
+from upkeep.kube.types import Json
+
+DESIRED_REPLICAS = "devstar.io/desiredReplicas"
+RESTARTED_AT = "devstar.io/restartedAt"
+MAX_REPLICAS = 100
+"""Each replica gets a claim, so a slip of the finger must not ask for millions."""
+
+
+def replicas(annotations: Mapping[str, str]) -> int:
+    """A bad value is refused, since either guess, to stop or to start, could be the wrong one."""
+    text = annotations.get(DESIRED_REPLICAS, "1")
+    if re.fullmatch(r"\+?[0-9]{1,10}", text) and int(text) <= MAX_REPLICAS:
+        return int(text)
+    message = f"must be a whole number from 0 to {MAX_REPLICAS}, not {text[:20]!r}"
+    raise InvalidSpecError(Problem(("metadata", "annotations", DESIRED_REPLICAS), message))
+
+
+def restart_stamp(annotations: Mapping[str, str], stateful_set: Json | None) -> dict[str, str]:
+    """For the pod template. Taking the annotation off is no request to restart, so the last stamp stays."""
+    last = dig(stateful_set, "spec", "template", "metadata", "annotations", RESTARTED_AT)
+    return compact(**{RESTARTED_AT: annotations.get(RESTARTED_AT) or last})

@@ -1,0 +1,86 @@
+"""A DevcontainerApp's status: whether it runs, and how to reach it."""
+
+from collections.abc import Iterator
+
+from upkeep.components.apps.devcontainer.claims import claim_spec
+from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS, replicas
+from upkeep.components.apps.devcontainer.spec import DevcontainerAppSpec
+from upkeep.components.core.app import App, Live
+from upkeep.components.core.status import Health, Report, State, Status
+from upkeep.components.schema.model import Model
+from upkeep.components.workloads import volumes
+from upkeep.components.workloads.addresses import node_address
+from upkeep.components.workloads.rollout import stateful_set_health
+from upkeep.kube.documents import dig
+from upkeep.kube.types import CLAIM, NODE, POD, SERVICE, STATEFUL_SET, Json
+
+
+class AssignedPort(Model):
+    name: str | None = None
+    """The Service port's name."""
+    container_port: int = 0
+    """The port in the container."""
+    service_port: int = 0
+    """The Service's port."""
+    node_port: int = 0
+    """The port on every node."""
+
+
+class DevcontainerAppStatus(Status):
+    ready: bool = False
+    """Whether the condition `Ready` is true."""
+    node_port_assigned: int = 0
+    """The node port of SSH; 0 until it is known."""
+    extra_ports_assigned: list[AssignedPort] = []
+    """The Service's other ports, in order."""
+    ssh_host: str | None = None
+    """The external address of the pod's node, else its internal one. Absent while stopped."""
+    ssh_command: str | None = None
+    """The command that logs in. Absent while stopped."""
+
+
+def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
+    wanted = replicas(app.annotations)
+    ssh, *extras = dig(live.child(SERVICE, app.name), "spec", "ports") or [{}]
+    port, host = ssh.get("nodePort", 0), _host(app, live) if wanted else None
+    status = DevcontainerAppStatus(
+        node_port_assigned=port,
+        extra_ports_assigned=[_assigned(extra) for extra in extras],
+        ssh_host=host,
+        ssh_command=f"ssh -p {port} root@{host}" if host and port else None,
+    )
+    return Report(_health(live.child(STATEFUL_SET, app.name), wanted, live), status, list(_warnings(app, live)))
+
+
+def _health(stateful_set: Json | None, wanted: int, live: Live) -> Health:
+    if stateful_set is None:
+        return Health(State.RECONCILING, "RollingOut", "waiting for the StatefulSet")
+    if wanted:
+        return stateful_set_health(stateful_set, live)
+    status = stateful_set.get("status", {})
+    if status.get("replicas") or status.get("observedGeneration", 0) < stateful_set["metadata"]["generation"]:
+        return Health(State.RECONCILING, "Stopping", "waiting for the pods to end")
+    return Health(State.IDLE, "Stopped", f"remove the annotation {DESIRED_REPLICAS} to start it")
+
+
+def _host(app: App[DevcontainerAppSpec], live: Live) -> str | None:
+    node = dig(live.lookup(POD, f"{app.name}-0"), "spec", "nodeName")
+    return node_address(live.lookup(NODE, node)) if node else None
+
+
+def _assigned(port: Json) -> AssignedPort:
+    target = port.get("targetPort")
+    return AssignedPort(
+        name=port.get("name"),
+        container_port=target if isinstance(target, int) else 0,
+        service_port=port["port"],
+        node_port=port.get("nodePort", 0),
+    )
+
+
+def _warnings(app: App[DevcontainerAppSpec], live: Live) -> Iterator[str]:
+    workload, wanted = app.spec.workload, claim_spec(app.spec.storage)
+    if not (workload.ssh_public_key_list or workload.ssh_public_key_secret_name):
+        yield "no one can log in; set sshPublicKeyList or sshPublicKeySecretName"
+    for claim in sorted(live.children(CLAIM), key=lambda claim: claim["metadata"]["name"]):
+        yield from volumes.warnings(claim, wanted, live)

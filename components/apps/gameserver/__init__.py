@@ -1,0 +1,32 @@
+"""ServerManager: a game server and its world."""
+
+from upkeep.components.apps.gameserver.browser import INGRESS_ROUTE
+from upkeep.components.apps.gameserver.children import render
+from upkeep.components.apps.gameserver.settings import ServerManagerSettings
+from upkeep.components.apps.gameserver.spec import ServerManagerSpec
+from upkeep.components.apps.gameserver.status import ServerManagerStatus, report
+from upkeep.components.apps.gameserver.volume import is_retained
+from upkeep.components.kinds.kind import BuiltIn, Kind
+from upkeep.components.schema.fields import SERVICE_NAME
+from upkeep.kube.types import CLAIM, INGRESS, NODE, POD, SERVICE
+
+KIND: Kind[ServerManagerSpec] = Kind(
+    "server-manager.acooldomain.co/v1alpha1",
+    "ServerManager",
+    spec=ServerManagerSpec,
+    status=ServerManagerStatus,
+    owns=(CLAIM, SERVICE, POD, INGRESS, INGRESS_ROUTE),
+    reads=(NODE,),
+    render=render,
+    report=report,
+    address="server.address",
+    columns={"Address": ".status.server.address", "Browser": ".status.browser.url"},
+    settings=ServerManagerSettings,
+    _built_in=BuiltIn(
+        component="upkeep.components.apps.gameserver.component:ServerManager",
+        name_format=SERVICE_NAME,
+        keeps_unknown_fields=True,
+        old_children=dict.fromkeys((CLAIM, SERVICE, POD)),
+        retains_data=is_retained,
+    ),
+)

@@ -1,0 +1,119 @@
+"""The file browser's children. Its own login is always on, since any pod can call its Service."""
+
+from upkeep.components import k8s
+from upkeep.components.apps.gameserver import volume
+from upkeep.components.apps.gameserver.settings import ServerManagerSettings
+from upkeep.components.apps.gameserver.spec import Browser, Ingress, IngressRoute
+from upkeep.components.apps.gameserver.volume import Game
+from upkeep.components.core.child import Child
+from upkeep.components.schema.fields import SERVICE_NAME
+from upkeep.components.schema.inputs import derive
+from upkeep.components.schema.model import InvalidSpecError, Problem, wire
+from upkeep.components.workloads.config_hash import roll_annotation
+from upkeep.components.workloads.ingress import ingress_spec
+from upkeep.components.workloads.pods import confinement
+from upkeep.kube.documents import compact
+from upkeep.kube.types import INGRESS, POD, SERVICE, Api
+
+INGRESS_ROUTE = Api("traefik.io", "v1alpha1", "IngressRoute", "ingressroutes")
+IMAGE = "filebrowser/filebrowser:v2.63.23"
+
+_SUFFIX = "-browser"
+_CONTAINER_PORT = 8080
+_SERVICE_PORT = 80
+# The database is made anew at each start, so the Secret alone decides who gets in. Its one user is no
+# administrator, and so can neither turn the login off nor hand out public links.
+_START = f"""\
+set -eu
+rm -f "$FB_DATABASE"
+filebrowser config init --auth.method=json --root=/srv >/dev/null
+filebrowser users add --perm.admin=false --perm.execute=false --perm.share=false --lockPassword \\
+  -- admin "$PASSWORD" >/dev/null
+unset PASSWORD
+exec filebrowser --address= --port={_CONTAINER_PORT} --root=/srv --disableExec
+"""
+
+
+def name(app: Game) -> str:
+    return app.name + _SUFFIX
+
+
+def url(browser: Browser, service: str, namespace: str, host: str | None) -> str:
+    return f"{'https' if browser.tls_secret_name else 'http'}://{host or f'{service}.{namespace}.svc'}"
+
+
+def children(app: Game) -> list[Child]:
+    if not SERVICE_NAME.fits(name(app)):
+        longest = SERVICE_NAME.max_length - len(_SUFFIX)
+        raise InvalidSpecError(Problem(("metadata", "name"), f"must be at most {longest} characters with a browser"))
+    browser, made = app.spec.browser, [_service(app), _pod(app)]
+    if browser.host:
+        made.append(_ingress_route(app, browser.ingress_route) if browser.ingress_route else _ingress(app))
+    return made
+
+
+def _labels(app: Game) -> dict[str, str]:
+    return {"upkeep.dev/browser": app.name}
+
+
+def _pod(app: Game) -> Child:
+    browser = app.spec.browser
+    container = k8s.container(
+        "browser",
+        browser.image or IMAGE,
+        command=["sh", "-c", _START],
+        env=[
+            {"name": "FB_DATABASE", "value": "/database/filebrowser.db"},
+            {"name": "PASSWORD", "valueFrom": {"secretKeyRef": browser.password_secret}},
+        ],
+        ports=[_CONTAINER_PORT],
+        readiness_probe={"httpGet": {"path": "/health", "port": _CONTAINER_PORT}, "periodSeconds": 5},
+        resources={"requests": {"cpu": "10m", "memory": "32Mi"}},
+        security_context=confinement() | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+        # Brings a refused password into the status.
+        termination_message_policy="FallbackToLogsOnError",
+        mounts={"/srv": volume.pod_volume(app), "/database": k8s.volume("database", empty_dir={})},
+    )
+    spec = k8s.pod_spec(
+        container,
+        affinity=volume.affinity(app),
+        automount_service_account_token=False,
+        enable_service_links=False,
+        security_context=volume.identity(app.spec.server.run_as_user or volume.BROWSER_USER),
+    )
+    # A changed password must lock the old one out. The live Pod stands as its own template.
+    annotations = roll_annotation(spec, app.live, {"spec": {"template": app.live and app.live.child(POD, name(app))}})
+    labels = _labels(app) | volume.sharer_labels(app)
+    return Child(POD, app.manifest(POD, name(app), labels=labels, annotations=annotations, spec=spec), awaited=True)
+
+
+def _service(app: Game) -> Child:
+    port = {"name": "http", "port": _SERVICE_PORT, "protocol": "TCP", "targetPort": _CONTAINER_PORT}
+    spec = {"type": "ClusterIP", "selector": _labels(app), "ports": [port]}
+    return Child(SERVICE, app.manifest(SERVICE, name(app), labels=_labels(app), spec=spec))
+
+
+def _ingress(app: Game) -> Child:
+    browser = app.spec.browser
+    options = browser.ingress or Ingress()
+    spec = ingress_spec(
+        browser.host, name(app), _SERVICE_PORT, class_name=options.class_name, tls_secret=browser.tls_secret_name
+    )
+    manifest = app.manifest(INGRESS, name(app), labels=_labels(app), annotations=options.annotations, spec=spec)
+    return Child(INGRESS, manifest)
+
+
+def _ingress_route(app: Game, options: IngressRoute) -> Child:
+    browser = app.spec.browser
+    settings: ServerManagerSettings = app.settings
+    if not (settings.browser_middleware and settings.browser_middleware.middleware):
+        advice = "needs browser_middleware.middleware in upkeep's settings; set it, or route by an Ingress"
+        raise InvalidSpecError(Problem(("spec", "browser", "ingress_route"), advice))
+    route = {
+        "kind": "Rule",
+        "match": derive("Host(`{}`)".format, browser.host),
+        "middlewares": [wire(settings.browser_middleware.middleware)],
+        "services": [{"name": name(app), "port": _SERVICE_PORT}],
+    }
+    spec = compact(entryPoints=options.entry_points, routes=[route], tls=compact(secretName=browser.tls_secret_name))
+    return Child(INGRESS_ROUTE, app.manifest(INGRESS_ROUTE, name(app), labels=_labels(app), spec=spec))

@@ -1,0 +1,172 @@
+"""The ServerManager API. The original's JSON names are unconfirmed, so some fields have two spellings."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from upkeep.components.schema.container import EnvVar, PasswordSecret, Resources
+from upkeep.components.schema.fields import (
+    OBJECT_NAME,
+    Annotations,
+    Format,
+    Image,
+    ObjectName,
+    Port,
+    Positive,
+    Protocol,
+    PullPolicy,
+    Quantity,
+)
+from upkeep.components.schema.inputs import Input
+from upkeep.components.schema.model import Rule, SnakeModel
+from upkeep.components.workloads.volumes import never_changes, never_shrinks
+from upkeep.kube.quantities import amount
+
+Directory = Annotated[str, Format(r"/[^/:][^:]*", "an absolute path below /, such as /data", 1024)]
+# It has no character that means anything in a Traefik rule.
+Host = Annotated[
+    str,
+    Format(
+        OBJECT_NAME.pattern,
+        "a host name in lower case, with no wildcard, scheme, port or path",
+        253,
+    ),
+]
+
+
+class Switchable(SnakeModel):
+    on: bool | None = None
+    """Whether it runs; off if absent. Write the key in quotes."""
+    # What kubectl makes of an `on` without quotes.
+    bare_on: bool | None = Field(None, alias="true")
+
+    @property
+    def is_on(self) -> bool:
+        return bool(self.bare_on if self.on is None else self.on)
+
+
+class GamePort(SnakeModel):
+    port: Port
+    """The number that the server listens on."""
+    protocol: Literal[Protocol, ""] = "TCP"
+    """The transport protocol."""
+
+
+class Server(Switchable):
+    image: Input[Image]
+    """The container image."""
+    command: list[str] = []
+    """Replaces the image's entry point."""
+    args: list[str] = []
+    """Replaces the image's arguments."""
+    working_dir: Directory | None = None
+    """The working directory, where the volume is mounted. Required, in this spelling or as `workingDir`."""
+    camel_working_dir: Directory | None = Field(None, alias="workingDir")
+    ports: list[GamePort] = Field([], max_length=100)
+    """The ports that players reach. With none, there is no Service."""
+
+    env: list[EnvVar] = []
+    """Environment variables. Of a repeated name, the last wins."""
+    resources: Resources | None = None
+    """The container's requests and limits."""
+    image_pull_policy: PullPolicy = "Always"
+    """When to pull the image."""
+    run_as_user: Positive | None = None
+    """The user and group ID of the server, the browser and the files. If absent, the server runs as its image says."""
+    termination_grace_period_seconds: Positive | None = None
+    """How long the server has to save after SIGTERM; 30 if absent."""
+
+    @property
+    def directory(self) -> str | None:
+        return self.working_dir or self.camel_working_dir
+
+    @property
+    def listeners(self) -> list[tuple[int, Protocol]]:
+        return list(dict.fromkeys((entry.port, entry.protocol or "TCP") for entry in self.ports))
+
+    rules = (
+        Rule(
+            "working_dir",
+            "is required: the directory in which the game saves",
+            lambda server: server.directory,
+            "has(self.working_dir) || has(self.workingDir)",
+        ),
+    )
+
+
+class Ingress(SnakeModel):
+    class_name: ObjectName | None = None
+    """The IngressClass; the cluster's default if absent."""
+    annotations: Annotations = {}
+    """Annotations for the Ingress."""
+
+
+class IngressRoute(SnakeModel):
+    entry_points: list[str] = []
+    """Traefik's entry points; its default ones if absent."""
+
+
+class Browser(Switchable):
+    password_secret: PasswordSecret | None = None
+    """The password of the user `admin`, of 12 characters or more. Required while the browser is on."""
+    host: Input[Host] | None = None
+    """Routes this host to the browser, by an Ingress unless `ingress_route` is set."""
+    tls_secret_name: ObjectName | None = None
+    """The Secret with the certificate for `host`. It turns on TLS."""
+    ingress: Ingress | None = None
+    """Options for the Ingress."""
+    ingress_route: IngressRoute | None = None
+    """Routes `host` by a Traefik IngressRoute, through the configured middleware."""
+    image: Input[Image] | None = None
+    """A copy of the pinned File Browser image in another registry."""
+
+    rules = (
+        Rule(
+            "password_secret",
+            "is required: the browser never runs without a login",
+            lambda browser: browser.password_secret or not browser.is_on,
+            "has(self.password_secret) || !(has(self.on) ? self.on : has(self.__true__) && self.__true__)",
+        ),
+        Rule(
+            "host",
+            "is required with ingress, ingress_route or tls_secret_name",
+            lambda browser: browser.host or not (browser.ingress or browser.ingress_route or browser.tls_secret_name),
+            "has(self.host) || !(has(self.ingress) || has(self.ingress_route) || has(self.tls_secret_name))",
+        ),
+        Rule(
+            "ingress_route",
+            "is the alternative to ingress; set only one",
+            lambda browser: not (browser.ingress and browser.ingress_route),
+            "!(has(self.ingress) && has(self.ingress_route))",
+        ),
+    )
+
+
+class ServerManagerSpec(SnakeModel):
+    """A game server: a Pod on a persistent volume, with node ports and an optional file browser."""
+
+    storage: Quantity
+    """The size of the volume. It can grow, but not shrink."""
+    server: Server
+    """The game server."""
+
+    storage_class: ObjectName | None = None
+    """The volume's StorageClass; the cluster's default if absent. It cannot change."""
+    access_mode: Literal["ReadWriteOnce", "ReadWriteMany"] | None = None
+    """The volume's access mode; `ReadWriteOnce` for a new volume if absent. It cannot change."""
+    retain_storage: bool = False
+    """Keeps the claim when the object is deleted. A new object of the same name picks it up."""
+    browser: Browser = Field(default_factory=Browser)
+    """A web file browser on the same volume."""
+
+    rules = (
+        Rule(
+            "storage",
+            "must be more than zero",
+            lambda spec: amount(spec.storage) > 0,
+            "!isQuantity(string(self.storage)) || quantity(string(self.storage)).isGreaterThan(quantity('0'))",
+        ),
+        never_shrinks("storage"),
+        never_changes("storage_class"),
+        never_changes("access_mode"),
+    )

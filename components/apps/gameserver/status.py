@@ -1,0 +1,103 @@
+"""A ServerManager's status: whether it runs, and where players find it."""
+
+from collections.abc import Iterator
+from typing import cast
+
+from upkeep.components.apps.gameserver import browser, volume
+from upkeep.components.apps.gameserver.children import node_ports
+from upkeep.components.apps.gameserver.settings import ServerManagerSettings
+from upkeep.components.apps.gameserver.volume import Game
+from upkeep.components.core.app import Live
+from upkeep.components.core.status import Health, Report, State, Status
+from upkeep.components.schema.model import SnakeModel
+from upkeep.components.workloads.addresses import endpoint, node_address
+from upkeep.components.workloads.rollout import pod_trouble
+from upkeep.kube.documents import condition, dig
+from upkeep.kube.types import NODE, POD, SERVICE, Json
+
+
+class PortStatus(SnakeModel):
+    port: int
+    """The number in the spec."""
+    protocol: str
+    """Its protocol."""
+    node_port: int
+    """The number that players use. It stays while the server is off."""
+    address: str | None = None
+    """Host and node port, while the server is on a node."""
+
+
+class ServerStatus(SnakeModel):
+    domain: str | None = None
+    """The host that players connect to, while the server is on a node."""
+    address: str | None = None
+    """The first port's address."""
+    ports: list[PortStatus] = []
+    """Every port, in the spec's order."""
+
+
+class BrowserStatus(SnakeModel):
+    url: str
+    """By host name, else inside the cluster."""
+
+
+class ServerManagerStatus(Status):
+    server: ServerStatus | None = None
+    """Where to connect."""
+    browser: BrowserStatus | None = None
+    """Present while the browser is on."""
+
+
+def report(app: Game, live: Live) -> Report:
+    files = None
+    if app.spec.browser.is_on:
+        host = cast(str | None, app.spec.browser.host)
+        files = BrowserStatus(url=browser.url(app.spec.browser, browser.name(app), app.namespace, host))
+    status = ServerManagerStatus(server=_server(app, live), browser=files)
+    return Report(_health(app, live), status, [*volume.mismatches(app, live), *_disagreements(app)])
+
+
+def _server(app: Game, live: Live) -> ServerStatus:
+    node_name = dig(live.child(POD, app.name), "spec", "nodeName") if app.spec.server.is_on else None
+    domain = host = None
+    if node_name:
+        node = live.lookup(NODE, node_name)
+        domain = _domain(app.settings, node)
+        host = domain or node_address(node)
+    given = node_ports(live.child(SERVICE, app.name))
+    ports = [
+        PortStatus(port=number, protocol=protocol, node_port=node_port, address=host and endpoint(host, node_port))
+        for number, protocol in app.spec.server.listeners
+        if (node_port := given.get((number, protocol)))
+    ]
+    return ServerStatus(domain=domain, address=ports[0].address if ports else None, ports=ports)
+
+
+def _domain(settings: ServerManagerSettings, node: Json | None) -> str | None:
+    """As in the original, a label wins even when it is empty."""
+    labels: dict[str, str] = dig(node, "metadata", "labels", default={})
+    return labels.get(settings.domain_label, settings.default_domain or node_address(node))
+
+
+def _health(app: Game, live: Live) -> Health:
+    for name, on in ((app.name, app.spec.server.is_on), (browser.name(app), app.spec.browser.is_on)):
+        pod = live.child(POD, name)
+        if pod and not on:
+            return Health(State.RECONCILING, "Stopping", f"waiting for pod {name} to stop")
+        if on and condition(pod, "Ready").get("status") != "True":
+            starting = Health(State.RECONCILING, "Starting", f"waiting for pod {name} to be ready")
+            return pod_trouble([pod] if pod else [], live) or starting
+    if app.spec.server.is_on:
+        return Health(State.READY, "Running", "the server is running")
+    return Health(State.IDLE, "Off", "the server is off; its world and node ports are kept")
+
+
+def _disagreements(app: Game) -> Iterator[str]:
+    server, files = app.spec.server, app.spec.browser
+    for field, value, other_spelling, other in (
+        ("server.on", server.on, '"true" (an on without quotes)', server.bare_on),
+        ("browser.on", files.on, '"true" (an on without quotes)', files.bare_on),
+        ("server.working_dir", server.working_dir, "workingDir", server.camel_working_dir),
+    ):
+        if None not in (value, other) and value != other:
+            yield f"spec.{field} overrides its other spelling, {other_spelling}"

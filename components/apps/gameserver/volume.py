@@ -1,0 +1,63 @@
+"""The volume with the saved game, and what a pod needs to share it."""
+
+from upkeep.components.apps.gameserver.spec import ServerManagerSpec
+from upkeep.components.core.app import App, Live
+from upkeep.components.core.child import Child
+from upkeep.components.workloads import volumes
+from upkeep.components.workloads.pods import Volume, volume
+from upkeep.kube.documents import compact, without
+from upkeep.kube.types import CLAIM, Json
+
+Game = App[ServerManagerSpec]
+
+BROWSER_USER = 1000
+
+
+def claim(app: Game) -> Child:
+    return volumes.claim(app, app.name, _claim_spec(app.spec), retained=app.spec.retain_storage)
+
+
+def mismatches(app: Game, live: Live) -> list[str]:
+    # A spec that names no mode is content with any, such as the original operator's ReadWriteMany.
+    asked = without(_claim_spec(app.spec), [] if app.spec.access_mode else ["accessModes"])
+    current = live.child(CLAIM, app.name)
+    return volumes.warnings(current, asked, live) if current else []
+
+
+def is_retained(document: Json) -> bool:
+    """The CRD keeps a misspelt field, and a slip such as `retainStorage` must not cost a world."""
+    spec = document.get("spec")
+    return not isinstance(spec, dict) or volumes.mentions_retention(spec, ServerManagerSpec)
+
+
+def sharer_labels(app: Game) -> dict[str, str]:
+    return {"upkeep.dev/volume": app.name}
+
+
+def pod_volume(app: Game) -> Volume:
+    return volume("volume", persistent_volume_claim={"claimName": app.name})
+
+
+def affinity(app: Game) -> Json | None:
+    """Keeps the server and the browser on one node, since the volume may attach to only one.
+
+    Each asks for the node of the other. The first to start matches only itself, which the scheduler lets go
+    anywhere. So the server's Pod is the same with and without a browser.
+    """
+    if app.spec.access_mode == "ReadWriteMany":
+        return None
+    together = {"labelSelector": {"matchLabels": sharer_labels(app)}, "topologyKey": "kubernetes.io/hostname"}
+    return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [together]}}
+
+
+def identity(user: int | None) -> Json:
+    """A pod's security context.
+
+    Even a server that runs as its image says names the browser's group, since some volumes take their group
+    only from the first pod that mounts them.
+    """
+    return compact(runAsUser=user, runAsGroup=user, fsGroup=user or BROWSER_USER)
+
+
+def _claim_spec(spec: ServerManagerSpec) -> Json:
+    return volumes.claim_spec(spec.storage, spec.storage_class, spec.access_mode or "ReadWriteOnce")

@@ -1,0 +1,59 @@
+"""Repo: a Helm repository, as a catalog in the cluster and a mirror of its charts."""
+
+from functools import partial
+
+from upkeep.components.apps.helmrepo import catalog, records, source, status, workspace
+from upkeep.components.apps.helmrepo.children import render
+from upkeep.components.apps.helmrepo.names import (
+    APPLICATION,
+    RELEASE,
+    REPO,
+    REPO_LABEL,
+    REPO_NAME,
+    VERSION,
+    WORKSPACE,
+    WORKSPACE_LABEL,
+)
+from upkeep.components.apps.helmrepo.spec import RepoSettings, RepoSpec
+from upkeep.components.core.source import Feed
+from upkeep.components.kinds.kind import BuiltIn, Kind
+from upkeep.components.workloads.volumes import mentions_retention
+from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, DEPLOYMENT, SECRET, SERVICE
+
+KIND: Kind[RepoSpec] = Kind(
+    REPO.api_version,
+    "Repo",
+    spec=RepoSpec,
+    status=status.RepoStatus,
+    owns=(DEPLOYMENT, SERVICE, CLAIM, SECRET, CONFIG_MAP),
+    reads=(CRD, RELEASE, WORKSPACE),
+    render=render,
+    report=status.report,
+    address="mirrorURL",
+    short_names=("repo",),
+    columns={
+        "Workspace": records.label_path(WORKSPACE_LABEL),
+        "URL": ".spec.url",
+        "State": ".status.state",
+        "Versions": ".status.versions",
+    },
+    settings=RepoSettings,
+    namespaced=False,
+    _built_in=BuiltIn(
+        component="upkeep.components.apps.helmrepo.component:Repo",
+        name_format=REPO_NAME,
+        retains_data=lambda document: mentions_retention(document.get("spec"), RepoSpec),
+        summary=status.summary,
+        feed=Feed(
+            definitions={api: partial(records.definition, api) for api in (APPLICATION, VERSION)},
+            schedule=source.schedule,
+            fetcher=source.fetcher,
+            records=catalog.records,
+            record_status=catalog.record_status,
+            origin_label=REPO_LABEL,
+            record_finalizers=("storeCleanFinalizer.application.kubesphere.io", "application.kubesphere.io/cleanup"),
+            is_obsolete=workspace.is_gone,
+            announcement=lambda app: f"HelmRepo {app.name} synced successfully",
+        ),
+    ),
+)

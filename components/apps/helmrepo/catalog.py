@@ -1,0 +1,179 @@
+"""The Applications and ApplicationVersions that an index amounts to."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+
+from upkeep.components.apps.helmrepo.names import (
+    ALIAS,
+    APP_LABEL,
+    APPLICATION,
+    GROUP,
+    RELEASE,
+    REPO,
+    REPO_LABEL,
+    VERSION,
+    WORKSPACE_LABEL,
+    short_name,
+    version_name,
+)
+from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, Reading
+from upkeep.components.core.child import Child
+from upkeep.components.core.source import FeedError, Records
+from upkeep.components.schema.fields import OBJECT_NAME
+from upkeep.helm.listing import Entry, Skip
+from upkeep.helm.shrinkage import sudden_loss
+from upkeep.helm.versions import highest
+from upkeep.kube.documents import compact, dig
+from upkeep.kube.types import Api, Json, Ref
+
+# These keep a stack's state within a Secret, whatever an index holds.
+_LONGEST_TEXT = 2000
+_MOST_MAINTAINERS = 20
+# KubeSphere and its users change these later.
+_STARTING_LABELS = {f"{GROUP}/app-category-name": "kubesphere-app-uncategorized", f"{GROUP}/hascrd": ""}
+
+
+def records(
+    app: ChartRepo, reading: Reading, live: Mapping[Ref, Json], list_all: Callable[[Api], list[Json]]
+) -> Records:
+    listing = reading.listing
+    stored = {ref: _identity(record) for ref, record in live.items() if ref.api == VERSION}
+    skipped = list(listing.skipped)
+    named = dict(_named(app, listing.charts, stored, skipped))
+
+    leaving = stored.keys() - {Ref(VERSION, "", name) for versions in named.values() for name in versions}
+    in_use = _in_use(list_all(RELEASE)) & leaving if leaving else set()
+    _refuse_sudden_loss(app, reading, [identity for ref, identity in stored.items() if ref not in in_use])
+    spoilt = listing.spoilt(stored.values())
+    kept = in_use | {ref for ref in leaving if stored[ref] in spoilt}
+    kept_versions = defaultdict(list)
+    for ref in kept:
+        kept_versions[dig(live[ref], "metadata", "labels", APP_LABEL)].append(stored[ref][1])
+
+    children = []
+    for name, versions in named.items():
+        entries = list(versions.values())
+        latest = highest([*(entry.version for entry in entries), *kept_versions[name]])
+        children.append(_application(app, name, entries[0], latest))
+        # A version names its Application by UID, so it waits for that to exist.
+        if owner := live.get(Ref(APPLICATION, "", name)):
+            children += [_version(app, owner, *item) for item in versions.items()]
+        else:
+            kept |= {Ref(VERSION, "", version) for version in versions}
+    kept |= {Ref(APPLICATION, "", name) for name in kept_versions.keys() - named.keys()}
+
+    summary = {
+        "indexDigest": listing.digest[:12],
+        "charts": len(named),
+        "versions": len(children) - len(named),
+        "keptInUse": len(in_use),
+        "skips": [f"{' '.join(filter(None, skip[:2]))}: {skip.reason}" for skip in skipped],
+    }
+    return Records(children, frozenset(kept), summary)
+
+
+def record_status(api: Api, record: Json, written: bool, now: str) -> Json | None:
+    stateless = not dig(record, "status", "state")
+    if api == APPLICATION:
+        # Later states, such as `suspended`, are people's decisions.
+        return {"state": "active", "updateTime": now} if stateless else None
+    return {"state": "active", "updated": now} if stateless or written else None
+
+
+def _named(
+    app: ChartRepo, charts: dict[str, list[Entry]], stored: Mapping[Ref, tuple[str, str]], skipped: list[Skip]
+) -> Iterator[tuple[str, dict[str, Entry]]]:
+    """Each Application's name, with its versions by theirs. Of two that want one name, its holder keeps it."""
+    present = {chart for chart, _ in stored.values()}
+    taken: dict[Ref, str] = {}
+    for chart in sorted(charts, key=lambda chart: (chart not in present, chart)):
+        name = f"{app.name}-{short_name(chart)}"
+        if (holder := taken.setdefault(Ref(APPLICATION, "", name), chart)) != chart:
+            skipped.append(Skip(chart, "", f"its name, {name}, is taken by {holder}"))
+            continue
+        versions = {}
+        for entry in charts[chart]:
+            full, title = f"{name}-{version_name(entry.version)}", f"{chart} {entry.version}"
+            if not OBJECT_NAME.fits(full):
+                skipped.append(Skip(chart, entry.version, "its name would be too long"))
+            elif (holder := taken.setdefault(Ref(VERSION, "", full), title)) != title:
+                skipped.append(Skip(chart, entry.version, f"its name, {full}, is taken by {holder}"))
+            else:
+                versions[full] = entry
+        if versions:
+            yield name, versions
+
+
+def _identity(version: Json) -> tuple[str, str]:
+    return dig(version, "metadata", "annotations", ALIAS, default=""), dig(version, "spec", "versionName", default="")
+
+
+def _in_use(releases: list[Json]) -> set[Ref]:
+    paths = (("metadata", "labels", f"{GROUP}/appversion-id"), ("spec", "appVersionID"))
+    return {Ref(VERSION, "", dig(release, *path, default="")) for release in releases for path in paths}
+
+
+def _refuse_sudden_loss(app: ChartRepo, reading: Reading, held: list[tuple[str, str]]) -> None:
+    token = reading.listing.digest[:12]
+    loss = sudden_loss(held, reading.listing, reading.selection)
+    if loss and app.annotations.get(CONFIRM) != token:
+        command = f"kubectl annotate --overwrite {REPO.plural}.{GROUP}/{app.name} {CONFIRM}={token}"
+        raise FeedError("IndexShrank", f"{loss}, so nothing was changed. If that is right: {command}")
+
+
+def _application(app: ChartRepo, name: str, entry: Entry, latest: str | None) -> Child:
+    annotations = {f"{GROUP}/app-originalName": entry.chart} | compact(**{f"{GROUP}/latest-app-version": latest})
+    spec = _spec(entry, abstraction=entry.description[:_LONGEST_TEXT])
+    manifest = app.manifest(APPLICATION, name, labels=_STARTING_LABELS, annotations=annotations, spec=spec)
+    owner = {
+        "apiVersion": REPO.api_version,
+        "kind": REPO.kind,
+        "name": app.name,
+        "uid": app.document["metadata"]["uid"],
+    }
+    child = Child(APPLICATION, manifest, live_fields=tuple(f'metadata.labels["{key}"]' for key in _STARTING_LABELS))
+    return _marked(child, app, entry, owner)
+
+
+def _version(app: ChartRepo, application: Json, name: str, entry: Entry) -> Child:
+    maintainers = [
+        {key: text[:200] for key, text in maintainer._asdict().items() if text}
+        for maintainer in entry.maintainers[:_MOST_MAINTAINERS]
+    ]
+    spec = _spec(
+        entry,
+        versionName=entry.version,
+        digest=entry.digest[:200],
+        pullUrl=entry.url,
+        created=entry.created,
+        maintainer=maintainers,
+    )
+    metadata = application["metadata"]
+    owner = {
+        "apiVersion": APPLICATION.api_version,
+        "kind": APPLICATION.kind,
+        "name": metadata["name"],
+        "uid": metadata["uid"],
+        "controller": True,
+        "blockOwnerDeletion": True,
+    }
+    manifest = app.manifest(VERSION, name, labels={APP_LABEL: metadata["name"]}, spec=spec)
+    return _marked(Child(VERSION, manifest), app, entry, owner)
+
+
+def _spec(entry: Entry, **own: object) -> Json:
+    # A link that is cut short is no link. An icon may be a whole picture in a data: URL.
+    links = {key: url for key, url in (("appHome", entry.home), ("icon", entry.icon)) if len(url) <= _LONGEST_TEXT}
+    return {key: value for key, value in {"appType": "helm", **links, **own}.items() if value}
+
+
+def _marked(child: Child, app: ChartRepo, entry: Entry, owner: Json) -> Child:
+    labels = {
+        REPO_LABEL: app.name,
+        f"{GROUP}/app-type": "helm",
+        WORKSPACE_LABEL: dig(app.document, "metadata", "labels", WORKSPACE_LABEL, default=""),
+    }
+    annotations = {ALIAS: entry.chart, "kubesphere.io/description": entry.description[:_LONGEST_TEXT]}
+    if entry.maintainers:
+        annotations[f"{GROUP}/app-maintainers"] = entry.maintainers[0].name[:200]
+    return child.marked(labels=labels, annotations=annotations, ownerReferences=[owner])

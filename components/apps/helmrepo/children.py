@@ -1,0 +1,139 @@
+"""What a Repo's mirror is made of: one pod that syncs a volume and serves it."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+from upkeep.components import k8s
+from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, check_access
+from upkeep.components.apps.helmrepo.spec import Mirror
+from upkeep.components.core.app import Desired
+from upkeep.components.core.child import Child
+from upkeep.components.schema.fields import SERVICE_NAME
+from upkeep.components.schema.model import InvalidSpecError, Problem
+from upkeep.components.workloads import volumes
+from upkeep.components.workloads.inline_secrets import secret_data, secret_mark
+from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, verbatim
+from upkeep.kube.documents import compact, dig
+from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Json
+
+_PORT = 8080
+_CHARTS, _CREDENTIALS, _TRIGGER = "/charts", "/etc/mirror/credentials", "/etc/mirror/trigger"
+
+
+def mirror_name(app: ChartRepo) -> str:
+    return f"{app.name}-mirror"
+
+
+def claim_spec(mirror: Mirror) -> Json:
+    return volumes.claim_spec(mirror.size, mirror.storage_class_name, "ReadWriteOnce")
+
+
+def render(app: ChartRepo) -> Desired:
+    if app.name == "upload":
+        raise InvalidSpecError(Problem(("metadata", "name"), "is reserved for charts that were uploaded by hand"))
+    if app.live:
+        check_access(app)
+    if (mirror := app.spec.mirror) is None:
+        return Desired([])
+    if not SERVICE_NAME.fits(name := mirror_name(app)):
+        raise InvalidSpecError(Problem(("metadata", "name"), "must start with a letter and have no dot, for a mirror"))
+
+    app = replace(app, namespace=cast(str, mirror.namespace))
+    labels = {"app.kubernetes.io/name": "chart-mirror", "app.kubernetes.io/instance": app.name}
+    port = {"name": "http", "port": 80, "protocol": "TCP", "targetPort": _PORT}
+    # The pod watches this file, and so follows the catalog's syncs without a restart.
+    index = app.live and (app.live.progress.summary.get("indexDigest") or dig(app.document, "status", "indexDigest"))
+    # The credentials are files, which each sync reads anew. The proxy is a variable, so a new one takes a new pod.
+    annotations = {"upkeep.dev/proxy": secret_mark(app.spec.proxy, app.name)} if app.spec.proxy else {}
+    deployment = {
+        "replicas": 1,
+        # Two pods may not share the volume.
+        "strategy": {"type": "Recreate"},
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": compact(labels=labels, annotations=annotations), "spec": _pod(app, mirror)},
+    }
+    made = [
+        Child(SERVICE, app.manifest(SERVICE, name, labels=labels, spec={"selector": labels, "ports": [port]})),
+        volumes.claim(app, name, claim_spec(mirror), retained=mirror.retain, labels=labels),
+        Child(CONFIG_MAP, app.manifest(CONFIG_MAP, name, labels=labels, data={"index": index or "unknown"})),
+    ]
+    if secrets := _inline_secrets(app):
+        made.append(Child(SECRET, app.manifest(SECRET, name, labels=labels, data=secret_data(**secrets))))
+    return Desired(
+        [*made, Child(DEPLOYMENT, app.manifest(DEPLOYMENT, name, labels=labels, spec=deployment), awaited=True)]
+    )
+
+
+def _inline_secrets(app: ChartRepo) -> Json:
+    credential = app.spec.credential
+    given = {"username": credential.username, "password": credential.password, "proxy": app.spec.proxy}
+    return {key: value for key, value in given.items() if value}
+
+
+def _pod(app: ChartRepo, mirror: Mirror) -> Json:
+    name, reference = mirror_name(app), app.spec.credential.secret_ref
+    secret = reference.name if reference else name if _inline_secrets(app) else None
+    charts = k8s.volume("charts", persistent_volume_claim={"claimName": name})
+    mounts = {
+        _CHARTS: charts,
+        _TRIGGER: k8s.volume("trigger", config_map={"name": name}),
+        "/tmp": k8s.volume("scratch", empty_dir={}),
+    }
+    if secret:
+        mounts[_CREDENTIALS] = k8s.volume("credentials", secret={"secretName": secret})
+
+    def container(role: str, arguments: list[Any], **fields: Any) -> Container:
+        return k8s.container(
+            role,
+            app.settings.mirror_image,
+            image_pull_policy="IfNotPresent",
+            command=["upkeep", "mirror", role],
+            args=list(map(verbatim, arguments)),
+            resources=mirror.resources,
+            security_context=confinement(),
+            **fields,
+        )
+
+    proxy = {"name": "UPKEEP_PROXY", "valueFrom": {"secretKeyRef": {"name": name, "key": "proxy"}}}
+    sync = container(
+        "sync",
+        [*_sync_flags(app, mirror), *([f"--credentials-dir={_CREDENTIALS}"] if secret else []), app.spec.url, _CHARTS],
+        env=[proxy] if app.spec.proxy else [],
+        mounts=mounts,
+    )
+    serve = container(
+        "serve",
+        ["--address=0.0.0.0", f"--port={_PORT}", _CHARTS],
+        ports=[_PORT],
+        readiness_probe={"httpGet": {"path": "/index.yaml", "port": _PORT}, "periodSeconds": 5},
+        liveness_probe={"httpGet": {"path": "/healthz", "port": _PORT}, "failureThreshold": 6},
+        mounts={_CHARTS: charts.mounted(read_only=True)},
+    )
+    identity = {"runAsNonRoot": True, "runAsUser": UPKEEP_USER, "fsGroup": UPKEEP_USER}
+    return k8s.pod_spec(
+        serve,
+        sync,
+        automount_service_account_token=False,
+        enable_service_links=False,
+        security_context=identity | {"seccompProfile": {"type": "RuntimeDefault"}},
+    )
+
+
+def _sync_flags(app: ChartRepo, mirror: Mirror) -> list[str]:
+    spec, wanted = app.spec, app.spec.filter
+    confirmed = app.annotations.get(CONFIRM) if mirror.prune else None
+    values = {"versions": wanted.versions, "latest": wanted.latest, "confirm": confirmed}
+    switches = {
+        "no-prereleases": not wanted.prereleases,
+        "prune": mirror.prune,
+        "plain-http": spec.plain_http,
+        "insecure-skip-tls-verify": spec.credential.insecure_skip_tls_verify,
+    }
+    return [
+        f"--every={spec.sync_period}",
+        f"--when-changed={_TRIGGER}/index",
+        *(f"--include={pattern}" for pattern in wanted.include),
+        *(f"--exclude={pattern}" for pattern in wanted.exclude),
+        *(f"--{flag}={value}" for flag, value in values.items() if value),
+        *(f"--{flag}" for flag, on in switches.items() if on),
+    ]

@@ -1,0 +1,35 @@
+"""The Repo component."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pulumi
+import pulumi_kubernetes as k8s
+
+from upkeep.components.apps.helmrepo import KIND
+from upkeep.components.apps.helmrepo.children import mirror_name
+from upkeep.components.apps.helmrepo.spec import RepoSpec
+from upkeep.components.core.app import App
+from upkeep.components.program.component import AppComponent
+from upkeep.components.workloads.addresses import service_url
+from upkeep.kube.types import SERVICE
+
+
+class Repo(AppComponent[RepoSpec]):
+    """A Helm repository's mirror. Its catalog follows the upstream, and so needs the daemon."""
+
+    kind = KIND
+
+    service: k8s.core.v1.Service | None
+    """None if the spec has no mirror."""
+    mirror_url: pulumi.Output[str | None]
+    """For `helm repo add`, inside the cluster."""
+
+    def _expose(self, app: App[RepoSpec]) -> dict[str, pulumi.Output[Any]]:
+        name, mirror = mirror_name(app), app.spec.mirror
+        self.service = self._find(k8s.core.v1.Service, SERVICE, name)
+        self.mirror_url = pulumi.Output.from_input(mirror.namespace if mirror else "").apply(
+            lambda namespace: service_url(name, namespace, 80, None) if namespace else None
+        )
+        return {"mirrorURL": self.mirror_url}

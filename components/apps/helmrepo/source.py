@@ -1,0 +1,122 @@
+"""When a Repo is read, and with what credentials."""
+
+import math
+from base64 import b64decode
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
+
+from upkeep.components.apps.helmrepo.names import WORKSPACE_LABEL
+from upkeep.components.apps.helmrepo.spec import RepoSpec
+from upkeep.components.core.app import App, Live
+from upkeep.components.core.source import FeedError, Schedule
+from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
+from upkeep.components.schema.model import InvalidSpecError, Problem
+from upkeep.helm.errors import HelmError
+from upkeep.helm.listing import Listing
+from upkeep.helm.selection import Selection
+from upkeep.helm.source import Source
+from upkeep.kube.documents import dig, digest
+from upkeep.kube.types import SECRET, Json
+
+CONFIRM = "upkeep.dev/confirm-index"
+
+ChartRepo = App[RepoSpec]
+
+
+@dataclass(frozen=True)
+class Reading:
+    source: Source
+    selection: Selection
+    listing: Listing
+
+
+def schedule(app: ChartRepo, live: Live) -> Schedule:
+    metadata, status = app.document["metadata"], app.document.get("status", {})
+    inputs = digest(
+        [
+            metadata["generation"],
+            dig(metadata, "labels", WORKSPACE_LABEL),
+            [app.annotations.get(key) for key in (CONFIRM, SYNC_REQUESTED_AT)],
+            dig(_secret(app, live), "metadata", "resourceVersion"),
+        ]
+    )[:12]
+    intact = live.record_count() >= status.get("charts", 0) + status.get("versions", 0)
+    settled = intact and status.get("state") == "successful" and status.get("syncedInputs") == inputs
+    return Schedule(
+        inputs,
+        period=app.spec.sync_period or math.inf,
+        requested=status.get("state") == "manualTrigger",
+        last_success=status.get("lastUpdateTime") if settled else None,
+    )
+
+
+def check_access(app: ChartRepo) -> None:
+    """A Repo chooses where credentials are sent, so it may name only those that the daemon's owner set aside."""
+    secret = app.spec.credential.secret_ref
+    if secret and secret.namespace not in app.settings.repo_secret_namespaces:
+        message = "is not among the daemon's repo_secret_namespaces"
+        raise InvalidSpecError(Problem(("spec", "credential", "secretRef", "namespace"), message))
+    for field in app.spec.credential.files:
+        _certificate_path(app, field)
+
+
+def fetcher(app: ChartRepo, live: Live, last: Reading | None) -> Callable[[], Reading]:
+    secret = _secret(app, live)
+
+    def fetch() -> Reading:
+        from upkeep.helm.reading import Repository
+
+        source, selection = _source(app, secret), app.spec.filter.selection
+        previous = last.listing if last and (last.source, last.selection) == (source, selection) else None
+        try:
+            with Repository(source) as repository:
+                return Reading(source, selection, repository.read(selection, previous))
+        except HelmError as error:
+            raise FeedError("FetchFailed", str(error), error.retry_after) from None
+
+    return fetch
+
+
+def _secret(app: ChartRepo, live: Live) -> Json | None:
+    reference = app.spec.credential.secret_ref
+    return live.lookup(SECRET, reference.name, reference.namespace) if reference else None
+
+
+def _source(app: ChartRepo, secret: Json | None) -> Source:
+    spec, credential = app.spec, app.spec.credential
+    if (reference := credential.secret_ref) and secret is None:
+        raise FeedError("SecretMissing", f"Secret {reference.namespace}/{reference.name} does not exist")
+
+    def stored(key: str) -> str:
+        # `echo` and editors end a value with a newline that is no part of it.
+        return b64decode(dig(secret, "data", key, default="")).decode(errors="replace").rstrip("\r\n")
+
+    def pem(field: str, key: str) -> str:
+        try:
+            return (
+                _certificate_path(app, field).read_text(errors="replace") if field in credential.files else stored(key)
+            )
+        except OSError as error:
+            raise FeedError("FetchFailed", f"cannot read spec.credential.{field}: {error.strerror}") from None
+
+    return Source(
+        url=cast(str, spec.url),
+        username=cast(str, credential.username or stored("username")),
+        password=cast(str, credential.password or stored("password")),
+        ca=pem("caFile", "ca.crt"),
+        certificate=pem("certFile", "tls.crt"),
+        key=pem("keyFile", "tls.key"),
+        insecure_skip_tls_verify=credential.insecure_skip_tls_verify,
+        plain_http=spec.plain_http,
+        proxy=cast(str, spec.proxy or ""),
+    )
+
+
+def _certificate_path(app: ChartRepo, field: str) -> Path:
+    folder, given = app.settings.repo_certificate_folder, app.spec.credential.files[field]
+    # Resolved first, so that neither `..` nor a link leads out.
+    if folder and "\0" not in given and (path := Path(folder, given).resolve()).is_relative_to(Path(folder).resolve()):
+        return path
+    raise InvalidSpecError(Problem(("spec", "credential", field), "is not in the daemon's repo_certificate_folder"))

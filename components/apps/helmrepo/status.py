@@ -1,0 +1,104 @@
+"""A Repo's status: its last sync, and its mirror."""
+
+from typing import cast
+
+from pydantic import Field
+
+from upkeep.components.apps.helmrepo import workspace
+from upkeep.components.apps.helmrepo.children import claim_spec, mirror_name
+from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION
+from upkeep.components.apps.helmrepo.source import ChartRepo
+from upkeep.components.core.app import Live
+from upkeep.components.core.source import Phase, Progress
+from upkeep.components.core.status import Health, Report, State, Status
+from upkeep.components.workloads import volumes
+from upkeep.components.workloads.addresses import service_url
+from upkeep.components.workloads.rollout import deployment_health
+from upkeep.kube.documents import dig
+from upkeep.kube.types import CLAIM, DEPLOYMENT, Json
+
+_SKIPS_SHOWN = 20
+_STATES = {Phase.SYNCING: "syncing", Phase.SYNCED: "successful", Phase.FAILED: "failed"}
+
+
+class RepoStatus(Status):
+    state: str = "created"
+    """`created`, `syncing`, `successful` or `failed`. Write `manualTrigger` to ask for a sync."""
+    last_update_time: str | None = None
+    """When `state` was last set."""
+    charts: int = 0
+    """Applications that the index amounts to."""
+    versions: int = 0
+    """ApplicationVersions that it amounts to."""
+    pending: int = 0
+    """Objects that this sync has yet to write or remove."""
+    kept_in_use: int = 0
+    """Versions that are gone from the index, but that a release uses."""
+    skipped: int = 0
+    """Entries that were left out."""
+    skipped_entries: list[str] = []
+    """The first 20 of them, with the cause."""
+    index_digest: str | None = None
+    """Identifies the index that was read."""
+    synced_inputs: str | None = None
+    """Identifies the spec and credentials of the last good sync."""
+    workspace: str | None = None
+    """The labelled workspace, once it has been seen to exist."""
+    mirror_url: str | None = Field(None, alias="mirrorURL")
+    """For `helm repo add`, inside the cluster."""
+
+
+def report(app: ChartRepo, live: Live) -> Report:
+    stored, progress, mirror = app.document.get("status", {}), live.progress, app.spec.mirror
+    namespace = cast(str, mirror.namespace) if mirror else ""
+    own: Json = {
+        "conditions": [],
+        "workspace": workspace.known_workspace(app, live.lookup),
+        "mirrorURL": service_url(mirror_name(app), namespace, 80, None) if mirror else None,
+    }
+    status = RepoStatus.model_validate(stored | _account(progress) | own, extra="ignore")
+    health, warnings = _catalog_health(status, progress), workspace.warnings(app, live.lookup)
+    if mirror:
+        if claim := live.child(CLAIM, mirror_name(app), namespace):
+            warnings += volumes.warnings(claim, claim_spec(mirror), live)
+        served = deployment_health(live.child(DEPLOYMENT, mirror_name(app), namespace), live)
+        if health.state is State.READY and served.state is not State.READY:
+            health = Health(served.state, served.reason, f"the mirror is not serving yet: {served.message}")
+    return Report(health, status, warnings)
+
+
+def summary(document: Json, health: Health) -> Json:
+    failed = health.reason == "InvalidSpec" and dig(document, "status", "state") != "manualTrigger"
+    return {"state": "failed"} if failed else {}
+
+
+def _account(progress: Progress) -> Json:
+    """What the sync has to say. What it does not know yet stays as it was."""
+    if progress.phase is Phase.IDLE:
+        return {}
+    fields = {"state": _STATES[progress.phase], "lastUpdateTime": progress.since, "pending": progress.pending}
+    if progress.phase is not Phase.SYNCING:
+        fields["syncedInputs"] = progress.inputs if progress.phase is Phase.SYNCED else None
+    if not (found := progress.summary):
+        return fields
+    skips = [*progress.refused.values(), *found["skips"]]
+    counts = {
+        "charts": found["charts"] - sum(ref.api == APPLICATION for ref in progress.refused),
+        "versions": found["versions"] - sum(ref.api == VERSION for ref in progress.refused),
+        "skipped": len(skips),
+        "skippedEntries": [skip[:300] for skip in skips[:_SKIPS_SHOWN]],
+    }
+    return found | fields | counts
+
+
+def _catalog_health(status: RepoStatus, progress: Progress) -> Health:
+    if failure := progress.failure:
+        state = State.STALLED if failure.reason == "IndexShrank" else State.RECONCILING
+        return Health(state, failure.reason, str(failure))
+    if status.pending:
+        return Health(State.RECONCILING, "Syncing", f"{status.pending} objects are still to be written")
+    # A routine look at the index leaves a good catalog Ready.
+    if status.synced_inputs is None or progress.inputs not in ("", status.synced_inputs):
+        return Health(State.RECONCILING, "Syncing", "reading the index")
+    counts = f"{status.charts} charts with {status.versions} versions"
+    return Health(State.READY, "UpToDate", f"{counts}; {status.skipped} skipped" if status.skipped else counts)

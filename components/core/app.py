@@ -1,0 +1,86 @@
+"""What a kind's `render` is given, and what it returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, Protocol, TypeVar
+
+from upkeep.components.core.child import Child
+from upkeep.components.core.source import Progress
+from upkeep.components.schema.model import Model
+from upkeep.kube.documents import compact
+from upkeep.kube.types import Api, Json
+
+S = TypeVar("S", bound=Model)
+
+
+@dataclass(frozen=True)
+class App(Generic[S]):
+    """One valid object of a kind. In a user's own program, the namespace may be a Pulumi output."""
+
+    name: str
+    namespace: str
+    spec: S
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    """The object's own."""
+    settings: Any = None
+    """An instance of the kind's `settings`."""
+    document: Json = field(default_factory=dict, repr=False)
+    """The manifest or the stored object that this was read from, if any."""
+    warnings: tuple[str, ...] = ()
+    now: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
+    """In UTC. It is fixed for one reconcile, or for one run of a static stack."""
+    live: "Live | None" = field(default=None, repr=False, compare=False)
+    """The cluster, under the daemon. None in a static stack, a preview and `upkeep render`."""
+
+    def manifest(
+        self,
+        api: Api,
+        name: str | None = None,
+        *,
+        labels: Mapping[str, str] | None = None,
+        annotations: Mapping[str, str] | None = None,
+        **body: Any,
+    ) -> Json:
+        """An object in the app's namespace, under the app's name unless given another."""
+        metadata = compact(
+            name=name or self.name,
+            namespace=(self.namespace or None) if api.namespaced else None,
+            labels=labels,
+            annotations=annotations,
+        )
+        return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **compact(**body)}
+
+
+class Live(Protocol):
+    """What the daemon sees of one app's part of the cluster."""
+
+    progress: Progress
+    """Of the sync with the outside input, for a kind that has a feed."""
+
+    def record_count(self) -> int:
+        """How many records of its feed there are."""
+
+    def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        """The app's own child of that name, from the watch cache."""
+
+    def children(self, api: Api) -> list[Json]:
+        """All its children of that type."""
+
+    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        """Anyone's object. It is cached, and the app gets a pass when it appears, changes or goes."""
+
+    def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
+        """Pods by label. This asks the API server, so call it only while the app is not ready."""
+
+    def creation_failure(self, workload: Json) -> str | None:
+        """Why the workload's controller last failed to create a pod. This too asks the API server."""
+
+
+@dataclass(frozen=True)
+class Desired:
+    """The children that an app should have now, in any order."""
+
+    children: Sequence[Child]
+    requeue_after: timedelta | None = None
+    """When the daemon should render again though nothing has changed, for children that depend on `app.now`."""

@@ -1,0 +1,87 @@
+"""A Kubernetes object that an app is made of."""
+
+from dataclasses import dataclass, replace
+
+from upkeep.kube.documents import compact, dig, replaced, steps
+from upkeep.kube.types import CLAIM, Api, Json, Ref
+
+OWNER = "upkeep.dev/owner"
+"""Annotation: the kind and name of the app."""
+OWNER_UID = "upkeep.dev/owner-uid"
+"""Label on every child of the daemon's, and on nothing that a static stack makes."""
+STACK = "upkeep.dev/stack"
+"""Annotation, outside the hash: the static stack that made the child, as PROJECT/STACK."""
+RENDERING = "upkeep.dev/rendering"
+"""Annotation: a hash of everything else that upkeep sets on the child."""
+
+
+@dataclass(frozen=True)
+class Child:
+    api: Api
+    manifest: Json
+    live_fields: tuple[str, ...] = ()
+    """Dotted paths that upkeep sets at creation and afterwards leaves as it finds them."""
+    awaited: bool = False
+    """Whether a static `pulumi up` waits until it is ready. The daemon never waits."""
+    retained: bool = False
+    """Whether a static stack leaves it behind when it is destroyed."""
+    held: bool = False
+    """The daemon leaves it as it is, or absent, for now."""
+    shared: bool = False
+    """If someone else's object has this name, that one serves instead, and is left alone."""
+    inherited: bool = False
+    """The kind vouches that an object of this name with no owner is the app's, as a StatefulSet's claim is."""
+
+    @property
+    def ref(self) -> Ref:
+        return Ref.to(self.api, self.manifest)
+
+    def marked(self, *, labels: Json | None = None, annotations: Json | None = None, **metadata: object) -> "Child":
+        """A copy with more metadata."""
+        old = self.manifest["metadata"]
+        merged = compact(
+            labels=old.get("labels", {}) | (labels or {}),
+            annotations=old.get("annotations", {}) | (annotations or {}),
+            **metadata,
+        )
+        return replace(self, manifest=self.manifest | {"metadata": old | merged})
+
+
+def with_live_fields(child: Child, live: Json | None) -> Child:
+    """`ignore_changes` needs a state entry; this also holds where the state is lost."""
+    manifest = child.manifest
+    for path in child.live_fields if live else ():
+        manifest = replaced(manifest, path, dig(live, *steps(path)))
+    return replace(child, manifest=manifest)
+
+
+def controller(live: Json) -> Json | None:
+    references = dig(live, "metadata", "ownerReferences", default=[])
+    return next((reference for reference in references if reference.get("controller")), None)
+
+
+def rendering_of(document: Json | None) -> str | None:
+    rendering: str | None = dig(document, "metadata", "annotations", RENDERING)
+    return rendering
+
+
+def conflict(ref: Ref, live: Json, claimant: str) -> str:
+    """Why the app `claimant`, given as kind and name, cannot have the object, and what to do."""
+    owner, taken = dig(live, "metadata", "annotations", OWNER), f"{ref} already exists and"
+    if reference := controller(live):
+        whose = f"{reference['kind']}/{reference['name']} (UID {reference['uid']})"
+        return f"{taken} belongs to {whose}; delete or rename one"
+    if not owner:
+        return f"{taken} was not made by upkeep; delete or rename one"
+
+    if dig(live, "metadata", "labels", OWNER_UID):
+        keeper, advice, relabel = "the daemon", "delete or rename one", f"{OWNER_UID}-"
+    else:
+        keeper, relabel = "a static Pulumi stack", f"{OWNER_UID}=released"
+        advice = "delete this custom resource, or take the app out of that stack"
+    if ref.api == CLAIM and owner == claimant:
+        command = f"kubectl label pvc {ref.name} -n {ref.namespace} {relabel}"
+        advice = f"once that app is gone and has left its volume behind, hand the volume over with `{command}`"
+    elif owner != claimant:
+        advice = "remove or rename one of the two apps"
+    return f"{taken} belongs to {owner} under {keeper}; {advice}"

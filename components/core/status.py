@@ -1,0 +1,55 @@
+"""What every kind's status has in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from upkeep.components.schema.model import Model
+
+
+class Condition(Model):
+    type: str
+    status: str
+    reason: str | None = None
+    message: str | None = None
+    observed_generation: int | None = None
+    last_transition_time: str | None = None
+    last_update_time: str | None = None
+
+
+class Status(Model):
+    observed_generation: int | None = None
+    """The generation that the conditions describe."""
+    conditions: list[Condition] = []
+    """`Ready`, `Reconciling` and `Stalled`, with their kstatus meanings."""
+    last_handled_sync_at: str | None = None
+    """The last `upkeep.dev/sync-requested-at` that was acted on. The conditions then give the result."""
+    last_attempt_failed: bool | None = None
+    """Present while the conditions tell of the daemon's own failure, and not of a wait for pods."""
+
+
+class State(Enum):
+    READY = "Ready"
+    """The current generation has fully rolled out."""
+    RECONCILING = "Reconciling"
+    """On its way, with no help needed."""
+    STALLED = "Stalled"
+    """Stuck until someone acts."""
+    IDLE = "Idle"
+    """Not ready, on purpose: stopped or paused."""
+
+
+@dataclass(frozen=True)
+class Health:
+    state: State
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Report:
+    health: Health
+    status: Status
+    """The kind's own fields and conditions. The daemon adds the common ones."""
+    warnings: Sequence[str] = ()
+    """What does not stop the app but should be known. It joins the message, and becomes an event."""

@@ -1,0 +1,178 @@
+"""Turns an app's rendered children into Pulumi resources under one component."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+import pulumi
+from pydantic import ValidationError
+
+from upkeep.components.core.app import App, S
+from upkeep.components.core.child import Child, rendering_of
+from upkeep.components.kinds.default_status import service_address
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.program.resources import ANY_TYPE, declare
+from upkeep.components.program.state import started_at
+from upkeep.components.schema.inputs import is_pending
+from upkeep.components.schema.model import InvalidSpecError, Model, problems_in
+from upkeep.kube.types import (
+    CLAIM,
+    CONFIG_MAP,
+    POD,
+    ROLE,
+    ROLE_BINDING,
+    SECRET,
+    SERVICE,
+    SERVICE_ACCOUNT,
+    Api,
+    Json,
+    Ref,
+)
+
+if TYPE_CHECKING:
+    from upkeep.components.program.cluster import Cluster
+
+R = TypeVar("R", bound=pulumi.CustomResource)
+
+
+class AppComponent(pulumi.ComponentResource, Generic[S]):
+    """The component of any kind. The built-in kinds add outputs of their own."""
+
+    kind: ClassVar[Kind[Any]]
+
+    def __init__(
+        self,
+        resource_name: str,
+        spec: S | Mapping[str, Any],
+        *,
+        name: str | None = None,
+        namespace: pulumi.Input[str] = "default",
+        annotations: Mapping[str, str] | None = None,
+        settings: Model | Mapping[str, Any] | None = None,
+        opts: pulumi.ResourceOptions | None = None,
+        _empty: bool = False,
+    ) -> None:
+        """
+        :param resource_name: The component's logical name.
+        :param spec: The kind's spec, or a mapping of its fields in Python's or the manifest's spelling.
+        :param name: The app's name in Kubernetes, if not `resource_name`.
+        :param namespace: The namespace of its children. It must exist.
+        :param annotations: Those that the kind reads from its manifest, if any.
+        :param settings: The kind's keys of the daemon's `--config` file, if it has any.
+        :param opts: Its `custom_timeouts` limit the wait for each workload.
+        """
+        app = replace(
+            self._validate(name or resource_name, namespace, spec),
+            annotations=annotations or {},
+            settings=self.kind.settings.model_validate(settings or {}),
+        )
+        super().__init__(f"upkeep:index:{self.kind.api.kind}", resource_name, None, opts)
+        self._app, self._opts = app, opts or pulumi.ResourceOptions()
+        # upkeep's own programs check the children themselves, and then declare them.
+        if not _empty:
+            self._declare_checked()
+
+    def _declare_checked(self) -> None:
+        # These import the Kubernetes client, which the daemon's workers do without.
+        from upkeep.components.program.admission import Candidate, admit
+        from upkeep.components.program.cluster import checked_cluster, is_mocked
+
+        app, children = self._app, self.kind.children(replace(self._app, now=started_at()))
+        if is_mocked():
+            return self._declare_children(children)
+        # With no volume or Pod at stake, it takes over children that name no stack, as it always has.
+        stateless = all(child.api not in (CLAIM, POD) for child in children)
+        candidate = Candidate.of(
+            self,
+            Ref(self.kind.api, app.namespace if self.kind.api.namespaced else "", app.name),
+            children,
+            assumed=stateless,
+        )
+        cluster = checked_cluster(self.get_provider(ANY_TYPE), [ref.namespace for ref in candidate.refs])
+        (admitted,) = admit(cluster, [candidate])
+        return self._declare_children(list(admitted.values()), cluster)
+
+    def _declare_children(
+        self, children: Sequence[Child], cluster: "Cluster | None" = None, after: Sequence[pulumi.Resource] = ()
+    ) -> None:
+        """Declares the children and the component's outputs. Only a static stack has a `cluster`."""
+        self._rendered = children
+        self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
+        for child in sorted(children, key=_rank):
+            name, own_name = child.ref.name, self.pulumi_resource_name
+            suffix = child.api.kind.lower() if is_pending(name) else name
+            logical_name = own_name if name == self._app.name else f"{own_name}/{suffix}"
+            earlier = [*after, *self._prerequisites(child)]
+            if cluster and child.api == CLAIM:
+                from upkeep.components.program.marker import declare_claim
+
+                claim = replace(child, retained=child.retained or bool(self._opts.retain_on_delete))
+                resource = declare_claim(self, logical_name, claim, earlier, cluster)
+            else:
+                resource = declare(self, logical_name, child, earlier, self._opts.custom_timeouts)
+            self._resources[child.api, name] = resource
+        self._outputs = self._expose(self._app)
+        self.register_outputs(self._outputs)
+
+    def _expose(self, app: App[S]) -> dict[str, pulumi.Output[Any]]:
+        """Sets the component's attributes, and returns those that are its outputs."""
+        self.children = {
+            f"{api.kind}/{name}": made for (api, name), made in self._resources.items() if not is_pending(name)
+        }
+        services = [child.manifest for child in self._rendered if child.api == SERVICE]
+        self.address = pulumi.Output.from_input(services).apply(service_address)
+        return {"address": self.address}
+
+    def _observed(self, status: Json) -> Json:
+        """The outputs that a status knows better than Pulumi's state, or alone. Keys are spelt as in the status."""
+        return {self.kind.address.rpartition(".")[2]: self.kind.address_in(status)}
+
+    async def _is_applied(self) -> bool:
+        """Waits until the engine is done with every child, and tells whether it wrote them as they were declared."""
+        for child in self._rendered:
+            resource: Any = self._resources[child.api, child.ref.name]
+            written = rendering_of({"metadata": await resource.metadata.future()})
+            if written != await pulumi.Output.from_input(rendering_of(child.manifest)).future():
+                return False
+        return True
+
+    def _find(self, type_: type[R], api: Api, name: str) -> R | None:
+        resource = self._resources.get((api, name))
+        return resource if isinstance(resource, type_) else None
+
+    def _validate(self, name: str, namespace: Any, spec: S | Mapping[str, Any]) -> App[S]:
+        if is_pending(namespace):
+            namespace = pulumi.Output.from_input(namespace)
+        problems = self.kind.naming_problems(name, "default" if is_pending(namespace) else namespace)
+        try:
+            valid = self.kind.spec.model_validate(dict(spec) if isinstance(spec, Mapping) else spec)
+        except ValidationError as error:
+            problems += problems_in(error, self.kind.spec, "spec")
+        if problems:
+            raise InvalidSpecError(*problems)
+        return App(name, namespace, valid)
+
+    def _prerequisites(self, child: Child) -> list[pulumi.Resource]:
+        """Returns the declared children that must exist first. A workload follows all of them."""
+        return [resource for (api, _), resource in self._resources.items() if child.awaited or api in (SERVICE, ROLE)]
+
+
+def _rank(child: Child) -> int:
+    """Orders children: Services and Roles, what pods need, the workloads as they are listed, and then the rest."""
+    # Only a real write shows whether a Service's node ports are in range, and a refusal must find the other children
+    # unchanged. A Role cannot be bound before it exists.
+    if child.api in (SERVICE, ROLE):
+        return 0
+    if child.api in (CLAIM, CONFIG_MAP, ROLE_BINDING, SECRET, SERVICE_ACCOUNT):
+        return 1
+    return 2 if child.awaited else 3
+
+
+def balancer_output(service: Any) -> pulumi.Output[str | None] | None:
+    """The address of a Service's load balancer, if it had one when Pulumi last read it."""
+
+    def address(status: Any) -> str | None:
+        entries = status.load_balancer.ingress if status and status.load_balancer else None
+        return entries[0].hostname or entries[0].ip if entries else None
+
+    return service.status.apply(address) if service else None

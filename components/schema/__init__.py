@@ -1,0 +1,1 @@
+"""The models and field types that specs are written with."""

@@ -1,0 +1,158 @@
+"""Kubernetes' own types for the parts of a container that a spec may set."""
+
+from typing import Any, Literal
+
+from upkeep.components.schema.fields import Count, ObjectName, PortOrName, Quantity
+from upkeep.components.schema.inputs import Input
+from upkeep.components.schema.model import Model, Rule
+
+
+def exactly_one_of(**fields: str) -> Rule:
+    """A rule over Python attribute names and their JSON spellings."""
+
+    def holds(model: Any) -> bool:
+        return sum(getattr(model, attribute) is not None for attribute in fields) == 1
+
+    cel = " + ".join(f"(has(self.{name}) ? 1 : 0)" for name in fields.values())
+    return Rule("", f"needs exactly one of {', '.join(fields.values())}", holds, f"{cel} == 1")
+
+
+class Reference(Model):
+    name: ObjectName
+
+
+class Source(Reference):
+    optional: bool | None = None
+
+
+class KeySelector(Source):
+    key: str
+
+
+class PasswordSecret(Model):
+    name: ObjectName
+    """The Secret's name."""
+    key: str = "password"
+    """The key that holds the password."""
+
+
+class FieldSelector(Model):
+    api_version: str | None = None
+    field_path: str
+
+
+class ResourceSelector(Model):
+    container_name: str | None = None
+    divisor: Quantity | None = None
+    resource: str
+
+
+class EnvVarSource(Model):
+    config_map_key_ref: KeySelector | None = None
+    secret_key_ref: KeySelector | None = None
+    field_ref: FieldSelector | None = None
+    resource_field_ref: ResourceSelector | None = None
+
+
+class EnvVar(Model):
+    name: str
+    value: Input[str] | None = None
+    value_from: EnvVarSource | None = None
+
+    rules = (Rule("valueFrom", "cannot stand beside a value", lambda env: not (env.value and env.value_from)),)
+
+
+class EnvFromSource(Model):
+    prefix: str | None = None
+    config_map_ref: Source | None = None
+    secret_ref: Source | None = None
+
+
+class Resources(Model):
+    limits: dict[str, Quantity] = {}
+    requests: dict[str, Quantity] = {}
+
+
+class ExecAction(Model):
+    command: list[str]
+
+
+class HttpHeader(Model):
+    name: str
+    value: str
+
+
+class TcpAction(Model):
+    port: PortOrName
+    host: str | None = None
+
+
+class HttpAction(TcpAction):
+    path: str | None = None
+    scheme: Literal["HTTP", "HTTPS"] | None = None
+    http_headers: list[HttpHeader] = []
+
+
+class GrpcAction(Model):
+    port: Count
+    service: str | None = None
+
+
+class Probe(Model):
+    exec: ExecAction | None = None
+    http_get: HttpAction | None = None
+    tcp_socket: TcpAction | None = None
+    grpc: GrpcAction | None = None
+    initial_delay_seconds: Count | None = None
+    period_seconds: Count | None = None
+    timeout_seconds: Count | None = None
+    success_threshold: Count | None = None
+    failure_threshold: Count | None = None
+    termination_grace_period_seconds: Count | None = None
+
+    rules = (exactly_one_of(exec="exec", http_get="httpGet", tcp_socket="tcpSocket", grpc="grpc"),)
+
+
+class Capabilities(Model):
+    add: list[str] = []
+    drop: list[str] = []
+
+
+class SecurityProfile(Model):
+    type: Literal["RuntimeDefault", "Localhost", "Unconfined"]
+    localhost_profile: str | None = None
+
+
+class SeLinuxOptions(Model):
+    level: str | None = None
+    role: str | None = None
+    type: str | None = None
+    user: str | None = None
+
+
+class _Identity(Model):
+    run_as_user: Count | None = None
+    run_as_group: Count | None = None
+    run_as_non_root: bool | None = None
+    seccomp_profile: SecurityProfile | None = None
+    app_armor_profile: SecurityProfile | None = None
+    se_linux_options: SeLinuxOptions | None = None
+
+
+class SecurityContext(_Identity):
+    allow_privilege_escalation: bool | None = None
+    capabilities: Capabilities | None = None
+    privileged: bool | None = None
+    read_only_root_filesystem: bool | None = None
+
+
+class Sysctl(Model):
+    name: str
+    value: str
+
+
+class PodSecurityContext(_Identity):
+    fs_group: Count | None = None
+    fs_group_change_policy: Literal["Always", "OnRootMismatch"] | None = None
+    supplemental_groups: list[Count] = []
+    sysctls: list[Sysctl] = []

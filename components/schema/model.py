@@ -1,0 +1,164 @@
+"""The base of every spec and status, and how its errors read."""
+
+import difflib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from upkeep.components.schema.inputs import Withheld
+from upkeep.kube.types import Json
+
+FieldPath = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule across fields, stated once for both of its judges.
+
+    `holds` runs in Python and `cel` in the API server. A rule that compares with the stored object has
+    only `cel`; one too costly for CEL has only `holds`.
+    """
+
+    field: str
+    message: str
+    holds: Callable[[Any], object] | None = None
+    cel: str | None = None
+
+
+def _publish_rules(schema: Json, model: type["Model"]) -> None:
+    rules = [
+        {"rule": rule.cel, "message": rule.message} | ({"fieldPath": f".{rule.field}"} if rule.field else {})
+        for rule in model.rules
+        if rule.cel
+    ]
+    if rules:
+        schema["x-kubernetes-validations"] = rules
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        defer_build=True,
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+        json_schema_extra=_publish_rules,
+        strict=True,
+        use_attribute_docstrings=True,
+        validate_by_name=True,
+    )
+
+    rules: ClassVar[Sequence[Rule]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, data: Any) -> Any:
+        # The API server prunes nulls, and a file must mean the same with or without it.
+        if isinstance(data, dict):
+            return {key: value for key, value in data.items() if value is not None}
+        return data
+
+    @model_validator(mode="after")
+    def _obey_rules(self) -> Self:
+        for rule in self.rules:
+            if rule.holds and not rule.holds(self):
+                raise PydanticCustomError("rule", "{text}", {"text": rule.message, "field": rule.field})
+        return self
+
+
+class SnakeModel(Model):
+    """For the kinds whose original API is in snake_case."""
+
+    model_config = ConfigDict(alias_generator=str)
+
+
+def wire(value: Any) -> Any:
+    """`value` as Kubernetes spells it. Unlike `model_dump`, it leaves Pulumi outputs alone."""
+    if isinstance(value, Model):
+        fields = ((field.alias, getattr(value, name)) for name, field in type(value).model_fields.items())
+        return {alias: wire(held) for alias, held in fields if held is not None and held not in ([], {})}
+    if isinstance(value, list):
+        return [wire(item) for item in value]
+    if isinstance(value, dict):
+        return {key: wire(item) for key, item in value.items()}
+    return value
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: FieldPath
+    message: str
+    unknown_field: bool = False
+
+    def __str__(self) -> str:
+        field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
+        return f"{field.removeprefix('.')}: {self.message}" if field else self.message
+
+
+class InvalidSpecError(ValueError):
+    reason = "InvalidSpec"
+    """As a status gives it."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("; ".join(map(str, problems)))
+        self.problems = problems
+
+
+def problems_in(error: ValidationError, model: type[Model], *prefix: str) -> list[Problem]:
+    """One problem per field. None repeats the value, which may be a password."""
+    return [
+        Problem((*prefix, *_path(detail)), _explain(detail, model), detail["type"] == "extra_forbidden")
+        for detail in error.errors()
+    ]
+
+
+def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """The end of an error message, if the word is a near miss."""
+    spellings = {name.lower(): name for name in known}
+    near = difflib.get_close_matches(word.lower(), spellings, n=1, cutoff=cutoff)
+    return f"; did you mean {spellings[near[0]]}?" if near else ""
+
+
+def _path(detail: ErrorDetails) -> FieldPath:
+    path = tuple(step for step in detail["loc"] if step != "[key]")
+    field = detail.get("ctx", {}).get("field")
+    return (*path, field) if field else path
+
+
+def _explain(detail: ErrorDetails, model: type[Model]) -> str:
+    match detail["type"]:
+        case "missing":
+            return "is required"
+        case "extra_forbidden":
+            return f"unknown field{suggestion(str(detail['loc'][-1]), _field_names(model, detail['loc'][:-1]))}"
+        case _ if isinstance(detail["input"], Withheld):
+            return "cannot come from the stack's config"
+        case "string_type" if isinstance(detail["input"], dict) and len(detail["input"]) == 1:
+            return f"must be text{suggestion(next(iter(detail['input'])), ['fromConfig'])}"
+        case "string_type" if isinstance(detail["input"], int | float):
+            return "must be text; put the value in quotes"
+        case "int_type" if isinstance(detail["input"], str):
+            return "must be a whole number, without quotes"
+        case "bool_type":
+            return "must be true or false, without quotes"
+        case "model_type" | "dict_type":
+            return "must be a mapping"
+    return detail["msg"].removeprefix("Value error, ").replace("Input should", "must")
+
+
+def _field_names(model: type[Model], path: FieldPath) -> list[str]:
+    for step in path:
+        annotations = [field.annotation for field in model.model_fields.values() if field.alias == step]
+        model = next(models_in(annotations), model)
+    return [field.alias for field in model.model_fields.values() if field.alias]
+
+
+def models_in(annotations: Sequence[Any]) -> Iterator[type[Model]]:
+    for annotation in annotations:
+        if isinstance(annotation, type) and issubclass(annotation, Model):
+            yield annotation
+        yield from models_in(get_args(annotation))

@@ -1,0 +1,57 @@
+"""Keeps a list readable in a preview although one of its values is secret.
+
+The provider makes all of such a list secret, so one password among a container's variables would hide its image too.
+An annotation repeats the list, with only the secrets masked.
+"""
+
+import json
+import sys
+from typing import Any
+
+from upkeep.components.schema.inputs import MASK, is_pending
+from upkeep.kube.types import Json
+
+OUTLINE = "upkeep.dev/outline"
+UNKNOWN = "[unknown]"
+
+
+def outline_annotation(manifest: Json) -> Json:
+    lists = _pending_lists(manifest)
+    return {OUTLINE: _outline(lists)} if lists else {}
+
+
+def unveiled(inputs: Json) -> Json:
+    """A resource's inputs as Pulumi shows them, with the lists that it has masked put back."""
+
+    def merged(value: Any, outline: Any) -> Any:
+        if isinstance(value, dict) and isinstance(outline, dict):
+            return {key: merged(item, outline.get(key)) for key, item in value.items()}
+        return outline if value == MASK and isinstance(outline, list) else value
+
+    try:
+        return dict(merged(inputs, json.loads(inputs["metadata"]["annotations"][OUTLINE])))
+    except (KeyError, TypeError, ValueError):
+        return inputs
+
+
+def _pending_lists(document: Json) -> Json:
+    parts = {key: _pending_lists(value) if isinstance(value, dict) else value for key, value in document.items()}
+    return {key: part for key, part in parts.items() if isinstance(part, dict | list) and is_pending(part)}
+
+
+async def _outline(lists: Json) -> str | None:
+    text = json.dumps(await _masked(lists), sort_keys=True, separators=(",", ":"))
+    return text if MASK in text else None
+
+
+async def _masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: await _masked(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [await _masked(item) for item in value]
+    if not is_pending(value):
+        return value
+    output = sys.modules["pulumi"].Output.from_input(value)
+    if await output.is_secret():
+        return MASK
+    return await _masked(await output.future()) if await output.is_known() else UNKNOWN

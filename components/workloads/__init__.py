@@ -1,0 +1,1 @@
+"""What several kinds build or report alike."""

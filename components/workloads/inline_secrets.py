@@ -1,0 +1,23 @@
+"""Secrets that stand in a spec, and reach pods through a Secret of the app's."""
+
+import hashlib
+from base64 import b64encode
+from functools import lru_cache
+from typing import Any
+
+from upkeep.components.schema.inputs import derive
+from upkeep.kube.types import Json
+
+
+def secret_data(**values: Any) -> Json:
+    return {key: derive(lambda text: b64encode(text.encode()).decode(), value) for key, value in values.items()}
+
+
+def secret_mark(secret: Any, *salt: Any) -> Any:
+    """Changes with the secret, and may be shown to those who cannot read it."""
+    return derive(_stretched, secret, *salt)
+
+
+@lru_cache(maxsize=256)
+def _stretched(secret: str, *salt: str) -> str:
+    return hashlib.scrypt(secret.encode(), salt="@".join(salt).encode(), n=2**14, r=8, p=1, dklen=8).hex()

@@ -1,0 +1,145 @@
+"""Whether a workload has rolled out and, if not, why."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from upkeep.components.core.app import Live
+from upkeep.components.core.status import Health, State
+from upkeep.components.workloads.config_hash import uses
+from upkeep.kube.documents import condition, dig
+from upkeep.kube.types import CLAIM, CONFIG_MAP, DEPLOYMENT, JOB, POD, SECRET, STATEFUL_SET, Json
+
+_STARTING = {"ContainerCreating", "PodInitializing"}
+_PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
+
+POD_SOURCES = (CLAIM, CONFIG_MAP, SECRET)
+"""What is looked up to say why a pod cannot run."""
+
+
+def rollout(live: Live) -> Health:
+    """Returns the health of an app's first Deployment, StatefulSet, Job or Pod that is not ready, if any is not."""
+    judges = {DEPLOYMENT: deployment_health, STATEFUL_SET: stateful_set_health, JOB: _job_health, POD: _pod_health}
+    found = [judge(workload, live) for api, judge in judges.items() for workload in live.children(api)]
+    ready = Health(State.READY, "RolledOut", "; ".join(health.message for health in found) or "all children exist")
+    return next((health for health in found if health.state is not State.READY), ready)
+
+
+def deployment_health(deployment: Json | None, live: Live) -> Health:
+    if deployment is None:
+        return _waiting("RollingOut", "waiting for the Deployment")
+    status = deployment.get("status", {})
+    if status.get("observedGeneration", 0) < deployment["metadata"]["generation"]:
+        return _waiting("RollingOut", "waiting for the rollout to start")
+
+    wanted = deployment["spec"]["replicas"]
+    total, updated, available = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "availableReplicas"))
+    if total == updated == available == wanted:
+        return Health(State.READY, "RolledOut", f"{available} of {wanted} pods are available")
+
+    if (failure := condition(deployment, "ReplicaFailure")).get("status") == "True":
+        health = _waiting("PodsRefused", failure["message"])
+    else:
+        progress = f"{updated} of {wanted} pods are up to date; {available} of {total} are available"
+        pods = live.pods(deployment["spec"]["selector"]["matchLabels"], deployment["metadata"]["namespace"])
+        health = pod_trouble(pods, live) or _waiting("RollingOut", progress)
+    timed_out = condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded"
+    return replace(health, state=State.STALLED) if timed_out else health
+
+
+def stateful_set_health(stateful_set: Json, live: Live) -> Health:
+    status, wanted = stateful_set.get("status", {}), dig(stateful_set, "spec", "replicas", default=1)
+    if status.get("observedGeneration", 0) < stateful_set["metadata"]["generation"]:
+        return _waiting("RollingOut", "waiting for the rollout to start")
+    total, updated, ready = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "readyReplicas"))
+    if total == updated == ready == wanted:
+        return Health(State.READY, "RolledOut", f"{ready} of {wanted} pods are ready")
+    progress = f"{updated} of {wanted} pods are up to date; {ready} of {total} are ready"
+    pods = live.pods(dig(stateful_set, "spec", "template", "metadata", "labels"))
+    return workload_trouble(stateful_set, pods, live) or _waiting("RollingOut", progress)
+
+
+def _job_health(job: Json, live: Live) -> Health:
+    name = job["metadata"]["name"]
+    if condition(job, "Complete").get("status") == "True":
+        return Health(State.READY, "Complete", f"Job {name} is complete")
+    if (failure := condition(job, "Failed")).get("status") == "True":
+        return Health(State.STALLED, "JobFailed", f"Job {name} has failed: {failure.get('message', '')}")
+    pods = live.pods(job["spec"]["selector"]["matchLabels"], job["metadata"]["namespace"])
+    return workload_trouble(job, pods, live) or _waiting("RollingOut", f"waiting for Job {name}")
+
+
+def _pod_health(pod: Json, live: Live) -> Health:
+    name = pod["metadata"]["name"]
+    if condition(pod, "Ready").get("status") == "True":
+        return Health(State.READY, "Running", f"pod {name} is ready")
+    return pod_trouble([pod], live) or _waiting("Starting", f"waiting for pod {name}")
+
+
+def workload_trouble(workload: Json, pods: list[Json], live: Live) -> Health | None:
+    """For a StatefulSet or a Job, which unlike a Deployment tell of refused pods only in events."""
+    refusal = None if pods else live.creation_failure(workload)
+    return _waiting("PodsRefused", refusal) if refusal else pod_trouble(pods, live)
+
+
+def pod_trouble(pods: list[Json], live: Live) -> Health | None:
+    """Why the newest troubled pod cannot run, if any cannot."""
+    for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):
+        if "deletionTimestamp" not in pod["metadata"]:
+            for reason, cause in _troubles(pod, live):
+                return _waiting(reason, f"pod {pod['metadata']['name']} {cause}")
+    return None
+
+
+def _troubles(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
+    if dig(pod, "status", "phase") == "Pending":
+        yield from _missing_parts(pod, live)
+    if (scheduled := condition(pod, "PodScheduled")).get("reason") == "Unschedulable":
+        yield "Unschedulable", f"cannot be scheduled: {scheduled.get('message', '')}"
+    for group in ("initContainerStatuses", "containerStatuses"):
+        for container in dig(pod, "status", group, default=[]):
+            yield from _container_troubles(container)
+
+
+def _missing_parts(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
+    """The kubelet reports a volume's missing source only in events, so we look for ourselves."""
+    namespace = pod["metadata"]["namespace"]
+    for use in uses(pod["spec"]):
+        if not use.optional and live.lookup(use.api, use.name, namespace) is None:
+            yield f"{use.api.kind}Missing", f"needs {use.api.kind} {use.name}, which does not exist"
+    # A claim that binds late is Pending for as long as its pod is unschedulable for any other reason.
+    if "persistentvolumeclaim" not in condition(pod, "PodScheduled").get("message", "").lower() and not _placed(pod):
+        return
+    for volume in pod["spec"].get("volumes", []):
+        if name := dig(volume, "persistentVolumeClaim", "claimName"):
+            claim = live.child(CLAIM, name, namespace) or live.lookup(CLAIM, name, namespace)
+            if claim is None:
+                yield "ClaimMissing", f"needs claim {name}, which does not exist"
+            elif dig(claim, "status", "phase") != "Bound":
+                storage_class = claim["spec"].get("storageClassName") or "(none)"
+                yield "ClaimPending", f"waits for claim {name}, which has no volume yet from class {storage_class}"
+
+
+def _placed(pod: Json) -> bool:
+    return condition(pod, "PodScheduled").get("reason") != "Unschedulable"
+
+
+def _container_troubles(container: Json) -> Iterator[tuple[str, str]]:
+    waiting = dig(container, "state", "waiting", default={})
+    reason = waiting.get("reason")
+    # Between two back-offs a crashing container is briefly `terminated`, not `waiting`.
+    ended = dig(container, "state", "terminated", default={})
+    if reason in _PULL_FAILURES:
+        yield "ImagePullFailed", f"cannot pull image {container['image']}"
+    elif reason == "CrashLoopBackOff" or ended.get("exitCode"):
+        end = ended or dig(container, "lastState", "terminated", default={})
+        detail = (end.get("message") or end.get("reason", "Error")).strip()[-300:]
+        yield (
+            "CrashLoop",
+            f"keeps failing: {container['name']} ended with exit code {end.get('exitCode')} ({detail})",
+        )
+    elif reason and reason not in _STARTING:
+        yield reason, f"cannot start: {waiting.get('message', reason)}"
+
+
+def _waiting(reason: str, message: str) -> Health:
+    return Health(State.RECONCILING, reason, message)

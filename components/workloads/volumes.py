@@ -1,0 +1,124 @@
+"""Claims, and the rule that no edit to a spec replaces or shrinks one."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, Literal, get_origin
+
+from upkeep.components.core.app import App, Live
+from upkeep.components.core.child import Child
+from upkeep.components.schema.model import Model, Rule, models_in
+from upkeep.kube.documents import compact, dig
+from upkeep.kube.quantities import amount
+from upkeep.kube.types import CLAIM, STORAGE_CLASS, Json
+
+AccessMode = Literal["ReadWriteOnce", "ReadWriteMany", "ReadWriteOncePod"]
+
+
+def never_shrinks(field: str) -> Rule:
+    # The original's CRD may have let in a value that is no quantity.
+    old, new = f"string(oldSelf.{field})", f"string(self.{field})"
+    return Rule(field, "cannot shrink", cel=f"!isQuantity({old}) || !quantity({new}).isLessThan(quantity({old}))")
+
+
+def never_changes(field: str) -> Rule:
+    same = f"has(self.{field}) ? has(oldSelf.{field}) && self.{field} == oldSelf.{field} : !has(oldSelf.{field})"
+    return Rule(field, "cannot change, since that would take a new volume", cel=same)
+
+
+def mentions_retention(value: Any, model: type[Model] | None) -> bool:
+    """Tells whether a stored spec asks for retention in any spelling or place. A slip must not cost a volume."""
+    if not isinstance(value, dict):
+        return False
+    types = {field.alias: field.annotation for field in model.model_fields.values()} if model else {}
+    return any(
+        ("retain" in key.lower() and held is not False)
+        or mentions_retention(held, next(models_in([types.get(key)]), None))
+        for key, held in value.items()
+        # The keys of a user's own map, such as annotations, are no fields.
+        if get_origin(types.get(key)) is not dict
+    )
+
+
+def claim_spec(size: int | str, storage_class: str | None, access_mode: AccessMode) -> Json:
+    return compact(
+        accessModes=[access_mode], storageClassName=storage_class, resources={"requests": {"storage": str(size)}}
+    )
+
+
+def claim(
+    app: App[Any],
+    name: str,
+    spec: Json,
+    *,
+    retained: bool,
+    labels: Mapping[str, str] | None = None,
+) -> Child:
+    """Returns a claim. Under the daemon, a built-in kind's `retains_data` decides in place of `retained`."""
+    live = app.live
+    if live and (current := live.child(CLAIM, name, app.namespace) or live.lookup(CLAIM, name, app.namespace)):
+        spec = fitted(spec, current, partial(_can_expand, live))
+    return Child(
+        CLAIM,
+        app.manifest(CLAIM, name, labels=labels, spec=spec),
+        live_fields=("spec.accessModes", "spec.storageClassName"),
+        retained=retained,
+    )
+
+
+def fitted(spec: Json, current: Json, can_expand: Callable[[str], bool]) -> Json:
+    """Returns the spec with the size of the existing claim, if that is larger or cannot grow.
+
+    A size that the server refuses would hold back every other edit.
+    """
+    size = _request(current["spec"])
+    if amount(size) > amount(_request(spec)) or _growth_obstacle(current, spec, can_expand):
+        return spec | {"resources": {"requests": {"storage": size}}}
+    return spec
+
+
+def warnings(current: Json, wanted: Json, live: Live) -> list[str]:
+    return unapplied(current, wanted, partial(_can_expand, live))
+
+
+def unapplied(current: Json, wanted: Json, can_expand: Callable[[str], bool]) -> list[str]:
+    """Returns a warning for each requested change that the existing claim cannot take."""
+    name, obstacle = current["metadata"]["name"], _growth_obstacle(current, wanted, can_expand)
+    return mismatches(name, wanted, current["spec"]) + ([f"claim {name} cannot grow: {obstacle}"] if obstacle else [])
+
+
+def allows_expansion(storage_class: Json | None) -> bool:
+    return bool(dig(storage_class, "allowVolumeExpansion"))
+
+
+def _can_expand(live: Live, storage_class: str) -> bool:
+    return allows_expansion(live.lookup(STORAGE_CLASS, storage_class))
+
+
+def _growth_obstacle(current: Json, wanted: Json, can_expand: Callable[[str], bool]) -> str | None:
+    """Why a live claim that is smaller than the `wanted` spec cannot grow, if it cannot."""
+    if amount(_request(current["spec"])) >= amount(_request(wanted)):
+        return None
+    if dig(current, "status", "phase") != "Bound":
+        return "it has no volume yet"
+    storage_class = current["spec"].get("storageClassName")
+    if not (storage_class and can_expand(storage_class)):
+        return f"class {storage_class or '(none)'} does not allow expansion"
+    return None
+
+
+def mismatches(name: str, wanted: Json, actual: Json | None) -> list[str]:
+    """Where a live claim's spec differs from what is asked for, in ways that cannot be applied."""
+    if actual is None:
+        return []
+    differences = [
+        (field, actual.get(field), wanted[field])
+        for field in ("storageClassName", "accessModes")
+        if wanted.get(field) not in (None, actual.get(field))
+    ]
+    if amount(_request(actual) or 0) > amount(_request(wanted)):
+        differences.append(("size", _request(actual), _request(wanted)))
+    return [f"claim {name} keeps its {field} {has}, not {asked}" for field, has, asked in differences]
+
+
+def _request(spec: Json | None) -> str:
+    return str(dig(spec, "resources", "requests", "storage", default=""))

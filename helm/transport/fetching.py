@@ -1,0 +1,179 @@
+"""One GET: its redirects, who sees its credentials, and what to say when it fails."""
+
+import gzip
+import http.client
+import re
+import socket
+import ssl
+import time
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from urllib.parse import urljoin
+
+import urllib3
+from urllib3.exceptions import HTTPError, ProxyError, ReadTimeoutError
+
+from upkeep.helm import limits
+from upkeep.helm.errors import HelmError
+from upkeep.helm.source import Source
+from upkeep.helm.transport import urls
+from upkeep.helm.transport.routes import Routes
+
+_CHUNK = 1 << 16
+_FAILURES = (HTTPError, http.client.HTTPException, OSError, EOFError, zlib.error, ValueError)
+_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|script|title|h1)", re.IGNORECASE)
+_ADVICE = {401: "; check the user name and password", 403: "; check what the account may read", 404: "; check the URL"}
+
+
+def is_html(start: bytes) -> bool:
+    return bool(_HTML.match(start))
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: str
+    """After redirects."""
+    response: urllib3.BaseHTTPResponse
+
+    @property
+    def status(self) -> int:
+        return self.response.status
+
+    def header(self, name: str) -> str:
+        return self.response.headers.get(name, "")
+
+    def error(self, cause: str, retry_after: float | None = None) -> HelmError:
+        return HelmError(f"{urls.shown(self.url)}: {cause}", retry_after=retry_after)
+
+    def refusal(self) -> HelmError:
+        # The server's own words stay out: they may echo a credential.
+        cause = f"the server answered {self.status} {http.client.responses.get(self.status, '')}".rstrip()
+        if (wait := _seconds(self.header("Retry-After"))) is not None:
+            return self.error(f"{cause} and asks to wait {wait:.0f} s", wait)
+        return self.error(cause + _ADVICE.get(self.status, ""))
+
+    def chunks(self, limit: int, *, decompress: bool = True) -> Iterator[bytes]:
+        """The whole body of a 200, or an error."""
+        if self.status != 200:
+            raise self.refusal()
+        too_large = self.error(f"the reply is larger than the limit of {limits.size(limit)}")
+        # urllib3 would decompress too, but without noticing a stream that is cut short.
+        compressed = decompress and self.header("Content-Encoding").lower() == "gzip"
+        body = gzip.GzipFile(fileobj=self.response, mode="rb") if compressed else self.response
+        total = 0
+        with _explained(self.url):
+            if (self.response.length_remaining or 0) > limit:
+                raise too_large
+            while chunk := body.read(_CHUNK):
+                total += len(chunk)
+                if total > limit:
+                    raise too_large
+                yield chunk
+
+    def content(self, what: str, limit: int, *, decompress: bool = True) -> Iterator[bytes]:
+        """Like `chunks`, but refuses what login pages and broken servers send in place of a file."""
+        chunks = self.chunks(limit, decompress=decompress)
+        if not (first := next(chunks, b"")):
+            raise self.error(f"the reply is empty, not {what}")
+        if is_html(first):
+            raise self.error(f"the reply is an HTML page, not {what}; check the URL and the credentials")
+        yield first
+        yield from chunks
+
+
+class Client:
+    def __init__(self, source: Source, home: urls.Origin) -> None:
+        self.home = home
+        self._routes = Routes(source)
+
+    @contextmanager
+    def get(self, url: str, headers: Mapping[str, str] | None = None, authorization: str = "") -> Iterator[Reply]:
+        """The authorization goes to the origin of `url`, and to no other that a redirect names."""
+        start = url
+        for _ in range(limits.REDIRECTS + 1):
+            with _explained(url):
+                origin = urls.origin(url)
+                if origin[0] not in ("https", urls.origin(start)[0]):
+                    raise HelmError(f"{urls.shown(start)}: refusing a redirect to {urls.shown(url)}, which lacks TLS")
+                login = {"Authorization": authorization} if authorization and origin == urls.origin(start) else {}
+                response = self._send(url, origin, {"User-Agent": "upkeep", **(headers or {}), **login})
+            try:
+                if not (location := response.get_redirect_location()):
+                    yield Reply(url, response)
+                    return
+                with _explained(url):
+                    url = urls.without_login(urljoin(url, location))
+            finally:
+                _release(response)
+        raise HelmError(f"{urls.shown(start)}: more than {limits.REDIRECTS} redirects")
+
+    def close(self) -> None:
+        self._routes.close()
+
+    def _send(self, url: str, origin: urls.Origin, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
+        return self._routes.to(origin, identified=origin == self.home).urlopen(
+            "GET",
+            url,
+            headers=headers,
+            redirect=False,
+            retries=False,
+            preload_content=False,
+            decode_content=False,
+            timeout=urllib3.Timeout(connect=limits.CONNECT_SECONDS, read=limits.STALL_SECONDS),
+        )
+
+
+def _release(response: urllib3.BaseHTTPResponse) -> None:
+    """Reads a short remainder, which saves the connection. A long one is not worth it."""
+    if response.length_remaining is not None and response.length_remaining < 4096:
+        response.drain_conn()
+    response.close()
+    response.release_conn()
+
+
+def _seconds(retry_after: str) -> float | None:
+    with suppress(ValueError, OverflowError):
+        delay = retry_after.strip()
+        wait = float(delay) if delay.isdigit() else parsedate_to_datetime(delay).timestamp() - time.time()
+        return min(max(wait, 0.0), limits.RETRY_AFTER_SECONDS)
+    return None
+
+
+@contextmanager
+def _explained(url: str) -> Iterator[None]:
+    try:
+        yield
+    except _FAILURES as error:
+        # Not chained: the libraries quote whole URLs and headers.
+        raise HelmError(f"{urls.shown(url)}: {_cause(error)}") from None
+
+
+def _cause(error: BaseException) -> str:
+    inner = next((argument for argument in error.args if isinstance(argument, BaseException)), None)
+    match error:
+        case ProxyError():
+            return f"the proxy failed: {_cause(error.original_error)}"
+        case ReadTimeoutError() | TimeoutError():
+            return "timed out: the reply stalled or came too slowly"
+        case http.client.IncompleteRead() | EOFError():
+            return "the reply was truncated"
+        case gzip.BadGzipFile() | zlib.error():
+            return "the reply's compression is damaged"
+        case ssl.SSLCertVerificationError():
+            return f"the TLS certificate is not trusted ({error.verify_message}); check the host name and the CA"
+        case ssl.SSLError(reason="WRONG_VERSION_NUMBER" | "RECORD_LAYER_FAILURE"):
+            return "the server does not speak TLS; plain HTTP has to be asked for"
+        case ssl.SSLError():
+            return f"TLS failed ({error.reason}); does the server want a client certificate?"
+        case socket.gaierror():
+            return "the host name does not resolve"
+        case OSError():
+            return f"the connection failed: {error.strerror or error}"
+        case ValueError():
+            return "not a URL or header that HTTP can carry"
+    if inner:
+        return _cause(inner)
+    return "the reply was truncated or is not HTTP"

@@ -1,0 +1,146 @@
+"""Finds the fields that we set and someone else has since changed or removed.
+
+The API server keeps that record for us: such a field leaves our entry in `managedFields`. Unlike comparing
+values, this is not fooled by defaults, by a quantity in another notation or by a mutating webhook.
+"""
+
+import json
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from upkeep.components.core.child import RENDERING
+from upkeep.kube.documents import dig, without
+from upkeep.kube.types import FIELD_MANAGER, Api, Json
+
+FieldSet = tuple[str, ...]
+"""A path in the notation of `managedFields`, such as ("f:spec", "f:ports", 'k:{"port":80}')."""
+
+_IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace")
+_RENDERING = ("f:metadata", "f:annotations", f"f:{RENDERING}")
+# The cluster or other controllers fill these in, and would not give the same values again.
+_NOT_FROM_A_SPEC = {"f:status", "f:annotations", "f:nodePort", "f:ingressClassName", "f:loadBalancerClass"}
+
+
+def applied_fields(live: Json) -> Json | None:
+    entries = dig(live, "metadata", "managedFields", default=[])
+    return next((entry.get("fieldsV1", {}) for entry in entries if _is_ours(entry)), None)
+
+
+def amended_by_kubectl(live: Json | None) -> bool:
+    entries = dig(live, "metadata", "managedFields", default=[])
+    return any(entry.get("manager", "").startswith("kubectl") for entry in entries)
+
+
+def lost_fields(wanted: Json, live: Json) -> list[FieldSet]:
+    owned = applied_fields(live)
+    return list(_lost(without(wanted, _IDENTITY), live, owned, ())) if owned else [()]
+
+
+def restored_fields(live: Json) -> list[FieldSet]:
+    """The fields that a restore from backup made another manager's, so that our apply cannot remove them.
+
+    That manager is known by owning our hash. It also owns the defaults, which must go with the field that they
+    belong to. A list item that our last apply did not state is someone's addition, and is left out.
+    """
+    ours = applied_fields(live)
+
+    def is_from_a_spec(path: FieldSet) -> bool:
+        items = (path[: depth + 1] for depth, step in enumerate(path) if step.startswith("k:"))
+        added = ours and any(dig(ours, *item) is None for item in items)
+        return dig(ours, *path) is not None or not (added or path[0] == "f:metadata" or _NOT_FROM_A_SPEC & {*path})
+
+    others = [
+        entry.get("fieldsV1") for entry in dig(live, "metadata", "managedFields", default=[]) if not _is_ours(entry)
+    ]
+    restorers = [fields for fields in others if dig(fields, *_RENDERING) is not None]
+    return [path for fields in restorers for path in leaves(fields) if is_from_a_spec(path)]
+
+
+def leaves(fields: Json, path: FieldSet = ()) -> list[FieldSet]:
+    return [leaf for step, below in fields.items() for leaf in leaves(below, (*path, step))] if fields else [path]
+
+
+def with_our_entry(api: Api, live: Json) -> list[Json]:
+    """The object's `managedFields`, with an entry for our applies if it has none."""
+    entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
+    if applied_fields(live) is not None:
+        return entries
+    # The server drops an entry that owns nothing, so ours starts with a field that every run writes.
+    fields: Json = {"f:metadata": {"f:annotations": {f"f:{RENDERING}": {}}}}
+    ours = {"manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": api.api_version, "fieldsType": "FieldsV1"}
+    return [*entries, ours | {"fieldsV1": fields}]
+
+
+def spell(path: FieldSet) -> str:
+    """The path as people write it: spec.ports[80]."""
+    text = ""
+    for step in path:
+        text += f".{step[2:]}" if step.startswith("f:") else f"[{next(iter(json.loads(step[2:]).values()), '')}]"
+    return text.removeprefix(".") or "all fields"
+
+
+def annexed(live: Json, paths: list[FieldSet], donors: list[Json] | None = None) -> list[Json]:
+    """The object's `managedFields`, with all that others, or only the `donors`, own below `paths` moved to us.
+
+    Our next apply then removes what it does not state.
+    """
+    entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
+    others = [entry for entry in entries if not _is_ours(entry) and (donors is None or entry in donors)]
+    for ours in filter(_is_ours, entries):
+        for theirs in others:
+            for path in filter(None, paths):
+                _merge(ours["fieldsV1"], _extract(theirs.get("fieldsV1", {}), path))
+    return entries
+
+
+def _is_ours(entry: Json) -> bool:
+    return entry.get("manager") == FIELD_MANAGER and entry.get("operation") == "Apply"
+
+
+def _lost(wanted: Any, live: Any, owned: Json, path: FieldSet) -> Iterator[FieldSet]:
+    if not owned:
+        return  # A value that is owned as a whole.
+    if isinstance(wanted, dict):
+        parts = [(f"f:{key}", value, dig(live, key)) for key, value in wanted.items()]
+    else:
+        steps = ((_step_for(item, owned), item) for item in wanted)
+        parts = [
+            (step, item, next((other for other in live or [] if _names(step, other)), None)) for step, item in steps
+        ]
+    for step, value, found in parts:
+        if step in owned:
+            yield from _lost(value, found, owned[step], (*path, step))
+        elif value or found or isinstance(wanted, list):
+            # The server drops a zero that equals absence, such as `initialDelaySeconds: 0`, and its owner too.
+            yield (*path, step)
+
+
+def _step_for(item: Any, owned: Json) -> str:
+    """The step for a list item or, if we own no such item, a label for it."""
+    label = item if not isinstance(item, dict) else item.get("name") or next(iter(item.values()), "")
+    return next((step for step in owned.keys() - {"."} if _names(step, item)), f"k:{json.dumps({'name': label})}")
+
+
+def _names(step: str, item: Any) -> bool:
+    """By the item's merge keys, or by its value in a set."""
+    key = json.loads(step[2:])
+    return bool(key.items() <= item.items() if step.startswith("k:") and isinstance(item, dict) else key == item)
+
+
+def _extract(fields: Json, path: FieldSet) -> Json:
+    """Remove and return the branch at `path`. A parent left empty goes too, or it would count as owned whole."""
+    step, rest = path[0], path[1:]
+    if step not in fields:
+        return {}
+    if not rest:
+        return {step: fields.pop(step)}
+    taken = _extract(fields[step], rest)
+    if taken and not fields[step]:
+        del fields[step]
+    return {step: taken} if taken else {}
+
+
+def _merge(into: Json, fields: Json) -> None:
+    for step, below in fields.items():
+        _merge(into.setdefault(step, {}), below)

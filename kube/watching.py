@@ -1,0 +1,113 @@
+"""Keeps a store equal to the cluster: list, then watch, and recover from anything."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Iterable
+from typing import Protocol
+
+from upkeep.kube.client import Client
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import Api, Json
+
+log = logging.getLogger(__name__)
+
+_LONGEST_PAUSE = 5
+_STUCK_AFTER = 300
+
+
+class Sink(Protocol):
+    def reset(self, objects: Iterable[Json], namespace: str) -> None: ...
+    def put(self, document: Json) -> None: ...
+    def remove(self, document: Json) -> None: ...
+
+
+class Watch:
+    def __init__(
+        self,
+        client: Client,
+        api: Api,
+        sink: Sink,
+        *,
+        namespace: str = "",
+        selector: str | None = None,
+        metadata_only: bool = False,
+        seconds: int = 60,
+    ) -> None:
+        self.api = api
+        self.listed = threading.Event()
+        self.error: str | None = None
+        self.served = True
+        """False while the cluster lacks the kind, as it may lack the Gateway API."""
+        self.forbidden = False
+        self._client, self._sink = client, sink
+        self.namespace, self._selector, self._seconds = namespace, selector, seconds
+        self._metadata_only = metadata_only
+        self._version: str | None = None
+        self._heard_at = time.monotonic()
+
+    @property
+    def stuck(self) -> bool:
+        """A refusal is an answer, and no restart would change it."""
+        return not self.forbidden and time.monotonic() - self._heard_at > _STUCK_AFTER
+
+    def start(self, stop: threading.Event) -> None:
+        threading.Thread(target=self._run, args=(stop,), daemon=True).start()
+
+    def _run(self, stop: threading.Event) -> None:
+        failures = 0
+        while not stop.is_set():
+            try:
+                self._follow(self._version or self._list())
+                failures = 0
+            except Exception as error:
+                if not stop.is_set():
+                    self._recover(error)
+                failures += 1
+                stop.wait(min(0.1 * 2 ** min(failures, 10), _LONGEST_PAUSE) * random.uniform(0.5, 1))
+
+    def _list(self) -> str:
+        version = ""
+
+        def objects() -> Iterable[Json]:
+            nonlocal version
+            for page in self._client.pages(self.api, self.namespace, self._selector, self._metadata_only):
+                # The list's version, not an item's: an item's would replay old events.
+                version = page["metadata"]["resourceVersion"]
+                yield from page["items"]
+
+        self._sink.reset(objects(), self.namespace)
+        self._version, self.served = version, True
+        self._heard()
+        self.listed.set()
+        return version
+
+    def _follow(self, version: str) -> None:
+        for event in self._client.watch(
+            self.api, self.namespace, self._selector, version, self._seconds, self._metadata_only
+        ):
+            if event["type"] == "DELETED":
+                self._sink.remove(event["object"])
+            elif event["type"] != "BOOKMARK":
+                self._sink.put(event["object"])
+            self._version = event["object"]["metadata"]["resourceVersion"]
+            self._heard()
+        self._heard()
+
+    def _recover(self, error: Exception) -> None:
+        # Listing again is right after any failure, and needed after 410 Gone.
+        self._version = None
+        code = error.code if isinstance(error, ApiError) else None
+        self.forbidden = self.forbidden or code == 403
+        if code == 404:
+            self.served = False
+            self._sink.reset([], self.namespace)
+            self._heard()
+            self.listed.set()
+        elif code != 410 and self.error != str(error):
+            self.error = str(error)
+            log.warning("cannot watch %s: %s", self.api.plural, error, exc_info=code is None)
+
+    def _heard(self) -> None:
+        self._heard_at, self.error, self.forbidden = time.monotonic(), None, False

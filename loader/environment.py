@@ -1,0 +1,249 @@
+"""Loads an environment from files of manifests, reporting every mistake at once."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.kinds.settings import Settings, parse_settings
+from upkeep.components.operator.children import children as operator_children
+from upkeep.components.operator.spec import OperatorSpec, parse_spec
+from upkeep.components.registry import KINDS
+from upkeep.components.schema.inputs import Withheld
+from upkeep.components.schema.model import FieldPath, InvalidSpecError, Problem, problems_in
+from upkeep.kube.documents import dig, replaced
+from upkeep.kube.types import NAMESPACE, Json, Ref
+from upkeep.loader.files import documents_in, manifests_in
+from upkeep.loader.from_config import CONFIG_KEY, StackConfig, substituted
+from upkeep.loader.metadata import api_of, envelope_problems, namespace_metadata
+from upkeep.loader.overlay import ENVIRONMENT, EnvironmentSpec, misses, overlaid, slips
+from upkeep.loader.parsing import Document
+
+T = TypeVar("T")
+MISTAKES = "the environment is not valid:"
+"""Heads the static program's list, by which `upkeep preview` tells a user's mistake from a failure."""
+
+
+class ManifestError(Exception):
+    """One line per mistake, each as `file:line: cause`."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: Kind[Any]
+    app: App[Any]
+    children: list[Child]
+    document: Json
+
+    @property
+    def ref(self) -> Ref:
+        return Ref(self.kind.api, self.app.namespace, self.app.name)
+
+    @property
+    def title(self) -> str:
+        return self.ref.title
+
+
+@dataclass
+class Environment:
+    apps: list[Entry] = field(default_factory=list)
+    namespaces: list[Json] = field(default_factory=list)
+    """The metadata of each Namespace to create."""
+    operators: list[OperatorSpec] = field(default_factory=list)
+    config_keys: set[str] = field(default_factory=set)
+    """Those that its manifests refer to."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def load(
+    paths: Sequence[Path],
+    settings: Settings | None = None,
+    config: StackConfig | None = None,
+    now: datetime | None = None,
+) -> Environment:
+    """Read files, folders and `-` for standard input. Without `config`, its values are stand-ins."""
+    loader = _Loader(settings or {}, config, now or datetime.now(UTC))
+    for path in paths:
+        loader.add_path(path)
+    _raise_any(loader.errors)
+    return loader.environment
+
+
+def load_settings(file: Path | None) -> Settings:
+    errors: list[str] = []
+    document, *others = (documents_in(file, errors) if file else []) or [Document({}, {})]
+    _raise_any(errors + [f"{other.place_of(())}: must hold one document" for other in others])
+    try:
+        return parse_settings(document.data, KINDS.values())
+    except InvalidSpecError as error:
+        lines = (f"{document.place_of(problem.path)}: {problem}" for problem in error.problems)
+        raise ManifestError("\n".join(lines)) from None
+
+
+def _raise_any(errors: list[str]) -> None:
+    if errors:
+        # An anchor, or a shared manifest, is read more than once.
+        lines = (line if line.isprintable() else repr(line)[1:-1] for line in dict.fromkeys(errors))
+        raise ManifestError("\n".join(lines))
+
+
+class _Loader:
+    def __init__(self, settings: Settings, config: StackConfig | None, now: datetime) -> None:
+        self._settings, self._config, self._now = settings, config, now
+        self.environment = Environment()
+        self.errors: list[str] = []
+        self._claims: dict[Ref, str] = {}
+        self._shared: dict[Ref, tuple[list[Child], int]] = {}
+
+    def add_path(self, path: Path) -> None:
+        found = self._count()
+        manifests = list(manifests_in(path, self.errors, self.environment.warnings))
+        overlays = [(file, document) for file, document in manifests if _is_overlay(document)]
+        documents = [document for _, document in manifests if not _is_overlay(document)]
+        # Dev and prod may use the same names, since each Environment is a stack of its own.
+        claims = {} if overlays else self._claims
+        if len(overlays) > 1:
+            first, second = (document.place_of(()) for _, document in overlays[:2])
+            self.errors.append(f"{second}: a second Environment after {first}; name the folder of one")
+            return
+        if overlays:
+            documents = self._overlay(*overlays[0], documents, claims)
+        for document in documents:
+            with self._reporting(document):
+                self._add_object(document, claims)
+        # To Pulumi, an empty folder would be an order to delete everything.
+        operator_alone = any(_is_operator_alone(document) for _, document in overlays)
+        if found == self._count() and (overlays or path.is_dir() or self._config) and not operator_alone:
+            self.errors.append(f"{path}: holds no app; to remove all apps, run `pulumi destroy`")
+
+    def _count(self) -> int:
+        return len(self.environment.apps) + len(self.errors)
+
+    def _overlay(self, file: Path, source: Document, own: list[Document], claims: dict[Ref, str]) -> list[Document]:
+        self._report(source, [*envelope_problems(source.data, ENVIRONMENT), *(slipped := list(slips(source)))])
+        with self._reporting(source):
+            checked, spec = self._twice(source, ("spec", "operator"), _parse_overlay)
+            if checked.operator and spec.operator:
+                _claim(claims, [child.ref for child in operator_children(checked.operator)], source)
+                self.environment.operators.append(spec.operator)
+            mistakes = len(self.errors)
+            documents = [*self._included(file, source, spec), *own]
+            if mistakes == len(self.errors):
+                self._report(source, misses(spec, documents))
+            if not slipped:
+                return list(overlaid(spec, source, documents, lambda problem: self._report(source, [problem])))
+        return []
+
+    def _included(self, file: Path, source: Document, spec: EnvironmentSpec) -> Iterator[Document]:
+        for index, name in enumerate(spec.include):
+            path, mistakes = Path(os.path.relpath(os.path.realpath(file.parent / name))), len(self.errors)
+            documents = [document for _, document in manifests_in(path, self.errors, self.environment.warnings)]
+            if any(map(_is_overlay, documents)):
+                self._report(source, [Problem(("spec", "include", index), "holds an Environment; they do not nest")])
+            elif not documents and mistakes == len(self.errors):
+                self._report(source, [Problem(("spec", "include", index), "holds no manifest")])
+            else:
+                yield from documents
+
+    def _add_object(self, document: Document, claims: dict[Ref, str]) -> None:
+        data, api = document.data, api_of(document.data)
+        self._report(document, problems := list(envelope_problems(data, api)))
+        if api == NAMESPACE:
+            if not problems:
+                metadata = namespace_metadata(data)
+                _claim(claims, [Ref(NAMESPACE, "", metadata["name"])], document)
+                self.environment.namespaces.append(metadata)
+            return
+        kind = KINDS[api.kind]
+
+        def entry(manifest: Json) -> Entry:
+            app = replace(kind.parse(manifest, self._settings.get(api.kind)), now=self._now)
+            return Entry(kind, app, kind.children(app), data)
+
+        checked, final = self._twice(document, ("spec",), entry)
+        repeated = {
+            child.ref for child in checked.children if child.shared and child.ref in claims
+        } & self._shared.keys()
+        own = [child.ref for child in checked.children if child.ref not in repeated]
+        _claim(claims, [Ref(api, checked.app.namespace, checked.app.name), *own], document)
+        # The first app that shares a child declares it, and leaves it behind since the others still need it.
+        for children, index in map(self._shared.__getitem__, repeated):
+            children[index] = replace(children[index], retained=True)
+        children = [
+            child for child, plain in zip(final.children, checked.children, strict=True) if plain.ref not in repeated
+        ]
+        self._shared |= {ref: (children, index) for index, ref in enumerate(own) if children[index].shared}
+        self.environment.apps.append(replace(final, children=children))
+
+    def _twice(self, document: Document, root: tuple[str, ...], read: Callable[[Json], T]) -> tuple[T, T]:
+        """First with the config's plain values, so that a mistake has its line, and then with secret outputs."""
+        config, keys = self._config, set()
+
+        def withheld(path: FieldPath, key: Any) -> Withheld:
+            try:
+                if not CONFIG_KEY.fits(key):
+                    raise LookupError(f"fromConfig must be {CONFIG_KEY.meaning}")
+                keys.add(key)
+                return Withheld(config.text(key) if config else None)
+            except LookupError as error:
+                self._report(document, [Problem(path, str(error))])
+                return Withheld(None)
+
+        def filled(lookup: Callable[[FieldPath, Any], Any]) -> Json:
+            part = substituted(dig(document.data, *root), lookup, root)
+            return replaced(document.data, ".".join(root), part) if part else dict(document.data)
+
+        checked = read(filled(withheld))
+        self.environment.config_keys |= keys
+        if not (config and keys) or self.errors:
+            return checked, checked
+        return checked, read(filled(lambda _, key: config.secret(key)))
+
+    @contextmanager
+    def _reporting(self, document: Document) -> Iterator[None]:
+        try:
+            yield
+        except InvalidSpecError as error:
+            self._report(document, error.problems)
+
+    def _report(self, document: Document, problems: Iterable[Problem]) -> None:
+        parts = dig(document.data, "kind"), dig(document.data, "metadata", "name")
+        title = "/".join(str(part) for part in parts if part)
+        for problem in problems:
+            self.errors.append(": ".join(filter(None, (document.place_of(problem.path), title, str(problem)))))
+
+
+def _is_overlay(document: Document) -> bool:
+    return bool(dig(document.data, "kind") == ENVIRONMENT.kind)
+
+
+def _is_operator_alone(overlay: Document) -> bool:
+    """It must say so, or losing its apps would pass for that."""
+    return dig(overlay.data, "spec", "include") == [] and dig(overlay.data, "spec", "operator") is not None
+
+
+def _parse_overlay(data: Json) -> EnvironmentSpec:
+    try:
+        spec = EnvironmentSpec.model_validate(dig(data, "spec", default={}), by_name=False)
+    except ValidationError as error:
+        raise InvalidSpecError(*problems_in(error, EnvironmentSpec, "spec")) from None
+    try:
+        parse_spec(spec.operator or {})
+    except InvalidSpecError as error:
+        raise InvalidSpecError(Problem(("spec", "operator"), str(error))) from None
+    return spec
+
+
+def _claim(claims: dict[Ref, str], refs: list[Ref], document: Document) -> None:
+    for ref in refs:
+        if ref in claims:
+            raise InvalidSpecError(Problem(("metadata", "name"), f"{ref} is already taken by {claims[ref]}"))
+    claims.update(dict.fromkeys(refs, document.place_of(())))

@@ -1,0 +1,31 @@
+"""Values that a manifest takes from the stack's encrypted config, as in `password: {fromConfig: dbPassword}`."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from upkeep.components.schema.fields import Format
+from upkeep.components.schema.model import FieldPath
+
+FROM_CONFIG = "fromConfig"
+CONFIG_KEY = Format(r"[A-Za-z][\w-]*", "a key of the stack's config, such as dbPassword", 253)
+STAND_IN = "upkeep-stand-in"
+"""What `upkeep preview` puts in place of a secret that it cannot decrypt."""
+
+
+class StackConfig(Protocol):
+    def text(self, key: str) -> str | None:
+        """For validation alone. None if it is unknown, and `LookupError` if that will not do."""
+
+    def secret(self, key: str) -> Any:
+        """The value as a secret Pulumi output."""
+
+
+def substituted(value: Any, lookup: Callable[[FieldPath, Any], Any], path: FieldPath = ()) -> Any:
+    """A copy in which each reference is replaced by `lookup(path, key)`."""
+    if isinstance(value, dict) and value.keys() == {FROM_CONFIG}:
+        return lookup(path, value[FROM_CONFIG])
+    if isinstance(value, dict):
+        return {key: substituted(item, lookup, (*path, key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [substituted(item, lookup, (*path, index)) for index, item in enumerate(value)]
+    return value

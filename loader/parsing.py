@@ -1,0 +1,166 @@
+"""Reads YAML and JSON as kubectl does, but remembers the line of every field."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from upkeep.components.schema.model import FieldPath
+from upkeep.kube.documents import entries
+
+MAX_BYTES = 8 * 2**20
+MAX_DEPTH = 64
+MAX_VALUES = 1_000_000
+"""Counted after aliases are expanded."""
+
+_TAG = "tag:yaml.org,2002:"
+_TYPED_SCALARS = {_TAG + name for name in ("bool", "float", "int", "null")}
+_KNOWN_TAGS = _TYPED_SCALARS | {_TAG + name for name in ("map", "merge", "seq", "str", "timestamp", "value")}
+
+
+@dataclass(frozen=True)
+class Document:
+    data: Any
+    places: dict[FieldPath, str]
+    """`file:line` of each field. After an override they span files."""
+    blanks: frozenset[FieldPath] = frozenset()
+    """The fields that are null because nothing follows their key."""
+
+    def place_of(self, path: FieldPath) -> str:
+        """The field's place or, for an absent field, that of its nearest parent."""
+        while path not in self.places:
+            path = path[:-1]
+        return self.places[path]
+
+    def part(self, *prefix: str | int) -> "Document":
+        places: dict[FieldPath, str] = {}
+
+        def gather(value: Any, path: FieldPath) -> None:
+            places[path] = self.place_of((*prefix, *path))
+            for step, item in entries(value):
+                gather(item, (*path, step))
+
+        data = self.data
+        for step in prefix:
+            data = data[step]
+        gather(data, ())
+        size = len(prefix)
+        return Document(data, places, frozenset(path[size:] for path in self.blanks if path[:size] == prefix))
+
+
+def parse(content: bytes, file: str, errors: list[str]) -> list[Document]:
+    """The documents in a file, less the empty and the unreadable ones. Each mistake is added to `errors`."""
+    builder = _Builder(file, errors)
+    try:
+        return [document for document in builder.documents(_decode(content)) if document.data is not None]
+    except _FatalError as error:
+        builder.complain(*error.args)
+        return []
+
+
+class _FatalError(Exception):
+    """A line, and why the file cannot be read on from there."""
+
+
+def _decode(content: bytes) -> str:
+    if len(content) > MAX_BYTES:
+        raise _FatalError(1, f"is larger than {MAX_BYTES // 2**20} MiB")
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        raise _FatalError(content.count(b"\n", 0, error.start) + 1, "is not text in UTF-8 or UTF-16") from None
+    # JSON may be indented with tabs, which YAML forbids; it never has a raw tab inside a string.
+    first, marker, rest = text.partition("\n---")
+    return first.replace("\t", " ") + marker + rest if first.lstrip().startswith(("{", "[")) else text
+
+
+class _Builder:
+    def __init__(self, file: str, errors: list[str]) -> None:
+        self._file, self._errors = file, errors
+        self._scalars = yaml.constructor.SafeConstructor()
+        self._places: dict[FieldPath, str] = {}
+        self._blanks: set[FieldPath] = set()
+        self._values = self._skipped_lines = 0
+
+    def complain(self, line: int, message: str) -> None:
+        self._errors.append(f"{self._file}:{line}: {message}")
+
+    def documents(self, text: str) -> Iterator[Document]:
+        while text:
+            try:
+                for node in yaml.compose_all(text, yaml.SafeLoader):
+                    self._places, self._blanks = {}, set()
+                    yield Document(self._build(node, (), 0), self._places, frozenset(self._blanks))
+                return
+            except yaml.MarkedYAMLError as error:
+                mark = error.problem_mark
+                self.complain(self._skipped_lines + (mark.line if mark else 0) + 1, _cause(error))
+                # The later documents may have mistakes of their own.
+                start = text.find("\n---", max(mark.index - 1, 0)) + 1 if mark else 0
+                self._skipped_lines += text.count("\n", 0, start)
+                text = text[start:] if start else ""
+            except yaml.reader.ReaderError as error:
+                raise _FatalError(text.count("\n", 0, error.position) + 1, "has a control character") from None
+            except RecursionError:
+                raise _FatalError(1, f"nests deeper than {MAX_DEPTH} levels") from None
+
+    def _build(self, node: yaml.Node, path: FieldPath, depth: int) -> Any:
+        self._values += 1
+        if depth > MAX_DEPTH:
+            raise _FatalError(self._line(node), f"nests deeper than {MAX_DEPTH} levels")
+        if self._values > MAX_VALUES:
+            raise _FatalError(self._line(node), f"expands to more than {MAX_VALUES:,} values")
+        if node.tag not in _KNOWN_TAGS:
+            self.complain(self._line(node), "has a YAML tag, which upkeep does not read; if it is text, quote it")
+        self._places.setdefault(path, f"{self._file}:{self._line(node)}")
+        if isinstance(node, yaml.MappingNode):
+            return self._mapping(node, path, depth + 1)
+        if isinstance(node, yaml.SequenceNode):
+            return [self._build(item, (*path, index), depth + 1) for index, item in enumerate(node.value)]
+        if node.tag == f"{_TAG}null" and not node.value:
+            self._blanks.add(path)
+        try:
+            # Dates and base-60 numbers (`22:22`) are text to Kubernetes.
+            if node.tag in _TYPED_SCALARS and ":" not in node.value:
+                return self._scalars.construct_object(node)
+            # JSON escapes an emoji as two halves, which PyYAML leaves apart.
+            return node.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        except (KeyError, ValueError):
+            self.complain(self._line(node), "has a value that does not fit its type; put it in single quotes")
+            return None
+
+    def _mapping(self, node: yaml.MappingNode, path: FieldPath, depth: int) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        sources: list[yaml.Node] = []
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                self.complain(self._line(key), "has a key that is not text; is a template left unfilled?")
+            elif key.tag == f"{_TAG}merge":
+                sources += value.value if isinstance(value, yaml.SequenceNode) else [value]
+            elif key.value in own:
+                hint = "; is a `---` missing before it?" if path == () and key.value == "apiVersion" else ""
+                self.complain(self._line(key), f"repeats the key {key.value}{hint}")
+            else:
+                # Keys stay text, so a bare `on` is not the boolean of YAML 1.1.
+                self._places.setdefault((*path, key.value), f"{self._file}:{self._line(key)}")
+                own[key.value] = self._build(value, (*path, key.value), depth)
+        merged: dict[str, Any] = {}
+        for source in sources:
+            if isinstance(source, yaml.MappingNode):
+                merged = self._build(source, path, depth) | merged
+            else:
+                self.complain(self._line(source), "merges something that is not a mapping")
+        return merged | own
+
+    def _line(self, node: yaml.Node) -> int:
+        return self._skipped_lines + int(node.start_mark.line) + 1
+
+
+def _cause(error: yaml.MarkedYAMLError) -> str:
+    if "'\\t'" in str(error.problem):
+        return "has a tab; use spaces"
+    if error.problem_mark and "\N{NO-BREAK SPACE}" in str(error.problem_mark.buffer):
+        return f"is not valid YAML: {error.problem}; the file has no-break spaces, as text from a web page does"
+    return f"is not valid YAML: {error.problem}"

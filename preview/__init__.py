@@ -1,0 +1,1 @@
+"""`upkeep preview`: runs `pulumi preview`, and reads its steps."""

@@ -1,0 +1,55 @@
+"""Whether a preview passes, and what its reader must be told."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from upkeep.preview.diff import Action, AppChanges
+from upkeep.preview.running import Baseline, Preview
+from upkeep.preview.steps import Loss
+
+
+@dataclass(frozen=True)
+class Verdict:
+    stack: str
+    errors: list[str]
+    baseline: Baseline | None = None
+    """None if the preview did not finish."""
+    apps: list[AppChanges] = field(default_factory=list)
+    losses: dict[Loss, bool] = field(default_factory=dict)
+    """With whether each is allowed."""
+    warnings: list[str] = field(default_factory=list)
+
+
+def judge(
+    stack: str, preview: Preview, allowed: Collection[str], *, expect_no_changes: bool, fail_on_delete: bool = False
+) -> Verdict:
+    losses = {loss: loss.allowed_by_stack or loss.name in allowed for loss in preview.losses}
+    errors = [
+        f"{_danger(loss)}; if that is meant, pass --allow-delete {loss.name}" for loss in losses if not losses[loss]
+    ]
+    if expect_no_changes and preview.apps:
+        errors.append(f"the {preview.baseline} differs from what the program describes")
+    removed = [
+        change for app in preview.apps for change in app.changes if change.action in (Action.DELETE, Action.RETAIN)
+    ]
+    if fail_on_delete and removed:
+        names = ["/".join(filter(None, (change.kind, change.namespace, change.name))) for change in removed]
+        errors.append(f"--fail-on-delete is set, and this would remove from the stack: {', '.join(names)}")
+    return Verdict(stack, errors, preview.baseline, preview.apps, losses, list(_warnings(preview, losses)))
+
+
+def _warnings(preview: Preview, losses: dict[Loss, bool]) -> Iterator[str]:
+    if preview.baseline is Baseline.NOTHING:
+        yield (
+            f"volumes were NOT checked, since {preview.why_no_state}. With no state to compare with, "
+            "everything shows as new, and edits and deletions do not show"
+        )
+    yield from (f"{_danger(loss)}, which is allowed" for loss in losses if losses[loss])
+    yield from preview.warnings
+
+
+def _danger(loss: Loss) -> str:
+    # Only a kind begins with a capital.
+    if loss.name[0].isupper():
+        return f"this would {loss.action} {loss.name}, and the data that goes with it"
+    return f"this would {loss.action} the volume {loss.name}" + (f" of {loss.app}" if loss.app else "")

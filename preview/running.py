@@ -1,0 +1,198 @@
+"""Runs `pulumi preview` in a project, against the stack's state if that is at hand."""
+
+import json
+import re
+import secrets
+import subprocess
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from upkeep.kube.documents import dig
+from upkeep.kube.types import Json
+from upkeep.loader.environment import MISTAKES
+from upkeep.loader.files import documents_in
+from upkeep.loader.from_config import STAND_IN
+from upkeep.preview.diff import AppChanges
+from upkeep.preview.steps import Loss, read_steps
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_UNREACHABLE = "configured Kubernetes cluster is unreachable"
+
+
+class PreviewError(Exception):
+    """Pulumi did not get to the end, so what it would delete is not known."""
+
+
+class InvalidProjectError(PreviewError):
+    """The cause is in the user's files or arguments."""
+
+
+class _NoStateError(PreviewError):
+    pass
+
+
+class Baseline(StrEnum):
+    NOTHING = "nothing"
+    STATE = "state"
+    CLUSTER = "cluster"
+
+
+@dataclass(frozen=True)
+class Preview:
+    baseline: Baseline
+    apps: list[AppChanges]
+    losses: list[Loss]
+    warnings: list[str] = field(default_factory=list)
+    why_no_state: str = ""
+
+
+@dataclass(frozen=True)
+class Project:
+    file: Path
+    cli: Path
+    env: Mapping[str, str]
+
+    def usual_stack(self) -> str:
+        """The selected one, else the only one, else dev."""
+        listed = self._run("stack", "ls", "--json")
+        stacks = json.loads(listed.stdout) if listed.returncode == 0 else []
+        names = [stack["name"] for stack in stacks if stack.get("current") or len(stacks) == 1]
+        if not names and stacks and all(stack["name"] != "dev" for stack in stacks):
+            raise InvalidProjectError(f"choose one with --stack: {', '.join(stack['name'] for stack in stacks)}")
+        return str(names[0]) if names else "dev"
+
+    def preview(self, stack: str, say: Callable[[str], None], *, drift: bool, needs_state: bool) -> Preview:
+        try:
+            return self._preview(stack, Baseline.CLUSTER if drift else Baseline.STATE)
+        except _NoStateError as reason:
+            if needs_state or drift:
+                raise PreviewError(f"there is no state to compare with: {reason}") from None
+            say(f"Previewing it as a new stack, since {reason}")
+            return replace(self._preview_as_new(stack.rpartition("/")[2]), why_no_state=str(reason))
+
+    def _preview(self, stack: str, baseline: Baseline, *flags: str) -> Preview:
+        refresh = baseline is Baseline.CLUSTER
+        shown = ("--json", "--show-sames", "--show-replacement-steps")
+        done = self._run("preview", f"--stack={stack}", f"--refresh={str(refresh).lower()}", *shown, *flags)
+        result = _json_in(done.stdout)
+        warnings = _messages(result, "warning")
+        # The provider can be told to carry on without its cluster, and then reports no drift.
+        if refresh and (cause := next((text for text in warnings if _UNREACHABLE in text), None)):
+            raise PreviewError(f"cannot look for drift: {' '.join(cause.split())}")
+        if done.returncode or "steps" not in result:
+            raise self._failure(stack, "\n".join(_messages(result, "error")) or _unprefixed(done.stderr))
+        plan = read_steps(result["steps"], [text for text in warnings if _UNREACHABLE not in text])
+        return Preview(baseline, plan.apps, plan.losses, plan.warnings)
+
+    def _preview_as_new(self, stack: str) -> Preview:
+        """In a scratch backend, with a copy of the stack's config, so that the project's files stay as they are."""
+        settings = _read(self.file)
+        folder = self.file.parent / settings.get("stackConfigDir", "")
+        original = folder / f"Pulumi.{stack}{self.file.suffix}"
+        config = dig(_read(original), "config", default={}) if original.is_file() else {}
+        with TemporaryDirectory(prefix="upkeep-") as name:
+            scratch, copy = Path(name), Path(name, f"Pulumi.{stack}.yaml")
+            private = {"PULUMI_BACKEND_URL": scratch.as_uri(), "PULUMI_CONFIG_PASSPHRASE": secrets.token_hex()}
+            project = replace(self, env={**self.env, **private})
+            twin = replace(project, file=scratch / "Pulumi.yaml")
+            twin.file.write_text(json.dumps({"name": settings["name"], "runtime": "python"}))
+            twin._check("stack", "init", "--no-select", f"--stack={stack}")
+            twin._check("config", "set", f"--stack={stack}", "--secret", "upkeep:secret", STAND_IN)
+            fresh = _read(copy)
+            # Credentials that are made up would only get in the provider's way.
+            config.pop("kubernetes:kubeconfig", None)
+            copy.write_text(json.dumps(fresh | {"config": _standing_in(config, fresh["config"]["upkeep:secret"])}))
+            return project._preview(stack, Baseline.NOTHING, f"--config-file={copy}")
+
+    def _failure(self, stack: str, message: str) -> PreviewError:
+        if MISTAKES in message:
+            return InvalidProjectError(message.partition(MISTAKES)[2].strip())
+        if mistake := _refused_spec(message, self.file.parent):
+            return InvalidProjectError(mistake)
+        if message.startswith("no stack named"):
+            return _NoStateError(f"the backend has no stack {stack}")
+        if message.startswith("PULUMI_ACCESS_TOKEN must be set"):
+            return _NoStateError("Pulumi is not logged in to a backend")
+        # CI gives an empty value for a secret that it withholds. A wrong passphrase is a failure.
+        given = self.env.get("PULUMI_CONFIG_PASSPHRASE") or self.env.get("PULUMI_CONFIG_PASSPHRASE_FILE")
+        if not given and re.search("passphrase must be set|incorrect passphrase", message):
+            return _NoStateError("PULUMI_CONFIG_PASSPHRASE is not set")
+        return PreviewError(message or "Pulumi ended without a result")
+
+    def _check(self, *arguments: str) -> None:
+        if (done := self._run(*arguments)).returncode:
+            raise InvalidProjectError(_unprefixed(done.stderr))
+
+    def _run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        quiet = {"PULUMI_SKIP_UPDATE_CHECK": "true", "PULUMI_ENABLE_STREAMING_JSON_PREVIEW": "false"}
+        return subprocess.run(
+            [self.cli, "--non-interactive", "--color=never", *arguments],
+            cwd=self.file.parent,
+            env={**self.env, **quiet},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+
+
+def project_file(folder: Path) -> Path:
+    """The nearest at or above the folder, as Pulumi finds it."""
+    if not folder.is_dir():
+        raise InvalidProjectError(f"{folder} is not a folder")
+    for parent in (folder.resolve(), *folder.resolve().parents):
+        for suffix in _SUFFIXES:
+            if (file := parent / f"Pulumi{suffix}").is_file():
+                _read(file)
+                return file
+    raise InvalidProjectError(
+        f"there is no Pulumi.yaml in {folder.resolve()} or above it; `upkeep init DIR` writes one"
+    )
+
+
+def _read(file: Path) -> Json:
+    errors: list[str] = []
+    documents = documents_in(file, errors)
+    if errors:
+        raise InvalidProjectError("\n".join(errors))
+    return next((document.data for document in documents if isinstance(document.data, dict)), {})
+
+
+def _standing_in(value: Any, secret: Json) -> Any:
+    if isinstance(value, dict):
+        return secret if value.keys() == {"secure"} else {key: _standing_in(value[key], secret) for key in value}
+    return [_standing_in(item, secret) for item in value] if isinstance(value, list) else value
+
+
+def _json_in(output: str) -> Json:
+    """Pulumi may first report on a virtual environment that it is making."""
+    try:
+        return dict(json.JSONDecoder().raw_decode(output, output.rfind("\n{\n") + 1)[0])
+    except ValueError:
+        return {}
+
+
+def _messages(result: Json, severity: str) -> list[str]:
+    texts = [_unprefixed(entry["message"]) for entry in result.get("diagnostics", []) if entry["severity"] == severity]
+    telling = [text for text in texts if not text.startswith(("preview failed", "an unhandled error occurred"))]
+    return list(dict.fromkeys(telling or texts))
+
+
+def _unprefixed(message: str) -> str:
+    return re.sub(r"^(error|warning): ", "", message.strip())
+
+
+def _refused_spec(traceback: str, folder: Path) -> str | None:
+    """A component's objection, at the line of the user's program that made it."""
+    frames, found, cause = traceback.rpartition(".InvalidSpecError: ")
+    places = [(folder / file, line) for file, line in re.findall(r'File "(.+)", line (\d+)', frames)]
+    own = [
+        f"{file.relative_to(folder)}:{line}"
+        for file, line in places
+        if file.is_relative_to(folder) and "site-packages" not in file.parts
+    ]
+    return f"{own[-1]}: {cause.strip()}" if found and own else None

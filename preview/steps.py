@@ -1,0 +1,182 @@
+"""Reads the steps of `pulumi preview --json` as changes, and finds those that cost a volume."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from upkeep.components.core.child import RENDERING, rendering_of
+from upkeep.components.program.volume_messages import deleted_claims, kept_claim
+from upkeep.components.schema.inputs import MASK
+from upkeep.components.schema.secret_masks import unveiled
+from upkeep.kube.documents import dig, without
+from upkeep.kube.managed_fields import applied_fields, lost_fields
+from upkeep.kube.quantities import amount
+from upkeep.kube.types import CLAIM, POD, Json
+from upkeep.preview.diff import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
+from upkeep.preview.marker_steps import Markers
+
+_ACTIONS = {
+    "create": Action.CREATE,
+    "import": Action.CREATE,
+    "same": Action.CHANGE,
+    "update": Action.CHANGE,
+    "replace": Action.REPLACE,
+    "import-replacement": Action.REPLACE,
+    "delete": Action.DELETE,
+    "delete-replaced": Action.DELETE,
+}
+_COMPONENT = r"urn:pulumi:.+?::.+?::(?:.+\$)?upkeep:index:(\w+)::(.+)"
+_PROVIDER = "pulumi:providers:"
+_HOLDS_DATA = {f"kubernetes:core/v1:{kind}" for kind in (CLAIM.kind, "PersistentVolume", "Namespace")}
+_PLACE = ("metadata.name", "metadata.namespace")
+_STATEFUL_SET = "kubernetes:apps/v1:StatefulSet"
+
+
+@dataclass(frozen=True)
+class Loss:
+    name: str
+    """NAMESPACE/NAME for a claim. What takes claims along has its kind in front."""
+    action: Action
+    app: str
+    allowed_by_stack: bool = False
+    """Whether the stack's `allowDelete` names it."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    apps: list[AppChanges]
+    losses: list[Loss]
+    warnings: list[str]
+
+
+def read_steps(steps: Sequence[Json], said: Sequence[str] = ()) -> Plan:
+    """Reads the steps, together with the warnings that the program has `said`."""
+    deleted, markers = deleted_claims(said), Markers(steps)
+    changes = [(app, Change(Action.DELETE, CLAIM.kind, *name.partition("/")[::2])) for name, app in deleted.items()]
+    losses = [Loss(name, Action.DELETE, app, allowed_by_stack=True) for name, app in deleted.items()]
+    warnings = [warning for warning in said if not deleted_claims([warning])]
+    for step in _effective(steps):
+        old, new = step.get("oldState") or {}, step.get("newState") or {}
+        action, app, (kind, namespace, name) = _ACTIONS[step["op"]], _app(new or old), _identity(old or new)
+        if markers.includes(step) or (kind == CLAIM.kind and f"{namespace}/{name}" in deleted):
+            continue
+        if action is Action.DELETE and old.get("retainOnDelete"):
+            action = Action.RETAIN
+        fields = list(markers.retention_change(step)) if action in (Action.CHANGE, Action.REPLACE) else []
+        if action is Action.REPLACE or (step["op"] == "update" and not _is_up_to_date(step, old, new)):
+            fields += _fields(step, old, new)
+        if app and kind == CLAIM.kind:
+            fields = _without_shrinking(name, fields, warnings)
+        is_silent = step["op"] == "same" or _is_up_to_date(step, old, new) or (app and kind == CLAIM.kind)
+        if action is Action.CHANGE and is_silent and not fields:
+            continue
+        changes.append((app, Change(action, kind, namespace, name, tuple(fields))))
+        if _loses_data(action, old, new):
+            title = "/".join(filter(None, ("" if kind == CLAIM.kind else kind, namespace, name)))
+            losses.append(Loss(title, action, app))
+    warnings += _kept_claims(changes, warnings)
+    return Plan(by_app(changes), sorted(losses, key=lambda loss: loss.name), list(dict.fromkeys(warnings)))
+
+
+def _is_up_to_date(step: Json, old: Json, new: Json) -> bool:
+    """Tells whether a child differs from its manifest only by what a webhook has made of it."""
+    rendering, live = rendering_of(new.get("inputs")), old.get("outputs", {})
+    # A secret hash is masked, and then only the provider can tell that it has changed.
+    is_edited = rendering != rendering_of(live) or any(RENDERING in path for path in step.get("detailedDiff") or {})
+    if not rendering or is_edited or not applied_fields(live):
+        return False
+    return not lost_fields(without(unveiled(new["inputs"]), ["spec"] if live.get("kind") == POD.kind else []), live)
+
+
+def _without_shrinking(claim: str, fields: list[FieldChange], warnings: list[str]) -> list[FieldChange]:
+    """Turns a smaller size into a warning, as the program itself does when it can read the cluster."""
+    for field in fields:
+        if field.path == "spec.resources.requests.storage" and field.old and amount(field.new) < amount(field.old):
+            warnings.append(f"claim {claim} keeps its size {field.old}, not {field.new}")
+            return [other for other in fields if other is not field]
+    return fields
+
+
+def _kept_claims(changes: list[tuple[str, Change]], said: list[str]) -> list[str]:
+    """Warns of each app's claim that stays behind, unless the program has. Without its apps, a user's own cannot."""
+    claims = [(app, change) for app, change in changes if app and change.kind == CLAIM.kind]
+    new_apps = sorted({app for app, change in claims if change.action in (Action.CREATE, Action.REPLACE)})
+    left = {
+        f"{change.namespace}/{change.name}": app
+        for app, change in claims
+        if change.action is Action.RETAIN or any(field.path in _PLACE for field in change.fields)
+    }
+    return [
+        kept_claim(name, app, new_apps) for name, app in left.items() if not any(f" {name} " in text for text in said)
+    ]
+
+
+def _effective(steps: Sequence[Json]) -> Iterator[Json]:
+    replaced = {dig(step, "oldState", "urn") for step in steps if _ACTIONS.get(step["op"]) is Action.REPLACE}
+    for step in steps:
+        state = step.get("newState") or step.get("oldState") or {}
+        # On its own, this half of a replacement is what an interrupted run left undone.
+        half = step["op"] == "delete-replaced" and step["urn"] in replaced
+        default_provider = re.search(f"::{_PROVIDER}[^:]+::default", step["urn"])
+        if step["op"] in _ACTIONS and state.get("custom") and not (half or default_provider):
+            yield step
+
+
+def _app(state: Json) -> str:
+    parent = re.match(_COMPONENT, state.get("parent", ""))
+    return "/".join(parent.groups()) if parent else ""
+
+
+def _identity(state: Json) -> tuple[str, str, str]:
+    logical_name = state["urn"].split("::", 3)[3]
+    if not state["type"].startswith("kubernetes:"):
+        return state["type"], "", logical_name
+    kind = state["type"].rpartition(":")[2]
+    if state.get("id"):
+        namespace, _, name = state["id"].rpartition("/")
+        return kind, namespace, name
+    metadata = dig(state, "inputs", "metadata")
+    namespace, name = dig(metadata, "namespace", default=""), dig(metadata, "name", default=logical_name)
+    return kind, shown(namespace), shown(name)
+
+
+def _fields(step: Json, old: Json, new: Json) -> Iterator[FieldChange]:
+    veiled = old.get("inputs", {})
+    before, after = unveiled(veiled), unveiled(new.get("inputs", {}))
+    for field in changed_fields(before, after):
+        # A provider's kubeconfig is seldom marked as the secret that it is.
+        yield replace(field, old=MASK, new=MASK) if old["type"].startswith(_PROVIDER) else field
+    # Two masks look alike, so only the provider can tell what has changed behind them.
+    for path, difference in sorted((step.get("detailedDiff") or {}).items()):
+        is_hidden = _follow(veiled, path)[1] == MASK and _follow(before, path) == _follow(after, path)
+        if is_hidden and RENDERING not in path:
+            named, kind = _follow(before, path)[0], difference["kind"]
+            yield FieldChange(named, None if "add" in kind else MASK, None if "delete" in kind else MASK)
+
+
+def _follow(value: Any, path: str) -> tuple[str, Any]:
+    """One of Pulumi's paths with names for its indices, and the value there or the mask that covers it."""
+    named = ""
+    for step, quoted, index, bare in re.findall(r'(\["(.*?)"\]|\[(\d+)\]|\.?([^.\[]+))', path):
+        if isinstance(value, list) and index:
+            value = next(iter(value[int(index) :]), None)
+            step = f"[{dig(value, 'name', default=index)}]"
+        elif value != MASK:
+            value = dig(value, quoted or bare)
+        named += step
+    return named, value
+
+
+def _loses_data(action: Action, old: Json, new: Json) -> bool:
+    removed = action in (Action.DELETE, Action.REPLACE) and not old.get("retainOnDelete")
+    if old.get("type") != _STATEFUL_SET:
+        return removed and old["type"] in _HOLDS_DATA
+    before, after = (dig(state, "inputs", "spec") for state in (old, new))
+    if removed:
+        return bool(dig(before, "persistentVolumeClaimRetentionPolicy", "whenDeleted") == "Delete")
+    if dig(after, "persistentVolumeClaimRetentionPolicy", "whenScaled") != "Delete":
+        return False
+    had, keeps = dig(before, "replicas", default=1), dig(after, "replicas", default=1)
+    # A number that is secret or unknown may be a smaller one.
+    return keeps < had if isinstance(had, int) and isinstance(keeps, int) else True

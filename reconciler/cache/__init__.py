@@ -1,0 +1,1 @@
+"""What the daemon watches, and its work queue."""

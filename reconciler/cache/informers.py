@@ -1,0 +1,164 @@
+"""All that the daemon watches: the objects, their children, their stored state and what they refer to."""
+
+import threading
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from upkeep.components.core.child import OWNER, OWNER_UID
+from upkeep.components.operator.scope import Scope
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.types import SECRET, Api, Json, Ref
+from upkeep.kube.watching import Sink, Watch
+from upkeep.reconciler.cache.lookups import Lookups
+from upkeep.reconciler.cache.store import Store
+from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.last_applied import Stamp
+from upkeep.reconciler.decisions.result import Priority
+from upkeep.reconciler.state.key import STATE_OF
+from upkeep.reconciler.state.secrets import SUBJECT, StackId, StateStore
+
+
+class Cache:
+    def __init__(
+        self,
+        client: Client,
+        scope: Scope,
+        states: StateStore,
+        watch_seconds: int,
+        wake: Callable[[Ref, Priority], None],
+        stop: threading.Event,
+    ) -> None:
+        self.watches: list[Watch] = []
+        self._client, self._scope, self._wake, self._stop = client, scope, wake, stop
+        self._kinds, self._watch_seconds = scope.served, watch_seconds
+        self.orphaning: dict[Ref, str] = {}
+        """The UIDs of objects seen in a `--cascade=orphan` delete, for those that have no marker to show it."""
+        self.state_namespace = states.namespace
+        self._stamp_of = states.stamp_of
+        self._lock = threading.Lock()
+        self._lookups: dict[Api, Lookups] = {}
+        self._looked_up: dict[Ref, set[Ref]] = {}
+
+        def watched(api: Api, concerns: Callable[[Json], Ref | None], **limits: Any) -> Store:
+            store = Store(api, concerns, wake)
+            self._watch(api, store, **limits)
+            return store
+
+        kinds = self._kinds.values()
+        self._objects = {
+            kind.api: watched(kind.api, partial(self._itself, kind.api), selector=scope.selector or None)
+            for kind in kinds
+        }
+        child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.owns, *kind.record_apis))
+        self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
+        self._states = watched(SECRET, self._subject, namespace=states.namespace, selector=STATE_OF, metadata_only=True)
+        self._state_watch = self.watches[-1]
+
+    @property
+    def filled(self) -> bool:
+        """A pass over a half-filled cache would take every child for missing."""
+        barred = self.barred_namespaces()
+        waiting = (watch for watch in self.watches if not watch.listed.is_set())
+        return all(watch.namespace in barred and watch is not self._state_watch for watch in waiting)
+
+    def barred_namespaces(self) -> set[str]:
+        """Served ones that we may not read, as when one is deleted with our Role in it. The others go on."""
+        return {
+            watch.namespace for watch in self.watches if watch.forbidden and watch.namespace in self._scope.namespaces
+        }
+
+    def subject(self, ref: Ref) -> Json | None:
+        return self._objects[ref.api].get(ref)
+
+    def fresh_subject(self, ref: Ref) -> Json | None:
+        """From the server. None for another shard's object too."""
+        if not self._scope.selector:
+            return self._client.get(ref)
+        return next(
+            iter(self._client.select(ref.api, ref.namespace, self._scope.selector, f"metadata.name={ref.name}")), None
+        )
+
+    def has_subject(self, ref: Ref) -> bool:
+        return ref in self._objects[ref.api]
+
+    def subjects(self, api: Api) -> Iterator[Json]:
+        return iter(self._objects[api])
+
+    def known(self) -> list[Ref]:
+        """Each object that exists, or that has left something behind."""
+        stores = [*self._objects.values(), self._states]
+        with self._lock:
+            return [*(ref for store in stores for ref in store.concerned()), *self._looked_up, *list(self.orphaning)]
+
+    def children(self, subject: Ref) -> dict[Ref, Json]:
+        """Children marked with the subject's kind and name. They may belong to an earlier object of that name."""
+        return self._concerning(subject, self._kinds[subject.api.kind].owns)
+
+    def records(self, subject: Ref) -> dict[Ref, Json]:
+        return self._concerning(subject, self._kinds[subject.api.kind].record_apis)
+
+    def record_count(self, subject: Ref) -> int:
+        return sum(len(self._children[api].versions(subject)) for api in self._kinds[subject.api.kind].record_apis)
+
+    def record_versions(self, subject: Ref) -> int:
+        """Changes with any of the subject's records or states, and costs far less than reading them."""
+        stores = [self._states, *(self._children[api] for api in self._kinds[subject.api.kind].record_apis)]
+        return hash(tuple(frozenset(store.versions(subject)) for store in stores))
+
+    def stamps(self, subject: Subject) -> dict[str, Stamp | None]:
+        """By stack."""
+        states = self.states(subject.ref)
+        own = (id_ for id_ in states if id_.uid == subject.uid and not id_.is_set_aside)
+        return {id_.stack: self._stamp_of(states[id_]) for id_ in own}
+
+    def states(self, subject: Ref) -> dict[StackId, Json]:
+        secrets = self._states.concerning(subject).values()
+        return {id_: secret for secret in secrets if (id_ := StackId.of(subject, secret))}
+
+    def lookup(self, subject: Ref, ref: Ref) -> Json | None:
+        """Anyone's object, whose changes wake the subject from now on. A type is watched once it is needed."""
+        with self._lock:
+            if ref.api not in self._lookups:
+                self._lookups[ref.api] = Lookups(self._client, ref.api, self._wake)
+                self._watch(ref.api, self._lookups[ref.api], metadata_only=True)
+            self._looked_up.setdefault(subject, set()).add(ref)
+        return self._lookups[ref.api].get(subject, ref)
+
+    def keep_lookups(self, subject: Ref, needed: Collection[Ref]) -> None:
+        with self._lock:
+            for ref in self._looked_up.pop(subject, set()).difference(needed):
+                self._lookups[ref.api].release(subject, ref)
+            if needed:
+                self._looked_up[subject] = set(needed)
+
+    def _concerning(self, subject: Ref, apis: Iterable[Api]) -> dict[Ref, Json]:
+        return {ref: live for api in apis for ref, live in self._children[api].concerning(subject).items()}
+
+    def _watch(self, api: Api, sink: Sink, namespace: str = "", **limits: Any) -> None:
+        served = self._scope.namespaces if api.namespaced and not namespace else ()
+        for place in dict.fromkeys(served or [namespace]):
+            watch = Watch(self._client, api, sink, namespace=place, seconds=self._watch_seconds, **limits)
+            self.watches.append(watch)
+            watch.start(self._stop)
+
+    def _itself(self, api: Api, document: Json) -> Ref:
+        ref = Ref.to(api, document)
+        if "orphan" in document["metadata"].get("finalizers", []):
+            self.orphaning[ref] = document["metadata"]["uid"]
+        return ref
+
+    def _owner(self, child: Json) -> Ref | None:
+        kind, _, name = dig(child, "metadata", "annotations", OWNER, default="").partition("/")
+        return self._ref(kind, child["metadata"].get("namespace", ""), name)
+
+    def _subject(self, state: Json) -> Ref | None:
+        parts = dig(state, "metadata", "annotations", SUBJECT, default="").split("/")
+        return self._ref(*parts) if len(parts) == 3 else None
+
+    def _ref(self, kind: str, namespace: str, name: str) -> Ref | None:
+        if kind not in self._kinds or not name or namespace not in (self._scope.namespaces or [namespace]):
+            return None
+        api = self._kinds[kind].api
+        return Ref(api, namespace if api.namespaced else "", name)

@@ -1,0 +1,77 @@
+"""Objects that apps refer to but do not own, such as a Secret or a Node.
+
+Only those asked for are kept. A watch on the kind's metadata tells when one has changed.
+"""
+
+import json
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig, without
+from upkeep.kube.types import Api, Json, Ref
+from upkeep.reconciler.decisions.result import Priority
+
+
+@dataclass
+class _Interest:
+    readers: set[Ref] = field(default_factory=set)
+    changes: int = 0
+    text: str | None = None
+    """The object as JSON, or None if it must be read again."""
+    version: str | None = None
+
+
+class Lookups:
+    """Those of one type. As a sink of a watch, it ignores every object that no one has asked for."""
+
+    def __init__(self, client: Client, api: Api, wake: Callable[[Ref, Priority], None]) -> None:
+        self._client, self._api, self._wake = client, api, wake
+        self._lock = threading.Lock()
+        self._interests: dict[Ref, _Interest] = {}
+
+    def get(self, reader: Ref, ref: Ref) -> Json | None:
+        with self._lock:
+            interest = self._interests.setdefault(ref, _Interest())
+            interest.readers.add(reader)
+            text, changes = interest.text, interest.changes
+        if text is None:
+            found = self._client.get(ref)
+            text = json.dumps(found and without(found, ["metadata.managedFields"]))
+            with self._lock:
+                # A change reported meanwhile may be newer than what we read.
+                if interest.changes == changes:
+                    interest.text, interest.version = text, dig(found, "metadata", "resourceVersion")
+        document: Json | None = json.loads(text)
+        return document
+
+    def release(self, reader: Ref, ref: Ref) -> None:
+        with self._lock:
+            self._interests[ref].readers.discard(reader)
+            if not self._interests[ref].readers:
+                del self._interests[ref]
+
+    def reset(self, objects: Iterable[Json], namespace: str) -> None:
+        listed = ((Ref.to(self._api, document), document["metadata"]["resourceVersion"]) for document in objects)
+        versions = {ref: version for ref, version in listed if ref in self._interests}
+        for ref in list(self._interests):
+            if namespace in ("", ref.namespace):
+                self._observe(ref, versions.get(ref))
+
+    def put(self, document: Json) -> None:
+        self._observe(Ref.to(self._api, document), document["metadata"]["resourceVersion"])
+
+    def remove(self, document: Json) -> None:
+        self._observe(Ref.to(self._api, document), None)
+
+    def _observe(self, ref: Ref, version: str | None) -> None:
+        with self._lock:
+            interest = self._interests.get(ref)
+            if interest is None or (interest.text is not None and interest.version == version):
+                return
+            interest.text = None
+            interest.changes += 1
+            readers = list(interest.readers)
+        for reader in readers:
+            self._wake(reader, Priority.CHANGE)

@@ -1,0 +1,82 @@
+"""The watch cache of one type, indexed by the object that each entry concerns."""
+
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from upkeep.kube.types import Api, Json, Ref
+from upkeep.reconciler.decisions.result import Priority
+
+
+class _Entry(NamedTuple):
+    version: str
+    concerns: Ref | None
+    # Text takes a fraction of the memory of parsed JSON, and no reader can change it.
+    text: str
+
+
+class Store:
+    def __init__(self, api: Api, concerns: Callable[[Json], Ref | None], wake: Callable[[Ref, Priority], None]) -> None:
+        self._api, self._concerns, self._wake = api, concerns, wake
+        self._lock = threading.Lock()
+        self._entries: dict[Ref, _Entry] = {}
+        self._by_concern: defaultdict[Ref | None, set[Ref]] = defaultdict(set)
+
+    def __contains__(self, ref: Ref) -> bool:
+        return ref in self._entries
+
+    def __iter__(self) -> Iterator[Json]:
+        return (json.loads(entry.text) for entry in list(self._entries.values()))
+
+    def concerned(self) -> list[Ref]:
+        with self._lock:
+            return [ref for ref in self._by_concern if ref]
+
+    def get(self, ref: Ref) -> Json | None:
+        entry = self._entries.get(ref)
+        return json.loads(entry.text) if entry else None
+
+    def concerning(self, subject: Ref) -> dict[Ref, Json]:
+        with self._lock:
+            texts = {ref: self._entries[ref].text for ref in self._by_concern.get(subject, ())}
+        return {ref: json.loads(text) for ref, text in texts.items()}
+
+    def versions(self, subject: Ref) -> list[str]:
+        with self._lock:
+            return [self._entries[ref].version for ref in self._by_concern.get(subject, ())]
+
+    def reset(self, objects: Iterable[Json], namespace: str) -> None:
+        """All that there is in the namespace, or anywhere if that is empty."""
+        listed = {Ref.to(self._api, document): self._entry(document) for document in objects}
+        vanished = [ref for ref in list(self._entries) if ref not in listed and namespace in ("", ref.namespace)]
+        for ref in [*listed, *vanished]:
+            self._set(ref, listed.get(ref), Priority.RESYNC)
+
+    def put(self, document: Json) -> None:
+        self._set(Ref.to(self._api, document), self._entry(document), Priority.CHANGE)
+
+    def remove(self, document: Json) -> None:
+        self._set(Ref.to(self._api, document), None, Priority.CHANGE)
+
+    def _entry(self, document: Json) -> _Entry:
+        text = json.dumps(document, separators=(",", ":"))
+        return _Entry(document["metadata"]["resourceVersion"], self._concerns(document), text)
+
+    def _set(self, ref: Ref, new: _Entry | None, priority: Priority) -> None:
+        with self._lock:
+            old = self._entries.get(ref)
+            if old and new and old.version == new.version:
+                return
+            if old:
+                self._by_concern[old.concerns].discard(ref)
+                if not self._by_concern[old.concerns]:
+                    del self._by_concern[old.concerns]
+            if new:
+                self._entries[ref] = new
+                self._by_concern[new.concerns].add(ref)
+            else:
+                self._entries.pop(ref, None)
+        for subject in {entry.concerns for entry in (old, new) if entry and entry.concerns}:
+            self._wake(subject, priority)

@@ -1,0 +1,112 @@
+"""The queue of objects that need a pass."""
+
+import heapq
+import itertools
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from enum import Enum, auto
+from typing import Generic, Protocol, TypeVar
+
+from upkeep.reconciler.decisions.result import Priority
+
+K = TypeVar("K", bound=Hashable)
+K_contra = TypeVar("K_contra", contravariant=True)
+
+
+class Lane(Enum):
+    """Quick passes have threads of their own, so that a status never waits for someone else's run."""
+
+    QUICK = auto()
+    ENGINE = auto()
+
+
+class Observer(Protocol[K_contra]):
+    def added(self, key: K_contra) -> None: ...
+    def postponed(self, key: K_contra) -> None: ...
+    def taken(self, key: K_contra, waited: float) -> None: ...
+
+
+class Queue(Generic[K]):
+    """A key waits at most once in each lane, and is never in two passes at once."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic, observer: Observer[K] | None = None) -> None:
+        self.closed = False
+        self._clock, self._observer = clock, observer
+        self._changed = threading.Condition()
+        self._waiting: dict[Lane, list[OrderedDict[K, float]]] = {
+            lane: [OrderedDict() for _ in Priority] for lane in Lane
+        }
+        self._active: dict[K, float] = {}
+        self._due: dict[K, float] = {}
+        self._timers: list[tuple[float, int, K]] = []
+        self._tie_breaker = itertools.count()
+
+    def add(self, key: K, priority: Priority, lane: Lane = Lane.QUICK) -> None:
+        with self._changed:
+            levels = self._waiting[lane]
+            if any(key in level for level in levels[: priority + 1]):
+                return
+            since = next((level.pop(key) for level in levels[priority + 1 :] if key in level), None)
+            levels[priority][key] = self._clock() if since is None else since
+            if since is None and self._observer:
+                self._observer.added(key)
+            self._changed.notify_all()
+
+    def add_later(self, key: K, seconds: float) -> None:
+        """The earliest of a key's timers wins."""
+        with self._changed:
+            due = self._clock() + seconds
+            if due < self._due.get(key, float("inf")):
+                self._due[key] = due
+                if self._observer:
+                    self._observer.postponed(key)
+                heapq.heappush(self._timers, (due, next(self._tie_breaker), key))
+                self._changed.notify_all()
+
+    def take(self, lane: Lane, timeout: float) -> tuple[K, Priority] | None:
+        """The most urgent key, to be returned with `done`. None after `timeout`, or once closed."""
+        deadline = self._clock() + timeout
+        with self._changed:
+            while not self.closed:
+                self._fire_timers()
+                if taken := self._first_free(lane):
+                    return taken
+                if self._clock() >= deadline:
+                    break
+                self._changed.wait(min(deadline, self._timers[0][0] if self._timers else deadline) - self._clock())
+        return None
+
+    def done(self, key: K) -> None:
+        with self._changed:
+            self._active.pop(key, None)
+            self._changed.notify_all()
+
+    def snapshot(self) -> tuple[set[K], dict[K, float]]:
+        """The keys that wait, and the age of each pass under way."""
+        with self._changed:
+            waiting = {key for levels in self._waiting.values() for level in levels for key in level}
+            return waiting, {key: self._clock() - since for key, since in self._active.items()}
+
+    def close(self) -> None:
+        with self._changed:
+            self.closed = True
+            self._changed.notify_all()
+
+    def _first_free(self, lane: Lane) -> tuple[K, Priority] | None:
+        for priority, level in zip(Priority, self._waiting[lane], strict=True):
+            for key in level:
+                if key not in self._active:
+                    self._active[key], since = self._clock(), level.pop(key)
+                    if self._observer:
+                        self._observer.taken(key, self._active[key] - since)
+                    return key, priority
+        return None
+
+    def _fire_timers(self) -> None:
+        while self._timers and self._timers[0][0] <= self._clock():
+            due, _, key = heapq.heappop(self._timers)
+            if self._due.get(key) == due:
+                del self._due[key]
+                self.add(key, Priority.RESYNC)

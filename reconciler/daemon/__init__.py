@@ -1,0 +1,1 @@
+"""The process: its start, its Lease, its threads and its probes."""

@@ -1,0 +1,68 @@
+"""The daemon's gauges. They are counted at each scrape, so they cannot fall out of step."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from prometheus_client import REGISTRY
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from upkeep.components.operator.scope import Scope
+from upkeep.kube.documents import condition
+from upkeep.kube.types import Json, Ref
+from upkeep.reconciler.cache.informers import Cache
+from upkeep.reconciler.cache.workqueue import Queue
+from upkeep.reconciler.telemetry.metrics import QUEUE_LABELS
+
+_CONDITIONS = ("Ready", "Reconciling", "Stalled")
+
+
+class Census(Collector):
+    def __init__(self, scope: Scope, cache: Cache, queue: Callable[[], Queue[Ref] | None]) -> None:
+        """There is a queue only while we lead."""
+        self._scope, self._cache, self._queue = scope, cache, queue
+
+    def register(self) -> None:
+        REGISTRY.register(self)
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        queue = self._queue()
+        leader = GaugeMetricFamily("leader_election_master_status", "1 on the leader.", labels=["name"])
+        leader.add_metric([self._scope.lease], int(queue is not None))
+        yield leader
+        yield from self._work(queue or Queue())
+        # On the leader alone, so that a sum over all pods counts each object once.
+        if queue:
+            yield self._objects()
+
+    def _work(self, queue: Queue[Ref]) -> list[GaugeMetricFamily]:
+        active = GaugeMetricFamily("controller_runtime_active_workers", "Passes under way.", labels=["controller"])
+        depth, unfinished, longest = (
+            GaugeMetricFamily(f"workqueue_{name}", meaning, labels=QUEUE_LABELS)
+            for name, meaning in (
+                ("depth", "Objects that wait for a pass."),
+                ("unfinished_work_seconds", "The summed age of the passes under way."),
+                ("longest_running_processor_seconds", "The age of the oldest pass under way."),
+            )
+        )
+        waiting, under_way = queue.snapshot()
+        for kind in self._scope.served:
+            labels = [kind.lower()] * 2
+            ages = [age for ref, age in under_way.items() if ref.api.kind == kind]
+            active.add_metric(labels[:1], len(ages))
+            depth.add_metric(labels, sum(ref.api.kind == kind for ref in waiting))
+            unfinished.add_metric(labels, sum(ages))
+            longest.add_metric(labels, max(ages, default=0))
+        return [active, depth, unfinished, longest]
+
+    def _objects(self) -> GaugeMetricFamily:
+        objects = GaugeMetricFamily("upkeep_objects", "Objects by their true condition.", labels=["kind", "condition"])
+        for name, kind in self._scope.served.items():
+            counts = Counter(map(_true_condition, self._cache.subjects(kind.api)))
+            for type_ in (*_CONDITIONS, "None"):
+                objects.add_metric([name, type_], counts[type_])
+        return objects
+
+
+def _true_condition(document: Json) -> str:
+    return next((type_ for type_ in _CONDITIONS if condition(document, type_).get("status") == "True"), "None")

@@ -1,0 +1,180 @@
+"""Starts the watches, takes a shift whenever it wins the Lease, and stops cleanly."""
+
+import logging
+import os
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from upkeep.components.kinds.settings import Settings
+from upkeep.components.operator.scope import Scope
+from upkeep.kube.client import Client
+from upkeep.kube.connection import choose
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import LEASE, SECRET, Ref
+from upkeep.reconciler.cache.informers import Cache
+from upkeep.reconciler.cache.workqueue import Queue
+from upkeep.reconciler.daemon.controller import QUICK_THREADS, Shift
+from upkeep.reconciler.daemon.election import Election
+from upkeep.reconciler.daemon.gauges import Census
+from upkeep.reconciler.daemon.malloc import give_back_large_blocks
+from upkeep.reconciler.daemon.probes import serve
+from upkeep.reconciler.daemon.scratch import Scratch, scratch_folder
+from upkeep.reconciler.decisions.errors import StartupError
+from upkeep.reconciler.decisions.result import Priority
+from upkeep.reconciler.engine.heartbeat import Heartbeat
+from upkeep.reconciler.engine.messages import Toolchain
+from upkeep.reconciler.engine.runner import Runner
+from upkeep.reconciler.engine.worker import Worker
+from upkeep.reconciler.loop.reconciling import Reconciler
+from upkeep.reconciler.state.backend import Backend
+from upkeep.reconciler.state.key import KEY_SECRET, keep_key, load_key
+from upkeep.reconciler.state.secrets import StateStore
+from upkeep.reconciler.telemetry import metrics
+
+log = logging.getLogger(__name__)
+
+# Below the 30 s that Kubernetes gives a pod to stop.
+_GRACE_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Options:
+    pulumi: Path
+    provider: Path
+    settings: Settings
+    context: str | None
+    state_namespace: str
+    backend: Backend | None
+    scope: Scope
+    lease_seconds: int
+    watch_seconds: int
+    workers: int
+    idle_seconds: float
+    plain_engine: bool
+    run_timeout: float
+    http_address: str
+    http_port: int
+
+
+def run(options: Options, stop: threading.Event) -> None:
+    give_back_large_blocks()
+    with scratch_folder() as scratch, tempfile.TemporaryFile(dir=scratch.folder) as pulse:
+        daemon = _Daemon(options, scratch, Heartbeat(pulse.fileno()), stop)
+        checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
+        with serve(options.http_address, options.http_port, checks) as port:
+            log.info("watching %s; health and metrics at http://%s:%d", daemon.server, options.http_address, port)
+            daemon.run()
+
+
+class _Daemon:
+    def __init__(self, options: Options, scratch: Scratch, heartbeat: Heartbeat, stop: threading.Event) -> None:
+        self._options, self._scratch, self._heartbeat, self._stop = options, scratch, heartbeat, stop
+        self._shift: Shift | None = None
+        scope, namespace = options.scope, options.state_namespace
+        # The only time that the environment is asked. Naming the file makes its absence an error, in a pod too.
+        choice = choose(options.context, scratch.folder / "kubeconfig", os.environ.get("KUBECONFIG"))
+        scratch.keep(choice.files)
+        client = choice.client.variant(on_reply=metrics.count_request)
+        self.server = client.server
+        # Whatever runs between two renewals of the Lease must give up in time for the next.
+        brisk = client.variant(patience=options.lease_seconds / 4)
+        self._election = Election(brisk, Ref(LEASE, namespace, scope.lease), options.lease_seconds, heartbeat)
+        try:
+            passphrase = load_key(client, namespace)
+        except ApiError as error:
+            raise StartupError(f"cannot open the state in namespace {namespace}: {error}") from None
+        _check_selector(client, namespace, scope.selector)
+        self._keep_key = partial(keep_key, brisk, namespace, passphrase)
+        self._client = client.variant(may_write=lambda: self._election.leading)
+        self._states = StateStore(self._client, namespace, passphrase, options.backend)
+        self._toolchain = Toolchain(
+            options.pulumi, options.provider, choice.kubeconfig, passphrase, options.backend, options.plain_engine
+        )
+        self._cache = Cache(client, scope, self._states, options.watch_seconds, self._wake, stop)
+        metrics.start_at_zero(scope.served, QUICK_THREADS + options.workers)
+        Census(scope, self._cache, lambda: self._shift.queue if self._shift else None).register()
+
+    def faults(self) -> list[str]:
+        stuck = [f"the watch on {watch.api.plural} is silent" for watch in self._cache.watches if watch.stuck]
+        dead = ["a thread has died"] if (shift := self._shift) and shift.lost_a_thread else []
+        return stuck + dead + ([error] if (error := self._scratch.error) else [])
+
+    def unreadiness(self) -> list[str]:
+        """A standby is ready, or its Deployment would never count as available."""
+        watches = [
+            f"{watch.api.plural}: {watch.error or 'not listed yet'}"
+            for watch in self._cache.watches
+            if watch.error or not watch.listed.is_set()
+        ]
+        return watches + ([f"the Lease: {error}"] if (error := self._election.error) else [])
+
+    def run(self) -> None:
+        while not self._cache.filled:
+            if self._stop.wait(0.1):
+                return
+        absent = {watch.api.kind for watch in self._cache.watches if not watch.served}
+        for kind in absent.intersection(self._options.scope.served):
+            log.warning("the cluster has no %s yet: upkeep crds | kubectl apply -f -", kind)
+        try:
+            while not self._stop.is_set() and self._election.win(self._stop.wait):
+                self._keep_key()
+                self._lead()
+        finally:
+            self._election.release()
+
+    def _lead(self) -> None:
+        shift = self._shift = self._new_shift()
+        try:
+            for ref in self._cache.known():
+                shift.queue.add(ref, Priority.RESYNC)
+            self._election.hold(self._rest)
+            shift.queue.close()
+            if self._election.leading:
+                log.info("stopping; runs under way have %d s to finish", _GRACE_SECONDS)
+                deadline = time.monotonic() + _GRACE_SECONDS
+                self._election.hold(lambda seconds: shift.join(seconds) or time.monotonic() > deadline)
+            else:
+                log.warning("lost the Lease; ending all runs")
+        finally:
+            self._shift = None
+            self._heartbeat.stop()
+            shift.end()
+        # A pass of this shift must not find the heartbeat going again.
+        while not (shift.join(1) or self._stop.is_set()):
+            pass
+
+    def _rest(self, seconds: float) -> bool:
+        stopping = self._stop.wait(seconds)
+        self._keep_key()
+        return stopping
+
+    def _new_shift(self) -> Shift:
+        options = self._options
+        queue: Queue[Ref] = Queue(observer=metrics.QueueObserver())
+        reconciler = Reconciler(self._client, self._cache, options.scope.served, options.settings, queue.add)
+        folders = (self._scratch.folder / f"worker-{number}" for number in range(options.workers))
+        workers = (
+            Worker(self._toolchain, folder, options.run_timeout, self._heartbeat, before_run=self._scratch.restore)
+            for folder in folders
+        )
+        runners = [Runner(self._client, self._states, worker) for worker in workers]
+        return Shift(queue, reconciler, runners, self._cache.has_subject, options.idle_seconds)
+
+    def _wake(self, ref: Ref, priority: Priority) -> None:
+        if shift := self._shift:
+            shift.queue.add(ref, priority)
+            if not self._cache.has_subject(ref):
+                shift.abandon(ref)
+
+
+def _check_selector(client: Client, namespace: str, selector: str) -> None:
+    """`Scope` checks its shape with no cluster. The server has more rules, and would refuse every watch for them."""
+    try:
+        if selector:
+            client.select(SECRET, namespace, selector, f"metadata.name={KEY_SECRET}")
+    except ApiError as error:
+        raise StartupError(f"cannot use --selector {selector!r}: {error}") from None

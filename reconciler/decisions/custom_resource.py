@@ -1,0 +1,78 @@
+"""The custom resource that a pass is about."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from upkeep.components.kinds.kind import SYNC_REQUESTED_AT, Kind
+from upkeep.kube.documents import dig
+from upkeep.kube.types import Json, Ref
+
+FINALIZER = "upkeep.dev/finalizer"
+PAUSED = "upkeep.dev/paused"
+HANDLED_SYNC = "lastHandledSyncAt"
+ATTEMPT_FAILED = "lastAttemptFailed"
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind[Any]
+    document: Json
+    reported_generation: int | None = None
+    """What we last wrote as `observedGeneration`, for an original CRD that prunes it."""
+
+    @property
+    def ref(self) -> Ref:
+        return Ref.to(self.kind.api, self.document)
+
+    @property
+    def uid(self) -> str:
+        return str(self.document["metadata"]["uid"])
+
+    @property
+    def generation(self) -> int:
+        return int(self.document["metadata"]["generation"])
+
+    @property
+    def edited(self) -> bool:
+        """Whether the status still describes an earlier generation."""
+        return bool(
+            dig(self.document, "status", "observedGeneration", default=self.reported_generation) != self.generation
+        )
+
+    @property
+    def finalizers(self) -> list[str]:
+        return list(self.document["metadata"].get("finalizers", []))
+
+    @property
+    def others_finalizers(self) -> list[str]:
+        return [name for name in self.finalizers if name not in (FINALIZER, *self.kind._built_in.old_finalizers)]
+
+    @property
+    def deleting(self) -> bool:
+        return is_terminating(self.document)
+
+    @property
+    def paused(self) -> bool:
+        return self._annotation(PAUSED).lower() == "true" or self.paused_by_spec
+
+    @property
+    def paused_by_spec(self) -> bool:
+        return (
+            self.kind._built_in.pause_field is not None
+            and dig(self.document, "spec", self.kind._built_in.pause_field) is True
+        )
+
+    @property
+    def sync_request(self) -> str:
+        return self._annotation(SYNC_REQUESTED_AT)
+
+    @property
+    def handled_sync_request(self) -> str:
+        return str(dig(self.document, "status", HANDLED_SYNC, default=""))
+
+    def _annotation(self, key: str) -> str:
+        return str(dig(self.document, "metadata", "annotations", key, default=""))
+
+
+def is_terminating(document: Json) -> bool:
+    return "deletionTimestamp" in document["metadata"]

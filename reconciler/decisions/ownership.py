@@ -1,0 +1,93 @@
+"""Whose a child is."""
+
+from upkeep.components.core.child import OWNER, OWNER_UID, Child, controller
+from upkeep.kube.documents import compact, dig
+from upkeep.kube.managed_fields import applied_fields, with_our_entry
+from upkeep.kube.types import CLAIM, Json
+from upkeep.reconciler.decisions.custom_resource import Subject
+
+RETAINED = "upkeep.dev/retained"
+"""Annotation, outside the hash: the child was to outlive its object when the spec last asked for it."""
+
+_DELETE_SECONDS = 10
+
+
+def owner_reference(subject: Subject) -> Json:
+    api = subject.kind.api
+    return {"apiVersion": api.api_version, "kind": api.kind, "name": subject.ref.name, "uid": subject.uid}
+
+
+def enrol(child: Child, subject: Subject) -> Child:
+    """The child as the daemon applies it: tied to its object, and never waited for."""
+    reference = owner_reference(subject) | {"controller": True, "blockOwnerDeletion": True}
+    directives = {
+        "pulumi.com/skipAwait": "true",
+        # Deletes wait in spite of skipAwait.
+        "pulumi.com/deletionPropagationPolicy": "background",
+        "pulumi.com/timeoutSeconds": str(_DELETE_SECONDS),
+    }
+    marked = child.marked(labels={OWNER_UID: subject.uid}, annotations=directives)
+    # Neither Pulumi nor garbage collection may delete a claim. Only the finalizer does.
+    if child.api == CLAIM:
+        return marked
+    if child.retained:
+        return marked.marked(annotations={RETAINED: "true"})
+    return marked if child.api in subject.kind.record_apis else marked.marked(ownerReferences=[reference])
+
+
+def metadata_repair(child: Child, live: Json) -> Json:
+    """The merge patch that gives a live child our labels, annotations and owner, or nothing if it has them."""
+    desired, found = child.manifest["metadata"], live["metadata"]
+    patch = {
+        part: desired[part]
+        for part in ("labels", "annotations")
+        if not desired[part].items() <= found.get(part, {}).items()
+    }
+    references, uid = found.get("ownerReferences", []), desired["labels"][OWNER_UID]
+    ours = desired.get("ownerReferences", [])
+    if [reference for reference in references if reference["uid"] == uid] != ours:
+        patch["ownerReferences"] = [*(other for other in references if other["uid"] != uid), *ours]
+    if applied_fields(live) is None:
+        patch["managedFields"] = with_our_entry(child.api, live)
+    return compact(metadata=patch)
+
+
+def may_write(subject: Subject, live: Json) -> bool:
+    """Whether the object is the subject's own, or was left for it by an earlier object of its name."""
+    if (reference := controller(live)) and not _is_record(subject, reference):
+        return bool(reference["uid"] == subject.uid)
+    uid = dig(live, "metadata", "labels", OWNER_UID)
+    return uid == subject.uid or (uid is not None and dig(live, "metadata", "annotations", OWNER) == str(subject.ref))
+
+
+def may_delete(subject: Subject, live: Json) -> bool:
+    """Stricter than writing.
+
+    `kubectl delete --cascade=orphan` takes the owner reference off to save a child. Someone's edited copy
+    of a child has our marks, but was not applied by us.
+    """
+    references = dig(live, "metadata", "ownerReferences", default=[])
+    tied = any(reference["uid"] == subject.uid or _is_record(subject, reference) for reference in references)
+    return tied and may_write(subject, live) and applied_fields(live) is not None
+
+
+def was_released(live: Json) -> bool:
+    """Tells whether someone took the owner reference off a child. A retained one never had it."""
+    return not (live["metadata"].get("ownerReferences") or dig(live, "metadata", "annotations", RETAINED))
+
+
+def may_inherit(child: Child, live: Json) -> bool:
+    return child.inherited and controller(live) is None and dig(live, "metadata", "annotations", OWNER) is None
+
+
+def is_claim_of(subject: Subject, live: Json) -> bool:
+    """An earlier object's retained claim counts only once it has been picked up."""
+    marked = dig(live, "metadata", "labels", OWNER_UID) == subject.uid
+    return marked and may_write(subject, live) and applied_fields(live) is not None
+
+
+def _is_record(subject: Subject, reference: Json) -> bool:
+    """Records may own one another, and then only their marks tell whose they are."""
+    return any(
+        (api.api_version, api.kind) == (reference["apiVersion"], reference["kind"]) for api in subject.kind.record_apis
+    )

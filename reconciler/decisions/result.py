@@ -1,0 +1,34 @@
+"""What a reconcile found, and when the next one is due."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from upkeep.components.core.status import Health, Status
+
+
+class Priority(IntEnum):
+    EDIT = 0
+    """A user changed the object."""
+    CHANGE = 1
+    """A watch reported something."""
+    RESYNC = 2
+    """A listing, a retry or a timer."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a pass found, and what is to follow it."""
+
+    health: Health | None = None
+    """None leaves the status as it is."""
+    own_status: Status | None = None
+    warnings: Sequence[str] = ()
+    failed: bool = False
+    synced: bool = False
+    """Whether the health takes the latest request for a sync into account."""
+    needs_engine: bool = False
+    priority: Priority | None = None
+    """For the engine's lane, if not that of the event that woke the pass."""
+    again_in: float = math.inf

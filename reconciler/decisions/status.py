@@ -1,0 +1,50 @@
+"""Composes an object's status. Pure, and stable: the same facts give the same document."""
+
+from datetime import UTC, datetime
+
+from upkeep.components.core.status import Health, State, Status
+from upkeep.components.schema.model import wire
+from upkeep.kube.documents import condition
+from upkeep.kube.types import Json
+from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, Subject
+
+_LONGEST_MESSAGE = 1024
+_COMMON = (State.READY, State.RECONCILING, State.STALLED)
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def shorten(message: str) -> str:
+    return message if len(message) <= _LONGEST_MESSAGE else f"{message[: _LONGEST_MESSAGE - 1]}…"
+
+
+def compose(subject: Subject, health: Health, own: Status | None, now: str, *, failed: bool, synced: bool) -> Json:
+    """Without `own`, as for an invalid spec, the kind's own fields stay as they were."""
+    fields: Json = subject.document.get("status", {}) if own is None else wire(own)
+    common = [_condition(subject, state, health, now) for state in _COMMON]
+    taken = {entry["type"] for entry in common}
+    others = [entry for entry in fields.get("conditions", []) if entry["type"] not in taken]
+    summary = subject.kind._built_in.summary(subject.document, health)
+    handled = subject.sync_request if synced else subject.handled_sync_request
+    ours = {
+        "observedGeneration": subject.generation,
+        "conditions": common + others,
+        HANDLED_SYNC: handled or None,
+        ATTEMPT_FAILED: failed or None,
+    }
+    return {name: value for name, value in (fields | summary | ours).items() if value is not None}
+
+
+def _condition(subject: Subject, state: State, health: Health, now: str) -> Json:
+    status = str(health.state is state)
+    old = condition(subject.document, state.value)
+    return {
+        "type": state.value,
+        "status": status,
+        "reason": health.reason,
+        "message": shorten(health.message),
+        "observedGeneration": subject.generation,
+        "lastTransitionTime": old.get("lastTransitionTime", now) if old.get("status") == status else now,
+    }

@@ -1,0 +1,1 @@
+"""Runs Pulumi in worker processes."""

@@ -1,0 +1,109 @@
+"""What the daemon and its worker processes say to each other."""
+
+import os
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.schema.model import Model
+from upkeep.kube.types import Json
+from upkeep.reconciler.state.backend import Backend
+from upkeep.reconciler.state.locks import Unfinished
+
+ABANDONED = "the run was interrupted"
+"""The error of a run whose object is no longer this daemon's."""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    pulumi: Path
+    provider: Path
+    kubeconfig: Path | None
+    """None where the daemon uses its pod's account."""
+    passphrase: str = field(repr=False)
+    backend: Backend | None = None
+    plain: bool = False
+
+    @property
+    def cluster_environment(self) -> dict[str, str]:
+        """The variables that leave a process the daemon's cluster or none.
+
+        Kubernetes clients read ~/.kube/config if KUBECONFIG is empty, and use the pod's account if its file is missing.
+        """
+        if self.kubeconfig is None:
+            return {"KUBECONFIG": os.devnull}
+        return {"KUBECONFIG": str(self.kubeconfig), "KUBERNETES_SERVICE_HOST": ""}
+
+
+@dataclass(frozen=True)
+class Program:
+    kind: str
+    app: App[Any]
+    children: list[Child]
+
+    @classmethod
+    def of(cls, kind: Kind[Any], app: App[Any], children: list[Child]) -> "Program":
+        """Leaves out the spec of someone else's kind, since workers import no one else's code."""
+        return cls(kind.name, app if kind.is_built_in else App(app.name, app.namespace, Model()), children)
+
+
+@dataclass(frozen=True)
+class Run:
+    """Over a private backend, which lasts for this run."""
+
+    stack: str
+    checkpoint: Json | None
+    program: Program | None
+    """None destroys the stack."""
+
+
+@dataclass(frozen=True)
+class Export:
+    """Reads a checkpoint from the user's backend. The outcome has none if there is no such stack."""
+
+    stack: str
+
+
+@dataclass(frozen=True)
+class Update:
+    """A run over a stack in the user's backend."""
+
+    stack: str
+    unfinished: Unfinished
+    checkpoint: Json | None
+    """None creates the stack."""
+    pruned: bool
+    """Whether the checkpoint must first replace the backend's."""
+    program: Program | None
+
+
+@dataclass(frozen=True)
+class Remove:
+    """Takes a stack out of the user's backend, and leaves its resources alone."""
+
+    stack: str
+    unfinished: Unfinished
+
+
+Request = Run | Export | Update | Remove
+
+
+class Fault(StrEnum):
+    """What a person must see to in the user's backend. The values are reasons in a status."""
+
+    LOCKED = "StackLocked"
+    UNREADABLE = "StateUnreadable"
+    WRONG_KEY = "WrongKey"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    checkpoint: Json | None = None
+    """None if the run left nothing that can be trusted."""
+    error: str | None = None
+    fault: Fault | None = None
+    log: str = ""

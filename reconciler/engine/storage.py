@@ -1,0 +1,118 @@
+"""The two places where stacks are kept, as a pass sees them: in their Secrets, or in the user's backend."""
+
+import socket
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import Json
+from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.errors import BlockedError, ConvergeError
+from upkeep.reconciler.decisions.last_applied import Stamp
+from upkeep.reconciler.engine.messages import ABANDONED, Export, Fault, Outcome, Program, Remove, Run, Update
+from upkeep.reconciler.engine.worker import Worker
+from upkeep.reconciler.state.backend import Backend
+from upkeep.reconciler.state.checkpoint import recorded_children, without_sources
+from upkeep.reconciler.state.key import KEY_SECRET
+from upkeep.reconciler.state.secrets import StackId, StateStore, StoredState
+
+_HOSTS_REMEMBERED = 50
+_BLOCKS = {
+    Fault.LOCKED: "is locked by {cause}; wait, or if that has ended: pulumi cancel --stack {stack}",
+    Fault.UNREADABLE: "cannot be read: {cause}; restore it from the backend's backups, or delete it to have it rebuilt",
+    Fault.WRONG_KEY: f"was encrypted with another key; restore {KEY_SECRET} and restart, or have it rebuilt:"
+    " pulumi stack rm --force {stack}",
+}
+
+
+@dataclass(frozen=True)
+class InSecrets:
+    store: StateStore
+    worker: Worker
+
+    def load(self, subject: Subject, stack: str = "") -> StoredState:
+        state = self.store.load(StackId(subject.ref, subject.uid, stack))
+        return _with_checkpoint(state, subject, state.checkpoint)
+
+    def run(self, state: StoredState, checkpoint: Json | None, program: Program | None) -> tuple[StoredState, Outcome]:
+        """Returns the state to `save` afterwards."""
+        return state, self.worker.run(Run(state.id.name, checkpoint, program))
+
+    def save(self, state: StoredState, outcome: Outcome, stamp: Stamp | None) -> None:
+        if outcome.checkpoint:
+            self.store.save(replace(state, checkpoint=without_sources(outcome.checkpoint), stamp=stamp, unfinished={}))
+        # Of a killed run only the record is new. Once it is abandoned, another shard may be using the state.
+        elif outcome.error != ABANDONED:
+            with suppress(ApiError):
+                self.store.save(state)
+
+    def discard(self, id_: StackId) -> None:
+        self.store.delete(id_)
+
+
+@dataclass(frozen=True)
+class InBackend:
+    """The Secret is written before each change too, so that no stack or lock exists that it does not tell of."""
+
+    store: StateStore
+    worker: Worker
+    backend: Backend
+
+    def load(self, subject: Subject, stack: str = "") -> StoredState:
+        state = self.store.load(StackId(subject.ref, subject.uid, stack))
+        outcome = self._require(state.id, self.worker.run(Export(state.id.name)))
+        # A stamp vouches for no stack that someone has removed.
+        return _with_checkpoint(
+            state if outcome.checkpoint else replace(state, stamp=None), subject, outcome.checkpoint
+        )
+
+    def run(self, state: StoredState, checkpoint: Json | None, program: Program | None) -> tuple[StoredState, Outcome]:
+        marked = self._mark(state)
+        pruned = checkpoint != state.checkpoint
+        outcome = self.worker.run(Update(state.id.name, marked.unfinished, checkpoint, pruned, program))
+        if outcome.fault:
+            self._give_way(state, marked, outcome)
+        return marked, outcome
+
+    def save(self, state: StoredState, outcome: Outcome, stamp: Stamp | None) -> None:
+        self.store.save(replace(state, stamp=stamp, unfinished=state.unfinished if outcome.error else {}))
+
+    def discard(self, id_: StackId) -> None:
+        state = self.store.peek(id_)
+        # The main stack goes even if its Secret was lost.
+        if not id_.is_set_aside and (state.secret or not id_.stack):
+            marked = self._mark(state)
+            outcome = self.worker.run(Remove(id_.name, marked.unfinished))
+            if outcome.fault:
+                self._give_way(state, marked, outcome)
+            self._require(id_, outcome)
+        self.store.delete(id_)
+
+    def _mark(self, state: StoredState) -> StoredState:
+        """Without a stamp, a run that is killed is followed by another, which clears its lock."""
+        hosts = dict(list(state.unfinished.items())[-_HOSTS_REMEMBERED:])
+        hosts.setdefault(socket.gethostname(), int(time.time()))
+        return self.store.save(replace(state, stamp=None, unfinished=hosts))
+
+    def _give_way(self, before: StoredState, marked: StoredState, outcome: Outcome) -> None:
+        """Nothing has run, so the last run's stamp still stands, and no new lock is ours."""
+        self.store.save(replace(before, secret=marked.secret))
+        self._require(before.id, outcome)
+
+    def _require(self, id_: StackId, outcome: Outcome) -> Outcome:
+        stack = f"stack {id_.name} in {self.backend}"
+        if outcome.fault:
+            # Pulumi Cloud has an organisation of its own, which the CLI knows.
+            name = id_.name if self.backend.url.startswith("http") else f"organization/upkeep/{id_.name}"
+            raise BlockedError(
+                outcome.fault, f"{stack} {_BLOCKS[outcome.fault].format(cause=outcome.error, stack=name)}"
+            )
+        if outcome.error:
+            raise ConvergeError("BackendFailed", f"cannot reach {stack}: {outcome.error}")
+        return outcome
+
+
+def _with_checkpoint(state: StoredState, subject: Subject, checkpoint: Json | None) -> StoredState:
+    recorded = recorded_children(checkpoint, [*subject.kind.owns, *subject.kind.record_apis])
+    return replace(state, checkpoint=checkpoint, recorded=recorded)

@@ -1,0 +1,156 @@
+"""The daemon's handle on one worker process."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import psutil
+
+from upkeep.reconciler.engine.heartbeat import Heartbeat
+from upkeep.reconciler.engine.messages import ABANDONED, Outcome, Request, Toolchain
+
+_RUNS_PER_PROCESS = 200
+# After deleting a Secret, say, a warm provider goes on caching all others in that namespace.
+_MOST_RESIDENT_BYTES = 450 * 2**20
+
+
+class Worker:
+    """Runs one stack at a time in a spawned process, which is replaced after a failure."""
+
+    def __init__(
+        self,
+        toolchain: Toolchain,
+        folder: Path,
+        deadline: float,
+        heartbeat: Heartbeat,
+        *,
+        before_run: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._toolchain, self._folder, self._deadline = toolchain, folder, deadline
+        self._heartbeat, self._before_run = heartbeat, before_run
+        self._lock = threading.RLock()
+        self._busy = False
+        self._interruption: str | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._connection: Connection | None = None
+        self._runs = 0
+
+    def run(self, run: Request) -> Outcome:
+        # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
+        timer = threading.Timer(self._deadline, self.interrupt, [f"the run took over {self._deadline:g} s"])
+        timer.daemon = True
+        if self._is_spent() or self._lost_its_files():
+            self.retire()
+        with self._lock:
+            if self._interruption:
+                return Outcome(error=self._interruption)
+            self._busy = True
+        timer.start()
+        try:
+            self._before_run()
+            connection = self._connection or self._start()
+            connection.send(run)
+            outcome: Outcome = connection.recv()
+        except EOFError:
+            outcome = Outcome(error=self._interruption or "the worker process ended during the run")
+        except OSError as error:
+            outcome = Outcome(error=self._interruption or f"the worker process failed: {error.strerror or error}")
+        finally:
+            timer.cancel()
+            with self._lock:
+                self._busy = False
+        self._runs += 1
+        if outcome.error or self._interruption or self._runs >= _RUNS_PER_PROCESS:
+            self.retire()
+        return outcome
+
+    def interrupt(self, why: str = ABANDONED) -> None:
+        """End the run under way, if any, and start none until `resume`. Any thread may call this."""
+        with self._lock:
+            self._interruption = why
+            if self._busy:
+                self.kill()
+
+    def resume(self) -> None:
+        self._interruption = None
+
+    def kill(self) -> None:
+        """End the process and all that it started. Any thread may call this."""
+        with self._lock:
+            if self._process:
+                end_session(self._process.pid)
+                self._process.wait()
+                self._process = None
+
+    def retire(self) -> None:
+        self.kill()
+        if self._connection:
+            self._connection.close()
+        self._connection, self._runs = None, 0
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _is_spent(self) -> bool:
+        """Whether it or its warm provider has died, or they have grown too large. A dead process has no size."""
+        started = self._process  # Another thread may bury it.
+        try:
+            family = [worker := psutil.Process(started.pid), *worker.children()] if started else []
+            sizes = [process.memory_info().rss for process in family]
+        except psutil.Error:
+            return True
+        return not (sizes and all(sizes)) or sum(sizes) > _MOST_RESIDENT_BYTES
+
+    def _lost_its_files(self) -> bool:
+        """Tells by the link to its provider, which is the oldest of them."""
+        return not any(self._folder.glob("home/plugins/*/pulumi-resource-*"))
+
+    def _start(self) -> Connection:
+        self._folder.mkdir(0o700, exist_ok=True)
+        # The rest stays, because a kubeconfig's credential plugin may need it.
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "UPKEEP_"))}
+        ours, theirs = socket.socketpair()
+        descriptors = [theirs.fileno(), self._heartbeat.descriptor]
+        with self._lock, ours, theirs:
+            if self._interruption or not self._heartbeat.seconds_left:
+                raise OSError("this daemon no longer leads")
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "upkeep.reconciler.engine.worker_main", *map(str, descriptors)],
+                cwd=self._folder,
+                env=inherited | self._toolchain.cluster_environment | {"TMPDIR": str(self._folder)},
+                stdin=subprocess.DEVNULL,
+                pass_fds=descriptors,
+                start_new_session=True,
+            )
+            self._connection = Connection(ours.detach())
+            threading.Thread(target=self._bury, args=(self._process,), daemon=True).start()
+        self._connection.send(self._toolchain)
+        return self._connection
+
+    def _bury(self, process: "subprocess.Popen[bytes]") -> None:
+        """One that dies between runs would stay a zombie, and leave what it started, until the next."""
+        process.wait()
+        with self._lock:
+            if self._process is process:
+                self.kill()
+
+
+def end_session(leader: int) -> None:
+    """Pulumi gives each plugin a process group of its own, so only the session finds them all."""
+    while members := [pid for pid in psutil.pids() if pid != os.getpid() and _lives_in(leader, pid)]:
+        for pid in members:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+
+def _lives_in(session: int, pid: int) -> bool:
+    try:
+        return os.getsid(pid) == session and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except (OSError, psutil.Error):
+        return False

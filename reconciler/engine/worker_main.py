@@ -1,0 +1,72 @@
+"""A worker process: takes runs from the daemon, and outlives neither the daemon nor its lead."""
+
+import os
+import queue
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from functools import cache, partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from upkeep.reconciler.engine.backend_engine import BackendEngine
+from upkeep.reconciler.engine.fast_engine import Engine
+from upkeep.reconciler.engine.heartbeat import Heartbeat
+from upkeep.reconciler.engine.messages import Outcome, Toolchain
+from upkeep.reconciler.engine.plain_engine import PlainEngine
+from upkeep.reconciler.engine.worker import end_session
+
+
+def serve(connection: Connection, heartbeat: Heartbeat) -> None:
+    threading.Thread(target=_keep_time, args=(heartbeat,), daemon=True).start()
+    toolchain = connection.recv()
+    runs: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(connection, runs), daemon=True).start()
+    engine = cache(partial(_engine, toolchain, Path.cwd()))
+    while True:
+        run = runs.get()
+        try:
+            outcome = engine().run(run)
+        except Exception as error:
+            # A full disk is no bug of ours, and the status names it.
+            if not isinstance(error, OSError):
+                traceback.print_exc()
+            outcome = Outcome(error=f"the run could not be made: {error}")
+        connection.send(outcome)
+
+
+def _engine(toolchain: Toolchain, folder: Path) -> Engine | PlainEngine | BackendEngine:
+    if toolchain.backend:
+        return BackendEngine(toolchain, toolchain.backend, folder)
+    return PlainEngine(toolchain, folder) if toolchain.plain else Engine(toolchain, folder)
+
+
+def _listen(connection: Connection, runs: "queue.SimpleQueue[Any]") -> None:
+    """Keeps listening during a run, since the connection's end is how we learn of the daemon's death."""
+    try:
+        while True:
+            runs.put(connection.recv())
+    finally:
+        _end()
+
+
+def _keep_time(heartbeat: Heartbeat) -> None:
+    """A frozen daemon closes no connection, and another is about to take its place."""
+    while left := heartbeat.seconds_left:
+        time.sleep(min(left, 0.5))
+    _end()
+
+
+def _end() -> None:
+    end_session(os.getpid())
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    # The daemon may die just as we read from it or answer it.
+    with suppress(ConnectionError, EOFError):
+        serve(Connection(int(sys.argv[1])), Heartbeat(int(sys.argv[2])))
+    _end()

@@ -1,0 +1,60 @@
+"""What a run needs wherever its stack is kept. Only workers import this."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pulumi
+
+from upkeep.components.core.app import Desired
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.registry import KINDS
+from upkeep.components.schema.model import Model
+from upkeep.reconciler.engine.messages import Program, Toolchain
+from upkeep.stacks.single import declare_app
+
+PROJECT = "upkeep"
+
+# Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
+PROVIDER_CONFIG = {"kubernetes:enableConfigMapMutable": "true", "kubernetes:enableSecretMutable": "true"}
+
+
+def plugin_folder(home: Path) -> Path:
+    return home / "plugins" / f"resource-kubernetes-v{version('pulumi-kubernetes')}"
+
+
+def install_programs(toolchain: Toolchain, home: Path) -> None:
+    plugin = plugin_folder(home)
+    plugin.mkdir(parents=True)
+    (plugin / "pulumi-resource-kubernetes").symlink_to(toolchain.provider)
+    os.environ["PATH"] = os.pathsep.join([str(toolchain.pulumi.parent), os.environ.get("PATH", os.defpath)])
+
+
+def cli_environment(toolchain: Toolchain) -> dict[str, str]:
+    return {
+        **toolchain.cluster_environment,
+        "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
+        "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",
+        # The default of 50 requests a second would pace a stack of records. The API server has its own limits.
+        "PULUMI_K8S_CLIENT_BURST": "2000",
+        "PULUMI_K8S_CLIENT_QPS": "1000",
+        "PULUMI_SKIP_UPDATE_CHECK": "true",
+    }
+
+
+def inline(program: Program) -> Callable[[], None]:
+    def declare() -> None:
+        kind = KINDS.get(program.kind) or _stand_in(program.kind, bool(program.app.namespace))
+        for name, value in declare_app(kind, program.app, children=program.children)._outputs.items():
+            pulumi.export(name, value)
+
+    return declare
+
+
+@cache
+def _stand_in(name: str, namespaced: bool) -> Kind[Any]:
+    """Returns a kind with the same component as someone else's. The daemon has already rendered the children."""
+    return Kind("upkeep.dev/v1", name, spec=Model, render=lambda app: Desired([]), owns=(), namespaced=namespaced)

@@ -1,0 +1,96 @@
+"""Dry-runs each write before a run, so that an invalid spec changes no child at all. It writes nothing."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from upkeep.components.core.child import Child, rendering_of
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig, without
+from upkeep.kube.errors import ApiError, is_invalid
+from upkeep.kube.managed_fields import FieldSet, lost_fields, restored_fields
+from upkeep.kube.successor import check_successor
+from upkeep.kube.types import CLAIM, ROLE_BINDING, Json, Ref
+from upkeep.reconciler.decisions.errors import BlockedError, ConvergeError, RefusedError
+from upkeep.reconciler.decisions.planning import is_spent
+
+_FIELD_IN_ERROR = re.compile(r"\b(spec(?:\.\w+|\[\d+\])+): ")
+
+
+class DryRun(NamedTuple):
+    refusals: dict[Ref, ConvergeError]
+    """Transient errors."""
+    to_take: dict[Ref, list[FieldSet]]
+    """Other managers' fields that must become ours before the write, so that it removes them."""
+
+
+def rehearse(client: Client, children: list[Child], owned: Mapping[Ref, Json], recorded: Mapping[Ref, Json]) -> DryRun:
+    """Dry-runs each child. Raises `RefusedError` for an invalid one."""
+    result = DryRun({}, {})
+    for child in children:
+        try:
+            live = owned.get(child.ref)
+            if live and is_spent(child, live):
+                check_successor(client, child.api, child.manifest, live)
+            elif fields := check_write(client, child, live, dig(recorded.get(child.ref), "inputs")):
+                result.to_take[child.ref] = fields
+        except ApiError as error:
+            if is_invalid(error):
+                raise RefusedError("InvalidSpec", str(error)) from None
+            # Checking a binding for escalation needs its Role, which the same run is about to make.
+            if not (child.api == ROLE_BINDING and error.code == 404):
+                result.refusals[child.ref] = _passing(child, error)
+    return result
+
+
+def check_write(client: Client, child: Child, live: Json | None, last_applied: Json | None) -> list[FieldSet]:
+    """Dry-runs one apply, and returns the fields to take from other managers first. Raises `ApiError`."""
+    # Nothing is ever removed from a claim.
+    edited = child.api != CLAIM and rendering_of(live) != rendering_of(child.manifest)
+    fields = restored_fields(live) if live and edited else []
+    try:
+        client.rehearse(child.api, child.manifest)
+    except ApiError as error:
+        if not (live and is_invalid(error)):
+            raise
+        fields += _clashes(_swapped(child, live, last_applied), str(error))
+        if not fields:
+            raise
+        # An apply cannot be tried as if those fields were ours, so try our values in place of theirs.
+        client.dry_run_spec(child.ref, live.get("spec", {}) | child.manifest.get("spec", {}))
+    return fields
+
+
+def _swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSet]:
+    """The fields of ours that someone has changed or removed."""
+    if rendering_of(live) is None:
+        # The original operator's child never had our values, but a person may have set a variable by hand.
+        return [path for path in lost_fields(child.manifest, live) if path[-1:] in (("f:value",), ("f:valueFrom",))]
+    applied = next(
+        (known for known in (child.manifest, last_applied) if rendering_of(known) == rendering_of(live)), None
+    )
+    return lost_fields(without(applied, child.live_fields), live) if applied else []
+
+
+def _clashes(lost: list[FieldSet], error: str) -> Iterator[FieldSet]:
+    """Finds where the error is about a value that was put in place of ours and cannot stand beside it.
+
+    Examples are another number for a port, and another handler for a probe.
+    """
+    for field in _FIELD_IN_ERROR.findall(error):
+        refused = re.sub(r"\[\d+\]", ".*", field).split(".")
+        for path in filter(None, lost):
+            ours = [step[2:] if step.startswith("f:") else "*" for step in path]
+            if refused[: len(ours)] == ours:
+                yield path[:-1] if ours[-1] == "*" else path
+            elif refused[:-1] == ours[:-1]:
+                yield path[:-1]
+
+
+def _passing(child: Child, error: ApiError) -> ConvergeError:
+    if error.code == 0:
+        raise error
+    if error.code == 404 and "namespace" not in str(error):
+        missing = f"the cluster has no {child.api.kind} in {child.api.api_version}"
+        return BlockedError("KindMissing", f"{missing}; install its CRD")
+    return ConvergeError("ChildRefused", str(error))

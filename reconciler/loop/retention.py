@@ -1,0 +1,80 @@
+"""Decides which claims go with an object that is being deleted. The daemon deletes a claim at no other time."""
+
+from collections.abc import Mapping
+
+from upkeep.components.core.child import Child
+from upkeep.components.schema.model import InvalidSpecError
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import CLAIM, CRD, Api, Json, Ref
+from upkeep.reconciler.decisions.custom_resource import Subject, is_terminating
+from upkeep.reconciler.decisions.ownership import RETAINED
+from upkeep.reconciler.decisions.planning import Wanted
+
+KEEP_VOLUMES = "upkeep.dev/keep-volumes"
+"""Annotation on an object that the daemon deletes by itself: why its claims stay."""
+
+
+def record_retention(client: Client, wanted: Wanted) -> None:
+    """Notes on each desired claim whether it is retained, since an edit may drop the claim with its `retain`."""
+    for child in wanted.children:
+        live, mark = wanted.seen.get(child.ref), "true" if _is_retained(wanted.subject, child) else None
+        if child.api == CLAIM and live and not is_terminating(live) and _annotation(live, RETAINED) != mark:
+            client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {RETAINED: mark}}})
+
+
+def delete_keeping_claims(client: Client, subject: Subject, reason: str) -> None:
+    """Deletes the object. No one asked for its volumes to go, so it is first marked to keep them."""
+    client.patch_metadata(subject.kind.api, subject.document, annotations={KEEP_VOLUMES: reason})
+    client.delete(subject.kind.api, subject.document)
+
+
+def kept_claims(client: Client, subject: Subject, claims: Mapping[Ref, Json], *, orphaned: bool) -> dict[Ref, str]:
+    """Returns the claims that outlive the object, each with the reason."""
+    if not claims:
+        return {}
+    if reason := _reason_to_keep_all(client, subject, orphaned):
+        return dict.fromkeys(claims, reason)
+    kind, desired = subject.kind, {}
+    try:
+        desired = {child.ref: child for child in kind.children(kind.parse(subject.document, ignore_unknown=True))}
+    except InvalidSpecError:
+        if not kind._built_in.retains_data:
+            return dict.fromkeys(claims, "its spec cannot be rendered")
+    retained = (ref for ref in claims if ref in desired and _is_retained(subject, desired[ref]))
+    dropped = (ref for ref, live in claims.items() if ref not in desired and _annotation(live, RETAINED))
+    return dict.fromkeys(retained, "the spec retains it") | dict.fromkeys(
+        dropped, "it was retained when the spec last asked for it"
+    )
+
+
+def _is_retained(subject: Subject, claim: Child) -> bool:
+    retains = subject.kind._built_in.retains_data
+    return retains(subject.document) if retains else claim.retained
+
+
+def _reason_to_keep_all(client: Client, subject: Subject, orphaned: bool) -> str | None:
+    if orphaned:
+        return "the children were orphaned"
+    if (retains := subject.kind._built_in.retains_data) and retains(subject.document):
+        return "the spec retains it"
+    if _is_being_uninstalled(client, subject.kind.api):
+        return f"the CRD of {subject.kind.api.kind} is being deleted"
+    return _annotation(subject.document, KEEP_VOLUMES)
+
+
+def _is_being_uninstalled(client: Client, api: Api) -> bool:
+    try:
+        definition = client.get(Ref(CRD, "", f"{api.plural}.{api.group}"))
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        # An earlier release's installation may not read CRDs. Discovery follows them closely.
+        return "create" not in client.verbs(api)
+    return definition is None or is_terminating(definition)
+
+
+def _annotation(document: Json, key: str) -> str | None:
+    value: str | None = dig(document, "metadata", "annotations", key)
+    return value

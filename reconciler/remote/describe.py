@@ -1,0 +1,160 @@
+"""All that the cluster knows of one object, for a person. It holds no spec and no Secret's data."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from upkeep.components.core.child import OWNER_UID
+from upkeep.components.core.status import Condition
+from upkeep.components.schema.model import Model
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import CLAIM, DEPLOYMENT, EVENT, JOB, POD, SECRET, SERVICE, STATEFUL_SET, Api, Json
+from upkeep.kube.workloads import labelled_pods
+from upkeep.reconciler.decisions.custom_resource import Subject, is_terminating
+from upkeep.reconciler.remote.listing import Summary, summarise
+from upkeep.reconciler.remote.stack import latest_run
+from upkeep.reconciler.state.last_run import LastRun
+
+_EVENTS_SHOWN = 10
+_WORKLOADS = (DEPLOYMENT, STATEFUL_SET, JOB)
+
+
+class Part(Model):
+    kind: str
+    namespace: str | None = None
+    name: str
+    note: str
+    pods: list["Part"]
+
+
+class Event(Model):
+    time: str
+    type: str
+    about: str
+    reason: str
+    message: str
+    count: int
+
+
+class Details(Summary):
+    conditions: list[Condition] = []
+    children: list[Part] = []
+    records: dict[str, int] = {}
+    """How many of each type a feed has made. There may be thousands."""
+    last_run: LastRun | None = None
+    events: list[Event] = []
+    unreadable: list[str] = []
+    """The types that are left out for lack of a right."""
+
+
+def details(client: Client, subject: Subject, state_namespace: str) -> Details:
+    unreadable: list[str] = []
+
+    @contextmanager
+    def if_allowed(what: str) -> Iterator[None]:
+        try:
+            yield
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            unreadable.append(what)
+
+    children, records, events, last_run = [], {}, [], None
+    uids, namespaces = set(), set()
+    for api in subject.kind.owns:
+        with if_allowed(api.plural):
+            for child in owned(client, subject, api):
+                pods = []
+                with if_allowed(POD.plural):
+                    pods = _pods_of(client, api, child)
+                children.append(_part(api, child, [_part(POD, pod, []) for pod in pods]))
+                uids |= {part["metadata"]["uid"] for part in (child, *pods)}
+                namespaces.add(child["metadata"].get("namespace", "default"))
+    for api in subject.kind.record_apis:
+        with if_allowed(api.plural):
+            records[api.kind] = len(owned(client, subject, api))
+    with if_allowed(EVENT.plural):
+        events = client.select(EVENT, subject.ref.namespace or "default", fields=f"involvedObject.uid={subject.uid}")
+        for namespace in namespaces:
+            warnings = client.select(EVENT, namespace, fields="type=Warning")
+            events += [event for event in warnings if event["involvedObject"].get("uid") in uids]
+    with if_allowed(f"{SECRET.plural} in {state_namespace}"):
+        last_run = latest_run(client, subject, state_namespace)
+    conditions = dig(subject.document, "status", "conditions", default=[])
+    return Details(
+        **dict(summarise(subject)),
+        conditions=[Condition.model_validate(entry, extra="ignore") for entry in conditions],
+        children=children,
+        records=records,
+        last_run=last_run,
+        events=_latest(events),
+        unreadable=list(dict.fromkeys(unreadable)),
+    )
+
+
+def owned(client: Client, subject: Subject, api: Api) -> list[Json]:
+    """Its children or records of one type. Of Secrets and records, only the metadata is asked for."""
+    if not client.serves(api):
+        return []
+    metadata_only = api == SECRET or api in subject.kind.record_apis
+    pages = client.pages(api, subject.ref.namespace, f"{OWNER_UID}={subject.uid}", metadata_only)
+    return [item for page in pages for item in page["items"]]
+
+
+def _pods_of(client: Client, api: Api, child: Json) -> list[Json]:
+    labels = dig(child, "spec", "selector", "matchLabels") if api in _WORKLOADS else None
+    if not labels:
+        return []
+    return labelled_pods(client, child["metadata"]["namespace"], labels)
+
+
+def _part(api: Api, live: Json, pods: list[Part]) -> Part:
+    metadata = live["metadata"]
+    note = "Terminating" if is_terminating(live) else _note(api, live.get("spec", {}), live.get("status", {}))
+    return Part(kind=api.kind, namespace=metadata.get("namespace"), name=metadata["name"], note=note, pods=pods)
+
+
+def _note(api: Api, spec: Json, status: Json) -> str:
+    if api in (DEPLOYMENT, STATEFUL_SET):
+        return f"{status.get('readyReplicas', 0)}/{spec['replicas']} ready"
+    if api == JOB:
+        ends = {entry["type"] for entry in status.get("conditions", []) if entry["status"] == "True"}
+        return next(iter(ends & {"Complete", "Failed"}), "Running")
+    if api == CLAIM:
+        return f"{status.get('phase', '')} {dig(status, 'capacity', 'storage', default='')}".strip()
+    if api == SERVICE:
+        ports = (
+            ":".join(str(port[key]) for key in ("port", "nodePort") if key in port) for port in spec.get("ports", [])
+        )
+        return f"{spec['type']} {','.join(ports)}".strip()
+    return _pod_note(status) if api == POD else ""
+
+
+def _pod_note(status: Json) -> str:
+    containers = [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+    unready = [container for container in containers if not container.get("ready")]
+    reasons = (state.get("reason") for container in unready for state in container.get("state", {}).values())
+    phase = "NotReady" if unready and status.get("phase") == "Running" else status.get("phase", "")
+    note = str(next(filter(None, reasons), phase))
+    restarts = sum(container.get("restartCount", 0) for container in containers)
+    return f"{note}, restarts: {restarts}" if restarts else note
+
+
+def _latest(events: Iterable[Json]) -> list[Event]:
+    def time(event: Json) -> str:
+        return str(event.get("lastTimestamp") or event.get("eventTime") or event["metadata"]["creationTimestamp"])
+
+    # Times are in whole seconds. In practice the versions, which are meant to be opaque, give the order within one.
+    ordered = sorted(events, key=lambda event: (time(event), event["metadata"]["resourceVersion"].zfill(20)))
+    return [
+        Event(
+            time=time(event),
+            type=event.get("type", ""),
+            about=f"{event['involvedObject'].get('kind')}/{event['involvedObject'].get('name')}",
+            reason=event.get("reason", ""),
+            message=event.get("message", ""),
+            count=event.get("count") or 1,
+        )
+        for event in ordered[-_EVENTS_SHOWN:]
+    ]

@@ -1,0 +1,197 @@
+"""Whether a cluster is fit for upkeep: its CRDs, the permissions and the daemon."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from enum import StrEnum
+from itertools import pairwise
+from typing import NamedTuple
+
+from upkeep.components.kinds.crd import definition
+from upkeep.components.operator import permissions
+from upkeep.components.operator.children import INSTALLATION
+from upkeep.components.operator.permissions import Right
+from upkeep.components.operator.scope import Scope, ScopeError
+from upkeep.kube.client import Client
+from upkeep.kube.documents import condition, dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import CRD, DEPLOYMENT, Api, Json, Ref
+from upkeep.reconciler.remote.leases import holder, is_alive, leases
+
+_REVIEW = Api("authorization.k8s.io", "v1", "SubjectAccessReview", "subjectaccessreviews", False)
+_OWN_REVIEW = Api("authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", False)
+_INSTALL_CRDS = "upkeep crds | kubectl apply --server-side --force-conflicts -f -"
+_LACKS_SHOWN = 6
+
+
+class Level(StrEnum):
+    OK = "ok"
+    WARNING = "warning"
+    BROKEN = "broken"
+
+
+class Finding(NamedTuple):
+    level: Level
+    topic: str
+    text: str
+    remedy: str = ""
+
+
+class _Installation(NamedTuple):
+    name: str
+    account: str
+    scope: Scope
+
+
+def check_cluster(client: Client, scope: Scope, state_namespace: str) -> Iterator[Finding]:
+    """`scope` is that of an `upkeep run` from here. Daemons that are installed in the cluster tell their own."""
+    yield Finding(Level.OK, "Cluster", f"Kubernetes {client.version()} at {client.server}")
+    try:
+        installations = _installations(client, state_namespace)
+    except ScopeError as error:
+        remedy = "Mend its arguments, or apply `upkeep manifests` again"
+        yield Finding(Level.BROKEN, "Daemon", f"a Deployment in {state_namespace} cannot start: {error}", remedy)
+        return
+    scopes = [installation.scope for installation in installations] or [scope]
+    yield from _if_allowed("CRDs", _definitions(client, scopes))
+    daemons = list(_if_allowed("Daemon", _daemons(client, state_namespace, installations)))
+    for installation in installations:
+        yield from _if_allowed("Permissions", _rights_of_installation(client, installation, state_namespace))
+    yield from _own_rights(client, scope)
+    if not installations:
+        # They matter only if no daemon runs on other credentials.
+        absent = any(finding.level is Level.BROKEN for finding in daemons)
+        yield _rights_to_run(client, scope, state_namespace, Level.BROKEN if absent else Level.WARNING)
+    yield from daemons
+
+
+def _if_allowed(topic: str, findings: Iterator[Finding]) -> Iterator[Finding]:
+    try:
+        yield from findings
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        yield Finding(Level.WARNING, topic, f"not checked: {error}", "Run this as an administrator")
+
+
+def _installations(client: Client, namespace: str) -> list[_Installation]:
+    def read(deployment: Json) -> _Installation:
+        pod = deployment["spec"]["template"]["spec"]
+        flags = defaultdict(list)
+        for argument, following in pairwise([*pod["containers"][0].get("args", []), ""]):
+            name, joined, value = argument.partition("=")
+            flags[name].append(value if joined else following)
+        scope = Scope(tuple(flags["--kind"]), tuple(flags["--namespace"]), "".join(flags["--selector"]))
+        return _Installation(deployment["metadata"]["name"], pod.get("serviceAccountName", "default"), scope)
+
+    try:
+        return [read(deployment) for deployment in client.select(DEPLOYMENT, namespace, INSTALLATION)]
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        return []
+
+
+def _definitions(client: Client, scopes: list[Scope]) -> Iterator[Finding]:
+    kinds = {name: kind for scope in scopes for name, kind in scope.served.items()}.values()
+    wanted = {kind.api: definition(kind) for kind in kinds}
+    records = {api: make() for kind in kinds if kind.feed for api, make in kind.feed.definitions.items()}
+    # Discovery needs no right, so this much is said to anyone.
+    if missing := [api for api in wanted | records if not client.serves(api)]:
+        yield Finding(Level.BROKEN, "CRDs", f"missing: {', '.join(api.kind for api in missing)}", _INSTALL_CRDS)
+    sorted_out: defaultdict[tuple[Level, str, str], list[str]] = defaultdict(list)
+    for api, ours in (wanted | records).items():
+        if api not in missing and (live := client.get(Ref.to(CRD, ours))):
+            sorted_out[_judge_definition(ours, live, is_record=api in records)].append(api.kind)
+    for (level, state, remedy), names in sorted_out.items():
+        yield Finding(level, "CRDs", f"{state}: {', '.join(names)}", remedy)
+
+
+def _judge_definition(ours: Json, live: Json, *, is_record: bool) -> tuple[Level, str, str]:
+    (version,) = ours["spec"]["versions"]
+    if "deletionTimestamp" in live["metadata"]:
+        return Level.BROKEN, "being deleted", f"Let the daemon finish with their objects, then: {_INSTALL_CRDS}"
+    if version in live["spec"]["versions"] and condition(live, "Established").get("status") == "True":
+        return Level.OK, "current", ""
+    if is_record:
+        return Level.WARNING, "not this release's", f"Unless another product needs its own: {_INSTALL_CRDS}"
+    if "upkeep" not in dig(live, "spec", "names", "categories", default=[]):
+        advice = f"Stop that operator, as docs/takeover.md says, then: {_INSTALL_CRDS}"
+        return Level.BROKEN, "the original operator's", advice
+    return Level.BROKEN, "from another release of upkeep", f"With the daemon's release: {_INSTALL_CRDS}"
+
+
+def _daemons(client: Client, namespace: str, installations: list[_Installation]) -> Iterator[Finding]:
+    found = leases(client, namespace)
+    leading = {lease["metadata"]["name"]: lease for lease in found if is_alive(client, lease)}
+    for name, lease in leading.items():
+        yield Finding(Level.OK, "Daemon", f"{holder(lease)} leads, with Lease {namespace}/{name}")
+    for installation in installations:
+        if installation.scope.lease not in leading:
+            workload = f"-n {namespace} deployment/{installation.name}"
+            remedy = f"See why: kubectl describe {workload}; kubectl logs {workload}"
+            yield Finding(Level.BROKEN, "Daemon", f"no pod of Deployment/{installation.name} leads", remedy)
+    if not (leading or installations):
+        renewals = [dig(lease, "spec", "renewTime", default="") for lease in found]
+        since = f", since {max(renewals)[:19]}Z" if any(renewals) else ""
+        remedy = "Start `upkeep run`, or apply `upkeep manifests`. If one runs already, give its --state-namespace"
+        yield Finding(Level.BROKEN, "Daemon", f"none leads in namespace {namespace}{since}", remedy)
+
+
+def _rights_of_installation(client: Client, installation: _Installation, namespace: str) -> Iterator[Finding]:
+    groups = ["system:authenticated", "system:serviceaccounts", f"system:serviceaccounts:{namespace}"]
+    user = {"user": f"system:serviceaccount:{namespace}:{installation.account}", "groups": groups}
+    who = f"ServiceAccount {namespace}/{installation.account}"
+    if lacks := _lacks(client, _daemon_needs(installation.scope, namespace), user):
+        remedy = "Apply `upkeep manifests` again, with the flags that it was installed with"
+        yield Finding(Level.BROKEN, "Permissions", f"{who} may not {lacks}", remedy)
+    else:
+        yield Finding(Level.OK, "Permissions", f"{who} may do all that the daemon needs")
+
+
+def _own_rights(client: Client, scope: Scope) -> Iterator[Finding]:
+    rights = [Right(kind.api, ("get", "list", "watch", "patch")) for kind in scope.served.values()]
+    if lacks := _lacks(client, _placed(rights, scope.namespaces or (client.namespace,))):
+        remedy = "Ask an administrator for them: `status` needs get, list and watch; `sync`, `pause` and `resume` patch"
+        yield Finding(Level.WARNING, "Permissions", f"you may not {lacks}", remedy)
+    else:
+        yield Finding(Level.OK, "Permissions", "you may read, sync, pause and resume apps")
+
+
+def _rights_to_run(client: Client, scope: Scope, namespace: str, gravity: Level) -> Finding:
+    if lacks := _lacks(client, _daemon_needs(scope, namespace)):
+        remedy = "Have an administrator apply `upkeep manifests`, or serve less, with --kind and --namespace"
+        return Finding(gravity, "Permissions", f"`upkeep run` on your credentials may not {lacks}", remedy)
+    return Finding(Level.OK, "Permissions", "`upkeep run` on your credentials may do all that it needs")
+
+
+def _daemon_needs(scope: Scope, state_namespace: str) -> list[tuple[Right, str]]:
+    over_objects = _placed(permissions.over_objects(scope), scope.namespaces or ("",))
+    return [*_placed(permissions.OVER_STATE, (state_namespace,)), *over_objects]
+
+
+def _placed(rights: Iterable[Right], namespaces: tuple[str, ...]) -> list[tuple[Right, str]]:
+    return [(right, place) for right in rights for place in (namespaces if right.api.namespaced else ("",))]
+
+
+def _lacks(client: Client, needs: list[tuple[Right, str]], user: Json | None = None) -> str:
+    """What the server would refuse that user, or us, in words."""
+
+    def is_allowed(question: tuple[str, Api, str, str]) -> bool:
+        verb, api, subresource, namespace = question
+        resource = {"group": api.group, "resource": api.plural, "subresource": subresource}
+        spec = {"resourceAttributes": resource | {"verb": verb, "namespace": namespace}, **(user or {})}
+        return bool(
+            client.create(_REVIEW if user else _OWN_REVIEW, {"metadata": {}, "spec": spec})["status"]["allowed"]
+        )
+
+    asked = [(verb, right.api, right.subresource, place) for right, place in needs for verb in right.verbs]
+    questions = list(dict.fromkeys(asked))
+    refused = defaultdict(list)
+    with ThreadPoolExecutor(8) as pool:
+        for (verb, api, subresource, place), allowed in zip(questions, pool.map(is_allowed, questions), strict=True):
+            if not allowed:
+                refused[f"{api.plural}/{subresource}".rstrip("/") + (f" in {place}" if place else "")].append(verb)
+    lacks = [f"{', '.join(verbs)} {what}" for what, verbs in refused.items()]
+    more = [f"and so for {len(lacks) - _LACKS_SHOWN} more types"] if len(lacks) > _LACKS_SHOWN else []
+    return "; ".join([*lacks[:_LACKS_SHOWN], *more])

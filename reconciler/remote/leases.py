@@ -1,0 +1,57 @@
+"""Whether any daemon is at work, by the Leases."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import LEASE, Json, Ref
+
+_OURS = re.compile(r"upkeep(-[0-9a-f]{10})?")
+
+
+def leases(client: Client, namespace: str) -> list[Json]:
+    """Those of daemons, the fresh ones first. An empty namespace means all."""
+    ours = (lease for lease in client.select(LEASE, namespace) if _OURS.fullmatch(lease["metadata"]["name"]))
+    return sorted(ours, key=_is_fresh, reverse=True)
+
+
+def holder(lease: Json) -> str:
+    return str(dig(lease, "spec", "holderIdentity", default=""))
+
+
+def is_alive(client: Client, lease: Json) -> bool:
+    return bool(holder(lease)) and (_is_fresh(lease) or _is_renewed(client, lease))
+
+
+def none_leads(client: Client, state_namespace: str) -> bool:
+    """False too if we may not find out."""
+    near: list[Json] = []
+    try:
+        near = leases(client, state_namespace)
+        if any(is_alive(client, lease) for lease in near):
+            return False
+        # The daemon may have been given another namespace.
+        return not any(is_alive(client, lease) for lease in leases(client, "") if lease not in near)
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        return bool(near)
+
+
+def _duration(lease: Json) -> float:
+    return float(dig(lease, "spec", "leaseDurationSeconds", default=15))
+
+
+def _is_fresh(lease: Json) -> bool:
+    renewed = dig(lease, "spec", "renewTime")
+    lapse = timedelta(seconds=_duration(lease))
+    return bool(holder(lease) and renewed) and datetime.now(UTC) < datetime.fromisoformat(renewed) + lapse
+
+
+def _is_renewed(client: Client, lease: Json) -> bool:
+    """Our clock may be ahead of the daemon's, so wait for as long as its next renewal would take."""
+    time.sleep(min(_duration(lease) / 5, 5))
+    return bool(dig(client.get(Ref.to(LEASE, lease)), "spec", default=lease["spec"]) != lease["spec"])

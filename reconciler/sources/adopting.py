@@ -1,0 +1,42 @@
+"""Records that are an object's but in none of its stacks: the original operator's, or an earlier namesake's."""
+
+from collections.abc import Mapping
+
+from upkeep.components.core.child import OWNER, OWNER_UID
+from upkeep.components.core.source import Feed, Records
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.types import Api, Json, Ref
+from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.ownership import may_write
+
+
+def find_leftovers(client: Client, feed: Feed, subject: Subject) -> dict[Ref, Json]:
+    selector = f"{feed.origin_label}={subject.ref.name},{OWNER_UID}!={subject.uid}"
+    found = {Ref.to(api, record): record for api in feed.definitions for record in client.select(api, "", selector)}
+    return {
+        ref: record
+        for ref, record in found.items()
+        if may_write(subject, record) or is_inherited(feed, subject, record)
+    }
+
+
+def settle_leftovers(client: Client, feed: Feed, leftovers: Mapping[Ref, Json], records: Records) -> None:
+    """Call it once the wanted ones have been adopted. The others go, unless they are to be kept."""
+    staying = records.kept | {child.ref for child in records.children}
+    for ref, record in leftovers.items():
+        released(client, feed, ref.api, record)
+    for ref in leftovers.keys() - staying:
+        client.delete(ref.api, leftovers[ref])
+
+
+def is_inherited(feed: Feed, subject: Subject, record: Json) -> bool:
+    unmarked = dig(record, "metadata", "annotations", OWNER) is None
+    return unmarked and bool(dig(record, "metadata", "labels", feed.origin_label) == subject.ref.name)
+
+
+def released(client: Client, feed: Feed, api: Api, record: Json) -> Json:
+    """Without the original operator's finalizers, which no one else would ever remove."""
+    finalizers = record["metadata"].get("finalizers", [])
+    others_only = [name for name in finalizers if name not in feed.record_finalizers]
+    return record if others_only == finalizers else client.patch_metadata(api, record, finalizers=others_only)

@@ -1,0 +1,1 @@
+"""Where each stack's state is kept."""

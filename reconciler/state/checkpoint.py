@@ -1,0 +1,48 @@
+"""Reads and prunes a Pulumi checkpoint."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from upkeep.kube.documents import dig, replaced, without
+from upkeep.kube.types import Api, Json, Ref
+
+
+def resources(checkpoint: Json | None) -> list[Json]:
+    return list(dig(checkpoint, "checkpoint", "latest", "resources", default=[]))
+
+
+def recorded_children(checkpoint: Json | None, apis: Iterable[Api]) -> dict[Ref, Json]:
+    """Each child's entry. Its `outputs` are the object as the last run saw it."""
+    return dict(_children(checkpoint, list(apis)))
+
+
+def forgetting(checkpoint: Json | None, urns: Collection[str]) -> Json | None:
+    """The checkpoint without those resources, so that Pulumi neither trusts nor deletes them."""
+    settled = checkpoint and replaced(checkpoint, "checkpoint.latest.pending_operations", None)
+    if settled is None or not urns:
+        return settled
+
+    def scrubbed(entry: Json) -> Json:
+        needs = {key: _less(value, urns) for key, value in entry.get("propertyDependencies", {}).items()}
+        return entry | {"dependencies": _less(entry.get("dependencies"), urns), "propertyDependencies": needs}
+
+    kept = [scrubbed(entry) for entry in resources(checkpoint) if entry["urn"] not in urns]
+    return replaced(settled, "checkpoint.latest.resources", kept)
+
+
+def without_sources(checkpoint: Json) -> Json:
+    """Where in upkeep's own files each resource was declared is of no use to anyone."""
+    entries = [without(entry, ["sourcePosition", "stackTrace"]) for entry in resources(checkpoint)]
+    return replaced(checkpoint, "checkpoint.latest.resources", entries or None)
+
+
+def _children(checkpoint: Json | None, apis: list[Api]) -> Iterator[tuple[Ref, Json]]:
+    for entry in resources(checkpoint):
+        for api in apis:
+            if entry["type"] == f"kubernetes:{api.group or 'core'}/{api.version}:{api.kind}":
+                namespace, _, name = entry.get("id", "").rpartition("/")
+                yield Ref(api, namespace, name), entry
+
+
+def _less(dependencies: Any, urns: Collection[str]) -> list[str]:
+    return [urn for urn in dependencies or [] if urn not in urns]

@@ -1,0 +1,60 @@
+"""A static stack's view of its cluster, by direct reads."""
+
+from collections.abc import Mapping
+
+from upkeep.components.core.child import Child, rendering_of
+from upkeep.components.core.source import Phase, Progress
+from upkeep.kube.client import Client
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import Api, Json, Ref
+from upkeep.kube.workloads import labelled_pods, last_creation_failure
+from upkeep.loader.environment import Entry
+
+
+class Snapshot:
+    """A `Live` whose children are only those applied as the entry wants them.
+
+    An earlier version's health says nothing of this one, and Pulumi deletes what is no longer wanted only
+    after the program has ended.
+    """
+
+    progress = Progress(Phase.SYNCED, inputs="none")
+    """Only the daemon follows a feed, so there is none to wait for."""
+
+    def __init__(self, client: Client, entry: Entry) -> None:
+        self._client, self._namespace = client, entry.app.namespace
+        self._applied = {child.ref: live for child in entry.children if (live := self._as_wanted(child))}
+        self.lacking = [child for child in entry.children if child.ref not in self._applied]
+        self.forbidden: list[str] = []
+
+    def record_count(self) -> int:
+        return 0
+
+    def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        return self._applied.get(self._ref(api, name, namespace))
+
+    def children(self, api: Api) -> list[Json]:
+        return [live for ref, live in self._applied.items() if ref.api == api]
+
+    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        try:
+            return self._client.get(self._ref(api, name, namespace))
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            self.forbidden.append(str(error))
+            # Blank, since None would report it as missing.
+            return {"metadata": {"name": name}, "spec": {}}
+
+    def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
+        return labelled_pods(self._client, namespace or self._namespace, labels)
+
+    def creation_failure(self, workload: Json) -> str | None:
+        return last_creation_failure(self._client, workload)
+
+    def _as_wanted(self, child: Child) -> Json | None:
+        live = self._client.get(child.ref)
+        return live if rendering_of(live) == rendering_of(child.manifest) else None
+
+    def _ref(self, api: Api, name: str, namespace: str | None) -> Ref:
+        return Ref(api, (namespace or self._namespace) if api.namespaced else "", name)

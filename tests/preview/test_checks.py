@@ -1,0 +1,76 @@
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from upkeep.cli.output.changes import printable
+from upkeep.cli.output.markdown import as_markdown
+from upkeep.preview.checks import Verdict, judge
+from upkeep.preview.diff import Action, AppChanges, Change, FieldChange
+from upkeep.preview.running import Baseline, Preview
+from upkeep.preview.steps import Loss, read_steps
+
+AWKWARD = st.lists(st.sampled_from([*"|`<>&*_~[]()\\@#$!\n\r a", "</code>", "&lt;", "://"]), min_size=1).map("".join)
+
+
+def edits(count, path="spec.replicas", value=2):
+    change = Change(Action.CHANGE, "Deployment", "dev", "web", (FieldChange(path, 1, value),))
+    return [AppChanges(f"AppService/dev/web-{number}", (change,)) for number in range(count)]
+
+
+def step(op, type_, old, new=None):
+    state = {"urn": f"urn:pulumi:dev::a::{type_}::db", "type": type_, "custom": True, "id": "dev/db"}
+    states = {key: state | {"inputs": {"spec": spec}} for key, spec in (("oldState", old), ("newState", new)) if spec}
+    return {"op": op, "urn": state["urn"], **states}
+
+
+def stateful_set(op, policy, replicas=None):
+    spec = {"replicas": 2, "persistentVolumeClaimRetentionPolicy": policy}
+    return step(op, "kubernetes:apps/v1:StatefulSet", spec, replicas and spec | {"replicas": replicas})
+
+
+@given(AWKWARD)
+@example("[a](https://example.com) @team #1 __b__ <img>")
+def test_markdown_renders_any_text_as_itself(text):
+    markdown = as_markdown(Verdict(text, [text], Baseline.STATE, edits(1, path=text)))
+
+    inlines = [token.children for token in MarkdownIt().enable(["table", "strikethrough"]).parse(markdown)]
+    parts = [part for children in inlines for part in children or []]
+    assert {part.content for part in parts if part.type == "html_inline"} == {"<code>", "</code>"}
+    assert [part.content for part in parts].count(printable(text)) >= 3
+    assert not {"@", "$"} & set(markdown)
+
+
+@pytest.mark.parametrize(("count", "last_is_listed"), [(150, True), (600, False)])
+def test_two_stacks_fit_a_comment_and_keep_their_errors(count, last_is_listed):
+    markdown = as_markdown(Verdict("dev", ["a volume"], Baseline.STATE, edits(count, value="é|" * 500)))
+
+    assert 2 * len(markdown.encode()) < 65_000
+    assert all(text in markdown for text in (f"{count} to change", "a volume", "Cut short"))
+    assert (f"web-{count - 1}<" in markdown) == last_is_listed
+
+
+@pytest.mark.parametrize(
+    ("planned", "lost"),
+    [
+        (stateful_set("delete", {}), []),
+        (stateful_set("delete", {"whenDeleted": "Delete"}), ["StatefulSet/dev/db"]),
+        (stateful_set("update", {"whenScaled": "Delete"}, 1), ["StatefulSet/dev/db"]),
+        (stateful_set("update", {"whenScaled": "Delete"}, 3), []),
+        (stateful_set("update", {"whenDeleted": "Delete"}, 1), []),
+        (step("delete-replaced", "kubernetes:core/v1:PersistentVolumeClaim", {"a": 1}), ["dev/db"]),
+        (step("delete", "kubernetes:core/v1:PersistentVolumeClaimPatch", {"a": 1}), []),
+        (step("discard", "kubernetes:core/v1:PersistentVolumeClaim", {"a": 1}), []),
+    ],
+)
+def test_which_steps_cost_a_volume(planned, lost):
+    assert [loss.name for loss in read_steps([planned]).losses] == lost
+
+
+@pytest.mark.parametrize(
+    ("allowed", "strict", "errors"), [([], False, 1), (["db"], False, 1), (["dev/db"], False, 0), (["dev/db"], True, 1)]
+)
+def test_only_the_full_name_allows_a_loss_and_it_still_counts_as_a_change(allowed, strict, errors):
+    preview = Preview(Baseline.STATE, edits(1), [Loss("dev/db", Action.DELETE, "")])
+
+    assert len(judge("dev", preview, allowed, expect_no_changes=strict).errors) == errors

@@ -1,0 +1,111 @@
+"""Each test fails if a new CLI or SDK breaks what one shortcut assumes."""
+
+import base64
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+import urllib3
+
+from tests.components.dsapi.dsapi_samples import DS, SCHEDULER
+from tests.reconciler.state.team import state_of
+from tests.support.cluster import Cluster
+from tests.support.daemon import Daemon, has_ended
+from tests.support.samples import APP, WEB
+from tests.support.waiting import until
+from upkeep.kube.types import SERVICE
+from upkeep.reconciler.engine.key_service import KeyService
+
+pytestmark = pytest.mark.engine
+PROVIDER = "pulumi-resource-kubernetes"
+
+
+@pytest.fixture
+def bare(own_sandbox, own_cluster):
+    Cluster(own_sandbox.kubeconfig).install_crds()
+    return own_cluster
+
+
+def deployment_of(cluster, document):
+    checkpoint = gzip.decompress(base64.b64decode(state_of(cluster, document)["data"]["checkpoint"]))
+    return json.loads(checkpoint)["checkpoint"]["latest"]
+
+
+def test_one_provider_serves_run_after_run_until_it_dies_or_idles(own_sandbox, bare):
+    with Daemon(own_sandbox, "--workers=1", "--idle-seconds=8", f"--namespace={bare.namespace}") as daemon:
+        bare.create(APP, "first", spec=WEB | {"size": 0})
+        bare.ready(APP, "first")
+        (provider,) = daemon.descendants(PROVIDER)
+        bare.delete(APP, "first")
+        bare.gone(APP, "first")
+        bare.create(APP, "web", spec=WEB | {"size": 0})
+        bare.ready(APP, "web")
+        assert daemon.descendants(PROVIDER) == [provider]
+
+        provider.kill()
+        until(lambda: has_ended(provider))
+        bare.delete(SERVICE, "web")
+
+        until(lambda: bare.get(SERVICE, "web"))
+        until(lambda: not daemon.descendants())
+        assert daemon.engine_runs == 4
+        assert "WARNING" not in daemon.log
+
+
+@pytest.mark.slow
+def test_the_plain_engine_and_the_usual_one_open_each_others_state(own_sandbox, bare):
+    bare.create(DS, "scheduler", spec=SCHEDULER)
+    providers, births = [], []
+    for replicas, flags in enumerate([[], ["--plain-engine"], []], 1):
+        bare.patch(DS, "scheduler", spec={"replicas": replicas})
+        with Daemon(own_sandbox, f"--namespace={bare.namespace}", *flags) as daemon:
+            latest = deployment_of(bare, bare.ready(DS, "scheduler"))
+            assert bool(daemon.descendants(PROVIDER)) == (not flags)
+        assert "WARNING" not in daemon.log
+        assert "ciphertext" in json.dumps(latest)
+        providers.append(latest["secrets_providers"]["type"])
+        births.append({entry["urn"]: entry["created"] for entry in latest["resources"]})
+
+    assert providers == ["cloud", "passphrase", "cloud"]
+    assert births[0] == births[1] == births[2]
+
+
+def test_the_key_service_unwraps_only_with_its_token_and_its_key():
+    def call(service, action, token=None, **body):
+        url = f"{service.environment['VAULT_SERVER_URL']}/v1/transit/{action}/upkeep"
+        return urllib3.request("PUT", url, json=body, headers={"X-Vault-Token": token or service.token})
+
+    first, restarted, other = KeyService("one"), KeyService("one"), KeyService("two")
+    key = base64.b64encode(b"k" * 32).decode()
+    wrapped = call(first, "encrypt", plaintext=key).json()["data"]["ciphertext"]
+
+    assert b"k" * 32 not in base64.b64decode(wrapped.rpartition(":")[2])
+    assert call(restarted, "decrypt", ciphertext=wrapped).json()["data"]["plaintext"] == key
+    assert call(restarted, "decrypt", first.token, ciphertext=wrapped).status == 403
+    assert call(other, "decrypt", ciphertext=wrapped).status == 400
+
+
+def test_the_trimmed_sdk_sends_no_debug_message_and_takes_no_stack_trace():
+    script = """
+import sys, pulumi, pulumi.log
+from upkeep.reconciler.engine.sdk_patches import trim_sdk
+
+class Mocks(pulumi.runtime.Mocks):
+    call = new_resource = lambda self, arguments: ("id", {})
+
+calls = set()
+def note(frame, event, argument):
+    calls.add((frame.f_globals.get("__name__"), frame.f_code.co_name))
+
+if sys.argv[1:]:
+    trim_sdk()
+pulumi.runtime.set_mocks(Mocks())
+sys.setprofile(note)
+pulumi.runtime.test(lambda: pulumi.ComponentResource("a:b:C", "c").urn)()
+print(("pulumi.log", "debug") in calls, ("pulumi.runtime.resource", "_get_stack_trace") in calls)
+"""
+    runs = [subprocess.check_output([sys.executable, "-c", script, *trim], text=True) for trim in ([], ["trim"])]
+
+    assert runs == ["True True\n", "False False\n"]
