@@ -23,7 +23,7 @@ from upkeep.kube.connection import connect
 from upkeep.kube.documents import replaced
 from upkeep.kube.types import Json, Ref
 from upkeep.loader.environment import load
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.remote.describe import owned
 from upkeep.reconciler.remote.listing import Listing, listing, summarise
 from upkeep.sandbox.cluster import Sandbox
@@ -58,7 +58,7 @@ def show(sandbox: Sandbox) -> None:
     _await(lambda: _unready(sandbox, look()))
     say("")
     table = Columns("OBJECT", "READY", "CHILDREN", "ADDRESS")
-    table.print(row for subject in look().subjects for row in _rows(client, subject))
+    table.print(row for resource in look().resources for row in _rows(client, resource))
 
 
 def _localised(example: Json, charts: str) -> Json:
@@ -78,13 +78,13 @@ def _await(obstacles: Callable[[], list[str]]) -> None:
 def _unready(sandbox: Sandbox, found: Listing) -> list[str]:
     if not sandbox.processes()["daemon"]:
         raise SandboxError(f"the daemon exited:\n{sandbox.log('daemon').read_text()[-2000:]}")
-    summaries = map(summarise, found.subjects)
+    summaries = map(summarise, found.resources)
     return [f"{title(summary)}: {summary.message}" for summary in summaries if not summary.ready]
 
 
-def _rows(client: Client, subject: Subject) -> Iterator[list[Text]]:
-    summary, apis = summarise(subject), (*subject.kind.owns, *subject.kind.record_apis)
-    first, *others = sorted(str(Ref.to(api, child)) for api in apis for child in owned(client, subject, api))
+def _rows(client: Client, resource: CustomResource) -> Iterator[list[Text]]:
+    summary, apis = summarise(resource), (*resource.kind.owns, *resource.kind.record_apis)
+    first, *others = sorted(str(Ref.to(api, child)) for api in apis for child in owned(client, resource, api))
     yield [plain(title(summary)), readiness(summary), plain(first), plain(summary.address or "")]
     yield from ([Text(), Text(), plain(child), Text()] for child in others)
 

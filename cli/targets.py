@@ -13,7 +13,7 @@ from upkeep.cli.output.messages import say
 if TYPE_CHECKING:
     from upkeep.components.kinds.kind import Kind
     from upkeep.kube.client import Client
-    from upkeep.reconciler.decisions.custom_resource import Subject
+    from upkeep.reconciler.decisions.custom_resource import CustomResource
 
 
 @dataclass(frozen=True)
@@ -75,10 +75,10 @@ def parse_target(words: list[str]) -> tuple["Kind[Any]", str]:
     return kind_named(kind), "".join(names)
 
 
-def find(cluster: Cluster, words: list[str]) -> "Subject":
+def find(cluster: Cluster, words: list[str]) -> "CustomResource":
     """The live object that a `Target` names."""
     from upkeep.kube.types import Ref
-    from upkeep.reconciler.decisions.custom_resource import Subject
+    from upkeep.reconciler.decisions.custom_resource import CustomResource
 
     kind, name = parse_target(words)
     if not name:
@@ -86,7 +86,7 @@ def find(cluster: Cluster, words: list[str]) -> "Subject":
     document = cluster.client.get(Ref(kind.api, cluster.namespace if kind.api.namespaced else "", name))
     if document is None:
         raise CommandError(_why_absent(cluster, kind, name))
-    return Subject(kind, document)
+    return CustomResource(kind, document)
 
 
 def warn_if_none_leads(cluster: Cluster, state_namespace: str, consequence: str) -> None:

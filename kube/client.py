@@ -114,7 +114,7 @@ class Client:
         version = seen["metadata"]["resourceVersion"]
         return self.patch(Ref.to(api, seen), {"metadata": {"resourceVersion": version, **changes}})
 
-    def rehearse(self, api: Api, manifest: Json) -> Json:
+    def dry_run_apply(self, api: Api, manifest: Json) -> Json:
         """What the server would make of the manifest. Nothing is stored."""
         query = {"dryRun": "All", "force": "true", "fieldManager": FIELD_MANAGER}
         return self._call("PATCH", _path(*Ref.to(api, manifest)), manifest, query, "application/apply-patch+yaml")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from upkeep.components.core.child import RENDERING
+from upkeep.components.core.child import SPEC_HASH
 from upkeep.kube.documents import dig, without
 from upkeep.kube.types import FIELD_MANAGER, Api, Json
 
@@ -17,7 +17,7 @@ FieldSet = tuple[str, ...]
 """A path in the notation of `managedFields`, such as ("f:spec", "f:ports", 'k:{"port":80}')."""
 
 _IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace")
-_RENDERING = ("f:metadata", "f:annotations", f"f:{RENDERING}")
+_RENDERING = ("f:metadata", "f:annotations", f"f:{SPEC_HASH}")
 # The cluster or other controllers fill these in, and would not give the same values again.
 _NOT_FROM_A_SPEC = {"f:status", "f:annotations", "f:nodePort", "f:ingressClassName", "f:loadBalancerClass"}
 
@@ -32,9 +32,9 @@ def amended_by_kubectl(live: Json | None) -> bool:
     return any(entry.get("manager", "").startswith("kubectl") for entry in entries)
 
 
-def lost_fields(wanted: Json, live: Json) -> list[FieldSet]:
+def lost_fields(desired: Json, live: Json) -> list[FieldSet]:
     owned = applied_fields(live)
-    return list(_lost(without(wanted, _IDENTITY), live, owned, ())) if owned else [()]
+    return list(_lost(without(desired, _IDENTITY), live, owned, ())) if owned else [()]
 
 
 def restored_fields(live: Json) -> list[FieldSet]:
@@ -67,7 +67,7 @@ def with_our_entry(api: Api, live: Json) -> list[Json]:
     if applied_fields(live) is not None:
         return entries
     # The server drops an entry that owns nothing, so ours starts with a field that every run writes.
-    fields: Json = {"f:metadata": {"f:annotations": {f"f:{RENDERING}": {}}}}
+    fields: Json = {"f:metadata": {"f:annotations": {f"f:{SPEC_HASH}": {}}}}
     ours = {"manager": FIELD_MANAGER, "operation": "Apply", "apiVersion": api.api_version, "fieldsType": "FieldsV1"}
     return [*entries, ours | {"fieldsV1": fields}]
 
@@ -80,7 +80,7 @@ def spell(path: FieldSet) -> str:
     return text.removeprefix(".") or "all fields"
 
 
-def annexed(live: Json, paths: list[FieldSet], donors: list[Json] | None = None) -> list[Json]:
+def with_fields_taken(live: Json, paths: list[FieldSet], donors: list[Json] | None = None) -> list[Json]:
     """The object's `managedFields`, with all that others, or only the `donors`, own below `paths` moved to us.
 
     Our next apply then removes what it does not state.
@@ -98,20 +98,20 @@ def _is_ours(entry: Json) -> bool:
     return entry.get("manager") == FIELD_MANAGER and entry.get("operation") == "Apply"
 
 
-def _lost(wanted: Any, live: Any, owned: Json, path: FieldSet) -> Iterator[FieldSet]:
+def _lost(desired: Any, live: Any, owned: Json, path: FieldSet) -> Iterator[FieldSet]:
     if not owned:
         return  # A value that is owned as a whole.
-    if isinstance(wanted, dict):
-        parts = [(f"f:{key}", value, dig(live, key)) for key, value in wanted.items()]
+    if isinstance(desired, dict):
+        parts = [(f"f:{key}", value, dig(live, key)) for key, value in desired.items()]
     else:
-        steps = ((_step_for(item, owned), item) for item in wanted)
+        steps = ((_step_for(item, owned), item) for item in desired)
         parts = [
             (step, item, next((other for other in live or [] if _names(step, other)), None)) for step, item in steps
         ]
     for step, value, found in parts:
         if step in owned:
             yield from _lost(value, found, owned[step], (*path, step))
-        elif value or found or isinstance(wanted, list):
+        elif value or found or isinstance(desired, list):
             # The server drops a zero that equals absence, such as `initialDelaySeconds: 0`, and its owner too.
             yield (*path, step)
 

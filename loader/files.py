@@ -16,20 +16,20 @@ def manifests_in(path: Path, errors: list[str], warnings: list[str]) -> Iterator
         inside = sorted(path.iterdir()) if str(path) != "-" and path.is_dir() else None
         # Pulumi's own project and stack files may share the folder.
         visible = [entry for entry in inside or () if not entry.name.startswith((".", "Pulumi."))]
-        wanted = [
+        desired = [
             entry for entry in visible if entry.suffix.lower() in _SUFFIXES or entry.is_dir() or not entry.exists()
         ]
         # It may be a submodule that was not checked out, whose apps would then be deleted.
-        errors += [f"{entry}: is empty; fill it or remove it" for entry in wanted if _is_empty_folder(entry)]
+        errors += [f"{entry}: is empty; fill it or remove it" for entry in desired if _is_empty_folder(entry)]
     except OSError as error:
         errors.append(f"{path}: {error.strerror}")
         return
-    for entry in wanted:
+    for entry in desired:
         yield from manifests_in(entry, errors, warnings)
     if inside is None:
         yield from ((path, document) for document in _manifests_of_file(path, errors, warnings))
     # Renaming is a common way to switch a file off, and also a common slip.
-    renamed = (entry for entry in visible if entry not in wanted and _SUFFIXES & set(map(str.lower, entry.suffixes)))
+    renamed = (entry for entry in visible if entry not in desired and _SUFFIXES & set(map(str.lower, entry.suffixes)))
     warnings += [f"{entry}: is not read, since its name does not end in .yaml, .yml or .json" for entry in renamed]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from upkeep.components.core.child import RENDERING, rendering_of
+from upkeep.components.core.child import SPEC_HASH, spec_hash_of
 from upkeep.components.program.volume_messages import deleted_claims, kept_claim
 from upkeep.components.schema.inputs import MASK
 from upkeep.components.schema.secret_masks import unveiled
@@ -81,10 +81,10 @@ def read_steps(steps: Sequence[Json], said: Sequence[str] = ()) -> Plan:
 
 def _is_up_to_date(step: Json, old: Json, new: Json) -> bool:
     """Tells whether a child differs from its manifest only by what a webhook has made of it."""
-    rendering, live = rendering_of(new.get("inputs")), old.get("outputs", {})
+    spec_hash, live = spec_hash_of(new.get("inputs")), old.get("outputs", {})
     # A secret hash is masked, and then only the provider can tell that it has changed.
-    is_edited = rendering != rendering_of(live) or any(RENDERING in path for path in step.get("detailedDiff") or {})
-    if not rendering or is_edited or not applied_fields(live):
+    is_edited = spec_hash != spec_hash_of(live) or any(SPEC_HASH in path for path in step.get("detailedDiff") or {})
+    if not spec_hash or is_edited or not applied_fields(live):
         return False
     return not lost_fields(without(unveiled(new["inputs"]), ["spec"] if live.get("kind") == POD.kind else []), live)
 
@@ -150,7 +150,7 @@ def _fields(step: Json, old: Json, new: Json) -> Iterator[FieldChange]:
     # Two masks look alike, so only the provider can tell what has changed behind them.
     for path, difference in sorted((step.get("detailedDiff") or {}).items()):
         is_hidden = _follow(veiled, path)[1] == MASK and _follow(before, path) == _follow(after, path)
-        if is_hidden and RENDERING not in path:
+        if is_hidden and SPEC_HASH not in path:
             named, kind = _follow(before, path)[0], difference["kind"]
             yield FieldChange(named, None if "add" in kind else MASK, None if "delete" in kind else MASK)
 

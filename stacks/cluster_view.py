@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from upkeep.components.core.child import Child, rendering_of
+from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.components.core.source import Phase, Progress
 from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
@@ -23,7 +23,7 @@ class Snapshot:
 
     def __init__(self, client: Client, entry: Entry) -> None:
         self._client, self._namespace = client, entry.app.namespace
-        self._applied = {child.ref: live for child in entry.children if (live := self._as_wanted(child))}
+        self._applied = {child.ref: live for child in entry.children if (live := self._as_desired(child))}
         self.lacking = [child for child in entry.children if child.ref not in self._applied]
         self.forbidden: list[str] = []
 
@@ -52,9 +52,9 @@ class Snapshot:
     def creation_failure(self, workload: Json) -> str | None:
         return last_creation_failure(self._client, workload)
 
-    def _as_wanted(self, child: Child) -> Json | None:
+    def _as_desired(self, child: Child) -> Json | None:
         live = self._client.get(child.ref)
-        return live if rendering_of(live) == rendering_of(child.manifest) else None
+        return live if spec_hash_of(live) == spec_hash_of(child.manifest) else None
 
     def _ref(self, api: Api, name: str, namespace: str | None) -> Ref:
         return Ref(api, (namespace or self._namespace) if api.namespaced else "", name)

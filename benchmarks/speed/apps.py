@@ -40,9 +40,11 @@ class _Sightings:
     def remove(self, document: Json) -> None:
         pass
 
-    def wait(self, name: str, wanted: Callable[[object], bool]) -> float:
+    def wait(self, name: str, desired: Callable[[object], bool]) -> float:
         with self._changed:
-            if not self._changed.wait_for(lambda: name in self.latest and wanted(self.latest[name]), _PATIENCE_SECONDS):
+            if not self._changed.wait_for(
+                lambda: name in self.latest and desired(self.latest[name]), _PATIENCE_SECONDS
+            ):
                 raise TimeoutError(name)
             return self._times[name, self.latest[name]]
 

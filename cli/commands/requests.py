@@ -14,7 +14,7 @@ from upkeep.kube.types import STATE_NAMESPACE
 
 if TYPE_CHECKING:
     from upkeep.kube.client import Client
-    from upkeep.reconciler.decisions.custom_resource import Subject
+    from upkeep.reconciler.decisions.custom_resource import CustomResource
     from upkeep.reconciler.remote.requests import Request
 
 _UNITS = {"h": 3600, "m": 60, "s": 1, "": 1}
@@ -47,16 +47,16 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         seconds = _seconds(timeout)
         targets.parse_target(target)
         with targets.connected(context, namespace) as cluster:
-            subject = targets.find(cluster, target)
+            resource = targets.find(cluster, target)
             try:
                 ask = {"sync": requests.sync, "pause": requests.pause, "resume": requests.resume}[name]
-                request = ask(cluster.client, subject)
-                _acknowledge(name, subject)
+                request = ask(cluster.client, resource)
+                _acknowledge(name, resource)
                 targets.warn_if_none_leads(cluster, state_namespace, "the request waits for one")
                 if wait:
                     _await(cluster.client, request, seconds)
             except requests.RequestError as error:
-                raise CommandError(f"{subject.ref}: {error}") from None
+                raise CommandError(f"{resource.ref}: {error}") from None
 
     command.__name__, command.__doc__ = name, summary
     return command
@@ -67,7 +67,7 @@ pause = _command("pause", "Stop the daemon from changing an object's children. T
 resume = _command("resume", "End a pause, and sync the object.")
 
 
-def _acknowledge(name: str, before: "Subject") -> None:
+def _acknowledge(name: str, before: "CustomResource") -> None:
     news = {
         "sync": "sync requested",
         "pause": "was paused already" if before.paused else "paused",
@@ -85,7 +85,7 @@ def _await(client: "Client", request: "Request", seconds: float) -> None:
     for health in follow(client, request, seconds):
         finding = printable(f"{health.reason}: {health.message}")
         if health.state is not State.RECONCILING:
-            typer.echo(f"{request.subject.ref}{' is Ready' if health.state is State.READY else ''}: {finding}")
+            typer.echo(f"{request.resource.ref}{' is Ready' if health.state is State.READY else ''}: {finding}")
             return
         say(f"  {finding}")
     raise RequestError(f"gave up waiting after {seconds:g} s, at {finding}. The request stands")

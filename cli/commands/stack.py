@@ -18,7 +18,7 @@ from upkeep.kube.types import STATE_NAMESPACE
 if TYPE_CHECKING:
     from upkeep.kube.types import Json
     from upkeep.loader.environment import Environment
-    from upkeep.reconciler.decisions.custom_resource import Subject
+    from upkeep.reconciler.decisions.custom_resource import CustomResource
 
 
 def stack(
@@ -36,26 +36,26 @@ def stack(
     state_namespace: StateNamespace = STATE_NAMESPACE,
 ) -> None:
     """Show an object's Pulumi stack and last run, or preview an edit to it."""
-    from upkeep.reconciler.decisions.errors import ConvergeError, RefusedError
+    from upkeep.reconciler.decisions.errors import ReconcileError, RefusedError
 
     with targets.connected(context, namespace) as cluster:
-        subject = targets.find(cluster, target)
+        resource = targets.find(cluster, target)
         try:
             if file:
-                _preview(cluster, subject, file, config, output)
+                _preview(cluster, resource, file, config, output)
             else:
-                _show(cluster, subject, state_namespace, output)
-        except ConvergeError as error:
+                _show(cluster, resource, state_namespace, output)
+        except ReconcileError as error:
             raise (UsageError if isinstance(error, RefusedError) else CommandError)(str(error)) from None
 
 
-def _show(cluster: Cluster, subject: "Subject", state_namespace: str, output: Format) -> None:
+def _show(cluster: Cluster, resource: "CustomResource", state_namespace: str, output: Format) -> None:
     from upkeep.cli.output.stack import print_stack
     from upkeep.reconciler.remote.stack import read_stack
 
-    if (found := read_stack(cluster.client, subject, state_namespace)) is None:
+    if (found := read_stack(cluster.client, resource, state_namespace)) is None:
         raise CommandError(
-            f"namespace {state_namespace} holds no stack of {subject.ref}: it has had no run yet, and `upkeep status`"
+            f"namespace {state_namespace} holds no stack of {resource.ref}: it has had no run yet, and `upkeep status`"
             " says why, or its daemon has another --state-namespace"
         )
     if output is Format.JSON:
@@ -64,23 +64,23 @@ def _show(cluster: Cluster, subject: "Subject", state_namespace: str, output: Fo
         print_stack(found)
 
 
-def _preview(cluster: Cluster, subject: "Subject", file: Path, config: Path | None, output: Format) -> None:
+def _preview(cluster: Cluster, resource: "CustomResource", file: Path, config: Path | None, output: Format) -> None:
     from upkeep.cli.output.changes import as_json, print_changes
     from upkeep.components.schema.model import InvalidSpecError
     from upkeep.kube.errors import ApiError, is_invalid
     from upkeep.loader.environment import ManifestError, load, load_settings
     from upkeep.preview.diff import by_app
-    from upkeep.reconciler.remote.diff import foresee
+    from upkeep.reconciler.remote.diff import diff_with_cluster
 
     try:
         settings = load_settings(config)
-        manifest = _manifest_of(subject, load([file], settings), file)
-        seen = foresee(cluster.client, subject, manifest, settings.get(subject.kind.api.kind))
+        manifest = _manifest_of(resource, load([file], settings), file)
+        seen = diff_with_cluster(cluster.client, resource, manifest, settings.get(resource.kind.api.kind))
     except (InvalidSpecError, ManifestError) as error:
         raise UsageError(str(error)) from None
     except ApiError as error:
         raise (UsageError(str(error)) if is_invalid(error) else error) from None
-    apps = by_app((subject.ref.title, change) for change in seen.changes)
+    apps = by_app((resource.ref.title, change) for change in seen.changes)
     if output is Format.JSON:
         typer.echo(json.dumps({"apps": as_json(apps), "warnings": seen.warnings}, indent=2))
         return
@@ -89,12 +89,12 @@ def _preview(cluster: Cluster, subject: "Subject", file: Path, config: Path | No
         say(f"warning: {warning}")
 
 
-def _manifest_of(subject: "Subject", environment: "Environment", file: Path) -> "Json":
+def _manifest_of(resource: "CustomResource", environment: "Environment", file: Path) -> "Json":
     from upkeep.kube.documents import dig
 
     if environment.config_keys:
         raise UsageError(f"{file}: fromConfig is for static stacks; give the daemon a reference to a Secret")
-    ref = subject.ref
+    ref = resource.ref
     for entry in environment.apps:
         elsewhere = ref.namespace and dig(entry.document, "metadata", "namespace") not in (None, ref.namespace)
         if (entry.kind.api, entry.app.name) == (ref.api, ref.name) and not elsewhere:

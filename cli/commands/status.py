@@ -16,7 +16,7 @@ from upkeep.kube.types import STATE_NAMESPACE
 if TYPE_CHECKING:
     from upkeep.cli.output.status import View
     from upkeep.components.kinds.kind import Kind
-    from upkeep.reconciler.decisions.custom_resource import Subject
+    from upkeep.reconciler.decisions.custom_resource import CustomResource
 
 _POLL_SECONDS = 2
 
@@ -70,36 +70,36 @@ def _show_all(
     if not found.readable:
         missing = CommandError(targets.not_installed(", ".join(found.missing)))
         raise next(iter(found.forbidden.values()), missing)
-    view.summaries([summarise(subject) for subject in found.subjects])
+    view.summaries([summarise(resource) for resource in found.resources])
     if found.forbidden:
         say(f"warning: you may not list {', '.join(found.forbidden)} here, so they are left out")
-    if found.subjects:
+    if found.resources:
         targets.warn_if_none_leads(cluster, state_namespace, "this may be out of date")
     else:
         say(f"No objects in namespace {namespace}; -A looks in all" if namespace else "No objects")
     if watch:
-        for summary in changes(cluster.client, found.readable, namespace, found.subjects):
+        for summary in changes(cluster.client, found.readable, namespace, found.resources):
             view.summaries([summary])
 
 
-def _show_one(cluster: Cluster, subject: "Subject", state_namespace: str, view: "View", *, watch: bool) -> None:
+def _show_one(cluster: Cluster, resource: "CustomResource", state_namespace: str, view: "View", *, watch: bool) -> None:
     from dataclasses import replace
 
     from upkeep.kube.errors import ApiError
     from upkeep.reconciler.remote.describe import details
     from upkeep.reconciler.remote.listing import deleted, summarise
 
-    view.details(shown := details(cluster.client, subject, state_namespace))
+    view.details(shown := details(cluster.client, resource, state_namespace))
     targets.warn_if_none_leads(cluster, state_namespace, "this may be out of date")
     trouble = ""
     # A tree is made of a dozen types, which is too many to watch for one person's screen.
     while watch:
         time.sleep(_POLL_SECONDS)
         try:
-            if (document := cluster.client.get(subject.ref)) is None:
-                view.summaries([deleted(summarise(subject))])
+            if (document := cluster.client.get(resource.ref)) is None:
+                view.summaries([deleted(summarise(resource))])
                 return
-            latest, trouble = details(cluster.client, replace(subject, document=document), state_namespace), ""
+            latest, trouble = details(cluster.client, replace(resource, document=document), state_namespace), ""
         except ApiError as error:
             if trouble != str(error):
                 say(f"warning: {(trouble := str(error))}")

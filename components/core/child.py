@@ -11,7 +11,7 @@ OWNER_UID = "upkeep.dev/owner-uid"
 """Label on every child of the daemon's, and on nothing that a static stack makes."""
 STACK = "upkeep.dev/stack"
 """Annotation, outside the hash: the static stack that made the child, as PROJECT/STACK."""
-RENDERING = "upkeep.dev/rendering"
+SPEC_HASH = "upkeep.dev/rendering"
 """Annotation: a hash of everything else that upkeep sets on the child."""
 
 
@@ -60,9 +60,9 @@ def controller(live: Json) -> Json | None:
     return next((reference for reference in references if reference.get("controller")), None)
 
 
-def rendering_of(document: Json | None) -> str | None:
-    rendering: str | None = dig(document, "metadata", "annotations", RENDERING)
-    return rendering
+def spec_hash_of(document: Json | None) -> str | None:
+    spec_hash: str | None = dig(document, "metadata", "annotations", SPEC_HASH)
+    return spec_hash
 
 
 def conflict(ref: Ref, live: Json, claimant: str) -> str:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from upkeep.components.core.app import App, Live
 
 
-class FeedError(Exception):
+class SourceError(Exception):
     """The input cannot be had or trusted. Nothing is deleted, and the sync is retried with backoff."""
 
     def __init__(self, reason: str, message: str, retry_after: float | None = None) -> None:
@@ -64,11 +64,11 @@ class Progress:
     """Records still to be written or removed."""
     refused: Mapping[Ref, str] = field(default_factory=dict)
     """Records that are someone else's or that the server would not take, with the cause."""
-    failure: FeedError | None = None
+    failure: SourceError | None = None
 
 
 @dataclass(frozen=True)
-class Feed:
+class Source:
     definitions: Mapping[Api, Callable[[], Json]]
     """The types of record, each with its CRD. An owner's type comes before its dependants'."""
     schedule: Callable[[App[Any], Live], Schedule]

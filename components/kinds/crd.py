@@ -18,7 +18,7 @@ def definitions(kinds: Iterable[Kind[Any]]) -> list[Json]:
     """Those of the kinds, and of their feeds' records."""
     made = []
     for kind in kinds:
-        made += [definition(kind), *(make() for make in (kind.feed.definitions.values() if kind.feed else ()))]
+        made += [definition(kind), *(make() for make in (kind.source.definitions.values() if kind.source else ()))]
     return made
 
 

@@ -10,8 +10,8 @@ from typing import Any, Generic
 from pydantic import ValidationError
 
 from upkeep.components.core.app import App, Desired, Live, S
-from upkeep.components.core.child import OWNER, RENDERING, Child
-from upkeep.components.core.source import Feed
+from upkeep.components.core.child import OWNER, SPEC_HASH, Child
+from upkeep.components.core.source import Source
 from upkeep.components.core.status import Health, Report, Status
 from upkeep.components.kinds.checks import KindError, blaming, checked_render
 from upkeep.components.kinds.default_status import DefaultStatus, default_report
@@ -33,7 +33,7 @@ class BuiltIn:
     component: str = ""
     """A hand-written component, as `module:Class`."""
     name_format: Format = DNS_LABEL
-    feed: Feed | None = None
+    source: Source | None = None
     keeps_unknown_fields: bool = False
     """For a kind whose original field names are unconfirmed, so that its CRD prunes no one's data."""
     old_finalizers: Sequence[str] = ()
@@ -116,12 +116,12 @@ class Kind(Generic[S]):
         return (*POD_SOURCES, *self.reads, *([STORAGE_CLASS] if CLAIM in self.owns else []))
 
     @property
-    def feed(self) -> Feed | None:
-        return self._built_in.feed
+    def source(self) -> Source | None:
+        return self._built_in.source
 
     @property
     def record_apis(self) -> Sequence[Api]:
-        return list(self.feed.definitions) if self.feed else []
+        return list(self.source.definitions) if self.source else []
 
     def address_in(self, status: Json | None) -> Any:
         return dig(status, *self.address.split("."))
@@ -164,7 +164,7 @@ class Kind(Generic[S]):
         app = replace(app, live=live) if live else app
         with blaming(self.name, "render"):
             desired = self.render(app) if self.is_built_in else checked_render(self.api, self.render, self.owns, app)
-        return replace(desired, children=[self.stamp(child, app) for child in desired.children])
+        return replace(desired, children=[self.mark(child, app) for child in desired.children])
 
     def children(self, app: App[S], live: Live | None = None) -> list[Child]:
         return list(self.desired(app, live).children)
@@ -176,9 +176,9 @@ class Kind(Generic[S]):
                 raise TypeError(f"it must return a Report, not {type(report).__name__}")
             return report
 
-    def stamp(self, child: Child, app: App[S]) -> Child:
+    def mark(self, child: Child, app: App[S]) -> Child:
         owned = child.marked(
             labels={"app.kubernetes.io/managed-by": "upkeep"},
             annotations={OWNER: f"{self.api.kind}/{app.name}"},
         )
-        return owned.marked(annotations={RENDERING: derive(digest, without(owned.manifest, child.live_fields))})
+        return owned.marked(annotations={SPEC_HASH: derive(digest, without(owned.manifest, child.live_fields))})

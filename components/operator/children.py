@@ -68,7 +68,7 @@ def _shared(spec: OperatorSpec) -> Iterator[Child]:
         yield Child(CRD, definition, retained=True)
 
 
-def _grant(spec: OperatorSpec, namespace: str, name: str, rights: Iterable[permissions.Right]) -> Iterator[Child]:
+def _grant(spec: OperatorSpec, namespace: str, name: str, rights: Iterable[permissions.Permission]) -> Iterator[Child]:
     role, binding = (ROLE, ROLE_BINDING) if namespace else (CLUSTER_ROLE, CLUSTER_ROLE_BINDING)
     subject = {"kind": SERVICE_ACCOUNT.kind, "name": spec.name, "namespace": spec.namespace}
     reference = {"apiGroup": role.group, "kind": role.kind, "name": name}

@@ -13,26 +13,31 @@ _READ = ("get", "list", "watch")
 _KEEP = (*_READ, "create", "patch", "delete")
 
 
-class Right(NamedTuple):
+class Permission(NamedTuple):
     api: Api
     verbs: tuple[str, ...]
     subresource: str = ""
 
 
-OVER_STATE = (Right(SECRET, (*_READ, "create", "update", "delete")), Right(LEASE, ("get", "create", "update")))
+OVER_STATE = (
+    Permission(SECRET, (*_READ, "create", "update", "delete")),
+    Permission(LEASE, ("get", "create", "update")),
+)
 """Needed in the daemon's own namespace."""
 
 
-def over_objects(scope: Scope) -> list[Right]:
+def over_objects(scope: Scope) -> list[Permission]:
     """Needed wherever the scope's objects are."""
-    return [right for kind in scope.served.values() for right in _for_kind(kind)]
+    return [permission for kind in scope.served.values() for permission in _for_kind(kind)]
 
 
-def rules(rights: Iterable[Right]) -> list[Json]:
+def rules(permissions: Iterable[Permission]) -> list[Json]:
     """One rule for the resources of a group that have the same verbs."""
     verbs: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-    for right in rights:
-        verbs[right.api.group, f"{right.api.plural}/{right.subresource}".rstrip("/")].update(right.verbs)
+    for permission in permissions:
+        verbs[permission.api.group, f"{permission.api.plural}/{permission.subresource}".rstrip("/")].update(
+            permission.verbs
+        )
     resources: defaultdict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
     for (group, resource), allowed in sorted(verbs.items()):
         resources[group, tuple(sorted(allowed))].append(resource)
@@ -42,25 +47,29 @@ def rules(rights: Iterable[Right]) -> list[Json]:
     ]
 
 
-def _for_kind(kind: Kind[Any]) -> Iterator[Right]:
-    yield Right(kind.api, (*_READ, "patch"))
-    yield Right(kind.api, ("update",), "status")
+def _for_kind(kind: Kind[Any]) -> Iterator[Permission]:
+    yield Permission(kind.api, (*_READ, "patch"))
+    yield Permission(kind.api, ("update",), "status")
     # Some clusters ask this of whoever makes an object an owner.
-    yield Right(kind.api, ("update",), "finalizers")
-    yield from (Right(api, _KEEP) for api in kind.owns)
-    yield from (Right(api, _READ) for api in kind.read_apis)
+    yield Permission(kind.api, ("update",), "finalizers")
+    yield from (Permission(api, _KEEP) for api in kind.owns)
+    yield from (Permission(api, _READ) for api in kind.read_apis)
     # A status says why pods do not run.
-    yield Right(POD, ("list",))
+    yield Permission(POD, ("list",))
     # The provider watches events while it deletes.
-    yield Right(EVENT, (*_READ, "create", "patch"))
+    yield Permission(EVENT, (*_READ, "create", "patch"))
     if POD in kind.owns:
         # A Pod is replaced only if its successor fits every quota.
-        yield Right(QUOTA, ("list",))
-    if kind.feed or CLAIM in kind.owns:
+        yield Permission(QUOTA, ("list",))
+    if kind.source or CLAIM in kind.owns:
         # A marker shows an orphaning delete, and the CRD shows that the whole kind is being deleted.
-        yield from (Right(CONFIG_MAP, ("create", "delete")), Right(CRD, ("get",)))
-    if kind.feed:
+        yield from (Permission(CONFIG_MAP, ("create", "delete")), Permission(CRD, ("get",)))
+    if kind.source:
         # A feed can find its object obsolete.
-        yield Right(kind.api, ("delete",))
+        yield Permission(kind.api, ("delete",))
     for api in kind.record_apis:
-        yield from (Right(api, _KEEP), Right(api, ("patch",), "status"), Right(api, ("update",), "finalizers"))
+        yield from (
+            Permission(api, _KEEP),
+            Permission(api, ("patch",), "status"),
+            Permission(api, ("update",), "finalizers"),
+        )

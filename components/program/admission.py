@@ -7,7 +7,7 @@ from functools import partial
 
 import pulumi
 
-from upkeep.components.core.child import RENDERING, STACK, Child, rendering_of, with_live_fields
+from upkeep.components.core.child import SPEC_HASH, STACK, Child, spec_hash_of, with_live_fields
 from upkeep.components.program.cluster import Cluster, unchecked
 from upkeep.components.program.ownership import Survey, deletion, is_ours, other_stack, own_objects, refusals, stack_of
 from upkeep.components.program.state import last_outputs, resolved
@@ -121,16 +121,16 @@ def _fitted_pod(client: Client, survey: Survey, child: Child, live: Json) -> Chi
 
     def checked_hash(manifest: Json) -> str | None:
         try:
-            if rendering_of(manifest) != rendering_of(live):
+            if spec_hash_of(manifest) != spec_hash_of(live):
                 check_successor(client, child.api, manifest, live)
         except ApiError as error:
             raise pulumi.RunError(f"{survey.app.title} keeps running, since its new Pod is refused: {error}") from None
-        return rendering_of(manifest)
+        return spec_hash_of(manifest)
 
     # With its state lost, the provider applies the Pod anew, and the server refuses to undo a webhook's changes.
-    if not survey.in_state and resolved(rendering_of(child.manifest)) == rendering_of(live):
+    if not survey.in_state and resolved(spec_hash_of(child.manifest)) == spec_hash_of(live):
         return replace(child, manifest=replaced(child.manifest, "spec", pulumi.Output.secret(live["spec"])))
-    return child.marked(annotations={RENDERING: derive(checked_hash, child.manifest)})
+    return child.marked(annotations={SPEC_HASH: derive(checked_hash, child.manifest)})
 
 
 def _marked(child: Child, cluster: Cluster) -> Child:

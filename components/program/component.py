@@ -8,7 +8,7 @@ import pulumi
 from pydantic import ValidationError
 
 from upkeep.components.core.app import App, S
-from upkeep.components.core.child import Child, rendering_of
+from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.components.kinds.default_status import service_address
 from upkeep.components.kinds.kind import Kind
 from upkeep.components.program.resources import ANY_TYPE, declare
@@ -131,8 +131,8 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         """Waits until the engine is done with every child, and tells whether it wrote them as they were declared."""
         for child in self._rendered:
             resource: Any = self._resources[child.api, child.ref.name]
-            written = rendering_of({"metadata": await resource.metadata.future()})
-            if written != await pulumi.Output.from_input(rendering_of(child.manifest)).future():
+            written = spec_hash_of({"metadata": await resource.metadata.future()})
+            if written != await pulumi.Output.from_input(spec_hash_of(child.manifest)).future():
                 return False
         return True
 

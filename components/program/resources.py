@@ -6,7 +6,7 @@ from importlib import import_module
 import pulumi
 from pydantic.alias_generators import to_snake
 
-from upkeep.components.core.child import RENDERING, Child
+from upkeep.components.core.child import SPEC_HASH, Child
 from upkeep.components.schema.secret_masks import outline_annotation
 from upkeep.kube.types import CLAIM, FIELD_MANAGER, JOB, POD
 
@@ -51,7 +51,7 @@ def declare(
         ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
         # Pulumi deletes by name, in whatever cluster it is given, so it never deletes a claim.
         retain_on_delete=child.retained or child.api == CLAIM or None,
-        replace_on_changes=[f'metadata.annotations["{RENDERING}"]'] if by_hash else None,
+        replace_on_changes=[f'metadata.annotations["{SPEC_HASH}"]'] if by_hash else None,
         delete_before_replace=by_hash or None,
     )
 

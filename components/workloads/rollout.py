@@ -31,15 +31,15 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
     if status.get("observedGeneration", 0) < deployment["metadata"]["generation"]:
         return _waiting("RollingOut", "waiting for the rollout to start")
 
-    wanted = deployment["spec"]["replicas"]
+    desired = deployment["spec"]["replicas"]
     total, updated, available = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "availableReplicas"))
-    if total == updated == available == wanted:
-        return Health(State.READY, "RolledOut", f"{available} of {wanted} pods are available")
+    if total == updated == available == desired:
+        return Health(State.READY, "RolledOut", f"{available} of {desired} pods are available")
 
     if (failure := condition(deployment, "ReplicaFailure")).get("status") == "True":
         health = _waiting("PodsRefused", failure["message"])
     else:
-        progress = f"{updated} of {wanted} pods are up to date; {available} of {total} are available"
+        progress = f"{updated} of {desired} pods are up to date; {available} of {total} are available"
         pods = live.pods(deployment["spec"]["selector"]["matchLabels"], deployment["metadata"]["namespace"])
         health = pod_trouble(pods, live) or _waiting("RollingOut", progress)
     timed_out = condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded"
@@ -47,13 +47,13 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
 
 
 def stateful_set_health(stateful_set: Json, live: Live) -> Health:
-    status, wanted = stateful_set.get("status", {}), dig(stateful_set, "spec", "replicas", default=1)
+    status, desired = stateful_set.get("status", {}), dig(stateful_set, "spec", "replicas", default=1)
     if status.get("observedGeneration", 0) < stateful_set["metadata"]["generation"]:
         return _waiting("RollingOut", "waiting for the rollout to start")
     total, updated, ready = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "readyReplicas"))
-    if total == updated == ready == wanted:
-        return Health(State.READY, "RolledOut", f"{ready} of {wanted} pods are ready")
-    progress = f"{updated} of {wanted} pods are up to date; {ready} of {total} are ready"
+    if total == updated == ready == desired:
+        return Health(State.READY, "RolledOut", f"{ready} of {desired} pods are ready")
+    progress = f"{updated} of {desired} pods are up to date; {ready} of {total} are ready"
     pods = live.pods(dig(stateful_set, "spec", "template", "metadata", "labels"))
     return workload_trouble(stateful_set, pods, live) or _waiting("RollingOut", progress)
 

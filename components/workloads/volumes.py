@@ -76,14 +76,14 @@ def fitted(spec: Json, current: Json, can_expand: Callable[[str], bool]) -> Json
     return spec
 
 
-def warnings(current: Json, wanted: Json, live: Live) -> list[str]:
-    return unapplied(current, wanted, partial(_can_expand, live))
+def warnings(current: Json, desired: Json, live: Live) -> list[str]:
+    return unapplied(current, desired, partial(_can_expand, live))
 
 
-def unapplied(current: Json, wanted: Json, can_expand: Callable[[str], bool]) -> list[str]:
+def unapplied(current: Json, desired: Json, can_expand: Callable[[str], bool]) -> list[str]:
     """Returns a warning for each requested change that the existing claim cannot take."""
-    name, obstacle = current["metadata"]["name"], _growth_obstacle(current, wanted, can_expand)
-    return mismatches(name, wanted, current["spec"]) + ([f"claim {name} cannot grow: {obstacle}"] if obstacle else [])
+    name, obstacle = current["metadata"]["name"], _growth_obstacle(current, desired, can_expand)
+    return mismatches(name, desired, current["spec"]) + ([f"claim {name} cannot grow: {obstacle}"] if obstacle else [])
 
 
 def allows_expansion(storage_class: Json | None) -> bool:
@@ -94,9 +94,9 @@ def _can_expand(live: Live, storage_class: str) -> bool:
     return allows_expansion(live.lookup(STORAGE_CLASS, storage_class))
 
 
-def _growth_obstacle(current: Json, wanted: Json, can_expand: Callable[[str], bool]) -> str | None:
-    """Why a live claim that is smaller than the `wanted` spec cannot grow, if it cannot."""
-    if amount(_request(current["spec"])) >= amount(_request(wanted)):
+def _growth_obstacle(current: Json, desired: Json, can_expand: Callable[[str], bool]) -> str | None:
+    """Why a live claim that is smaller than the `desired` spec cannot grow, if it cannot."""
+    if amount(_request(current["spec"])) >= amount(_request(desired)):
         return None
     if dig(current, "status", "phase") != "Bound":
         return "it has no volume yet"
@@ -106,17 +106,17 @@ def _growth_obstacle(current: Json, wanted: Json, can_expand: Callable[[str], bo
     return None
 
 
-def mismatches(name: str, wanted: Json, actual: Json | None) -> list[str]:
+def mismatches(name: str, desired: Json, actual: Json | None) -> list[str]:
     """Where a live claim's spec differs from what is asked for, in ways that cannot be applied."""
     if actual is None:
         return []
     differences = [
-        (field, actual.get(field), wanted[field])
+        (field, actual.get(field), desired[field])
         for field in ("storageClassName", "accessModes")
-        if wanted.get(field) not in (None, actual.get(field))
+        if desired.get(field) not in (None, actual.get(field))
     ]
-    if amount(_request(actual) or 0) > amount(_request(wanted)):
-        differences.append(("size", _request(actual), _request(wanted)))
+    if amount(_request(actual) or 0) > amount(_request(desired)):
+        differences.append(("size", _request(actual), _request(desired)))
     return [f"claim {name} keeps its {field} {has}, not {asked}" for field, has, asked in differences]
 
 

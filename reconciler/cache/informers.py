@@ -13,11 +13,11 @@ from upkeep.kube.types import SECRET, Api, Json, Ref
 from upkeep.kube.watching import Sink, Watch
 from upkeep.reconciler.cache.lookups import Lookups
 from upkeep.reconciler.cache.store import Store
-from upkeep.reconciler.decisions.custom_resource import Subject
-from upkeep.reconciler.decisions.last_applied import Stamp
+from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.last_applied import LastApplied
 from upkeep.reconciler.decisions.result import Priority
 from upkeep.reconciler.state.key import STATE_OF
-from upkeep.reconciler.state.secrets import SUBJECT, StackId, StateStore
+from upkeep.reconciler.state.secrets import STATE_OWNER, StackId, StateStore
 
 
 class Cache:
@@ -36,7 +36,7 @@ class Cache:
         self.orphaning: dict[Ref, str] = {}
         """The UIDs of objects seen in a `--cascade=orphan` delete, for those that have no marker to show it."""
         self.state_namespace = states.namespace
-        self._stamp_of = states.stamp_of
+        self._last_applied_in = states.last_applied_in
         self._lock = threading.Lock()
         self._lookups: dict[Api, Lookups] = {}
         self._looked_up: dict[Ref, set[Ref]] = {}
@@ -53,7 +53,9 @@ class Cache:
         }
         child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.owns, *kind.record_apis))
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
-        self._states = watched(SECRET, self._subject, namespace=states.namespace, selector=STATE_OF, metadata_only=True)
+        self._states = watched(
+            SECRET, self._resource, namespace=states.namespace, selector=STATE_OF, metadata_only=True
+        )
         self._state_watch = self.watches[-1]
 
     @property
@@ -69,10 +71,10 @@ class Cache:
             watch.namespace for watch in self.watches if watch.forbidden and watch.namespace in self._scope.namespaces
         }
 
-    def subject(self, ref: Ref) -> Json | None:
+    def resource(self, ref: Ref) -> Json | None:
         return self._objects[ref.api].get(ref)
 
-    def fresh_subject(self, ref: Ref) -> Json | None:
+    def fresh_resource(self, ref: Ref) -> Json | None:
         """From the server. None for another shard's object too."""
         if not self._scope.selector:
             return self._client.get(ref)
@@ -80,10 +82,10 @@ class Cache:
             iter(self._client.select(ref.api, ref.namespace, self._scope.selector, f"metadata.name={ref.name}")), None
         )
 
-    def has_subject(self, ref: Ref) -> bool:
+    def has_resource(self, ref: Ref) -> bool:
         return ref in self._objects[ref.api]
 
-    def subjects(self, api: Api) -> Iterator[Json]:
+    def resources(self, api: Api) -> Iterator[Json]:
         return iter(self._objects[api])
 
     def known(self) -> list[Ref]:
@@ -92,49 +94,49 @@ class Cache:
         with self._lock:
             return [*(ref for store in stores for ref in store.concerned()), *self._looked_up, *list(self.orphaning)]
 
-    def children(self, subject: Ref) -> dict[Ref, Json]:
+    def children(self, resource: Ref) -> dict[Ref, Json]:
         """Children marked with the subject's kind and name. They may belong to an earlier object of that name."""
-        return self._concerning(subject, self._kinds[subject.api.kind].owns)
+        return self._concerning(resource, self._kinds[resource.api.kind].owns)
 
-    def records(self, subject: Ref) -> dict[Ref, Json]:
-        return self._concerning(subject, self._kinds[subject.api.kind].record_apis)
+    def records(self, resource: Ref) -> dict[Ref, Json]:
+        return self._concerning(resource, self._kinds[resource.api.kind].record_apis)
 
-    def record_count(self, subject: Ref) -> int:
-        return sum(len(self._children[api].versions(subject)) for api in self._kinds[subject.api.kind].record_apis)
+    def record_count(self, resource: Ref) -> int:
+        return sum(len(self._children[api].versions(resource)) for api in self._kinds[resource.api.kind].record_apis)
 
-    def record_versions(self, subject: Ref) -> int:
+    def record_versions(self, resource: Ref) -> int:
         """Changes with any of the subject's records or states, and costs far less than reading them."""
-        stores = [self._states, *(self._children[api] for api in self._kinds[subject.api.kind].record_apis)]
-        return hash(tuple(frozenset(store.versions(subject)) for store in stores))
+        stores = [self._states, *(self._children[api] for api in self._kinds[resource.api.kind].record_apis)]
+        return hash(tuple(frozenset(store.versions(resource)) for store in stores))
 
-    def stamps(self, subject: Subject) -> dict[str, Stamp | None]:
+    def last_applied_by_stack(self, resource: CustomResource) -> dict[str, LastApplied | None]:
         """By stack."""
-        states = self.states(subject.ref)
-        own = (id_ for id_ in states if id_.uid == subject.uid and not id_.is_set_aside)
-        return {id_.stack: self._stamp_of(states[id_]) for id_ in own}
+        states = self.states(resource.ref)
+        own = (id_ for id_ in states if id_.uid == resource.uid and not id_.is_set_aside)
+        return {id_.stack: self._last_applied_in(states[id_]) for id_ in own}
 
-    def states(self, subject: Ref) -> dict[StackId, Json]:
-        secrets = self._states.concerning(subject).values()
-        return {id_: secret for secret in secrets if (id_ := StackId.of(subject, secret))}
+    def states(self, resource: Ref) -> dict[StackId, Json]:
+        secrets = self._states.concerning(resource).values()
+        return {id_: secret for secret in secrets if (id_ := StackId.of(resource, secret))}
 
-    def lookup(self, subject: Ref, ref: Ref) -> Json | None:
+    def lookup(self, resource: Ref, ref: Ref) -> Json | None:
         """Anyone's object, whose changes wake the subject from now on. A type is watched once it is needed."""
         with self._lock:
             if ref.api not in self._lookups:
                 self._lookups[ref.api] = Lookups(self._client, ref.api, self._wake)
                 self._watch(ref.api, self._lookups[ref.api], metadata_only=True)
-            self._looked_up.setdefault(subject, set()).add(ref)
-        return self._lookups[ref.api].get(subject, ref)
+            self._looked_up.setdefault(resource, set()).add(ref)
+        return self._lookups[ref.api].get(resource, ref)
 
-    def keep_lookups(self, subject: Ref, needed: Collection[Ref]) -> None:
+    def keep_lookups(self, resource: Ref, needed: Collection[Ref]) -> None:
         with self._lock:
-            for ref in self._looked_up.pop(subject, set()).difference(needed):
-                self._lookups[ref.api].release(subject, ref)
+            for ref in self._looked_up.pop(resource, set()).difference(needed):
+                self._lookups[ref.api].release(resource, ref)
             if needed:
-                self._looked_up[subject] = set(needed)
+                self._looked_up[resource] = set(needed)
 
-    def _concerning(self, subject: Ref, apis: Iterable[Api]) -> dict[Ref, Json]:
-        return {ref: live for api in apis for ref, live in self._children[api].concerning(subject).items()}
+    def _concerning(self, resource: Ref, apis: Iterable[Api]) -> dict[Ref, Json]:
+        return {ref: live for api in apis for ref, live in self._children[api].concerning(resource).items()}
 
     def _watch(self, api: Api, sink: Sink, namespace: str = "", **limits: Any) -> None:
         served = self._scope.namespaces if api.namespaced and not namespace else ()
@@ -153,8 +155,8 @@ class Cache:
         kind, _, name = dig(child, "metadata", "annotations", OWNER, default="").partition("/")
         return self._ref(kind, child["metadata"].get("namespace", ""), name)
 
-    def _subject(self, state: Json) -> Ref | None:
-        parts = dig(state, "metadata", "annotations", SUBJECT, default="").split("/")
+    def _resource(self, state: Json) -> Ref | None:
+        parts = dig(state, "metadata", "annotations", STATE_OWNER, default="").split("/")
         return self._ref(*parts) if len(parts) == 3 else None
 
     def _ref(self, kind: str, namespace: str, name: str) -> Ref | None:

@@ -38,14 +38,14 @@ class Store:
         entry = self._entries.get(ref)
         return json.loads(entry.text) if entry else None
 
-    def concerning(self, subject: Ref) -> dict[Ref, Json]:
+    def concerning(self, resource: Ref) -> dict[Ref, Json]:
         with self._lock:
-            texts = {ref: self._entries[ref].text for ref in self._by_concern.get(subject, ())}
+            texts = {ref: self._entries[ref].text for ref in self._by_concern.get(resource, ())}
         return {ref: json.loads(text) for ref, text in texts.items()}
 
-    def versions(self, subject: Ref) -> list[str]:
+    def versions(self, resource: Ref) -> list[str]:
         with self._lock:
-            return [self._entries[ref].version for ref in self._by_concern.get(subject, ())]
+            return [self._entries[ref].version for ref in self._by_concern.get(resource, ())]
 
     def reset(self, objects: Iterable[Json], namespace: str) -> None:
         """All that there is in the namespace, or anywhere if that is empty."""
@@ -78,5 +78,5 @@ class Store:
                 self._by_concern[new.concerns].add(ref)
             else:
                 self._entries.pop(ref, None)
-        for subject in {entry.concerns for entry in (old, new) if entry and entry.concerns}:
-            self._wake(subject, priority)
+        for resource in {entry.concerns for entry in (old, new) if entry and entry.concerns}:
+            self._wake(resource, priority)

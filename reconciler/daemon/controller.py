@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 QUICK_THREADS = 4
 
 
-class Shift:
+class Controller:
     def __init__(
         self,
         queue: Queue[Ref],
@@ -70,28 +70,28 @@ class Shift:
                     self._engaged[ref] = runner
                 try:
                     with logs.about(ref):
-                        result = self._take_pass(*taken, runner)
-                    metrics.count_pass(ref, result, time.monotonic() - started)
+                        label = self._take_pass(*taken, runner)
+                    metrics.count_pass(ref, label, time.monotonic() - started)
                 finally:
                     self._engaged.pop(ref, None)
                     self.queue.done(ref)
             elif runner:
                 runner.worker.retire()
 
-    def _take_pass(self, ref: Ref, priority: Priority, runner: Runner | None) -> metrics.Result:
+    def _take_pass(self, ref: Ref, priority: Priority, runner: Runner | None) -> metrics.Label:
         try:
-            verdict = self._reconciler.reconcile(ref, runner)
+            result = self._reconciler.reconcile(ref, runner)
         except Exception as error:
             self._errors[ref] += 1
             self.queue.add_later(ref, min(2 ** (self._errors[ref] - 1), 60))
             # A conflict or an absence only means that a newer event is on its way.
             if isinstance(error, ApiError) and error.code in (404, 409):
-                return metrics.Result.REQUEUE
+                return metrics.Label.REQUEUE
             log.error("%s: %s", ref.title, error, exc_info=not isinstance(error, ApiError))
-            return metrics.Result.ERROR
+            return metrics.Label.ERROR
         self._errors.pop(ref, None)
-        if verdict.needs_engine:
-            self.queue.add(ref, priority if verdict.priority is None else verdict.priority, Lane.ENGINE)
-        if verdict.again_in < math.inf:
-            self.queue.add_later(ref, verdict.again_in)
-        return metrics.Result.of(verdict)
+        if result.needs_engine:
+            self.queue.add(ref, priority if result.priority is None else result.priority, Lane.ENGINE)
+        if result.requeue_after < math.inf:
+            self.queue.add_later(ref, result.requeue_after)
+        return metrics.Label.of(result)

@@ -17,7 +17,7 @@ from upkeep.reconciler.telemetry.metrics import QUEUE_LABELS
 _CONDITIONS = ("Ready", "Reconciling", "Stalled")
 
 
-class Census(Collector):
+class Gauges(Collector):
     def __init__(self, scope: Scope, cache: Cache, queue: Callable[[], Queue[Ref] | None]) -> None:
         """There is a queue only while we lead."""
         self._scope, self._cache, self._queue = scope, cache, queue
@@ -58,7 +58,7 @@ class Census(Collector):
     def _objects(self) -> GaugeMetricFamily:
         objects = GaugeMetricFamily("upkeep_objects", "Objects by their true condition.", labels=["kind", "condition"])
         for name, kind in self._scope.served.items():
-            counts = Counter(map(_true_condition, self._cache.subjects(kind.api)))
+            counts = Counter(map(_true_condition, self._cache.resources(kind.api)))
             for type_ in (*_CONDITIONS, "None"):
                 objects.add_metric([name, type_], counts[type_])
         return objects

@@ -17,9 +17,9 @@ from upkeep.kube.errors import ApiError
 from upkeep.kube.types import LEASE, SECRET, Ref
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.cache.workqueue import Queue
-from upkeep.reconciler.daemon.controller import QUICK_THREADS, Shift
+from upkeep.reconciler.daemon.controller import QUICK_THREADS, Controller
 from upkeep.reconciler.daemon.election import Election
-from upkeep.reconciler.daemon.gauges import Census
+from upkeep.reconciler.daemon.gauges import Gauges
 from upkeep.reconciler.daemon.malloc import give_back_large_blocks
 from upkeep.reconciler.daemon.probes import serve
 from upkeep.reconciler.daemon.scratch import Scratch, scratch_folder
@@ -73,7 +73,7 @@ def run(options: Options, stop: threading.Event) -> None:
 class _Daemon:
     def __init__(self, options: Options, scratch: Scratch, heartbeat: Heartbeat, stop: threading.Event) -> None:
         self._options, self._scratch, self._heartbeat, self._stop = options, scratch, heartbeat, stop
-        self._shift: Shift | None = None
+        self._controller: Controller | None = None
         scope, namespace = options.scope, options.state_namespace
         # The only time that the environment is asked. Naming the file makes its absence an error, in a pod too.
         choice = choose(options.context, scratch.folder / "kubeconfig", os.environ.get("KUBECONFIG"))
@@ -96,11 +96,11 @@ class _Daemon:
         )
         self._cache = Cache(client, scope, self._states, options.watch_seconds, self._wake, stop)
         metrics.start_at_zero(scope.served, QUICK_THREADS + options.workers)
-        Census(scope, self._cache, lambda: self._shift.queue if self._shift else None).register()
+        Gauges(scope, self._cache, lambda: self._controller.queue if self._controller else None).register()
 
     def faults(self) -> list[str]:
         stuck = [f"the watch on {watch.api.plural} is silent" for watch in self._cache.watches if watch.stuck]
-        dead = ["a thread has died"] if (shift := self._shift) and shift.lost_a_thread else []
+        dead = ["a thread has died"] if (controller := self._controller) and controller.lost_a_thread else []
         return stuck + dead + ([error] if (error := self._scratch.error) else [])
 
     def unreadiness(self) -> list[str]:
@@ -127,24 +127,24 @@ class _Daemon:
             self._election.release()
 
     def _lead(self) -> None:
-        shift = self._shift = self._new_shift()
+        controller = self._controller = self._new_controller()
         try:
             for ref in self._cache.known():
-                shift.queue.add(ref, Priority.RESYNC)
+                controller.queue.add(ref, Priority.RESYNC)
             self._election.hold(self._rest)
-            shift.queue.close()
+            controller.queue.close()
             if self._election.leading:
                 log.info("stopping; runs under way have %d s to finish", _GRACE_SECONDS)
                 deadline = time.monotonic() + _GRACE_SECONDS
-                self._election.hold(lambda seconds: shift.join(seconds) or time.monotonic() > deadline)
+                self._election.hold(lambda seconds: controller.join(seconds) or time.monotonic() > deadline)
             else:
                 log.warning("lost the Lease; ending all runs")
         finally:
-            self._shift = None
+            self._controller = None
             self._heartbeat.stop()
-            shift.end()
+            controller.end()
         # A pass of this shift must not find the heartbeat going again.
-        while not (shift.join(1) or self._stop.is_set()):
+        while not (controller.join(1) or self._stop.is_set()):
             pass
 
     def _rest(self, seconds: float) -> bool:
@@ -152,7 +152,7 @@ class _Daemon:
         self._keep_key()
         return stopping
 
-    def _new_shift(self) -> Shift:
+    def _new_controller(self) -> Controller:
         options = self._options
         queue: Queue[Ref] = Queue(observer=metrics.QueueObserver())
         reconciler = Reconciler(self._client, self._cache, options.scope.served, options.settings, queue.add)
@@ -162,13 +162,13 @@ class _Daemon:
             for folder in folders
         )
         runners = [Runner(self._client, self._states, worker) for worker in workers]
-        return Shift(queue, reconciler, runners, self._cache.has_subject, options.idle_seconds)
+        return Controller(queue, reconciler, runners, self._cache.has_resource, options.idle_seconds)
 
     def _wake(self, ref: Ref, priority: Priority) -> None:
-        if shift := self._shift:
-            shift.queue.add(ref, priority)
-            if not self._cache.has_subject(ref):
-                shift.abandon(ref)
+        if controller := self._controller:
+            controller.queue.add(ref, priority)
+            if not self._cache.has_resource(ref):
+                controller.abandon(ref)
 
 
 def _check_selector(client: Client, namespace: str, selector: str) -> None:

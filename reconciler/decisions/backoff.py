@@ -6,21 +6,21 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from upkeep.reconciler.decisions.errors import ConvergeError
+from upkeep.reconciler.decisions.errors import ReconcileError
 
 _FIGHT_REPAIRS = 10
 _FIGHT_WINDOW = 300
 _FIGHT_PAUSE = 30
 
 
-def backoff(failures: int) -> float:
+def backoff_seconds(failures: int) -> float:
     return 2.0 ** min(failures - 1, 16) * random.uniform(1, 1.2)
 
 
-class Pace:
+class Backoff:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._failure: tuple[str, ConvergeError] | None = None
+        self._failure: tuple[str, ReconcileError] | None = None
         self._failures = 0
         self._not_before = 0.0
         self._repairs: deque[float] = deque(maxlen=_FIGHT_REPAIRS)
@@ -29,19 +29,19 @@ class Pace:
     def seconds_left(self) -> float:
         return max(0.0, self._not_before - self._clock())
 
-    def standing_failure(self, attempt: str) -> ConvergeError | None:
+    def standing_failure(self, attempt: str) -> ReconcileError | None:
         """The failure of this same attempt, while it is too soon to repeat it."""
         if self._failure and self._failure[0] == attempt and self.seconds_left:
             return self._failure[1]
         return None
 
-    def failed(self, attempt: str, error: ConvergeError) -> None:
+    def failed(self, attempt: str, error: ReconcileError) -> None:
         if not self._failure or self._failure[0] != attempt:
             self._failures = 0
         self._failure = attempt, error.with_traceback(None)
         self._failures += 1
         self._not_before = self._clock() + (
-            min(backoff(self._failures), error.longest_backoff) if error.longest_backoff else math.inf
+            min(backoff_seconds(self._failures), error.longest_backoff) if error.longest_backoff else math.inf
         )
 
     def succeeded(self) -> None:

@@ -14,7 +14,7 @@ ATTEMPT_FAILED = "lastAttemptFailed"
 
 
 @dataclass(frozen=True)
-class Subject:
+class CustomResource:
     kind: Kind[Any]
     document: Json
     reported_generation: int | None = None

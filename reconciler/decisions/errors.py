@@ -7,7 +7,7 @@ class StartupError(Exception):
     """The daemon cannot start."""
 
 
-class ConvergeError(Exception):
+class ReconcileError(Exception):
     """Passing: reported, and retried with backoff."""
 
     state = State.RECONCILING
@@ -18,14 +18,14 @@ class ConvergeError(Exception):
         self.health = Health(self.state, reason, message)
 
 
-class BlockedError(ConvergeError):
+class BlockedError(ReconcileError):
     """Someone must act on something that we do not watch, so we look again now and then."""
 
     state = State.STALLED
     longest_backoff = 15
 
 
-class RefusedError(ConvergeError):
+class RefusedError(ReconcileError):
     """The same input would fail the same way, so it is not retried until it changes."""
 
     state = State.STALLED

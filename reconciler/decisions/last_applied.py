@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Stamp(NamedTuple):
+class LastApplied(NamedTuple):
     """The inputs of the last run that need not be repeated."""
 
     fingerprint: str

@@ -4,7 +4,7 @@ from upkeep.components.core.child import OWNER, OWNER_UID, Child, controller
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.managed_fields import applied_fields, with_our_entry
 from upkeep.kube.types import CLAIM, Json
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 
 RETAINED = "upkeep.dev/retained"
 """Annotation, outside the hash: the child was to outlive its object when the spec last asked for it."""
@@ -12,27 +12,27 @@ RETAINED = "upkeep.dev/retained"
 _DELETE_SECONDS = 10
 
 
-def owner_reference(subject: Subject) -> Json:
-    api = subject.kind.api
-    return {"apiVersion": api.api_version, "kind": api.kind, "name": subject.ref.name, "uid": subject.uid}
+def owner_reference(resource: CustomResource) -> Json:
+    api = resource.kind.api
+    return {"apiVersion": api.api_version, "kind": api.kind, "name": resource.ref.name, "uid": resource.uid}
 
 
-def enrol(child: Child, subject: Subject) -> Child:
+def set_controller(child: Child, resource: CustomResource) -> Child:
     """The child as the daemon applies it: tied to its object, and never waited for."""
-    reference = owner_reference(subject) | {"controller": True, "blockOwnerDeletion": True}
+    reference = owner_reference(resource) | {"controller": True, "blockOwnerDeletion": True}
     directives = {
         "pulumi.com/skipAwait": "true",
         # Deletes wait in spite of skipAwait.
         "pulumi.com/deletionPropagationPolicy": "background",
         "pulumi.com/timeoutSeconds": str(_DELETE_SECONDS),
     }
-    marked = child.marked(labels={OWNER_UID: subject.uid}, annotations=directives)
+    marked = child.marked(labels={OWNER_UID: resource.uid}, annotations=directives)
     # Neither Pulumi nor garbage collection may delete a claim. Only the finalizer does.
     if child.api == CLAIM:
         return marked
     if child.retained:
         return marked.marked(annotations={RETAINED: "true"})
-    return marked if child.api in subject.kind.record_apis else marked.marked(ownerReferences=[reference])
+    return marked if child.api in resource.kind.record_apis else marked.marked(ownerReferences=[reference])
 
 
 def metadata_repair(child: Child, live: Json) -> Json:
@@ -52,23 +52,23 @@ def metadata_repair(child: Child, live: Json) -> Json:
     return compact(metadata=patch)
 
 
-def may_write(subject: Subject, live: Json) -> bool:
+def may_write(resource: CustomResource, live: Json) -> bool:
     """Whether the object is the subject's own, or was left for it by an earlier object of its name."""
-    if (reference := controller(live)) and not _is_record(subject, reference):
-        return bool(reference["uid"] == subject.uid)
+    if (reference := controller(live)) and not _is_record(resource, reference):
+        return bool(reference["uid"] == resource.uid)
     uid = dig(live, "metadata", "labels", OWNER_UID)
-    return uid == subject.uid or (uid is not None and dig(live, "metadata", "annotations", OWNER) == str(subject.ref))
+    return uid == resource.uid or (uid is not None and dig(live, "metadata", "annotations", OWNER) == str(resource.ref))
 
 
-def may_delete(subject: Subject, live: Json) -> bool:
+def may_delete(resource: CustomResource, live: Json) -> bool:
     """Stricter than writing.
 
     `kubectl delete --cascade=orphan` takes the owner reference off to save a child. Someone's edited copy
     of a child has our marks, but was not applied by us.
     """
     references = dig(live, "metadata", "ownerReferences", default=[])
-    tied = any(reference["uid"] == subject.uid or _is_record(subject, reference) for reference in references)
-    return tied and may_write(subject, live) and applied_fields(live) is not None
+    tied = any(reference["uid"] == resource.uid or _is_record(resource, reference) for reference in references)
+    return tied and may_write(resource, live) and applied_fields(live) is not None
 
 
 def was_released(live: Json) -> bool:
@@ -80,14 +80,14 @@ def may_inherit(child: Child, live: Json) -> bool:
     return child.inherited and controller(live) is None and dig(live, "metadata", "annotations", OWNER) is None
 
 
-def is_claim_of(subject: Subject, live: Json) -> bool:
+def is_claim_of(resource: CustomResource, live: Json) -> bool:
     """An earlier object's retained claim counts only once it has been picked up."""
-    marked = dig(live, "metadata", "labels", OWNER_UID) == subject.uid
-    return marked and may_write(subject, live) and applied_fields(live) is not None
+    marked = dig(live, "metadata", "labels", OWNER_UID) == resource.uid
+    return marked and may_write(resource, live) and applied_fields(live) is not None
 
 
-def _is_record(subject: Subject, reference: Json) -> bool:
+def _is_record(resource: CustomResource, reference: Json) -> bool:
     """Records may own one another, and then only their marks tell whose they are."""
     return any(
-        (api.api_version, api.kind) == (reference["apiVersion"], reference["kind"]) for api in subject.kind.record_apis
+        (api.api_version, api.kind) == (reference["apiVersion"], reference["kind"]) for api in resource.kind.record_apis
     )

@@ -7,15 +7,15 @@ from enum import StrEnum
 from typing import Any, Protocol
 
 from upkeep.components.core.app import App, Live
-from upkeep.components.core.child import Child, rendering_of
+from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.kube.documents import dig, digest, without
 from upkeep.kube.managed_fields import lost_fields, spell
 from upkeep.kube.types import CLAIM, JOB, POD, Json, Ref
-from upkeep.reconciler.decisions.custom_resource import Subject, is_terminating
-from upkeep.reconciler.decisions.last_applied import Stamp
-from upkeep.reconciler.decisions.ownership import enrol, may_delete, may_write, metadata_repair
+from upkeep.reconciler.decisions.custom_resource import CustomResource, is_terminating
+from upkeep.reconciler.decisions.last_applied import LastApplied
+from upkeep.reconciler.decisions.ownership import may_delete, may_write, metadata_repair, set_controller
 
-RENDERING_VERSION = 1
+DECLARATION_VERSION = 1
 """Raise it when children are declared to Pulumi in a new way, so that every stack runs once."""
 
 
@@ -31,8 +31,8 @@ class View(Live, Protocol):
 
 
 @dataclass(frozen=True)
-class Wanted:
-    subject: Subject
+class DesiredState:
+    resource: CustomResource
     app: App[Any]
     children: list[Child]
     held: frozenset[Ref] = frozenset()
@@ -45,34 +45,36 @@ class Wanted:
     """Seconds until the children may differ though nothing has changed."""
 
     @classmethod
-    def of(cls, subject: Subject, app: App[Any], live: View) -> "Wanted":
+    def of(cls, resource: CustomResource, app: App[Any], live: View) -> "DesiredState":
         def borrowed(child: Child) -> bool:
             other = child.shared and child.ref not in live.owned and live.lookup(child.api, child.ref.name)
-            return bool(other and not may_write(subject, other))
+            return bool(other and not may_write(resource, other))
 
-        desired = subject.kind.desired(app, live)
-        children = [enrol(child, subject) for child in desired.children if not borrowed(child)]
-        delay = math.inf if desired.requeue_after is None else max(desired.requeue_after.total_seconds(), 1)
+        rendered = resource.kind.desired(app, live)
+        children = [set_controller(child, resource) for child in rendered.children if not borrowed(child)]
+        delay = math.inf if rendered.requeue_after is None else max(rendered.requeue_after.total_seconds(), 1)
         held = frozenset(child.ref for child in children if child.held)
         return cls(
-            subject, app, [child for child in children if not child.held], held, seen=live.owned, requeue_after=delay
+            resource, app, [child for child in children if not child.held], held, seen=live.owned, requeue_after=delay
         )
 
     @property
-    def stamp(self) -> Stamp:
+    def last_applied(self) -> LastApplied:
         # The rendering stands for all its inputs, so an edit that changes no child costs no run.
-        renderings = [(child.ref.name, rendering_of(child.manifest)) for child in self.children]
+        hashes = [(child.ref.name, spec_hash_of(child.manifest)) for child in self.children]
         # For a feed's stacks, a request means reading the input again, not writing every record.
-        return Stamp(digest([RENDERING_VERSION, renderings]), digest("" if self.stack else self.subject.sync_request))
+        return LastApplied(
+            digest([DECLARATION_VERSION, hashes]), digest("" if self.stack else self.resource.sync_request)
+        )
 
 
 @dataclass(frozen=True)
 class Plan:
     writes: dict[Ref, str]
     """The children to apply, each with what is wrong with it."""
-    surplus: dict[Ref, Json]
+    to_prune: dict[Ref, Json]
     """Our live children that are no longer wanted."""
-    departing: list[Ref]
+    terminating: list[Ref]
     """Wanted children that must finish terminating before they can be made anew."""
     outdated: bool
     """Whether the inputs differ from those of the last good run."""
@@ -81,7 +83,7 @@ class Plan:
 
     @property
     def has_work(self) -> bool:
-        return self.outdated or bool(self.writes or self.surplus)
+        return self.outdated or bool(self.writes or self.to_prune)
 
     @property
     def cause(self) -> Cause:
@@ -89,37 +91,37 @@ class Plan:
 
     def summary(self) -> str:
         findings = [f"{ref} {flaw}" for ref, flaw in self.writes.items()]
-        findings += [f"{ref} is no longer wanted" for ref in self.surplus]
-        findings += [f"{ref} is terminating" for ref in self.departing]
+        findings += [f"{ref} is no longer wanted" for ref in self.to_prune]
+        findings += [f"{ref} is terminating" for ref in self.terminating]
         return "; ".join(findings) or "the stored state is out of date"
 
 
-def make_plan(wanted: Wanted, owned: Mapping[Ref, Json], last_run: Stamp | None) -> Plan:
+def make_plan(desired: DesiredState, owned: Mapping[Ref, Json], last_run: LastApplied | None) -> Plan:
     # A failed run leaves no stamp to tell whether a request is new.
-    unanswered = not wanted.stack and wanted.subject.sync_request not in ("", wanted.subject.handled_sync_request)
-    forced = last_run.sync_request != wanted.stamp.sync_request if last_run else unanswered
-    writes, departing = {}, []
-    for child in wanted.children:
+    unanswered = not desired.stack and desired.resource.sync_request not in ("", desired.resource.handled_sync_request)
+    forced = last_run.sync_request != desired.last_applied.sync_request if last_run else unanswered
+    writes, terminating = {}, []
+    for child in desired.children:
         live = owned.get(child.ref)
         if live and is_terminating(live):
-            departing.append(child.ref)
+            terminating.append(child.ref)
         elif flaw := _flaw(child, live) or (forced and not is_final(child, live) and "is applied again on request"):
             writes[child.ref] = flaw
-    names = {child.ref for child in wanted.children} | wanted.held
-    surplus = {
+    names = {child.ref for child in desired.children} | desired.held
+    to_prune = {
         ref: live
         for ref, live in owned.items()
-        if ref not in names and ref.api != CLAIM and may_delete(wanted.subject, live) and not is_terminating(live)
+        if ref not in names and ref.api != CLAIM and may_delete(desired.resource, live) and not is_terminating(live)
     }
     evidence = digest([dig(owned.get(ref), "spec") for ref in writes])
-    outdated = last_run != wanted.stamp and bool(wanted.children) and not departing
-    return Plan(writes, surplus, departing, outdated, evidence)
+    outdated = last_run != desired.last_applied and bool(desired.children) and not terminating
+    return Plan(writes, to_prune, terminating, outdated, evidence)
 
 
-def is_spent(child: Child, live: Json) -> bool:
+def needs_replacement(child: Child, live: Json) -> bool:
     """Whether it must go before the wanted one can be made, since Pods and Jobs cannot be edited."""
     ended = dig(live, "status", "phase") in ("Failed", "Succeeded")
-    return child.api in (JOB, POD) and (ended or rendering_of(live) != rendering_of(child.manifest))
+    return child.api in (JOB, POD) and (ended or spec_hash_of(live) != spec_hash_of(child.manifest))
 
 
 def is_final(child: Child, live: Json | None) -> bool:
@@ -127,15 +129,15 @@ def is_final(child: Child, live: Json | None) -> bool:
 
     Whatever a webhook, a resize or a restore did to its spec, undoing it would take a restart.
     """
-    return child.api in (JOB, POD) and live is not None and not is_spent(child, live)
+    return child.api in (JOB, POD) and live is not None and not needs_replacement(child, live)
 
 
 def _flaw(child: Child, live: Json | None) -> str | None:
     if live is None:
         return "is missing"
-    if rendering_of(live) != rendering_of(child.manifest):
+    if spec_hash_of(live) != spec_hash_of(child.manifest):
         return "is out of date"
-    if is_spent(child, live):
+    if needs_replacement(child, live):
         return f"has ended: {dig(live, 'status', 'reason') or live['status']['phase']}"
     if is_final(child, live):
         parts = metadata_repair(child, live).get("metadata", {})

@@ -18,7 +18,7 @@ class Priority(IntEnum):
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Result:
     """What a pass found, and what is to follow it."""
 
     health: Health | None = None
@@ -31,4 +31,4 @@ class Verdict:
     needs_engine: bool = False
     priority: Priority | None = None
     """For the engine's lane, if not that of the event that woke the pass."""
-    again_in: float = math.inf
+    requeue_after: float = math.inf

@@ -6,7 +6,7 @@ from upkeep.components.core.status import Health, State, Status
 from upkeep.components.schema.model import wire
 from upkeep.kube.documents import condition
 from upkeep.kube.types import Json
-from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, Subject
+from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, CustomResource
 
 _LONGEST_MESSAGE = 1024
 _COMMON = (State.READY, State.RECONCILING, State.STALLED)
@@ -20,16 +20,18 @@ def shorten(message: str) -> str:
     return message if len(message) <= _LONGEST_MESSAGE else f"{message[: _LONGEST_MESSAGE - 1]}…"
 
 
-def compose(subject: Subject, health: Health, own: Status | None, now: str, *, failed: bool, synced: bool) -> Json:
+def compose(
+    resource: CustomResource, health: Health, own: Status | None, now: str, *, failed: bool, synced: bool
+) -> Json:
     """Without `own`, as for an invalid spec, the kind's own fields stay as they were."""
-    fields: Json = subject.document.get("status", {}) if own is None else wire(own)
-    common = [_condition(subject, state, health, now) for state in _COMMON]
+    fields: Json = resource.document.get("status", {}) if own is None else wire(own)
+    common = [_condition(resource, state, health, now) for state in _COMMON]
     taken = {entry["type"] for entry in common}
     others = [entry for entry in fields.get("conditions", []) if entry["type"] not in taken]
-    summary = subject.kind._built_in.summary(subject.document, health)
-    handled = subject.sync_request if synced else subject.handled_sync_request
+    summary = resource.kind._built_in.summary(resource.document, health)
+    handled = resource.sync_request if synced else resource.handled_sync_request
     ours = {
-        "observedGeneration": subject.generation,
+        "observedGeneration": resource.generation,
         "conditions": common + others,
         HANDLED_SYNC: handled or None,
         ATTEMPT_FAILED: failed or None,
@@ -37,14 +39,14 @@ def compose(subject: Subject, health: Health, own: Status | None, now: str, *, f
     return {name: value for name, value in (fields | summary | ours).items() if value is not None}
 
 
-def _condition(subject: Subject, state: State, health: Health, now: str) -> Json:
+def _condition(resource: CustomResource, state: State, health: Health, now: str) -> Json:
     status = str(health.state is state)
-    old = condition(subject.document, state.value)
+    old = condition(resource.document, state.value)
     return {
         "type": state.value,
         "status": status,
         "reason": health.reason,
         "message": shorten(health.message),
-        "observedGeneration": subject.generation,
+        "observedGeneration": resource.generation,
         "lastTransitionTime": old.get("lastTransitionTime", now) if old.get("status") == status else now,
     }

@@ -5,16 +5,16 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from upkeep.components.core.child import rendering_of
+from upkeep.components.core.child import spec_hash_of
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import is_invalid
 from upkeep.kube.managed_fields import amended_by_kubectl
 from upkeep.kube.types import CLAIM, POD, Json, Ref
-from upkeep.reconciler.decisions.custom_resource import Subject, is_terminating
-from upkeep.reconciler.decisions.errors import ConvergeError, RefusedError
-from upkeep.reconciler.decisions.last_applied import Stamp
-from upkeep.reconciler.decisions.planning import Cause, Plan, Wanted, is_final
+from upkeep.reconciler.decisions.custom_resource import CustomResource, is_terminating
+from upkeep.reconciler.decisions.errors import ReconcileError, RefusedError
+from upkeep.reconciler.decisions.last_applied import LastApplied
+from upkeep.reconciler.decisions.planning import Cause, DesiredState, Plan, is_final
 from upkeep.reconciler.decisions.status import shorten, timestamp
 from upkeep.reconciler.engine.messages import Program
 from upkeep.reconciler.engine.storage import InBackend, InSecrets
@@ -44,64 +44,64 @@ class Runner:
         backend = self.store.backend
         return InBackend(self.store, self.worker, backend) if backend else InSecrets(self.store, self.worker)
 
-    def up(self, wanted: Wanted, plan: Plan, state: StoredState, owned: Mapping[Ref, Json]) -> None:
-        renderings = {child.ref: rendering_of(child.manifest) for child in wanted.children}
-        drifted = {ref for ref in plan.writes if rendering_of(owned.get(ref)) == renderings[ref]}
+    def up(self, desired: DesiredState, plan: Plan, state: StoredState, owned: Mapping[Ref, Json]) -> None:
+        hashes = {child.ref: spec_hash_of(child.manifest) for child in desired.children}
+        drifted = {ref for ref in plan.writes if spec_hash_of(owned.get(ref)) == hashes[ref]}
         # An update would strip what kubectl added, and so restart pods once more after a `rollout restart`.
         amended = {ref for ref in plan.writes if amended_by_kubectl(owned.get(ref))}
-        removable = {ref for ref, live in plan.surplus.items() if goes_at_once(ref, live)}
-        trusted = (_accurate(state, owned) & {*renderings, *removable}) - drifted - amended
+        removable = {ref for ref, live in plan.to_prune.items() if goes_at_once(ref, live)}
+        trusted = (_accurate(state, owned) & {*hashes, *removable}) - drifted - amended
         # With a trusted entry the engine leaves a running Pod or Job alone. Without one it would apply it.
-        final = {child.ref for child in wanted.children if is_final(child, owned.get(child.ref))}
+        final = {child.ref for child in desired.children if is_final(child, owned.get(child.ref))}
         trusted |= final & _accurate(state, owned)
-        declared = [child for child in wanted.children if child.ref not in final - trusted]
-        program = Program.of(wanted.subject.kind, wanted.app, declared)
-        self._run(wanted.subject, plan.cause, state, trusted, program, wanted.stamp)
+        declared = [child for child in desired.children if child.ref not in final - trusted]
+        program = Program.of(desired.resource.kind, desired.app, declared)
+        self._run(desired.resource, plan.cause, state, trusted, program, desired.last_applied)
 
-    def destroy(self, subject: Subject, state: StoredState, doomed: Mapping[Ref, Json]) -> None:
-        trusted = {ref for ref in _accurate(state, doomed) if goes_at_once(ref, doomed[ref])}
+    def destroy(self, resource: CustomResource, state: StoredState, to_delete: Mapping[Ref, Json]) -> None:
+        trusted = {ref for ref in _accurate(state, to_delete) if goes_at_once(ref, to_delete[ref])}
         if trusted:
-            self._run(subject, Cause.DELETE, state, trusted, None, None)
-        self.sweep({ref: live for ref, live in doomed.items() if ref not in trusted and not is_terminating(live)})
+            self._run(resource, Cause.DELETE, state, trusted, None, None)
+        self.prune({ref: live for ref, live in to_delete.items() if ref not in trusted and not is_terminating(live)})
 
-    def discard(self, subject: Subject) -> None:
+    def discard(self, resource: CustomResource) -> None:
         """All the object's state."""
-        main = StackId(subject.ref, subject.uid)
-        for id_ in dict.fromkeys([*self.store.stacks(subject.ref, subject.uid), main]):
+        main = StackId(resource.ref, resource.uid)
+        for id_ in dict.fromkeys([*self.store.stacks(resource.ref, resource.uid), main]):
             self.states.discard(id_)
 
-    def sweep(self, orphans: Mapping[Ref, Json]) -> None:
+    def prune(self, orphans: Mapping[Ref, Json]) -> None:
         """Delete children that no state knows of, without waiting."""
         for ref, live in orphans.items():
             self.client.delete(ref.api, live)
 
     def _run(
         self,
-        subject: Subject,
+        resource: CustomResource,
         cause: Cause,
         state: StoredState,
         trusted: set[Ref],
         program: Program | None,
-        stamp: Stamp | None,
+        last_applied: LastApplied | None,
     ) -> None:
         untrusted = {entry["urn"] for ref, entry in state.recorded.items() if ref not in trusted}
-        log.debug("%s: running the engine (%s)", subject.ref.title, " ".join([cause, state.id.stack]).strip())
-        ENGINE_RUNS.labels(subject.kind.api.kind, cause).inc()
+        log.debug("%s: running the engine (%s)", resource.ref.title, " ".join([cause, state.id.stack]).strip())
+        ENGINE_RUNS.labels(resource.kind.api.kind, cause).inc()
         started, clock = timestamp(), time.monotonic()
-        with ENGINE_SECONDS.labels(subject.kind.api.kind).time():
+        with ENGINE_SECONDS.labels(resource.kind.api.kind).time():
             state, outcome = self.states.run(state, forgetting(state.checkpoint, untrusted), program)
         error = shorten(outcome.error or "")
         if error:
-            stamp = stamp._replace(refusal=error) if stamp and is_invalid(error) else None
+            last_applied = last_applied._replace(refusal=error) if last_applied and is_invalid(error) else None
         seconds = round(time.monotonic() - clock, 2)
         record = LoggedRun(started=started, seconds=seconds, cause=cause.value, error=error or None, log=outcome.log)
-        self.states.save(replace(state, last_run=record), outcome, stamp)
+        self.states.save(replace(state, last_run=record), outcome, last_applied)
         if error:
-            raise RefusedError("InvalidSpec", error) if stamp else ConvergeError("RunFailed", error)
+            raise RefusedError("InvalidSpec", error) if last_applied else ReconcileError("RunFailed", error)
 
 
 def goes_at_once(ref: Ref, live: Json) -> bool:
-    """Pulumi waits for each deletion. One that takes a while is left to `sweep`, which does not."""
+    """Pulumi waits for each deletion. One that takes a while is left to `prune`, which does not."""
     return ref.api not in (CLAIM, POD) and not live["metadata"].get("finalizers") and not is_terminating(live)
 
 
@@ -111,5 +111,5 @@ def _accurate(state: StoredState, live: Mapping[Ref, Json]) -> set[Ref]:
         for ref, entry in state.recorded.items()
         if ref in live
         and dig(entry, "outputs", "metadata", "uid") == live[ref]["metadata"]["uid"]
-        and rendering_of(entry.get("inputs")) == rendering_of(live[ref])
+        and spec_hash_of(entry.get("inputs")) == spec_hash_of(live[ref])
     }

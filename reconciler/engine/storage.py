@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Json
-from upkeep.reconciler.decisions.custom_resource import Subject
-from upkeep.reconciler.decisions.errors import BlockedError, ConvergeError
-from upkeep.reconciler.decisions.last_applied import Stamp
+from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.errors import BlockedError, ReconcileError
+from upkeep.reconciler.decisions.last_applied import LastApplied
 from upkeep.reconciler.engine.messages import ABANDONED, Export, Fault, Outcome, Program, Remove, Run, Update
 from upkeep.reconciler.engine.worker import Worker
 from upkeep.reconciler.state.backend import Backend
@@ -31,17 +31,19 @@ class InSecrets:
     store: StateStore
     worker: Worker
 
-    def load(self, subject: Subject, stack: str = "") -> StoredState:
-        state = self.store.load(StackId(subject.ref, subject.uid, stack))
-        return _with_checkpoint(state, subject, state.checkpoint)
+    def load(self, resource: CustomResource, stack: str = "") -> StoredState:
+        state = self.store.load(StackId(resource.ref, resource.uid, stack))
+        return _with_checkpoint(state, resource, state.checkpoint)
 
     def run(self, state: StoredState, checkpoint: Json | None, program: Program | None) -> tuple[StoredState, Outcome]:
         """Returns the state to `save` afterwards."""
         return state, self.worker.run(Run(state.id.name, checkpoint, program))
 
-    def save(self, state: StoredState, outcome: Outcome, stamp: Stamp | None) -> None:
+    def save(self, state: StoredState, outcome: Outcome, last_applied: LastApplied | None) -> None:
         if outcome.checkpoint:
-            self.store.save(replace(state, checkpoint=without_sources(outcome.checkpoint), stamp=stamp, unfinished={}))
+            self.store.save(
+                replace(state, checkpoint=without_sources(outcome.checkpoint), last_applied=last_applied, unfinished={})
+            )
         # Of a killed run only the record is new. Once it is abandoned, another shard may be using the state.
         elif outcome.error != ABANDONED:
             with suppress(ApiError):
@@ -59,12 +61,12 @@ class InBackend:
     worker: Worker
     backend: Backend
 
-    def load(self, subject: Subject, stack: str = "") -> StoredState:
-        state = self.store.load(StackId(subject.ref, subject.uid, stack))
+    def load(self, resource: CustomResource, stack: str = "") -> StoredState:
+        state = self.store.load(StackId(resource.ref, resource.uid, stack))
         outcome = self._require(state.id, self.worker.run(Export(state.id.name)))
         # A stamp vouches for no stack that someone has removed.
         return _with_checkpoint(
-            state if outcome.checkpoint else replace(state, stamp=None), subject, outcome.checkpoint
+            state if outcome.checkpoint else replace(state, last_applied=None), resource, outcome.checkpoint
         )
 
     def run(self, state: StoredState, checkpoint: Json | None, program: Program | None) -> tuple[StoredState, Outcome]:
@@ -75,8 +77,8 @@ class InBackend:
             self._give_way(state, marked, outcome)
         return marked, outcome
 
-    def save(self, state: StoredState, outcome: Outcome, stamp: Stamp | None) -> None:
-        self.store.save(replace(state, stamp=stamp, unfinished=state.unfinished if outcome.error else {}))
+    def save(self, state: StoredState, outcome: Outcome, last_applied: LastApplied | None) -> None:
+        self.store.save(replace(state, last_applied=last_applied, unfinished=state.unfinished if outcome.error else {}))
 
     def discard(self, id_: StackId) -> None:
         state = self.store.peek(id_)
@@ -93,7 +95,7 @@ class InBackend:
         """Without a stamp, a run that is killed is followed by another, which clears its lock."""
         hosts = dict(list(state.unfinished.items())[-_HOSTS_REMEMBERED:])
         hosts.setdefault(socket.gethostname(), int(time.time()))
-        return self.store.save(replace(state, stamp=None, unfinished=hosts))
+        return self.store.save(replace(state, last_applied=None, unfinished=hosts))
 
     def _give_way(self, before: StoredState, marked: StoredState, outcome: Outcome) -> None:
         """Nothing has run, so the last run's stamp still stands, and no new lock is ours."""
@@ -109,10 +111,10 @@ class InBackend:
                 outcome.fault, f"{stack} {_BLOCKS[outcome.fault].format(cause=outcome.error, stack=name)}"
             )
         if outcome.error:
-            raise ConvergeError("BackendFailed", f"cannot reach {stack}: {outcome.error}")
+            raise ReconcileError("BackendFailed", f"cannot reach {stack}: {outcome.error}")
         return outcome
 
 
-def _with_checkpoint(state: StoredState, subject: Subject, checkpoint: Json | None) -> StoredState:
-    recorded = recorded_children(checkpoint, [*subject.kind.owns, *subject.kind.record_apis])
+def _with_checkpoint(state: StoredState, resource: CustomResource, checkpoint: Json | None) -> StoredState:
+    recorded = recorded_children(checkpoint, [*resource.kind.owns, *resource.kind.record_apis])
     return replace(state, checkpoint=checkpoint, recorded=recorded)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from functools import partial
 
-from upkeep.components.core.child import OWNER, OWNER_UID, rendering_of
+from upkeep.components.core.child import OWNER, OWNER_UID, spec_hash_of
 from upkeep.kube.client import Client
 from upkeep.kube.documents import compact, dig
-from upkeep.kube.managed_fields import annexed, leaves, with_our_entry
+from upkeep.kube.managed_fields import leaves, with_fields_taken, with_our_entry
 from upkeep.kube.patching import amend
 from upkeep.kube.types import CLAIM, STATEFUL_SET, Api, Json, Ref
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.ownership import may_write
 from upkeep.reconciler.telemetry import events
 
@@ -22,37 +22,37 @@ _LEFT_ALONE = {
 }
 
 
-def take_over(client: Client, subject: Subject, seen: Mapping[Ref, Json]) -> set[Ref]:
+def take_over(client: Client, resource: CustomResource, seen: Mapping[Ref, Json]) -> set[Ref]:
     """Returns the original operator's children that no run has applied yet. Safe to repeat or to cut short.
 
     `seen` are the subject's children as far as they are known, which saves reading them.
     """
-    names = subject.kind._built_in.old_children.items()
-    refs = [Ref(api, subject.ref.namespace, name or subject.ref.name) for api, name in names]
-    found = {ref: client.get(ref) for ref in refs if not rendering_of(seen.get(ref))}
-    old = {ref: live for ref, live in found.items() if live and not rendering_of(live) and may_write(subject, live)}
+    names = resource.kind._built_in.old_children.items()
+    refs = [Ref(api, resource.ref.namespace, name or resource.ref.name) for api, name in names]
+    found = {ref: client.get(ref) for ref in refs if not spec_hash_of(seen.get(ref))}
+    old = {ref: live for ref, live in found.items() if live and not spec_hash_of(live) and may_write(resource, live)}
     for ref, live in old.items():
-        amend(client, ref, live, partial(adoption, subject, ref.api))
+        amend(client, ref, live, partial(adoption, resource, ref.api))
         if ref.api == STATEFUL_SET:
             _untie_claims(client, live)
     if news := [str(ref) for ref, live in old.items() if not dig(live, "metadata", "labels", OWNER_UID)]:
-        events.record(client, subject, "TookOver", f"took over {', '.join(news)}")
+        events.record(client, resource, "TookOver", f"took over {', '.join(news)}")
     return set(old)
 
 
-def adoption(subject: Subject, api: Api, live: Json) -> Json:
+def adoption(resource: CustomResource, api: Api, live: Json) -> Json:
     """The patch that brings a child into the watches and lets our first apply remove what it does not state."""
     old = live["metadata"]
-    wanted = {
-        "labels": old.get("labels", {}) | {OWNER_UID: subject.uid},
-        "annotations": old.get("annotations", {}) | {OWNER: str(subject.ref)},
+    desired = {
+        "labels": old.get("labels", {}) | {OWNER_UID: resource.uid},
+        "annotations": old.get("annotations", {}) | {OWNER: str(resource.ref)},
         "managedFields": with_our_entry(api, live),
     }
     if api == CLAIM:
-        wanted["ownerReferences"] = _other_owners(live, subject.uid)
+        desired["ownerReferences"] = _other_owners(live, resource.uid)
     else:
-        wanted["managedFields"] = _inherited({"metadata": wanted}, subject.uid)
-    patch = compact(metadata={key: value for key, value in wanted.items() if value != old.get(key, [])})
+        desired["managedFields"] = _inherited({"metadata": desired}, resource.uid)
+    patch = compact(metadata={key: value for key, value in desired.items() if value != old.get(key, [])})
     if "Delete" in dig(live, "spec", _RETENTION, default={}).values():
         patch["spec"] = {_RETENTION: {"whenDeleted": "Retain", "whenScaled": "Retain"}}
     return patch
@@ -69,7 +69,7 @@ def _inherited(live: Json, owner_uid: str) -> list[Json]:
     authors = {entry.get("manager", "") for entry in updates if dig(entry, *reference) is not None}
     theirs = [entry for entry in updates if entry.get("manager") in authors and "kubectl" not in entry["manager"]]
     paths = [path for entry in theirs for path in leaves(entry["fieldsV1"]) if path[0] == "f:spec"]
-    return annexed(live, [path for path in paths if _LEFT_ALONE.isdisjoint(path)], theirs)
+    return with_fields_taken(live, [path for path in paths if _LEFT_ALONE.isdisjoint(path)], theirs)
 
 
 def _untie_claims(client: Client, stateful_set: Json) -> None:

@@ -4,33 +4,35 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from upkeep.components.core.child import Child, rendering_of
+from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, without
 from upkeep.kube.errors import ApiError, is_invalid
 from upkeep.kube.managed_fields import FieldSet, lost_fields, restored_fields
 from upkeep.kube.successor import check_successor
 from upkeep.kube.types import CLAIM, ROLE_BINDING, Json, Ref
-from upkeep.reconciler.decisions.errors import BlockedError, ConvergeError, RefusedError
-from upkeep.reconciler.decisions.planning import is_spent
+from upkeep.reconciler.decisions.errors import BlockedError, ReconcileError, RefusedError
+from upkeep.reconciler.decisions.planning import needs_replacement
 
 _FIELD_IN_ERROR = re.compile(r"\b(spec(?:\.\w+|\[\d+\])+): ")
 
 
 class DryRun(NamedTuple):
-    refusals: dict[Ref, ConvergeError]
+    refusals: dict[Ref, ReconcileError]
     """Transient errors."""
     to_take: dict[Ref, list[FieldSet]]
     """Other managers' fields that must become ours before the write, so that it removes them."""
 
 
-def rehearse(client: Client, children: list[Child], owned: Mapping[Ref, Json], recorded: Mapping[Ref, Json]) -> DryRun:
+def dry_run_all(
+    client: Client, children: list[Child], owned: Mapping[Ref, Json], recorded: Mapping[Ref, Json]
+) -> DryRun:
     """Dry-runs each child. Raises `RefusedError` for an invalid one."""
     result = DryRun({}, {})
     for child in children:
         try:
             live = owned.get(child.ref)
-            if live and is_spent(child, live):
+            if live and needs_replacement(child, live):
                 check_successor(client, child.api, child.manifest, live)
             elif fields := check_write(client, child, live, dig(recorded.get(child.ref), "inputs")):
                 result.to_take[child.ref] = fields
@@ -46,10 +48,10 @@ def rehearse(client: Client, children: list[Child], owned: Mapping[Ref, Json], r
 def check_write(client: Client, child: Child, live: Json | None, last_applied: Json | None) -> list[FieldSet]:
     """Dry-runs one apply, and returns the fields to take from other managers first. Raises `ApiError`."""
     # Nothing is ever removed from a claim.
-    edited = child.api != CLAIM and rendering_of(live) != rendering_of(child.manifest)
+    edited = child.api != CLAIM and spec_hash_of(live) != spec_hash_of(child.manifest)
     fields = restored_fields(live) if live and edited else []
     try:
-        client.rehearse(child.api, child.manifest)
+        client.dry_run_apply(child.api, child.manifest)
     except ApiError as error:
         if not (live and is_invalid(error)):
             raise
@@ -63,11 +65,11 @@ def check_write(client: Client, child: Child, live: Json | None, last_applied: J
 
 def _swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSet]:
     """The fields of ours that someone has changed or removed."""
-    if rendering_of(live) is None:
+    if spec_hash_of(live) is None:
         # The original operator's child never had our values, but a person may have set a variable by hand.
         return [path for path in lost_fields(child.manifest, live) if path[-1:] in (("f:value",), ("f:valueFrom",))]
     applied = next(
-        (known for known in (child.manifest, last_applied) if rendering_of(known) == rendering_of(live)), None
+        (known for known in (child.manifest, last_applied) if spec_hash_of(known) == spec_hash_of(live)), None
     )
     return lost_fields(without(applied, child.live_fields), live) if applied else []
 
@@ -87,10 +89,10 @@ def _clashes(lost: list[FieldSet], error: str) -> Iterator[FieldSet]:
                 yield path[:-1]
 
 
-def _passing(child: Child, error: ApiError) -> ConvergeError:
+def _passing(child: Child, error: ApiError) -> ReconcileError:
     if error.code == 0:
         raise error
     if error.code == 404 and "namespace" not in str(error):
         missing = f"the cluster has no {child.api.kind} in {child.api.api_version}"
         return BlockedError("KindMissing", f"{missing}; install its CRD")
-    return ConvergeError("ChildRefused", str(error))
+    return ReconcileError("ChildRefused", str(error))

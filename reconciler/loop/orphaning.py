@@ -9,7 +9,7 @@ from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CLAIM, CONFIG_MAP, Json, Ref
 from upkeep.reconciler.cache.view import LiveView
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.ownership import owner_reference
 
 _NOTE = "upkeep reads this ConfigMap's owner reference to tell whether a delete was meant to keep the children"
@@ -19,17 +19,17 @@ class Markers:
     def __init__(self, client: Client, state_namespace: str) -> None:
         self._client, self._state_namespace = client, state_namespace
 
-    def ensure(self, subject: Subject, live: LiveView) -> list[str]:
+    def ensure(self, resource: CustomResource, live: LiveView) -> list[str]:
         """Creates the marker if it is needed and missing. Returns a warning if the server refuses it."""
-        ref, kind = self._ref(subject), subject.kind
-        if not (kind.feed or CLAIM in kind.owns) or live.lookup(CONFIG_MAP, ref.name, ref.namespace):
+        ref, kind = self._ref(resource), resource.kind
+        if not (kind.source or CLAIM in kind.owns) or live.lookup(CONFIG_MAP, ref.name, ref.namespace):
             return []
         metadata = {
             "name": ref.name,
             "namespace": ref.namespace,
             "labels": {"app.kubernetes.io/managed-by": "upkeep"},
             "annotations": {"kubernetes.io/description": _NOTE},
-            "ownerReferences": [owner_reference(subject)],
+            "ownerReferences": [owner_reference(resource)],
         }
         try:
             self._client.create(CONFIG_MAP, {"metadata": metadata})
@@ -40,23 +40,23 @@ class Markers:
                 return [f"a delete with --cascade=orphan may go unnoticed until {ref} can be created: {error}"]
         return []
 
-    def show_orphaning(self, subject: Subject) -> bool:
+    def show_orphaning(self, resource: CustomResource) -> bool:
         """Whether garbage collection has released the dependants of an object that is being deleted."""
-        if marker := self._client.get(self._ref(subject)):
+        if marker := self._client.get(self._ref(resource)):
             return _is_released(marker)
         # An object that only an earlier release has seen has no marker, but it owns its first type of record.
-        for api in subject.kind.record_apis[:1]:
+        for api in resource.kind.record_apis[:1]:
             if self._client.serves(api):
-                page = next(self._client.pages(api, selector=f"{OWNER_UID}={subject.uid}", metadata_only=True))
+                page = next(self._client.pages(api, selector=f"{OWNER_UID}={resource.uid}", metadata_only=True))
                 return any(map(_is_released, page["items"]))
         return False
 
-    def remove(self, subject: Subject) -> None:
-        if marker := self._client.get(self._ref(subject)):
+    def remove(self, resource: CustomResource) -> None:
+        if marker := self._client.get(self._ref(resource)):
             self._client.delete(CONFIG_MAP, marker)
 
-    def _ref(self, subject: Subject) -> Ref:
-        return Ref(CONFIG_MAP, subject.ref.namespace or self._state_namespace, f"upkeep-marker-{subject.uid}")
+    def _ref(self, resource: CustomResource) -> Ref:
+        return Ref(CONFIG_MAP, resource.ref.namespace or self._state_namespace, f"upkeep-marker-{resource.uid}")
 
 
 def _is_released(live: Json) -> bool:

@@ -7,8 +7,8 @@ from upkeep.components.core.status import State
 from upkeep.kube.client import Client
 from upkeep.kube.documents import condition, digest
 from upkeep.kube.types import Json, Ref
-from upkeep.reconciler.decisions.custom_resource import Subject
-from upkeep.reconciler.decisions.result import Verdict
+from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.result import Result
 from upkeep.reconciler.decisions.status import compose, shorten, timestamp
 from upkeep.reconciler.telemetry import events
 
@@ -33,32 +33,32 @@ class Reporter:
     def forget(self, ref: Ref) -> None:
         self._pruned.pop(ref, None)
 
-    def report(self, subject: Subject, verdict: Verdict) -> None:
-        if (health := verdict.health) is None:
+    def report(self, resource: CustomResource, result: Result) -> None:
+        if (health := result.health) is None:
             return
-        notes = [f"warning: {warning}" for warning in verdict.warnings]
+        notes = [f"warning: {warning}" for warning in result.warnings]
         full = replace(health, message="; ".join([health.message, *notes]))
-        status = compose(subject, full, verdict.own_status, timestamp(), failed=verdict.failed, synced=verdict.synced)
-        if not self._write(subject, status):
+        status = compose(resource, full, result.own_status, timestamp(), failed=result.failed, synced=result.synced)
+        if not self._write(resource, status):
             return
 
-        before = condition(subject.document, "Ready")
-        if verdict.failed or health.state is State.STALLED:
+        before = condition(resource.document, "Ready")
+        if result.failed or health.state is State.STALLED:
             if before.get("message") != shorten(full.message):
-                events.record(self._client, subject, health.reason, health.message, warning=True)
+                events.record(self._client, resource, health.reason, health.message, warning=True)
         elif health.state is not State.RECONCILING and before.get("reason") != health.reason:
-            events.record(self._client, subject, health.reason, health.message)
+            events.record(self._client, resource, health.reason, health.message)
         if any(note not in before.get("message", "") for note in notes):
-            events.record(self._client, subject, "Ignored", "; ".join(verdict.warnings), warning=True)
+            events.record(self._client, resource, "Ignored", "; ".join(result.warnings), warning=True)
 
-    def _write(self, subject: Subject, status: Json) -> bool:
+    def _write(self, resource: CustomResource, status: Json) -> bool:
         def pruned_to(stored: Json | None) -> _Pruned:
-            return _Pruned(subject.uid, subject.generation, digest([status, stored]))
+            return _Pruned(resource.uid, resource.generation, digest([status, stored]))
 
-        current = subject.document.get("status")
-        if status == current or self._pruned.get(subject.ref) == pruned_to(current):
+        current = resource.document.get("status")
+        if status == current or self._pruned.get(resource.ref) == pruned_to(current):
             return False
-        stored = self._client.replace(subject.kind.api, subject.document | {"status": status}, "status").get("status")
+        stored = self._client.replace(resource.kind.api, resource.document | {"status": status}, "status").get("status")
         if stored != status:
-            self._pruned[subject.ref] = pruned_to(stored)
+            self._pruned[resource.ref] = pruned_to(stored)
         return bool(stored != current)

@@ -8,60 +8,62 @@ from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CLAIM, CRD, Api, Json, Ref
-from upkeep.reconciler.decisions.custom_resource import Subject, is_terminating
+from upkeep.reconciler.decisions.custom_resource import CustomResource, is_terminating
 from upkeep.reconciler.decisions.ownership import RETAINED
-from upkeep.reconciler.decisions.planning import Wanted
+from upkeep.reconciler.decisions.planning import DesiredState
 
 KEEP_VOLUMES = "upkeep.dev/keep-volumes"
 """Annotation on an object that the daemon deletes by itself: why its claims stay."""
 
 
-def record_retention(client: Client, wanted: Wanted) -> None:
+def record_retention(client: Client, desired: DesiredState) -> None:
     """Notes on each desired claim whether it is retained, since an edit may drop the claim with its `retain`."""
-    for child in wanted.children:
-        live, mark = wanted.seen.get(child.ref), "true" if _is_retained(wanted.subject, child) else None
+    for child in desired.children:
+        live, mark = desired.seen.get(child.ref), "true" if _is_retained(desired.resource, child) else None
         if child.api == CLAIM and live and not is_terminating(live) and _annotation(live, RETAINED) != mark:
             client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {RETAINED: mark}}})
 
 
-def delete_keeping_claims(client: Client, subject: Subject, reason: str) -> None:
+def delete_keeping_claims(client: Client, resource: CustomResource, reason: str) -> None:
     """Deletes the object. No one asked for its volumes to go, so it is first marked to keep them."""
-    client.patch_metadata(subject.kind.api, subject.document, annotations={KEEP_VOLUMES: reason})
-    client.delete(subject.kind.api, subject.document)
+    client.patch_metadata(resource.kind.api, resource.document, annotations={KEEP_VOLUMES: reason})
+    client.delete(resource.kind.api, resource.document)
 
 
-def kept_claims(client: Client, subject: Subject, claims: Mapping[Ref, Json], *, orphaned: bool) -> dict[Ref, str]:
+def kept_claims(
+    client: Client, resource: CustomResource, claims: Mapping[Ref, Json], *, orphaned: bool
+) -> dict[Ref, str]:
     """Returns the claims that outlive the object, each with the reason."""
     if not claims:
         return {}
-    if reason := _reason_to_keep_all(client, subject, orphaned):
+    if reason := _reason_to_keep_all(client, resource, orphaned):
         return dict.fromkeys(claims, reason)
-    kind, desired = subject.kind, {}
+    kind, desired = resource.kind, {}
     try:
-        desired = {child.ref: child for child in kind.children(kind.parse(subject.document, ignore_unknown=True))}
+        desired = {child.ref: child for child in kind.children(kind.parse(resource.document, ignore_unknown=True))}
     except InvalidSpecError:
         if not kind._built_in.retains_data:
             return dict.fromkeys(claims, "its spec cannot be rendered")
-    retained = (ref for ref in claims if ref in desired and _is_retained(subject, desired[ref]))
+    retained = (ref for ref in claims if ref in desired and _is_retained(resource, desired[ref]))
     dropped = (ref for ref, live in claims.items() if ref not in desired and _annotation(live, RETAINED))
     return dict.fromkeys(retained, "the spec retains it") | dict.fromkeys(
         dropped, "it was retained when the spec last asked for it"
     )
 
 
-def _is_retained(subject: Subject, claim: Child) -> bool:
-    retains = subject.kind._built_in.retains_data
-    return retains(subject.document) if retains else claim.retained
+def _is_retained(resource: CustomResource, claim: Child) -> bool:
+    retains = resource.kind._built_in.retains_data
+    return retains(resource.document) if retains else claim.retained
 
 
-def _reason_to_keep_all(client: Client, subject: Subject, orphaned: bool) -> str | None:
+def _reason_to_keep_all(client: Client, resource: CustomResource, orphaned: bool) -> str | None:
     if orphaned:
         return "the children were orphaned"
-    if (retains := subject.kind._built_in.retains_data) and retains(subject.document):
+    if (retains := resource.kind._built_in.retains_data) and retains(resource.document):
         return "the spec retains it"
-    if _is_being_uninstalled(client, subject.kind.api):
-        return f"the CRD of {subject.kind.api.kind} is being deleted"
-    return _annotation(subject.document, KEEP_VOLUMES)
+    if _is_being_uninstalled(client, resource.kind.api):
+        return f"the CRD of {resource.kind.api.kind} is being deleted"
+    return _annotation(resource.document, KEEP_VOLUMES)
 
 
 def _is_being_uninstalled(client: Client, api: Api) -> bool:

@@ -11,7 +11,7 @@ from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CLAIM, DEPLOYMENT, EVENT, JOB, POD, SECRET, SERVICE, STATEFUL_SET, Api, Json
 from upkeep.kube.workloads import labelled_pods
-from upkeep.reconciler.decisions.custom_resource import Subject, is_terminating
+from upkeep.reconciler.decisions.custom_resource import CustomResource, is_terminating
 from upkeep.reconciler.remote.listing import Summary, summarise
 from upkeep.reconciler.remote.stack import latest_run
 from upkeep.reconciler.state.last_run import LastRun
@@ -48,7 +48,7 @@ class Details(Summary):
     """The types that are left out for lack of a right."""
 
 
-def details(client: Client, subject: Subject, state_namespace: str) -> Details:
+def details(client: Client, resource: CustomResource, state_namespace: str) -> Details:
     unreadable: list[str] = []
 
     @contextmanager
@@ -62,28 +62,28 @@ def details(client: Client, subject: Subject, state_namespace: str) -> Details:
 
     children, records, events, last_run = [], {}, [], None
     uids, namespaces = set(), set()
-    for api in subject.kind.owns:
+    for api in resource.kind.owns:
         with if_allowed(api.plural):
-            for child in owned(client, subject, api):
+            for child in owned(client, resource, api):
                 pods = []
                 with if_allowed(POD.plural):
                     pods = _pods_of(client, api, child)
                 children.append(_part(api, child, [_part(POD, pod, []) for pod in pods]))
                 uids |= {part["metadata"]["uid"] for part in (child, *pods)}
                 namespaces.add(child["metadata"].get("namespace", "default"))
-    for api in subject.kind.record_apis:
+    for api in resource.kind.record_apis:
         with if_allowed(api.plural):
-            records[api.kind] = len(owned(client, subject, api))
+            records[api.kind] = len(owned(client, resource, api))
     with if_allowed(EVENT.plural):
-        events = client.select(EVENT, subject.ref.namespace or "default", fields=f"involvedObject.uid={subject.uid}")
+        events = client.select(EVENT, resource.ref.namespace or "default", fields=f"involvedObject.uid={resource.uid}")
         for namespace in namespaces:
             warnings = client.select(EVENT, namespace, fields="type=Warning")
             events += [event for event in warnings if event["involvedObject"].get("uid") in uids]
     with if_allowed(f"{SECRET.plural} in {state_namespace}"):
-        last_run = latest_run(client, subject, state_namespace)
-    conditions = dig(subject.document, "status", "conditions", default=[])
+        last_run = latest_run(client, resource, state_namespace)
+    conditions = dig(resource.document, "status", "conditions", default=[])
     return Details(
-        **dict(summarise(subject)),
+        **dict(summarise(resource)),
         conditions=[Condition.model_validate(entry, extra="ignore") for entry in conditions],
         children=children,
         records=records,
@@ -93,12 +93,12 @@ def details(client: Client, subject: Subject, state_namespace: str) -> Details:
     )
 
 
-def owned(client: Client, subject: Subject, api: Api) -> list[Json]:
+def owned(client: Client, resource: CustomResource, api: Api) -> list[Json]:
     """Its children or records of one type. Of Secrets and records, only the metadata is asked for."""
     if not client.serves(api):
         return []
-    metadata_only = api == SECRET or api in subject.kind.record_apis
-    pages = client.pages(api, subject.ref.namespace, f"{OWNER_UID}={subject.uid}", metadata_only)
+    metadata_only = api == SECRET or api in resource.kind.record_apis
+    pages = client.pages(api, resource.ref.namespace, f"{OWNER_UID}={resource.uid}", metadata_only)
     return [item for page in pages for item in page["items"]]
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from upkeep.components.core.child import OWNER_UID, Child, rendering_of, with_live_fields
+from upkeep.components.core.child import OWNER_UID, Child, spec_hash_of, with_live_fields
 from upkeep.components.schema.model import InvalidSpecError, Model
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, without
@@ -18,11 +18,11 @@ from upkeep.kube.successor import check_successor
 from upkeep.kube.types import Json, Ref
 from upkeep.preview.diff import Action, Change, changed_fields
 from upkeep.reconciler.cache.view import LiveView
-from upkeep.reconciler.decisions.custom_resource import Subject
-from upkeep.reconciler.decisions.ownership import enrol
-from upkeep.reconciler.decisions.planning import Wanted, is_final, is_spent, make_plan
+from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.ownership import set_controller
+from upkeep.reconciler.decisions.planning import DesiredState, is_final, make_plan, needs_replacement
 from upkeep.reconciler.loop.applying import read_owned
-from upkeep.reconciler.loop.dry_run import check_write, rehearse
+from upkeep.reconciler.loop.dry_run import check_write, dry_run_all
 from upkeep.reconciler.remote.listing import summarise
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -35,33 +35,33 @@ class Foresight:
     warnings: list[str]
 
 
-def foresee(client: Client, subject: Subject, manifest: Json, settings: Model | None) -> Foresight:
-    """Raises `ApiError`, `ConvergeError` or `InvalidSpecError` where the server or the daemon would refuse."""
-    edited = replace(subject, document=client.patch(subject.ref, _edit(subject, manifest), dry_run=True))
-    reads = _DirectReads(client, subject)
+def diff_with_cluster(client: Client, resource: CustomResource, manifest: Json, settings: Model | None) -> Foresight:
+    """Raises `ApiError`, `ReconcileError` or `InvalidSpecError` where the server or the daemon would refuse."""
+    edited = replace(resource, document=client.patch(resource.ref, _edit(resource, manifest), dry_run=True))
+    reads = _DirectReads(client, resource)
     live = LiveView(client, reads, edited)
-    wanted = _wanted(edited, live, settings)
-    warnings = [*wanted.app.warnings, *edited.kind.observe(wanted.app, live).warnings]
+    desired = _desired(edited, live, settings)
+    warnings = [*desired.app.warnings, *edited.kind.observe(desired.app, live).warnings]
     if edited.paused:
         warnings.append("it is paused, so nothing changes until it is resumed")
-    if edited.kind.feed:
+    if edited.kind.source:
         warnings.append("changes to the catalog are not shown, since they depend on the repository")
 
     before: dict[Ref, Json] = {}
     with suppress(InvalidSpecError):
-        present = _wanted(subject, LiveView(client, reads, subject), settings)
+        present = _desired(resource, LiveView(client, reads, resource), settings)
         before = {child.ref: child.manifest for child in present.children}
-        if summarise(subject).ready and make_plan(present, live.owned, present.stamp).writes:
+        if summarise(resource).ready and make_plan(present, live.owned, present.last_applied).writes:
             warnings.append("the daemon renders it otherwise even unedited; give its --config, and use its release")
-    return Foresight(list(_changes(client, wanted, before)), warnings)
+    return Foresight(list(_changes(client, desired, before)), warnings)
 
 
-def _edit(subject: Subject, manifest: Json) -> Json:
+def _edit(resource: CustomResource, manifest: Json) -> Json:
     """As `kubectl apply` patches. Where that has left no record, the manifest's spec replaces the object's."""
     try:
-        earlier = json.loads(dig(subject.document, "metadata", "annotations", _LAST_APPLIED, default=""))
+        earlier = json.loads(dig(resource.document, "metadata", "annotations", _LAST_APPLIED, default=""))
     except ValueError:
-        earlier = {"spec": subject.document.get("spec")}
+        earlier = {"spec": resource.document.get("spec")}
 
     def patch(old: Any, new: Any) -> Any:
         if not (isinstance(old, dict) and isinstance(new, dict)):
@@ -74,32 +74,36 @@ def _edit(subject: Subject, manifest: Json) -> Json:
     return {"metadata": {part: at("metadata", part) for part in ("labels", "annotations")}, "spec": at("spec")}
 
 
-def _wanted(subject: Subject, live: LiveView, settings: Model | None) -> Wanted:
+def _desired(resource: CustomResource, live: LiveView, settings: Model | None) -> DesiredState:
     """A child that must wait its turn, as a Deployment does for its Job, is part of the change too."""
-    app = subject.kind.parse(subject.document, settings, ignore_unknown=True)
-    wanted = Wanted.of(subject, app, live)
-    eventual = wanted.held & {child.ref for child in subject.kind.children(app)}
-    held = [enrol(child, subject) for child in subject.kind.children(app, live) if child.ref in eventual]
+    app = resource.kind.parse(resource.document, settings, ignore_unknown=True)
+    desired = DesiredState.of(resource, app, live)
+    eventual = desired.held & {child.ref for child in resource.kind.children(app)}
+    held = [set_controller(child, resource) for child in resource.kind.children(app, live) if child.ref in eventual]
     # A Job is held so that it does not run again.
-    done = frozenset(child.ref for child in held if child.ref in live.owned and is_spent(child, live.owned[child.ref]))
-    return replace(wanted, children=[*wanted.children, *(child for child in held if child.ref not in done)], held=done)
+    done = frozenset(
+        child.ref for child in held if child.ref in live.owned and needs_replacement(child, live.owned[child.ref])
+    )
+    return replace(
+        desired, children=[*desired.children, *(child for child in held if child.ref not in done)], held=done
+    )
 
 
-def _changes(client: Client, wanted: Wanted, before: dict[Ref, Json]) -> Iterator[Change]:
-    owned = read_owned(client, wanted, list(wanted.seen))
-    plan = make_plan(wanted, owned, None)
-    for child in wanted.children:
+def _changes(client: Client, desired: DesiredState, before: dict[Ref, Json]) -> Iterator[Change]:
+    owned = read_owned(client, desired, list(desired.seen))
+    plan = make_plan(desired, owned, None)
+    for child in desired.children:
         if child.ref in plan.writes:
             yield from _write(client, with_live_fields(child, owned.get(child.ref)), owned.get(child.ref), before)
-    for ref in plan.surplus:
+    for ref in plan.to_prune:
         yield Change(Action.DELETE, ref.api.kind, ref.namespace, ref.name)
 
 
 def _write(client: Client, child: Child, live: Json | None, before: dict[Ref, Json]) -> Iterator[Change]:
     identity = child.api.kind, child.ref.namespace, child.ref.name
-    known = rendering_of(before.get(child.ref)) == rendering_of(live)
+    known = spec_hash_of(before.get(child.ref)) == spec_hash_of(live)
     edits = changed_fields(before[child.ref], child.manifest) if live and known and child.ref in before else ()
-    if live and is_spent(child, live):
+    if live and needs_replacement(child, live):
         check_successor(client, child.api, child.manifest, live)
         # A live Pod is full of what the scheduler and admission add, so compare what was applied.
         yield Change(Action.REPLACE, *identity, edits)
@@ -107,11 +111,11 @@ def _write(client: Client, child: Child, live: Json | None, before: dict[Ref, Js
         # The daemon would patch its metadata, or first take fields from others. No dry-run apply shows either.
         yield Change(Action.CHANGE, *identity, edits)
     elif live:
-        after = client.rehearse(child.api, child.manifest)
+        after = client.dry_run_apply(child.api, child.manifest)
         if fields := changed_fields(without(live, _SERVERS_OWN), without(after, _SERVERS_OWN)):
             yield Change(Action.CHANGE, *identity, fields)
     else:
-        for refusal in rehearse(client, [child], {}, {}).refusals.values():
+        for refusal in dry_run_all(client, [child], {}, {}).refusals.values():
             raise refusal
         yield Change(Action.CREATE, *identity)
 
@@ -119,20 +123,20 @@ def _write(client: Client, child: Child, live: Json | None, before: dict[Ref, Js
 class _DirectReads:
     """In place of the daemon's cache."""
 
-    def __init__(self, client: Client, subject: Subject) -> None:
-        self._client, selector = client, f"{OWNER_UID}={subject.uid}"
+    def __init__(self, client: Client, resource: CustomResource) -> None:
+        self._client, selector = client, f"{OWNER_UID}={resource.uid}"
         self._children = {
             Ref.to(api, item): item | {"apiVersion": api.api_version, "kind": api.kind}
-            for api in filter(client.serves, subject.kind.owns)
-            for item in client.select(api, subject.ref.namespace, selector)
+            for api in filter(client.serves, resource.kind.owns)
+            for item in client.select(api, resource.ref.namespace, selector)
         }
 
-    def children(self, subject: Ref) -> dict[Ref, Json]:
+    def children(self, resource: Ref) -> dict[Ref, Json]:
         return self._children
 
-    def lookup(self, subject: Ref, ref: Ref) -> Json | None:
+    def lookup(self, resource: Ref, ref: Ref) -> Json | None:
         return self._client.get(ref)
 
-    def record_count(self, subject: Ref) -> int:
+    def record_count(self, resource: Ref) -> int:
         """Only a status needs it."""
         return 0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from upkeep.components.kinds.crd import definition
 from upkeep.components.operator import permissions
 from upkeep.components.operator.children import INSTALLATION
-from upkeep.components.operator.permissions import Right
+from upkeep.components.operator.permissions import Permission
 from upkeep.components.operator.scope import Scope, ScopeError
 from upkeep.kube.client import Client
 from upkeep.kube.documents import condition, dig
@@ -94,13 +94,13 @@ def _installations(client: Client, namespace: str) -> list[_Installation]:
 
 def _definitions(client: Client, scopes: list[Scope]) -> Iterator[Finding]:
     kinds = {name: kind for scope in scopes for name, kind in scope.served.items()}.values()
-    wanted = {kind.api: definition(kind) for kind in kinds}
-    records = {api: make() for kind in kinds if kind.feed for api, make in kind.feed.definitions.items()}
+    desired = {kind.api: definition(kind) for kind in kinds}
+    records = {api: make() for kind in kinds if kind.source for api, make in kind.source.definitions.items()}
     # Discovery needs no right, so this much is said to anyone.
-    if missing := [api for api in wanted | records if not client.serves(api)]:
+    if missing := [api for api in desired | records if not client.serves(api)]:
         yield Finding(Level.BROKEN, "CRDs", f"missing: {', '.join(api.kind for api in missing)}", _INSTALL_CRDS)
     sorted_out: defaultdict[tuple[Level, str, str], list[str]] = defaultdict(list)
-    for api, ours in (wanted | records).items():
+    for api, ours in (desired | records).items():
         if api not in missing and (live := client.get(Ref.to(CRD, ours))):
             sorted_out[_judge_definition(ours, live, is_record=api in records)].append(api.kind)
     for (level, state, remedy), names in sorted_out.items():
@@ -150,7 +150,7 @@ def _rights_of_installation(client: Client, installation: _Installation, namespa
 
 
 def _own_rights(client: Client, scope: Scope) -> Iterator[Finding]:
-    rights = [Right(kind.api, ("get", "list", "watch", "patch")) for kind in scope.served.values()]
+    rights = [Permission(kind.api, ("get", "list", "watch", "patch")) for kind in scope.served.values()]
     if lacks := _lacks(client, _placed(rights, scope.namespaces or (client.namespace,))):
         remedy = "Ask an administrator for them: `status` needs get, list and watch; `sync`, `pause` and `resume` patch"
         yield Finding(Level.WARNING, "Permissions", f"you may not {lacks}", remedy)
@@ -165,16 +165,16 @@ def _rights_to_run(client: Client, scope: Scope, namespace: str, gravity: Level)
     return Finding(Level.OK, "Permissions", "`upkeep run` on your credentials may do all that it needs")
 
 
-def _daemon_needs(scope: Scope, state_namespace: str) -> list[tuple[Right, str]]:
+def _daemon_needs(scope: Scope, state_namespace: str) -> list[tuple[Permission, str]]:
     over_objects = _placed(permissions.over_objects(scope), scope.namespaces or ("",))
     return [*_placed(permissions.OVER_STATE, (state_namespace,)), *over_objects]
 
 
-def _placed(rights: Iterable[Right], namespaces: tuple[str, ...]) -> list[tuple[Right, str]]:
+def _placed(rights: Iterable[Permission], namespaces: tuple[str, ...]) -> list[tuple[Permission, str]]:
     return [(right, place) for right in rights for place in (namespaces if right.api.namespaced else ("",))]
 
 
-def _lacks(client: Client, needs: list[tuple[Right, str]], user: Json | None = None) -> str:
+def _lacks(client: Client, needs: list[tuple[Permission, str]], user: Json | None = None) -> str:
     """What the server would refuse that user, or us, in words."""
 
     def is_allowed(question: tuple[str, Api, str, str]) -> bool:

@@ -17,7 +17,7 @@ from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Ref
 from upkeep.kube.watching import Watch
 from upkeep.reconciler.cache.store import Store
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 
 
 class Summary(Model):
@@ -36,7 +36,7 @@ class Summary(Model):
 
 @dataclass
 class Listing:
-    subjects: list[Subject] = field(default_factory=list)
+    resources: list[CustomResource] = field(default_factory=list)
     readable: list[Kind[Any]] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     """The kinds that have no CRD."""
@@ -49,7 +49,7 @@ def listing(client: Client, kinds: Iterable[Kind[Any]], namespace: str) -> Listi
     for kind in kinds:
         try:
             pages = client.pages(kind.api, namespace if kind.api.namespaced else "")
-            found.subjects += [Subject(kind, item) for page in pages for item in page["items"]]
+            found.resources += [CustomResource(kind, item) for page in pages for item in page["items"]]
             found.readable.append(kind)
         except ApiError as error:
             if error.code not in (403, 404):
@@ -62,41 +62,43 @@ def listing(client: Client, kinds: Iterable[Kind[Any]], namespace: str) -> Listi
     return found
 
 
-def changes(client: Client, kinds: Iterable[Kind[Any]], namespace: str, known: list[Subject]) -> Iterator[Summary]:
+def changes(
+    client: Client, kinds: Iterable[Kind[Any]], namespace: str, known: list[CustomResource]
+) -> Iterator[Summary]:
     """For ever, each summary that differs from the one before. It outlasts a restart of the API server."""
-    last = {subject.ref: summarise(subject) for subject in known}
+    last = {resource.ref: summarise(resource) for resource in known}
     woken: SimpleQueue[Ref] = SimpleQueue()
     stop, sources = threading.Event(), {}
     with ExitStack() as cleanup:
         cleanup.callback(stop.set)
         for kind in kinds:
             store = Store(kind.api, partial(Ref.to, kind.api), lambda ref, _: woken.put(ref))
-            for subject in (subject for subject in known if subject.kind is kind):
-                store.put(subject.document)
+            for resource in (resource for resource in known if resource.kind is kind):
+                store.put(resource.document)
             sources[kind.api] = kind, store
             Watch(client, kind.api, store, namespace=namespace if kind.api.namespaced else "").start(stop)
         while ref := woken.get():
             kind, store = sources[ref.api]
             if document := store.get(ref):
-                if (summary := summarise(Subject(kind, document))) != last.get(ref):
+                if (summary := summarise(CustomResource(kind, document))) != last.get(ref):
                     last[ref] = summary
                     yield summary
             elif ref in last:
                 yield deleted(last.pop(ref))
 
 
-def summarise(subject: Subject) -> Summary:
-    found = health(subject)
+def summarise(resource: CustomResource) -> Summary:
+    found = health(resource)
     return Summary(
-        kind=subject.ref.api.kind,
-        namespace=subject.ref.namespace or None,
-        name=subject.ref.name,
+        kind=resource.ref.api.kind,
+        namespace=resource.ref.namespace or None,
+        name=resource.ref.name,
         ready=found.state is State.READY,
         state=found.state,
-        paused=subject.paused,
+        paused=resource.paused,
         reason=found.reason,
         message=found.message,
-        address=subject.kind.address_in(subject.document.get("status")),
+        address=resource.kind.address_in(resource.document.get("status")),
     )
 
 
@@ -105,16 +107,16 @@ def deleted(last: Summary) -> Summary:
     return last.model_copy(update=gone)
 
 
-def health(subject: Subject) -> Health:
+def health(resource: CustomResource) -> Health:
     """What the status says, provided that it describes the object as it is now."""
-    document = subject.document
+    document = resource.document
     ready = condition(document, State.READY.value)
     observed = dig(document, "status", "observedGeneration", default=ready.get("observedGeneration"))
     if not ready or observed is None:
         return Health(State.RECONCILING, "NoStatus", "no daemon has reported on it; `upkeep doctor` may say why")
-    if observed != subject.generation:
-        if subject.deleting:
-            return Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(subject.finalizers)}")
+    if observed != resource.generation:
+        if resource.deleting:
+            return Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(resource.finalizers)}")
         return Health(State.RECONCILING, "Pending", "the daemon has not yet reported on the latest edit")
     state = next((state for state in State if condition(document, state.value).get("status") == "True"), State.IDLE)
     return Health(state, ready.get("reason", ""), ready.get("message", ""))

@@ -13,7 +13,7 @@ from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CRD, Json, Ref
-from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, Subject
+from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, CustomResource
 from upkeep.reconciler.remote.listing import health
 
 _POLL_SECONDS = 0.5
@@ -26,48 +26,48 @@ class RequestError(Exception):
 
 @dataclass(frozen=True)
 class Request:
-    subject: Subject
+    resource: CustomResource
     """As the request left it."""
-    result: Callable[[Subject], Health]
+    result: Callable[[CustomResource], Health]
     """By a later state of the object. `RECONCILING` is not yet a result, and a failure raises."""
     answered_in: str
     """The status field without which there can be no result."""
 
 
-def sync(client: Client, subject: Subject) -> Request:
-    if subject.paused and not subject.deleting:
+def sync(client: Client, resource: CustomResource) -> Request:
+    if resource.paused and not resource.deleting:
         raise RequestError("it is paused. `upkeep resume` lets it go on, and syncs it")
-    return _ask_for_sync(client, subject, {})
+    return _ask_for_sync(client, resource, {})
 
 
-def resume(client: Client, subject: Subject) -> Request:
+def resume(client: Client, resource: CustomResource) -> Request:
     """It syncs too: that gives the daemon a request to acknowledge, and ends any backoff."""
-    spec: Json = {"spec": {subject.kind._built_in.pause_field: False}} if subject.paused_by_spec else {}
-    return _ask_for_sync(client, subject, {PAUSED: None}, **spec)
+    spec: Json = {"spec": {resource.kind._built_in.pause_field: False}} if resource.paused_by_spec else {}
+    return _ask_for_sync(client, resource, {PAUSED: None}, **spec)
 
 
-def pause(client: Client, subject: Subject) -> Request:
-    return Request(_annotate(client, subject, {PAUSED: "true"}), pause_result, "observedGeneration")
+def pause(client: Client, resource: CustomResource) -> Request:
+    return Request(_annotate(client, resource, {PAUSED: "true"}), pause_result, "observedGeneration")
 
 
-def sync_result(request: str, subject: Subject) -> Health:
+def sync_result(request: str, resource: CustomResource) -> Health:
     # Whoever asked after us asked for all that we did.
-    if subject.handled_sync_request not in (request, subject.sync_request or request):
-        if subject.paused:
+    if resource.handled_sync_request not in (request, resource.sync_request or request):
+        if resource.paused:
             raise RequestError("someone paused it before the daemon got to the request")
         return _UNANSWERED
-    found = health(subject)
-    failed = dig(subject.document, "status", ATTEMPT_FAILED) and not subject.edited
+    found = health(resource)
+    failed = dig(resource.document, "status", ATTEMPT_FAILED) and not resource.edited
     if failed or found.state is State.STALLED or (found.reason == "Paused" and found.state is not State.READY):
         raise RequestError(f"{found.reason}: {found.message}")
     return found
 
 
-def pause_result(subject: Subject) -> Health:
+def pause_result(resource: CustomResource) -> Health:
     """An object's passes never overlap, so once one has reported the pause, no run is under way."""
-    if not subject.paused:
+    if not resource.paused:
         raise RequestError("someone resumed it meanwhile")
-    found = health(subject)
+    found = health(resource)
     # An invalid spec is reported ahead of a pause, and runs nothing either.
     return Health(State.IDLE, found.reason, found.message) if found.reason in ("Paused", "InvalidSpec") else _UNANSWERED
 
@@ -78,7 +78,7 @@ def follow(client: Client, request: Request, seconds: float) -> Iterator[Health]
     deadline, last = time.monotonic() + seconds, None
     while True:
         try:
-            found = request.result(_reread(client, request.subject))
+            found = request.result(_reread(client, request.resource))
         except ApiError as error:
             if 0 < error.code < 500 and error.code != 429:
                 raise
@@ -90,28 +90,28 @@ def follow(client: Client, request: Request, seconds: float) -> Iterator[Health]
         time.sleep(_POLL_SECONDS)
 
 
-def _ask_for_sync(client: Client, subject: Subject, annotations: Json, **changes: Json) -> Request:
+def _ask_for_sync(client: Client, resource: CustomResource, annotations: Json, **changes: Json) -> Request:
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-    asked = _annotate(client, subject, annotations | {SYNC_REQUESTED_AT: now}, **changes)
+    asked = _annotate(client, resource, annotations | {SYNC_REQUESTED_AT: now}, **changes)
     return Request(asked, partial(sync_result, now), HANDLED_SYNC)
 
 
-def _annotate(client: Client, subject: Subject, annotations: Json, **changes: Json) -> Subject:
-    if subject.deleting:
+def _annotate(client: Client, resource: CustomResource, annotations: Json, **changes: Json) -> CustomResource:
+    if resource.deleting:
         raise RequestError("it is being deleted, which nothing pauses or hastens. `upkeep status` says what is left")
-    metadata = {"uid": subject.uid, "annotations": annotations}
-    return Subject(subject.kind, client.patch(subject.ref, {"metadata": metadata, **changes}))
+    metadata = {"uid": resource.uid, "annotations": annotations}
+    return CustomResource(resource.kind, client.patch(resource.ref, {"metadata": metadata, **changes}))
 
 
-def _reread(client: Client, subject: Subject) -> Subject:
-    document = client.get(subject.ref)
-    if document is None or (latest := Subject(subject.kind, document)).uid != subject.uid or latest.deleting:
+def _reread(client: Client, resource: CustomResource) -> CustomResource:
+    document = client.get(resource.ref)
+    if document is None or (latest := CustomResource(resource.kind, document)).uid != resource.uid or latest.deleting:
         raise RequestError("it was deleted meanwhile")
     return latest
 
 
 def _require_room_for_answer(client: Client, request: Request) -> None:
-    api, definition = request.subject.kind.api, None
+    api, definition = request.resource.kind.api, None
     with suppress(ApiError):  # Few may read a CRD.
         definition = client.get(Ref(CRD, "", f"{api.plural}.{api.group}"))
     for version in dig(definition, "spec", "versions", default=[]):

@@ -6,7 +6,7 @@ from upkeep.components.schema.model import Model
 from upkeep.kube.client import Client
 from upkeep.kube.types import SECRET, Json, Ref
 from upkeep.preview.diff import shown
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.state.checkpoint import resources
 from upkeep.reconciler.state.key import STATE_OF
 from upkeep.reconciler.state.last_run import LoggedRun, last_run_in
@@ -31,9 +31,9 @@ class Stack(Model):
     last_run: LoggedRun | None = None
 
 
-def read_stack(client: Client, subject: Subject, state_namespace: str) -> Stack | None:
+def read_stack(client: Client, resource: CustomResource, state_namespace: str) -> Stack | None:
     """The main one or, for a Repo with no mirror, the first of its catalog. A later format is a `BlockedError`."""
-    times = _written_at(client, subject, state_namespace)
+    times = _written_at(client, resource, state_namespace)
     ids = sorted(times, key=lambda id_: id_.stack)
     secret = client.get(Ref(SECRET, state_namespace, ids[0].secret_name)) if ids else None
     if secret is None:
@@ -52,9 +52,9 @@ def read_stack(client: Client, subject: Subject, state_namespace: str) -> Stack 
     )
 
 
-def latest_run(client: Client, subject: Subject, state_namespace: str) -> LoggedRun | None:
+def latest_run(client: Client, resource: CustomResource, state_namespace: str) -> LoggedRun | None:
     """Of any of the object's stacks."""
-    return _newest_run(client, _written_at(client, subject, state_namespace), state_namespace)
+    return _newest_run(client, _written_at(client, resource, state_namespace), state_namespace)
 
 
 def _newest_run(client: Client, times: dict[StackId, str], state_namespace: str) -> LoggedRun | None:
@@ -62,13 +62,13 @@ def _newest_run(client: Client, times: dict[StackId, str], state_namespace: str)
     return last_run_in(client.get(Ref(SECRET, state_namespace, newest.secret_name))) if newest else None
 
 
-def _written_at(client: Client, subject: Subject, state_namespace: str) -> dict[StackId, str]:
-    pages = client.pages(SECRET, state_namespace, f"{STATE_OF}={subject.uid}", metadata_only=True)
+def _written_at(client: Client, resource: CustomResource, state_namespace: str) -> dict[StackId, str]:
+    pages = client.pages(SECRET, state_namespace, f"{STATE_OF}={resource.uid}", metadata_only=True)
     return {
         id_: max((write.get("time", "") for write in secret["metadata"].get("managedFields", [])), default="")
         for page in pages
         for secret in page["items"]
-        if (id_ := StackId.of(subject.ref, secret)) and not id_.is_set_aside
+        if (id_ := StackId.of(resource.ref, secret)) and not id_.is_set_aside
     }
 
 

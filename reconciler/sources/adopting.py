@@ -3,40 +3,40 @@
 from collections.abc import Mapping
 
 from upkeep.components.core.child import OWNER, OWNER_UID
-from upkeep.components.core.source import Feed, Records
+from upkeep.components.core.source import Records, Source
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.types import Api, Json, Ref
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.ownership import may_write
 
 
-def find_leftovers(client: Client, feed: Feed, subject: Subject) -> dict[Ref, Json]:
-    selector = f"{feed.origin_label}={subject.ref.name},{OWNER_UID}!={subject.uid}"
-    found = {Ref.to(api, record): record for api in feed.definitions for record in client.select(api, "", selector)}
+def find_leftovers(client: Client, source: Source, resource: CustomResource) -> dict[Ref, Json]:
+    selector = f"{source.origin_label}={resource.ref.name},{OWNER_UID}!={resource.uid}"
+    found = {Ref.to(api, record): record for api in source.definitions for record in client.select(api, "", selector)}
     return {
         ref: record
         for ref, record in found.items()
-        if may_write(subject, record) or is_inherited(feed, subject, record)
+        if may_write(resource, record) or is_inherited(source, resource, record)
     }
 
 
-def settle_leftovers(client: Client, feed: Feed, leftovers: Mapping[Ref, Json], records: Records) -> None:
+def settle_leftovers(client: Client, source: Source, leftovers: Mapping[Ref, Json], records: Records) -> None:
     """Call it once the wanted ones have been adopted. The others go, unless they are to be kept."""
     staying = records.kept | {child.ref for child in records.children}
     for ref, record in leftovers.items():
-        released(client, feed, ref.api, record)
+        released(client, source, ref.api, record)
     for ref in leftovers.keys() - staying:
         client.delete(ref.api, leftovers[ref])
 
 
-def is_inherited(feed: Feed, subject: Subject, record: Json) -> bool:
+def is_inherited(source: Source, resource: CustomResource, record: Json) -> bool:
     unmarked = dig(record, "metadata", "annotations", OWNER) is None
-    return unmarked and bool(dig(record, "metadata", "labels", feed.origin_label) == subject.ref.name)
+    return unmarked and bool(dig(record, "metadata", "labels", source.origin_label) == resource.ref.name)
 
 
-def released(client: Client, feed: Feed, api: Api, record: Json) -> Json:
+def released(client: Client, source: Source, api: Api, record: Json) -> Json:
     """Without the original operator's finalizers, which no one else would ever remove."""
     finalizers = record["metadata"].get("finalizers", [])
-    others_only = [name for name in finalizers if name not in feed.record_finalizers]
+    others_only = [name for name in finalizers if name not in source.record_finalizers]
     return record if others_only == finalizers else client.patch_metadata(api, record, finalizers=others_only)

@@ -14,7 +14,7 @@ from upkeep.kube.client import Client
 from upkeep.kube.documents import compact, dig, digest
 from upkeep.kube.types import SECRET, Json, Ref
 from upkeep.reconciler.decisions.errors import BlockedError
-from upkeep.reconciler.decisions.last_applied import Stamp
+from upkeep.reconciler.decisions.last_applied import LastApplied
 from upkeep.reconciler.state.backend import Backend
 from upkeep.reconciler.state.key import FORMAT, FORMAT_VERSION, KEY_SECRET, STATE_OF
 from upkeep.reconciler.state.last_run import LAST_RUN, LoggedRun, last_run_in
@@ -22,14 +22,14 @@ from upkeep.reconciler.state.locks import Unfinished
 
 log = logging.getLogger(__name__)
 
-SUBJECT = "upkeep.dev/subject"
+STATE_OWNER = "upkeep.dev/subject"
 _BACKEND = "upkeep.dev/backend"
 _CHECKSUM = "upkeep.dev/checksum"
 _KEY_ID = "upkeep.dev/key-id"
 _SEAL = "upkeep.dev/seal"
 _UNFINISHED = "upkeep.dev/unfinished"
-_STAMP = ("upkeep.dev/fingerprint", "upkeep.dev/sync-request", "upkeep.dev/refusal")
-_SEALED = (FORMAT, _KEY_ID, SUBJECT, _BACKEND, _CHECKSUM, *_STAMP)
+_LAST_APPLIED = ("upkeep.dev/fingerprint", "upkeep.dev/sync-request", "upkeep.dev/refusal")
+_SEALED = (FORMAT, _KEY_ID, STATE_OWNER, _BACKEND, _CHECKSUM, *_LAST_APPLIED)
 _UNREADABLE = "unreadable"
 _NAME = re.compile(r"upkeep-state-(?P<uid>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:-(?P<stack>.+))?")
 
@@ -66,7 +66,7 @@ class StoredState:
     id: StackId
     secret: Json | None = None
     checkpoint: Json | None = None
-    stamp: Stamp | None = None
+    last_applied: LastApplied | None = None
     unfinished: Unfinished = field(default_factory=dict)
     recorded: dict[Ref, Json] = field(default_factory=dict)
     """Each child's entry in the checkpoint."""
@@ -80,11 +80,11 @@ class StateStore:
         self._key_id = digest(self.passphrase)[:12]
         self._backend_id = backend.digest if backend else None
 
-    def stamp_of(self, secret: Json) -> Stamp | None:
+    def last_applied_in(self, secret: Json) -> LastApplied | None:
         """From the metadata alone. None for state that this daemon cannot use, so that a run looks into it."""
         notes = _annotations(secret)
-        usable = self._is_sealed(secret) and notes.get(_BACKEND) == self._backend_id and _STAMP[0] in notes
-        return Stamp(*(notes.get(key, "") for key in _STAMP)) if usable else None
+        usable = self._is_sealed(secret) and notes.get(_BACKEND) == self._backend_id and _LAST_APPLIED[0] in notes
+        return LastApplied(*(notes.get(key, "") for key in _LAST_APPLIED)) if usable else None
 
     def load(self, id_: StackId) -> StoredState:
         state = self.peek(id_)
@@ -95,7 +95,7 @@ class StateStore:
             self._set_aside(id_, secret)
             return state
         checkpoint = None if self.backend else checkpoint_in(secret)
-        return replace(state, checkpoint=checkpoint, stamp=self.stamp_of(secret))
+        return replace(state, checkpoint=checkpoint, last_applied=self.last_applied_in(secret))
 
     def peek(self, id_: StackId) -> StoredState:
         """Only what is of use however damaged the rest may be."""
@@ -115,7 +115,7 @@ class StateStore:
             _BACKEND: self._backend_id,
             _CHECKSUM: _checksum(packed),
             _UNFINISHED: " ".join(f"{host}={since}" for host, since in state.unfinished.items()),
-            **dict(zip(_STAMP, state.stamp or (), strict=False)),
+            **dict(zip(_LAST_APPLIED, state.last_applied or (), strict=False)),
         }
         data = {"checkpoint": base64.b64encode(packed).decode(), LAST_RUN: state.last_run and state.last_run.packed()}
         secret = self._secret(state.id, {key: value for key, value in data.items() if value})
@@ -158,7 +158,7 @@ class StateStore:
             "name": id_.secret_name,
             "namespace": self.namespace,
             "labels": {STATE_OF: id_.uid},
-            "annotations": {SUBJECT: f"{id_.ref.api.kind}/{id_.ref.namespace}/{id_.ref.name}"},
+            "annotations": {STATE_OWNER: f"{id_.ref.api.kind}/{id_.ref.namespace}/{id_.ref.name}"},
         }
         return compact(metadata=metadata, data=data)
 

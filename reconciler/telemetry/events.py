@@ -6,17 +6,17 @@ from upkeep.kube.client import Client
 from upkeep.kube.documents import compact, digest
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import EVENT, Ref
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.status import shorten, timestamp
 
 log = logging.getLogger(__name__)
 
 
-def record(client: Client, subject: Subject, reason: str, message: str, *, warning: bool = False) -> None:
+def record(client: Client, resource: CustomResource, reason: str, message: str, *, warning: bool = False) -> None:
     """A repeated event raises the count of the first."""
-    about = subject.ref
+    about = resource.ref
     log.log(logging.WARNING if warning else logging.INFO, "%s: %s: %s", about.title, reason, message)
-    ref = Ref(EVENT, about.namespace or "default", f"upkeep.{digest([subject.uid, reason, message])}")
+    ref = Ref(EVENT, about.namespace or "default", f"upkeep.{digest([resource.uid, reason, message])}")
     now = timestamp()
     event = {
         "metadata": {"name": ref.name, "namespace": ref.namespace},
@@ -25,7 +25,7 @@ def record(client: Client, subject: Subject, reason: str, message: str, *, warni
             kind=about.api.kind,
             namespace=about.namespace or None,
             name=about.name,
-            uid=subject.uid,
+            uid=resource.uid,
         ),
         "type": "Warning" if warning else "Normal",
         "reason": reason,

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from upkeep.kube.documents import compact
 from upkeep.kube.types import Ref
 
-_subject: ContextVar[Ref | None] = ContextVar("subject", default=None)
+_resource: ContextVar[Ref | None] = ContextVar("subject", default=None)
 
 
 def configure(level: str, *, as_json: bool) -> None:
@@ -23,16 +23,16 @@ def configure(level: str, *, as_json: bool) -> None:
 
 @contextmanager
 def about(ref: Ref) -> Iterator[None]:
-    token = _subject.set(ref)
+    token = _resource.set(ref)
     try:
         yield
     finally:
-        _subject.reset(token)
+        _resource.reset(token)
 
 
 class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        ref = _subject.get()
+        ref = _resource.get()
         line = compact(
             ts=datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             level=record.levelname.lower(),

@@ -8,7 +8,7 @@ from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 from upkeep.kube.types import Ref
 from upkeep.reconciler.decisions.planning import Cause
-from upkeep.reconciler.decisions.result import Verdict
+from upkeep.reconciler.decisions.result import Result
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -32,19 +32,19 @@ _WORK = Histogram("workqueue_work_duration_seconds", "The length of passes.", QU
 _REQUESTS = Counter("rest_client_requests", "The daemon's own API requests.", ["code", "method", "host"])
 
 
-class Result(StrEnum):
+class Label(StrEnum):
     SUCCESS = "success"
     ERROR = "error"
     REQUEUE = "requeue"
     REQUEUE_AFTER = "requeue_after"
 
     @classmethod
-    def of(cls, verdict: Verdict) -> "Result":
-        if verdict.failed:
+    def of(cls, result: Result) -> "Label":
+        if result.failed:
             return cls.ERROR
-        if verdict.needs_engine:
+        if result.needs_engine:
             return cls.REQUEUE
-        return cls.REQUEUE_AFTER if verdict.again_in < math.inf else cls.SUCCESS
+        return cls.REQUEUE_AFTER if result.requeue_after < math.inf else cls.SUCCESS
 
 
 class QueueObserver:
@@ -58,10 +58,10 @@ class QueueObserver:
         _WAITS.labels(*_queue_of(key)).observe(waited)
 
 
-def count_pass(ref: Ref, result: Result, seconds: float) -> None:
+def count_pass(ref: Ref, label: Label, seconds: float) -> None:
     controller = ref.api.kind.lower()
-    _PASSES.labels(controller, result).inc()
-    _ERRORS.labels(controller).inc(result is Result.ERROR)
+    _PASSES.labels(controller, label).inc()
+    _ERRORS.labels(controller).inc(label is Label.ERROR)
     _PASS_SECONDS.labels(controller).observe(seconds)
     _WORK.labels(*_queue_of(ref)).observe(seconds)
 
@@ -76,8 +76,8 @@ def start_at_zero(kinds: Iterable[str], threads: int) -> None:
         controller = kind.lower()
         for cause in Cause:
             ENGINE_RUNS.labels(kind, cause)
-        for result in Result:
-            _PASSES.labels(controller, result)
+        for label in Label:
+            _PASSES.labels(controller, label)
         for metric in (ENGINE_SECONDS, DRIFT_REPAIRS):
             metric.labels(kind)
         for metric in (_ERRORS, _PASS_SECONDS):

@@ -3,7 +3,7 @@ import pytest
 from upkeep.components.core.status import Health, State
 from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.registry import KINDS
-from upkeep.reconciler.decisions.custom_resource import PAUSED, Subject
+from upkeep.reconciler.decisions.custom_resource import PAUSED, CustomResource
 from upkeep.reconciler.decisions.status import compose
 from upkeep.reconciler.remote.listing import summarise
 from upkeep.reconciler.remote.requests import RequestError, pause_result, sync_result
@@ -12,20 +12,20 @@ READY = Health(State.READY, "RolledOut", "up")
 RETRYING = Health(State.RECONCILING, "RunFailed", "the cause")
 
 
-def changed(subject=None, *, generation=1, request="", paused=""):
+def changed(resource=None, *, generation=1, request="", paused=""):
     metadata = {"name": "web", "generation": generation, "annotations": {SYNC_REQUESTED_AT: request, PAUSED: paused}}
-    return Subject(KINDS["AppService"], (subject.document if subject else {}) | {"metadata": metadata})
+    return CustomResource(KINDS["AppService"], (resource.document if resource else {}) | {"metadata": metadata})
 
 
-def reported(subject, health, *, failed=False, synced=True):
-    status = compose(subject, health, None, "2030-01-01T00:00:00Z", failed=failed, synced=synced)
-    return Subject(subject.kind, subject.document | {"status": status})
+def reported(resource, health, *, failed=False, synced=True):
+    status = compose(resource, health, None, "2030-01-01T00:00:00Z", failed=failed, synced=synced)
+    return CustomResource(resource.kind, resource.document | {"status": status})
 
 
 def test_only_a_status_of_the_current_generation_reads_as_ready():
     ready = reported(changed(), READY)
 
-    summaries = [summarise(subject) for subject in (changed(), ready, changed(ready, generation=2))]
+    summaries = [summarise(resource) for resource in (changed(), ready, changed(ready, generation=2))]
 
     assert [(it.ready, it.reason) for it in summaries] == [(False, "NoStatus"), (True, "RolledOut"), (False, "Pending")]
 
@@ -34,8 +34,8 @@ def test_only_a_status_of_the_current_generation_reads_as_ready():
 def test_an_earlier_requests_result_is_not_taken_for_ours(earlier):
     asked = changed(reported(changed(request="theirs"), earlier, failed=earlier is RETRYING), request="ours")
 
-    for subject in (asked, reported(asked, earlier, synced=False), changed(reported(changed(), READY))):
-        assert sync_result("ours", subject).reason == "Pending"
+    for resource in (asked, reported(asked, earlier, synced=False), changed(reported(changed(), READY))):
+        assert sync_result("ours", resource).reason == "Pending"
 
 
 def test_a_later_requests_result_serves_for_ours():
@@ -50,11 +50,11 @@ def test_a_pod_in_trouble_is_waited_for_since_it_may_be_the_old_one():
 
 @pytest.mark.parametrize(("health", "failed"), [(RETRYING, True), (Health(State.STALLED, "Any", "the cause"), False)])
 def test_a_failed_run_or_a_stall_is_a_failure_until_it_ends(health, failed):
-    subject = reported(changed(request="ours"), health, failed=failed)
+    resource = reported(changed(request="ours"), health, failed=failed)
 
     with pytest.raises(RequestError, match="the cause"):
-        sync_result("ours", subject)
-    assert sync_result("ours", reported(subject, READY, synced=False)) == READY
+        sync_result("ours", resource)
+    assert sync_result("ours", reported(resource, READY, synced=False)) == READY
 
 
 def test_a_pause_has_taken_hold_once_the_status_says_so():

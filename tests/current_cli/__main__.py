@@ -21,8 +21,8 @@ def build(folder):
     say(f"Building Pulumi {VERSION} from source, once")
     # The provider's compiler flags, so that the two builds share Go's cache.
     flags = ["-buildvcs=false", "-trimpath", "-gcflags=all=-dwarf=false"]
-    stamp = f"-ldflags=-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version={VERSION}"
-    command = ["go", "build", *flags, stamp, "-o", folder / "pulumi", f"{PACKAGE}/cmd/pulumi"]
+    last_applied = f"-ldflags=-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version={VERSION}"
+    command = ["go", "build", *flags, last_applied, "-o", folder / "pulumi", f"{PACKAGE}/cmd/pulumi"]
     settings = {"CGO_ENABLED": "0", "GOGC": "400", "GOWORK": "off"}
     if subprocess.run(command, cwd=MODULE, env=os.environ | settings).returncode:
         sys.exit(f"building Pulumi {VERSION} failed")

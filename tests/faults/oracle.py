@@ -9,7 +9,7 @@ import re
 from tests.faults.world import CHART, VERSIONS
 from tests.support.cluster import container, uid
 from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION
-from upkeep.components.core.child import RENDERING
+from upkeep.components.core.child import SPEC_HASH
 from upkeep.components.registry import KINDS
 from upkeep.kube.documents import condition, dig, without
 from upkeep.kube.types import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET, Ref
@@ -56,7 +56,7 @@ def guard_volumes(world, seen):
         if uid(now) != uid(before) or before["spec"].get("volumeName") not in (None, now["spec"].get("volumeName")):
             raise LossError(f"{_title(ref)} was replaced")
     for slot in world.living:
-        claims = (ref for ref in _wanted(slot, slot.history[-1]) if ref.api == CLAIM and ref in seen)
+        claims = (ref for ref in _desired(slot, slot.history[-1]) if ref.api == CLAIM and ref in seen)
         world.volumes |= {ref: (slot, seen[ref]) for ref in claims}
 
 
@@ -111,8 +111,8 @@ def is_done(slot, live):
 
 def _wrong_children(world, seen):
     for slot in world.living:
-        *earlier, wanted = (_wanted(slot, document) for document in slot.history)
-        for ref, manifest in wanted.items():
+        *earlier, desired = (_desired(slot, document) for document in slot.history)
+        for ref, manifest in desired.items():
             if ref in world.strangers:
                 continue  # An account that exists is used as it is.
             if ref not in seen or "deletionTimestamp" in seen[ref]["metadata"]:
@@ -125,7 +125,7 @@ def _wrong_children(world, seen):
 
 
 def _orphans(world, seen):
-    known = {*world.strangers, *(ref for slot in world.living for ref in _wanted(slot, slot.history[-1]))}
+    known = {*world.strangers, *(ref for slot in world.living for ref in _desired(slot, slot.history[-1]))}
     retained = {(slot.namespace, name) for slot in world.slots if slot.retains for name in _claim_names(slot)}
     owners = {slot.uid for slot in world.living}
     for ref in seen.keys() - known:
@@ -142,35 +142,35 @@ def _orphans(world, seen):
             yield f"{_title(ref)} is an orphan"
 
 
-def differences(wanted, live, earlier, path=""):
+def differences(desired, live, earlier, path=""):
     """The server may add keys, but no list item, and no key that only an `earlier` version asked for."""
-    if isinstance(wanted, dict) and isinstance(live, dict):
+    if isinstance(desired, dict) and isinstance(live, dict):
         earlier = [version for version in earlier if isinstance(version, dict)]
-        for key, value in wanted.items():
+        for key, value in desired.items():
             yield from differences(value, live.get(key), [version.get(key) for version in earlier], f"{path}.{key}")
-        for key in {key for version in earlier for key in version} - wanted.keys():
+        for key in {key for version in earlier for key in version} - desired.keys():
             if live.get(key):
                 yield f"still has {path}.{key}"
-    elif isinstance(wanted, list) and isinstance(live, list) and len(wanted) == len(live):
-        for index, pair in enumerate(zip(wanted, live, strict=True)):
+    elif isinstance(desired, list) and isinstance(live, list) and len(desired) == len(live):
+        for index, pair in enumerate(zip(desired, live, strict=True)):
             items = [version[index] for version in earlier if version and index < len(version)]
             yield from differences(*pair, items, f"{path}[{index}]")
-    elif wanted != live and (wanted or live):
-        yield f"has {live!r} at {path}, not {wanted!r}"
+    elif desired != live and (desired or live):
+        yield f"has {live!r} at {path}, not {desired!r}"
 
 
-def _wanted(slot, document):
+def _desired(slot, document):
     """As `upkeep render` prints them, less the fields that only a cluster can decide."""
-    kind, wanted = KINDS[slot.kind], {}
+    kind, desired = KINDS[slot.kind], {}
     for child in kind.children(kind.parse(document)):
-        undecided = ["apiVersion", "kind", f'metadata.annotations["{RENDERING}"]', *child.live_fields]
-        wanted[child.ref] = without(child.manifest, undecided + ["data.index"] * (child.api == CONFIG_MAP))
+        undecided = ["apiVersion", "kind", f'metadata.annotations["{SPEC_HASH}"]', *child.live_fields]
+        desired[child.ref] = without(child.manifest, undecided + ["data.index"] * (child.api == CONFIG_MAP))
     if slot.upstream:
-        wanted[Ref(APPLICATION, "", f"{slot.name}-{CHART}")] = {}
+        desired[Ref(APPLICATION, "", f"{slot.name}-{CHART}")] = {}
         for version in VERSIONS[-document["spec"]["filter"]["latest"] :]:
             record = {"spec": {"versionName": version, "pullUrl": f"{slot.upstream}/{CHART}-{version}.tgz"}}
-            wanted[Ref(VERSION, "", f"{slot.name}-{CHART}-{version}")] = record
-    return wanted
+            desired[Ref(VERSION, "", f"{slot.name}-{CHART}-{version}")] = record
+    return desired
 
 
 def _claim_names(slot):

@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from upkeep.kube.managed_fields import annexed, lost_fields, spell
+from upkeep.kube.managed_fields import lost_fields, spell, with_fields_taken
 
 NAMES = st.sampled_from(["a", "b", "c.d/e"])
 TREES = st.recursive(
@@ -48,8 +48,8 @@ def test_nothing_is_lost_whatever_others_own(ours, theirs):
 
 @given(TREES, st.data())
 def test_any_field_taken_from_us_is_found(tree, data):
-    wanted = {"spec": tree, "other": 1}
-    owned = field_set(wanted)
+    desired = {"spec": tree, "other": 1}
+    owned = field_set(desired)
     path = data.draw(st.sampled_from(list(paths(owned))))
     # As the API server does, drop the parents that this leaves empty.
     for size in range(len(path), 0, -1):
@@ -60,14 +60,14 @@ def test_any_field_taken_from_us_is_found(tree, data):
         if parent:
             break
 
-    assert lost_fields(wanted, live(owned)) == [path[:size]]
+    assert lost_fields(desired, live(owned)) == [path[:size]]
 
 
 def test_a_zero_that_the_server_drops_is_lost_only_once_someone_sets_it():
-    wanted, ours = {"spec": {"delay": 0, "period": 1}}, live(field_set({"spec": {"period": 1}}))
+    desired, ours = {"spec": {"delay": 0, "period": 1}}, live(field_set({"spec": {"period": 1}}))
 
-    assert lost_fields(wanted, ours | {"spec": {"period": 1}}) == []
-    assert lost_fields(wanted, ours | {"spec": {"period": 1, "delay": 5}}) == [("f:spec", "f:delay")]
+    assert lost_fields(desired, ours | {"spec": {"period": 1}}) == []
+    assert lost_fields(desired, ours | {"spec": {"period": 1, "delay": 5}}) == [("f:spec", "f:delay")]
 
 
 def test_an_object_that_we_never_applied_has_lost_everything():
@@ -77,7 +77,7 @@ def test_an_object_that_we_never_applied_has_lost_everything():
 def test_annexing_moves_only_the_named_branch():
     theirs = field_set({"spec": {"ports": [{"name": "x"}]}, "metadata": {"labels": {"a": 1}}})
 
-    ours, left = annexed(live(field_set({"spec": {"type": 1}}), theirs), [("f:spec", "f:ports")])
+    ours, left = with_fields_taken(live(field_set({"spec": {"type": 1}}), theirs), [("f:spec", "f:ports")])
 
     assert ours["fieldsV1"] == field_set({"spec": {"type": 1, "ports": [{"name": "x"}]}})
     assert left["fieldsV1"] == field_set({"metadata": {"labels": {"a": 1}}})

@@ -5,8 +5,8 @@ import pytest
 from tests.support.samples import WEB
 from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.registry import KINDS
-from upkeep.reconciler.decisions.custom_resource import HANDLED_SYNC, Subject
-from upkeep.reconciler.decisions.planning import Wanted, make_plan
+from upkeep.reconciler.decisions.custom_resource import HANDLED_SYNC, CustomResource
+from upkeep.reconciler.decisions.planning import DesiredState, make_plan
 from upkeep.reconciler.engine.messages import ABANDONED, Outcome
 from upkeep.reconciler.engine.storage import InSecrets
 from upkeep.reconciler.state.secrets import StoredState
@@ -25,10 +25,10 @@ def test_a_killed_run_is_recorded_unless_another_shard_may_have_the_state(error,
 def test_a_new_request_applies_every_child_although_there_is_no_stamp(handled, writes):
     kind = KINDS["AppService"]
     metadata = {"name": "web", "uid": "1", "annotations": {SYNC_REQUESTED_AT: "now"}}
-    subject = Subject(kind, {"metadata": metadata, "spec": WEB, "status": {HANDLED_SYNC: handled}})
-    app = kind.parse(subject.document)
+    resource = CustomResource(kind, {"metadata": metadata, "spec": WEB, "status": {HANDLED_SYNC: handled}})
+    app = kind.parse(resource.document)
     children = kind.children(app)
     ours = {"manager": "upkeep", "operation": "Apply", "fieldsV1": {"f:metadata": {}, "f:spec": {}}}
     live = {child.ref: child.marked(managedFields=[ours]).manifest for child in children}
 
-    assert len(make_plan(Wanted(subject, app, children), live, None).writes) == writes
+    assert len(make_plan(DesiredState(resource, app, children), live, None).writes) == writes

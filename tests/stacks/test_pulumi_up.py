@@ -25,13 +25,13 @@ ALLOCATED = {
 }
 
 
-def as_wanted(value):
+def as_desired(value):
     """Less what the cluster allocates."""
     if isinstance(value, dict):
-        return {key: as_wanted(item) for key, item in value.items() if key not in ALLOCATED}
+        return {key: as_desired(item) for key, item in value.items() if key not in ALLOCATED}
     if isinstance(value, str) and value.startswith("kube-api-access-"):
         return "kube-api-access"
-    return [as_wanted(item) for item in value] if isinstance(value, list) else value
+    return [as_desired(item) for item in value] if isinstance(value, list) else value
 
 
 def unnumbered(address):
@@ -68,7 +68,7 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
         assert unnumbered(outputs[entry.title][entry.kind.address.rpartition(".")[2]]) == unnumbered(address)
         for child in entry.children:
             ours, theirs = static.client.get(child.ref), twin.client.get(child.ref)
-            assert as_wanted(without(ours, ["metadata", "status"])) == as_wanted(
+            assert as_desired(without(ours, ["metadata", "status"])) == as_desired(
                 without(theirs, ["metadata", "status"])
             )
             assert ours["metadata"]["labels"].items() <= theirs["metadata"]["labels"].items()

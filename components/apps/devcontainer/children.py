@@ -9,7 +9,7 @@ from upkeep.components.apps.devcontainer.claims import claim_spec, claims, mount
 from upkeep.components.apps.devcontainer.controls import replicas, restart_stamp
 from upkeep.components.apps.devcontainer.spec import SSH_PORT_NAME, DevcontainerAppSpec
 from upkeep.components.core.app import App, Desired
-from upkeep.components.core.child import RENDERING, Child, controller
+from upkeep.components.core.child import SPEC_HASH, Child, controller
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads.pods import Container, Volume, verbatim
 from upkeep.kube.documents import compact, dig, without
@@ -52,7 +52,7 @@ def _service(app: Devcontainer, labels: dict[str, str], current: Json | None) ->
     # A node port follows its port's number or name. The original operator's SSH port, its first, may share neither.
     first = dig(current, "spec", "ports", default=[{}])[0]
     numbers = {service.service_port, *(extra.number for extra in service.extra_ports)}
-    ours = dig(current, "metadata", "annotations", RENDERING)
+    ours = dig(current, "metadata", "annotations", SPEC_HASH)
     inherited = None if ours or first.get("port") in numbers else first.get("nodePort")
     ports = [
         port(SSH_PORT_NAME, service.service_port, app.spec.workload.container_port, service.node_port or inherited),

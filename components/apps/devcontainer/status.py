@@ -40,22 +40,22 @@ class DevcontainerAppStatus(Status):
 
 
 def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
-    wanted = replicas(app.annotations)
+    desired = replicas(app.annotations)
     ssh, *extras = dig(live.child(SERVICE, app.name), "spec", "ports") or [{}]
-    port, host = ssh.get("nodePort", 0), _host(app, live) if wanted else None
+    port, host = ssh.get("nodePort", 0), _host(app, live) if desired else None
     status = DevcontainerAppStatus(
         node_port_assigned=port,
         extra_ports_assigned=[_assigned(extra) for extra in extras],
         ssh_host=host,
         ssh_command=f"ssh -p {port} root@{host}" if host and port else None,
     )
-    return Report(_health(live.child(STATEFUL_SET, app.name), wanted, live), status, list(_warnings(app, live)))
+    return Report(_health(live.child(STATEFUL_SET, app.name), desired, live), status, list(_warnings(app, live)))
 
 
-def _health(stateful_set: Json | None, wanted: int, live: Live) -> Health:
+def _health(stateful_set: Json | None, desired: int, live: Live) -> Health:
     if stateful_set is None:
         return Health(State.RECONCILING, "RollingOut", "waiting for the StatefulSet")
-    if wanted:
+    if desired:
         return stateful_set_health(stateful_set, live)
     status = stateful_set.get("status", {})
     if status.get("replicas") or status.get("observedGeneration", 0) < stateful_set["metadata"]["generation"]:
@@ -79,8 +79,8 @@ def _assigned(port: Json) -> AssignedPort:
 
 
 def _warnings(app: App[DevcontainerAppSpec], live: Live) -> Iterator[str]:
-    workload, wanted = app.spec.workload, claim_spec(app.spec.storage)
+    workload, desired = app.spec.workload, claim_spec(app.spec.storage)
     if not (workload.ssh_public_key_list or workload.ssh_public_key_secret_name):
         yield "no one can log in; set sshPublicKeyList or sshPublicKeySecretName"
     for claim in sorted(live.children(CLAIM), key=lambda claim: claim["metadata"]["name"]):
-        yield from volumes.warnings(claim, wanted, live)
+        yield from volumes.warnings(claim, desired, live)

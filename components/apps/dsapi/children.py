@@ -60,8 +60,8 @@ def _children(app: Scheduler) -> list[Child]:
     in_use += [
         Ref.to(api, other) for api in (SECRET, SERVICE_ACCOUNT, ROLE_BINDING) for other in app.live.children(api)
     ]
-    wanted = {child.ref for child in made}
-    return made + [Child(ref.api, app.manifest(ref.api, ref.name), held=True) for ref in in_use if ref not in wanted]
+    desired = {child.ref for child in made}
+    return made + [Child(ref.api, app.manifest(ref.api, ref.name), held=True) for ref in in_use if ref not in desired]
 
 
 def schema_job_name(spec: DSApiSpec) -> Any:

@@ -15,7 +15,7 @@ from upkeep.components.apps.helmrepo.names import (
     WORKSPACE_LABEL,
 )
 from upkeep.components.apps.helmrepo.spec import RepoSettings, RepoSpec
-from upkeep.components.core.source import Feed
+from upkeep.components.core.source import Source
 from upkeep.components.kinds.kind import BuiltIn, Kind
 from upkeep.components.workloads.volumes import mentions_retention
 from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, DEPLOYMENT, SECRET, SERVICE
@@ -44,7 +44,7 @@ KIND: Kind[RepoSpec] = Kind(
         name_format=REPO_NAME,
         retains_data=lambda document: mentions_retention(document.get("spec"), RepoSpec),
         summary=status.summary,
-        feed=Feed(
+        source=Source(
             definitions={api: partial(records.definition, api) for api in (APPLICATION, VERSION)},
             schedule=source.schedule,
             fetcher=source.fetcher,

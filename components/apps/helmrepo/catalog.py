@@ -18,7 +18,7 @@ from upkeep.components.apps.helmrepo.names import (
 )
 from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, Reading
 from upkeep.components.core.child import Child
-from upkeep.components.core.source import FeedError, Records
+from upkeep.components.core.source import Records, SourceError
 from upkeep.components.schema.fields import OBJECT_NAME
 from upkeep.helm.listing import Entry, Skip
 from upkeep.helm.shrinkage import sudden_loss
@@ -118,7 +118,7 @@ def _refuse_sudden_loss(app: ChartRepo, reading: Reading, held: list[tuple[str, 
     loss = sudden_loss(held, reading.listing, reading.selection)
     if loss and app.annotations.get(CONFIRM) != token:
         command = f"kubectl annotate --overwrite {REPO.plural}.{GROUP}/{app.name} {CONFIRM}={token}"
-        raise FeedError("IndexShrank", f"{loss}, so nothing was changed. If that is right: {command}")
+        raise SourceError("IndexShrank", f"{loss}, so nothing was changed. If that is right: {command}")
 
 
 def _application(app: ChartRepo, name: str, entry: Entry, latest: str | None) -> Child:

@@ -120,11 +120,11 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
 
 
 def _sync_flags(app: ChartRepo, mirror: Mirror) -> list[str]:
-    spec, wanted = app.spec, app.spec.filter
+    spec, desired = app.spec, app.spec.filter
     confirmed = app.annotations.get(CONFIRM) if mirror.prune else None
-    values = {"versions": wanted.versions, "latest": wanted.latest, "confirm": confirmed}
+    values = {"versions": desired.versions, "latest": desired.latest, "confirm": confirmed}
     switches = {
-        "no-prereleases": not wanted.prereleases,
+        "no-prereleases": not desired.prereleases,
         "prune": mirror.prune,
         "plain-http": spec.plain_http,
         "insecure-skip-tls-verify": spec.credential.insecure_skip_tls_verify,
@@ -132,8 +132,8 @@ def _sync_flags(app: ChartRepo, mirror: Mirror) -> list[str]:
     return [
         f"--every={spec.sync_period}",
         f"--when-changed={_TRIGGER}/index",
-        *(f"--include={pattern}" for pattern in wanted.include),
-        *(f"--exclude={pattern}" for pattern in wanted.exclude),
+        *(f"--include={pattern}" for pattern in desired.include),
+        *(f"--exclude={pattern}" for pattern in desired.exclude),
         *(f"--{flag}={value}" for flag, value in values.items() if value),
         *(f"--{flag}" for flag, on in switches.items() if on),
     ]

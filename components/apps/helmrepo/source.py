@@ -10,7 +10,7 @@ from typing import cast
 from upkeep.components.apps.helmrepo.names import WORKSPACE_LABEL
 from upkeep.components.apps.helmrepo.spec import RepoSpec
 from upkeep.components.core.app import App, Live
-from upkeep.components.core.source import FeedError, Schedule
+from upkeep.components.core.source import Schedule, SourceError
 from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.schema.model import InvalidSpecError, Problem
 from upkeep.helm.errors import HelmError
@@ -74,7 +74,7 @@ def fetcher(app: ChartRepo, live: Live, last: Reading | None) -> Callable[[], Re
             with Repository(source) as repository:
                 return Reading(source, selection, repository.read(selection, previous))
         except HelmError as error:
-            raise FeedError("FetchFailed", str(error), error.retry_after) from None
+            raise SourceError("FetchFailed", str(error), error.retry_after) from None
 
     return fetch
 
@@ -87,7 +87,7 @@ def _secret(app: ChartRepo, live: Live) -> Json | None:
 def _source(app: ChartRepo, secret: Json | None) -> Source:
     spec, credential = app.spec, app.spec.credential
     if (reference := credential.secret_ref) and secret is None:
-        raise FeedError("SecretMissing", f"Secret {reference.namespace}/{reference.name} does not exist")
+        raise SourceError("SecretMissing", f"Secret {reference.namespace}/{reference.name} does not exist")
 
     def stored(key: str) -> str:
         # `echo` and editors end a value with a newline that is no part of it.
@@ -99,7 +99,7 @@ def _source(app: ChartRepo, secret: Json | None) -> Source:
                 _certificate_path(app, field).read_text(errors="replace") if field in credential.files else stored(key)
             )
         except OSError as error:
-            raise FeedError("FetchFailed", f"cannot read spec.credential.{field}: {error.strerror}") from None
+            raise SourceError("FetchFailed", f"cannot read spec.credential.{field}: {error.strerror}") from None
 
     return Source(
         url=cast(str, spec.url),

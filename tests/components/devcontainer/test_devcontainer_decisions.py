@@ -40,16 +40,16 @@ def app(annotations=None, name="dev", **spec):
     return KIND.parse({"metadata": {"name": name, "annotations": annotations}, "spec": {"statefulset": BOX} | spec})
 
 
-def rendered(api, subject, live=None):
-    return {child.ref.name: child for child in KIND.children(subject, live) if child.api == api}
+def rendered(api, resource, live=None):
+    return {child.ref.name: child for child in KIND.children(resource, live) if child.api == api}
 
 
-def stateful_set(subject, live=None):
-    return rendered(STATEFUL_SET, subject, live)["dev"].manifest
+def stateful_set(resource, live=None):
+    return rendered(STATEFUL_SET, resource, live)["dev"].manifest
 
 
-def running(subject=None, **status):
-    made = stateful_set(subject or app())
+def running(resource=None, **status):
+    made = stateful_set(resource or app())
     return {(STATEFUL_SET, "dev"): made | {"metadata": {"generation": 2}, "status": ROLLED_OUT | status}}
 
 

@@ -5,13 +5,13 @@ from upkeep.components.apps.helmrepo import KIND, catalog, workspace
 from upkeep.components.apps.helmrepo import source as upstream
 from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION, WORKSPACE, short_name, version_name
 from upkeep.components.apps.helmrepo.spec import RepoSettings
-from upkeep.components.core.source import FeedError
+from upkeep.components.core.source import SourceError
 from upkeep.components.schema.model import InvalidSpecError
 from upkeep.helm.listing import NO_VERSIONS, Entry, Listing, Skip
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
 from upkeep.kube.types import Ref
-from upkeep.reconciler.decisions.custom_resource import Subject
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.sources.partitioning import STACK, STACK_SIZE, survey
 
 URL = "https://charts.example.com"
@@ -103,7 +103,7 @@ def test_a_sudden_loss_needs_the_digest_of_that_very_index():
         app = repo(metadata={"annotations": {upstream.CONFIRM: token}})
         return catalog.records(app, shrunk, live, lambda api: [])
 
-    with pytest.raises(FeedError, match="lacks 8 of the 9 versions"):
+    with pytest.raises(SourceError, match="lacks 8 of the 9 versions"):
         confirmed("an earlier one")
     assert len(confirmed("d" * 12).children) == 2
 
@@ -112,8 +112,8 @@ def test_stacks_are_bounded_and_no_record_moves_when_others_come_and_go():
     def placement(versions, live):
         app = repo()
         records = catalog.records(app, reading({"web": versions}), live, lambda api: [])
-        batches = survey(Subject(KIND, app.document), app, KIND.feed, records, live, {})
-        return {child.ref: child.marked(uid="u").manifest for batch in batches for child in batch.wanted.children}
+        batches = survey(CustomResource(KIND, app.document), app, KIND.source, records, live, {})
+        return {child.ref: child.marked(uid="u").manifest for batch in batches for child in batch.desired.children}
 
     def stacks(live):
         return {ref: record["metadata"]["labels"][STACK] for ref, record in live.items() if ref.api == VERSION}

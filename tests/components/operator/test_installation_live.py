@@ -54,13 +54,13 @@ def present(cluster, *apis):
     return {uid(each) for api in apis for each in cluster.select(api) if "deletionTimestamp" not in each["metadata"]}
 
 
-def differences(wanted, live, path=""):
+def differences(desired, live, path=""):
     """Where the live object lacks what was wanted. It may have more."""
-    if isinstance(wanted, dict) and isinstance(live, dict):
-        return [found for key in wanted for found in differences(wanted[key], live.get(key), f"{path}.{key}")]
-    if isinstance(wanted, list) and isinstance(live, list) and len(wanted) == len(live):
-        return [found for pair in zip(wanted, live, strict=True) for found in differences(*pair, f"{path}[]")]
-    return [] if wanted == live else [f"{path}: {live!r}, not {wanted!r}"]
+    if isinstance(desired, dict) and isinstance(live, dict):
+        return [found for key in desired for found in differences(desired[key], live.get(key), f"{path}.{key}")]
+    if isinstance(desired, list) and isinstance(live, list) and len(desired) == len(live):
+        return [found for pair in zip(desired, live, strict=True) for found in differences(*pair, f"{path}[]")]
+    return [] if desired == live else [f"{path}: {live!r}, not {desired!r}"]
 
 
 def test_shards_limited_to_namespaces_work_with_their_roles_and_uninstalling_one_loses_nothing(
@@ -102,11 +102,11 @@ def test_shards_limited_to_namespaces_work_with_their_roles_and_uninstalling_one
 
 
 def test_a_served_namespace_that_is_gone_with_its_role_holds_up_no_other(own_sandbox, own_cluster):
-    doomed = own_cluster.in_new_namespace("doomed")
+    to_delete = own_cluster.in_new_namespace("doomed")
     install(own_cluster, "--name=pair", "--kind=AppService", f"-n{own_cluster.namespace}", "-ndoomed")
     until(lambda: all(condition(crd, "Established").get("status") == "True" for crd in own_cluster.select(CRD)))
-    doomed.delete(NAMESPACE, "doomed")
-    until(lambda: not doomed.select(ROLE_BINDING))
+    to_delete.delete(NAMESPACE, "doomed")
+    until(lambda: not to_delete.select(ROLE_BINDING))
 
     with daemon_of(own_sandbox, "pair", wait=False) as daemon:
         own_cluster.create(APP, "web", spec=WEB)

@@ -26,7 +26,10 @@ def found_in(text):
     """The canaries that show in clear, or in base64 at any offset."""
 
     def spellings(canary):
-        return [canary, *(base64.b64encode(b"." * shift + canary.encode()).decode()[4:-4] for shift in range(3))]
+        return [
+            canary,
+            *(base64.b64encode(b"." * controller + canary.encode()).decode()[4:-4] for controller in range(3)),
+        ]
 
     return [canary for canary in CANARIES if any(spelling in text for spelling in spellings(canary))]
 

@@ -46,9 +46,9 @@ PAUSED = {"upkeep.dev/paused": "true"}
 def arrange_web(case, go):
     originals.app_service(go, "web", WEB)
     case.kubectl("set", "env", "deployment/web", "BY_HAND=1")
-    stamp = {"template": {"metadata": {"annotations": {"example.com/stamp": "1"}}}}
+    last_applied = {"template": {"metadata": {"annotations": {"example.com/stamp": "1"}}}}
     # Another operator, whose binary has the same name.
-    go.patch(DEPLOYMENT, "web", metadata={"labels": {"team": "a"}}, spec=stamp)
+    go.patch(DEPLOYMENT, "web", metadata={"labels": {"team": "a"}}, spec=last_applied)
     acting_as(case, "tuner").patch(DEPLOYMENT, "web", spec={"minReadySeconds": 1})
 
 
@@ -79,8 +79,10 @@ def arrange_stranger(case, go):
 
 
 def arrange_box(case, go):
-    doomed = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
-    originals.devcontainer(acting_as(case, "gitea"), "box", BOX, {"cache": "/cache", "home": "/data"}, 2222, **doomed)
+    to_delete = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}
+    originals.devcontainer(
+        acting_as(case, "gitea"), "box", BOX, {"cache": "/cache", "home": "/data"}, 2222, **to_delete
+    )
     until(lambda: [len(claim["metadata"].get("ownerReferences", [])) for claim in case.select(CLAIM)] == [1, 1])
 
 
