@@ -8,10 +8,10 @@ import pytest
 
 from tests.release.installed import CURRENT
 from tests.release.running import births, prepare, released_apps, replaced, settled, specs, uids
-from tests.static.apps import manifest
+from tests.support.apps import manifest
 from tests.support.cluster import Cluster, container
 from tests.support.pulumi_cli import Project
-from upkeep.components.api import CLAIM
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.slow
 
@@ -114,7 +114,7 @@ def test_a_claim_stays_if_its_app_leaves_in_the_first_run_after_the_upgrade(rele
     project.write_apps(stays, leaves)
     use(project, release)
     project.up()
-    claim = own_cluster.get(CLAIM, "leaves")
+    before = claims(own_cluster)
 
     use(project, CURRENT)
     project.write_apps(stays)
@@ -122,6 +122,10 @@ def test_a_claim_stays_if_its_app_leaves_in_the_first_run_after_the_upgrade(rele
     project.pulumi("destroy", "--yes", "--skip-preview")
 
     assert f"keeping the volume {own_cluster.namespace}/leaves" in said
-    own_cluster.gone(CLAIM, "stays")
-    left = own_cluster.get(CLAIM, "leaves")["metadata"]
-    assert (left["uid"], left.get("deletionTimestamp")) == (claim["metadata"]["uid"], None)
+    until(lambda: "stays" not in claims(own_cluster))
+    assert claims(own_cluster) == {"leaves": before["leaves"]}
+
+
+def claims(cluster):
+    found = (claim["metadata"] for claim in json.loads(cluster.kubectl("get", "pvc", "-o", "json").stdout)["items"])
+    return {metadata["name"]: (metadata["uid"], metadata.get("deletionTimestamp")) for metadata in found}

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.static.apps import manifest, title
+from tests.support.apps import manifest, title
 from tests.support.cluster import uid
 from tests.support.pulumi_cli import Project
 from tests.support.role import kubeconfig_of

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from tests.static.apps import manifest, title
+from tests.support.apps import manifest, title
 from tests.support.cluster import Cluster, container, uid, version
 from tests.support.pulumi_cli import Project
 from tests.support.waiting import until

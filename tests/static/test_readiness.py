@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.static.apps import manifest, title
+from tests.support.apps import manifest, title
 from tests.support.pulumi_cli import Project
 from tests.support.waiting import until
 from upkeep.components.api import CLAIM, POD, SECRET, SERVICE

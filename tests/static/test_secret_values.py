@@ -1,6 +1,6 @@
 import pytest
 
-from tests.static.apps import manifest, title
+from tests.support.apps import manifest, title
 from tests.support.cluster import uid
 from tests.support.pulumi_cli import Project
 from tests.support.waiting import until

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.static.apps import manifest
+from tests.support.apps import manifest
 from tests.support.cluster import container, uid
 from tests.support.pulumi_cli import Project
 from tests.support.waiting import until
