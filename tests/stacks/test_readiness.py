@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.stacks.apps import manifest, title
+from tests.support.apps import manifest, title
 from tests.support.pulumi_cli import Project
 from tests.support.waiting import until
 from upkeep.kube.types import CLAIM, POD, SECRET, SERVICE
