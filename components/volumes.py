@@ -41,7 +41,8 @@ def mentions_retention(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     return any(
-        ("retain" in key.lower() and held is not False) or mentions_retention(held) for key, held in value.items()
+        (re.search("ret(ai|e)n", key.lower()) and held is not False) or mentions_retention(held)
+        for key, held in value.items()
     )
 
 

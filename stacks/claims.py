@@ -1,7 +1,7 @@
 """Follows a folder's claims from run to run: says which are kept, and deletes those that `allowDelete` names."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
@@ -15,7 +15,7 @@ from upkeep.components.kinds import KINDS
 from upkeep.components.program.admission import Candidate
 from upkeep.components.program.cluster import Cluster
 from upkeep.components.program.marker import delete_claim, markers
-from upkeep.components.program.ownership import is_ours, is_the_daemons, stack_of
+from upkeep.components.program.ownership import is_ours
 from upkeep.components.program.state import last_outputs
 from upkeep.kube.client import ApiError, Client
 from upkeep.stacks.volume_messages import DELETING, kept_claim
@@ -28,7 +28,6 @@ class _Run:
     """What the folders of one program share, since an app may move from one to another."""
 
     folders: int = 0
-    declared: set[str] = field(default_factory=set)
     recorded: set[str] = field(default_factory=set)
 
 
@@ -45,7 +44,7 @@ class Claims:
         self._cluster, self._run = cluster, _runs.setdefault(root, _Run())
         self._run.folders += 1
         self._is_first = self._run.folders == 1
-        record = pulumi.ComponentResource("upkeep:stack:Folder", str(self._run.folders))
+        self._record = record = pulumi.ComponentResource("upkeep:stack:Folder", str(self._run.folders))
         declared: dict[str, Json] = {
             _name(ref): {"app": candidate.app.title, "retained": child.retained}
             for candidate in candidates
@@ -56,31 +55,37 @@ class Claims:
         if last is None:
             earlier = list(_earlier_releases_claims(cluster, candidates, exported))
             reads = [_relinquish(app, ref) for app, ref in earlier]
-            last = {_name(ref): {"app": app.title, "retained": False} for app, ref in earlier}
+            # Nothing tells whether they were retained.
+            last = {_name(ref): {"app": app.title, "retained": True} for app, ref in earlier}
 
         self._new_apps = sorted({claim["app"] for name, claim in declared.items() if name not in last})
         self._left: dict[str, Json] = {name: claim for name, claim in last.items() if name not in declared}
         self._live = {name: self._read(name) for name in self._left}
         if cluster.client:
             self._left = {name: claim for name, claim in self._left.items() if self._live[name]}
-        self._run.declared |= declared.keys()
         self._run.recorded |= self._left.keys()
         # A retained claim is reported once. Nothing will delete it, so it needs no record.
         claims = {name: claim for name, claim in self._left.items() if not claim["retained"]} | declared
-        record.register_outputs({"version": 1, "claims": pulumi.Output.all(*reads).apply(lambda _: claims)})
+        self._claims = pulumi.Output.all(*reads).apply(lambda _: claims)
+
+    def save(self, declared: Iterable[pulumi.CustomResource]) -> None:
+        """Records the claims once Pulumi has them as retained. Until then, the next run must check them anew."""
+        claims = pulumi.Output.all(self._claims, *(claim.id for claim in declared)).apply(lambda known: known[0])
+        self._record.register_outputs({"version": 1, "claims": claims})
 
     def conclude(self) -> None:
         """Reports each claim whose app has left, and deletes those that may go. Call it once the apps are ready."""
         # This reads a list, and names separated by spaces or commas.
         allowed = set(re.findall(r'[^\s,"\[\]]+', pulumi.Config().get(_SETTING) or ""))
+        in_use = set(map(_name, self._cluster.declared_claims))
         for name, claim in self._left.items():
-            if name in self._run.declared:
+            if name in in_use:
                 continue
             if name in allowed and not claim["retained"]:
                 self._delete(name, claim["app"])
             else:
                 self._report_kept(name, claim, named=name in allowed)
-        for name in sorted(allowed - (self._run.recorded - self._run.declared)) if self._is_first else ():
+        for name in sorted(allowed - (self._run.recorded - in_use)) if self._is_first else ():
             pulumi.log.warn(
                 f"`{_SETTING}` names {name}, which is no NAMESPACE/CLAIM of an app that has left the folder; "
                 "remove it, or it may allow a later slip"
@@ -99,7 +104,7 @@ class Claims:
     def _report_kept(self, name: str, claim: Json, *, named: bool) -> None:
         message = kept_claim(name, claim["app"], self._new_apps)
         if claim["retained"]:
-            pulumi.log.warn(f"{message}. It is retained, so only kubectl deletes it")
+            pulumi.log.warn(f"{message}. To delete it, use kubectl")
         else:
             # Without its marker, it was kept by an earlier run.
             is_news = named or markers(self._live[name] or {})
@@ -123,12 +128,12 @@ def _earlier_releases_claims(
         (candidate.app, ref.name): ref for candidate in candidates for ref in candidate.refs if ref.api == CLAIM
     }
     namespaces = {ref.namespace for candidate in candidates for ref in candidate.refs}
-    for live in _unmarked_claims(cluster.client, namespaces | {title.split("/")[1] for title in titles}):
+    for live in _listed_claims(cluster.client, namespaces | {title.split("/")[1] for title in titles}):
         ref, (kind, _, name) = (
             Ref.to(CLAIM, live),
             dig(live, "metadata", "annotations", OWNER, default="").partition("/"),
         )
-        if kind not in KINDS:
+        if kind not in KINDS or not is_ours(live, cluster):
             continue
         app = Ref(KINDS[kind].api, ref.namespace if KINDS[kind].api.namespaced else "", name)
         if (titles and app.title not in titles) or declared.get((app, ref.name)) == ref:
@@ -141,8 +146,8 @@ def _earlier_releases_claims(
         yield app, ref
 
 
-def _unmarked_claims(client: Client, namespaces: set[str]) -> list[Json]:
-    """Lists them in the whole cluster or, without that permission, in these namespaces."""
+def _listed_claims(client: Client, namespaces: set[str]) -> list[Json]:
+    """Lists upkeep's claims in the whole cluster or, without that permission, in these namespaces."""
     claims: dict[Ref, Json] = {}
     for namespace in ("", *sorted(namespaces)):
         try:
@@ -152,7 +157,7 @@ def _unmarked_claims(client: Client, namespaces: set[str]) -> list[Json]:
                 raise
             continue
         claims |= {Ref.to(CLAIM, live): live for live in listed}
-    return [live for live in claims.values() if not (stack_of(live) or is_the_daemons(live))]
+    return list(claims.values())
 
 
 def _relinquish(app: Ref, claim: Ref) -> pulumi.Output[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pulumi
 import pulumi_kubernetes as k8s
 
+from upkeep.components.api import CLAIM
 from upkeep.components.child import Child
 from upkeep.components.kinds import KINDS
 from upkeep.components.model import InvalidSpecError
@@ -53,6 +54,7 @@ def declare_folder(folder: str | PathLike[str] | None) -> None:
         needed = [namespace for name, namespace in namespaces.items() if name in {child.ref.namespace for child in own}]
         component._declare_children(list(children.values()), cluster, needed)
         watches.append(Watch(cluster.client, replace(opened, children=own), component, seconds))
+    claims.save(made for component in components for (api, _), made in component._resources.items() if api == CLAIM)
     export_when_ready(watches, then=claims.conclude)
 
 

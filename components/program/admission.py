@@ -8,11 +8,12 @@ from functools import partial
 import pulumi
 
 from upkeep.components import volumes
-from upkeep.components.api import CLAIM, POD, STORAGE_CLASS, Json
+from upkeep.components.api import CLAIM, LEASE, POD, STORAGE_CLASS, Json
 from upkeep.components.child import RENDERING, STACK, Child, Ref, rendering_of, with_live_fields
 from upkeep.components.documents import replaced
 from upkeep.components.inputs import derive
 from upkeep.components.program.cluster import Cluster, unchecked
+from upkeep.components.program.marker import markers
 from upkeep.components.program.ownership import Survey, deletion, is_ours, other_stack, own_objects, refusals, stack_of
 from upkeep.components.program.state import last_outputs, resolved
 from upkeep.kube.client import ApiError, Client
@@ -47,7 +48,14 @@ def admit(cluster: Cluster, candidates: Sequence[Candidate], *, required: bool =
         if survey.has_custom_resource:
             title = survey.app.title
             pulumi.log.warn(f"{title} is this stack's, but has a custom resource too; run `{deletion(survey.app)}`")
-        _mark_existing(cluster, own_objects(survey, cluster))
+        own = own_objects(survey, cluster)
+        if not survey.in_state and any(ref.api != CLAIM for ref in own):
+            pulumi.log.warn(
+                f"{survey.app.title} runs under this stack's name but is not in its state, so it is taken over. "
+                "If a stack of the same name in another backend has it, stop here"
+            )
+        _mark_existing(cluster, own)
+    cluster.declared_claims.update(ref for candidate in candidates for ref in candidate.refs if ref.api == CLAIM)
     return admitted
 
 
@@ -91,6 +99,8 @@ def _children(cluster: Cluster, candidate: Candidate, survey: Survey) -> dict[in
     for index, (ref, child) in enumerate(zip(candidate.refs, candidate.children, strict=True)):
         if cluster.client and ref in own and ref.api == CLAIM:
             child = _fitted_claim(cluster.client, child, own[ref])
+        if cluster.client and ref.api == CLAIM and not (child.retained or markers(own.get(ref, {}))):
+            child = replace(child, retained=not _may_get_marker(cluster.client, ref, own.get(ref)))
         if cluster.client and ref in own and ref.api == POD:
             child = _fitted_pod(cluster.client, survey, child, own[ref])
         if ref in own or ref not in survey.existing:
@@ -115,6 +125,22 @@ def _fitted_claim(client: Client, child: Child, live: Json) -> Child:
     return with_live_fields(replace(child, manifest=child.manifest | {"spec": spec}), live)
 
 
+def _may_get_marker(client: Client, claim: Ref, live: Json | None) -> bool:
+    """Tells whether a claim's first marker can be made, and warns of what follows."""
+    try:
+        if claim.namespace:
+            client.create(LEASE, {"metadata": {"generateName": "upkeep-", "namespace": claim.namespace}}, dry_run=True)
+    except ApiError as error:
+        if error.code == 403:
+            pulumi.log.warn(f"`pulumi destroy` will keep {claim.title}, since its marker is refused: {error}")
+            return False
+    if live and not stack_of(live):
+        pulumi.log.info(
+            f"{claim.title} is not retained by its spec, so `pulumi destroy` deletes it, whatever a transformation says"
+        )
+    return True
+
+
 def _fitted_pod(client: Client, survey: Survey, child: Child, live: Json) -> Child:
     """Keeps a running Pod unless its spec was edited and its successor would be accepted."""
 
@@ -123,6 +149,9 @@ def _fitted_pod(client: Client, survey: Survey, child: Child, live: Json) -> Chi
             if rendering_of(manifest) != rendering_of(live):
                 check_successor(client, replace(child, manifest=manifest), live)
         except ApiError as error:
+            # A preview may run with credentials that can only read.
+            if pulumi.runtime.is_dry_run() and error.code == 403 and "cannot create resource" in str(error):
+                return rendering_of(manifest)
             raise pulumi.RunError(f"{survey.app.title} keeps running, since its new Pod is refused: {error}") from None
         return rendering_of(manifest)
 

@@ -1,7 +1,7 @@
 """Records which cluster a stack is in, and refuses any other."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 import pulumi
@@ -26,10 +26,12 @@ class Cluster:
     client: Client | None
     """None if nothing can be checked, as in a preview without cluster access."""
     stack: str
-    """This stack, as PROJECT/STACK."""
+    """This stack, as PROJECT/STACK, after its organization if the backend has those."""
     former_names: frozenset[str] = frozenset()
     """The stack's names before `pulumi stack rename`."""
     can_patch: bool = False
+    declared_claims: set[Ref] = field(default_factory=set)
+    """Those of all the program's apps so far."""
 
 
 _checked: WeakKeyDictionary[pulumi.Resource, dict[str, Cluster]] = WeakKeyDictionary()
@@ -41,7 +43,10 @@ def checked_cluster(provider: Provider, namespaces: Iterable[str], *, required: 
 
     A cluster that cannot be read fails `pulumi up` only if it is `required`.
     """
-    root, stack = pulumi.runtime.get_root_resource(), f"{pulumi.get_project()}/{pulumi.get_stack()}"
+    root = pulumi.runtime.get_root_resource()
+    # A backend without organizations gives this fixed word.
+    organization = [] if (name := pulumi.get_organization()) in (None, "", "organization") else [name]
+    stack = "/".join([*organization, pulumi.get_project(), pulumi.get_stack()])
     if not root or is_mocked() or writes_files(provider):
         return Cluster(None, stack)
     known, name = _checked.setdefault(root, {}), provider.pulumi_resource_name if provider else "default"
@@ -71,6 +76,11 @@ def _check(
     record: pulumi.ComponentResource, provider: Provider, stack: str, namespaces: Iterable[str], required: bool
 ) -> Cluster:
     last = last_outputs(record)
+    if last.get("serverSideApply") and not can_patch(provider):
+        raise pulumi.RunError(
+            f"the stack {stack} cannot change to client-side apply, in which the provider would delete a claim "
+            "together with its patch; turn `enableServerSideApply` back on"
+        )
     recorded: dict[str, str] = last.get("namespaces", {})
     try:
         client = client_of(provider)
@@ -89,7 +99,8 @@ def _check(
                 f"the stack here on purpose, run `pulumi config set {_MOVE} {found[name]}` and `pulumi up --refresh`"
             )
     names = sorted({stack, *last.get("stacks", [])})
-    record.register_outputs({"version": 1, "server": client.server, "namespaces": recorded | found, "stacks": names})
+    place = {"server": client.server, "namespaces": recorded | found}
+    record.register_outputs({"version": 1, **place, "stacks": names, "serverSideApply": can_patch(provider)})
     return Cluster(client, stack, frozenset(names) - {stack}, can_patch(provider))
 
 

@@ -31,7 +31,9 @@ def own_objects(survey: Survey, cluster: Cluster) -> dict[Ref, Json]:
     # Earlier releases recorded no stack. Such children are the app's if the stack had it, or if only claims are left.
     unmarked = [ref for ref, live in static.items() if not stack_of(live) and ref not in survey.shared]
     takes_unmarked = survey.in_state or all(ref.api == CLAIM for ref in unmarked)
-    return {ref: live for ref, live in static.items() if (is_ours(live, cluster) if stack_of(live) else takes_unmarked)}
+    # Another stack may have been given one of this one's former names since.
+    names = {cluster.stack, *(cluster.former_names if survey.in_state else ()), *([None] if takes_unmarked else [])}
+    return {ref: live for ref, live in static.items() if stack_of(live) in names}
 
 
 def refusals(survey: Survey, cluster: Cluster) -> Iterator[str]:

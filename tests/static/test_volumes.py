@@ -8,7 +8,7 @@ from tests.support.apps import manifest
 from tests.support.cluster import container, uid
 from tests.support.pulumi_cli import Project
 from tests.support.waiting import until
-from upkeep.components.api import CLAIM, LEASE, POD
+from upkeep.components.api import CLAIM, LEASE, POD, QUOTA
 
 pytestmark = pytest.mark.engine
 
@@ -147,6 +147,24 @@ def test_retention_holds_even_if_the_run_that_turns_it_on_fails(project, own_clu
 
     assert own_cluster.select(LEASE) == []
     assert claims(own_cluster) == before
+
+
+@pytest.mark.slow
+def test_neither_client_side_apply_nor_a_refused_marker_costs_a_claim(project, own_cluster):
+    off = {"server.on": False}
+    project.write_apps(game(own_cluster, "marked", **off))
+    project.up()
+    own_cluster.create(QUOTA, "leases", spec={"hard": {"count/leases.coordination.k8s.io": "1"}})
+    until(lambda: own_cluster.get(QUOTA, "leases").get("status", {}).get("used"))
+    project.write_apps(game(own_cluster, "marked", **off), game(own_cluster, "unmarked", **off))
+
+    assert "since its marker is refused" in project.up().stdout
+    before = claims(own_cluster)
+    refused = project.up("--config", "kubernetes:enableServerSideApply=false", check=False)
+
+    assert "cannot change to client-side apply" in refused.stdout
+    assert claims(own_cluster) == before
+    assert before.keys() == {"marked", "unmarked"}
 
 
 @pytest.mark.slow

@@ -25,7 +25,13 @@ def test_only_what_cannot_be_applied_is_a_mismatch():
 @pytest.mark.parametrize("kind", ["DevcontainerApp", "ServerManager"])
 @pytest.mark.parametrize(
     "spec",
-    [{"retain": True}, {"retainStorage": "yes"}, {"storge": {"retain": True}}, {"server": {"retain_storage": 1}}],
+    [
+        {"retain": True},
+        {"retention": True},
+        {"retainStorage": "yes"},
+        {"storge": {"retain": True}},
+        {"server": {"retain_storage": 1}},
+    ],
 )
 def test_a_misplaced_request_for_retention_still_retains(kind, spec):
     assert KINDS[kind].retains_data({"spec": spec})
