@@ -19,6 +19,7 @@ from upkeep.components.program.cluster import checked_cluster
 from upkeep.components.program.state import last_outputs, started_at
 from upkeep.components.registry import KINDS, discover, register
 from upkeep.components.schema.model import InvalidSpecError
+from upkeep.kube.types import CLAIM
 from upkeep.loader.environment import MISTAKES, Entry, Environment, ManifestError, load
 from upkeep.stacks.claims import Claims
 from upkeep.stacks.config import EncryptedConfig
@@ -57,6 +58,7 @@ def declare_folder(folder: str | PathLike[str] | None, kinds: Iterable[Kind[Any]
         needed = [namespace for name, namespace in namespaces.items() if name in {child.ref.namespace for child in own}]
         component._declare_children(list(children.values()), cluster, needed)
         watches.append(Watch(cluster.client, replace(opened, children=own), component, seconds))
+    claims.save(made for component in components for (api, _), made in component._resources.items() if api == CLAIM)
     export_when_ready(watches, then=claims.conclude)
 
 

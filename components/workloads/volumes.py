@@ -1,5 +1,6 @@
 """Claims, and the rule that no edit to a spec replaces or shrinks one."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Literal, get_origin
@@ -31,7 +32,7 @@ def mentions_retention(value: Any, model: type[Model] | None) -> bool:
         return False
     types = {field.alias: field.annotation for field in model.model_fields.values()} if model else {}
     return any(
-        ("retain" in key.lower() and held is not False)
+        (re.search("ret(ai|e)n", key.lower()) and held is not False)
         or mentions_retention(held, next(models_in([types.get(key)]), None))
         for key, held in value.items()
         # The keys of a user's own map, such as annotations, are no fields.
