@@ -1,4 +1,4 @@
-"""Whether a preview passes, and what its reader must be told."""
+"""Decides whether a preview passes, and what its reader must be told."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field

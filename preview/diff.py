@@ -1,4 +1,4 @@
-"""What a run would change, as plain values that are safe to show."""
+"""Describes what a run would change, as plain values that are safe to show."""
 
 import json
 import re
@@ -54,7 +54,7 @@ class AppChanges:
 
 
 def by_app(changes: Iterable[tuple[str, Change]]) -> list[AppChanges]:
-    """In an order that does not depend on which step the engine took first."""
+    """Groups changes by app, in an order that does not depend on which step the engine took first."""
     groups: dict[str, list[Change]] = {}
     for app, change in sorted(changes, key=lambda pair: (not pair[0], pair[0], pair[1].kind, pair[1].name)):
         groups.setdefault(app, []).append(change)
@@ -62,7 +62,7 @@ def by_app(changes: Iterable[tuple[str, Change]]) -> list[AppChanges]:
 
 
 def changed_fields(old: Json, new: Json) -> tuple[FieldChange, ...]:
-    """Where two manifests of one object differ, less upkeep's bookkeeping and with secrets masked."""
+    """Returns where two manifests differ, without upkeep's own annotations and with secrets masked."""
     return tuple(_differences("", _comparable(old), _comparable(new)))
 
 

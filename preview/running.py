@@ -57,7 +57,7 @@ class Project:
     env: Mapping[str, str]
 
     def usual_stack(self) -> str:
-        """The selected one, else the only one, else dev."""
+        """Returns the selected stack, else the only one, else dev."""
         listed = self._run("stack", "ls", "--json")
         stacks = json.loads(listed.stdout) if listed.returncode == 0 else []
         names = [stack["name"] for stack in stacks if stack.get("current") or len(stacks) == 1]
@@ -89,7 +89,7 @@ class Project:
         return Preview(baseline, plan.apps, plan.losses, plan.warnings)
 
     def _preview_as_new(self, stack: str) -> Preview:
-        """In a scratch backend, with a copy of the stack's config, so that the project's files stay as they are."""
+        """Previews in a scratch backend, with a copy of the stack's config, so that the project's files stay as they are."""
         settings = _read(self.file)
         folder = self.file.parent / settings.get("stackConfigDir", "")
         original = folder / f"Pulumi.{stack}{self.file.suffix}"
@@ -141,7 +141,7 @@ class Project:
 
 
 def project_file(folder: Path) -> Path:
-    """The nearest at or above the folder, as Pulumi finds it."""
+    """Finds the nearest project file at or above the folder, as Pulumi does."""
     if not folder.is_dir():
         raise InvalidProjectError(f"{folder} is not a folder")
     for parent in (folder.resolve(), *folder.resolve().parents):
@@ -169,7 +169,7 @@ def _standing_in(value: Any, secret: Json) -> Any:
 
 
 def _json_in(output: str) -> Json:
-    """Pulumi may first report on a virtual environment that it is making."""
+    """Reads the JSON document, which may follow Pulumi's messages about a virtual environment."""
     try:
         return dict(json.JSONDecoder().raw_decode(output, output.rfind("\n{\n") + 1)[0])
     except ValueError:
@@ -187,7 +187,7 @@ def _unprefixed(message: str) -> str:
 
 
 def _refused_spec(traceback: str, folder: Path) -> str | None:
-    """A component's objection, at the line of the user's program that made it."""
+    """Finds an invalid spec in a traceback, with the line of the user's program that made it."""
     frames, found, cause = traceback.rpartition(".InvalidSpecError: ")
     places = [(folder / file, line) for file, line in re.findall(r'File "(.+)", line (\d+)', frames)]
     own = [

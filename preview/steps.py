@@ -156,7 +156,7 @@ def _fields(step: Json, old: Json, new: Json) -> Iterator[FieldChange]:
 
 
 def _follow(value: Any, path: str) -> tuple[str, Any]:
-    """One of Pulumi's paths with names for its indices, and the value there or the mask that covers it."""
+    """Returns one of Pulumi's paths with names for its indices, and the value or the mask there."""
     named = ""
     for step, quoted, index, bare in re.findall(r'(\["(.*?)"\]|\[(\d+)\]|\.?([^.\[]+))', path):
         if isinstance(value, list) and index:

@@ -12,14 +12,14 @@ from upkeep.loader.environment import Entry
 
 
 class Snapshot:
-    """A `Live` whose children are only those applied as the entry wants them.
+    """A `Live` whose children are only those applied from the entry's present spec.
 
-    An earlier version's health says nothing of this one, and Pulumi deletes what is no longer wanted only
+    An earlier version's health says nothing of this one, and Pulumi deletes what is no longer desired only
     after the program has ended.
     """
 
     progress = Progress(Phase.SYNCED, inputs="none")
-    """Only the daemon follows a feed, so there is none to wait for."""
+    """Only the daemon follows a source, so there is none to wait for."""
 
     def __init__(self, client: Client, entry: Entry) -> None:
         self._client, self._namespace = client, entry.app.namespace

@@ -39,7 +39,7 @@ def timeout_setting() -> int:
 
 
 def provider_timeouts(seconds: int) -> pulumi.CustomTimeouts:
-    """A little longer than ours, since the provider's failure ends the program before it can give the reason."""
+    """Returns a limit a little above ours, since the provider's failure ends the program before it gives the reason."""
     limit = f"{seconds + 5 * _POLL_SECONDS}s"
     return pulumi.CustomTimeouts(create=limit, update=limit)
 
@@ -53,7 +53,7 @@ class Watch:
     seconds: int
 
     async def status(self) -> Json | None:
-        """The app's status once it is ready. None if this run does not apply it as it is wanted."""
+        """Returns the app's status once it is ready, or None if this run does not apply its desired children."""
         if self.client is None:
             return None
         if not pulumi.runtime.is_dry_run():
@@ -133,12 +133,12 @@ def export_when_ready(watches: list[Watch], then: Callable[[], None]) -> None:
     for title, wait in waits.items():
         pulumi.export(title, pulumi.Output.from_input(wait))
     # The program ends only when every output has resolved, and fails if one raises.
-    verdict: pulumi.Input[Any] = conclude()
-    pulumi.Output.from_input(verdict)
+    conclusion: pulumi.Input[Any] = conclude()
+    pulumi.Output.from_input(conclusion)
 
 
 def _outputs(component: AppComponent[Any], status: Json | None) -> Json:
-    """A value that the status gives is as secret as the component's own."""
+    """Returns an app's outputs. A value from the status is as secret as the component's own."""
     own, observed = component._outputs, component._observed(status or {})
     if status is None:
         return dict.fromkeys(observed, pulumi.UNKNOWN if pulumi.runtime.is_dry_run() else None) | own

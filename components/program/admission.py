@@ -33,7 +33,7 @@ class Candidate:
 
     @classmethod
     def of(cls, component: pulumi.Resource, app: Ref, children: Sequence[Child], *, assumed: bool) -> "Candidate":
-        """The app is in the state if its component has outputs there, or if `assumed`: they may all be null."""
+        """Resolves the names. The app is in the state if its component has outputs there, or if that is `assumed`."""
         refs = [Ref(ref.api, resolved(ref.namespace), resolved(ref.name)) for ref in (app, *(c.ref for c in children))]
         return cls(refs[0], children, refs[1:], assumed or bool(last_outputs(component)))
 

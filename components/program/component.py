@@ -53,6 +53,8 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         _empty: bool = False,
     ) -> None:
         """
+        Validates the spec and declares the children.
+
         :param resource_name: The component's logical name.
         :param spec: The kind's spec, or a mapping of its fields in Python's or the manifest's spelling.
         :param name: The app's name in Kubernetes, if not `resource_name`.
@@ -124,7 +126,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         return {"address": self.address}
 
     def _observed(self, status: Json) -> Json:
-        """The outputs that a status knows better than Pulumi's state, or alone. Keys are spelt as in the status."""
+        """Returns the outputs that come from a status and not from Pulumi's state, spelt as in the status."""
         return {self.kind.address.rpartition(".")[2]: self.kind.address_in(status)}
 
     async def _is_applied(self) -> bool:
@@ -169,7 +171,7 @@ def _rank(child: Child) -> int:
 
 
 def balancer_output(service: Any) -> pulumi.Output[str | None] | None:
-    """The address of a Service's load balancer, if it had one when Pulumi last read it."""
+    """Returns the address of a Service's load balancer, if it had one when Pulumi last read it."""
 
     def address(status: Any) -> str | None:
         entries = status.load_balancer.ingress if status and status.load_balancer else None
