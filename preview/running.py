@@ -89,7 +89,7 @@ class Project:
         return Preview(baseline, plan.apps, plan.losses, plan.warnings)
 
     def _preview_as_new(self, stack: str) -> Preview:
-        """Previews in a scratch backend, with a copy of the stack's config, so that the project's files stay as they are."""
+        """Previews in a scratch backend with a copy of the config, so that the project's files stay as they are."""
         settings = _read(self.file)
         folder = self.file.parent / settings.get("stackConfigDir", "")
         original = folder / f"Pulumi.{stack}{self.file.suffix}"
