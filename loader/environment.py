@@ -23,6 +23,7 @@ from upkeep.kube.documents import dig, replaced
 from upkeep.kube.types import NAMESPACE, Json, Ref
 from upkeep.loader.files import documents_in, manifests_in
 from upkeep.loader.from_config import CONFIG_KEY, StackConfig, substituted
+from upkeep.loader.limits import MAX_MISTAKES, Budget, LimitError
 from upkeep.loader.metadata import api_of, envelope_problems, namespace_metadata
 from upkeep.loader.overlay import ENVIRONMENT, EnvironmentSpec, misses, overlaid, slips
 from upkeep.loader.parsing import Document
@@ -71,8 +72,11 @@ def load(
 ) -> Environment:
     """Read files, folders and `-` for standard input. Without `config`, its values are stand-ins."""
     loader = _Loader(settings or {}, config, now or datetime.now(UTC))
-    for path in paths:
-        loader.add_path(path)
+    try:
+        for path in paths:
+            loader.add_path(path)
+    except LimitError as error:
+        _raise_any([str(error)])
     _raise_any(loader.errors)
     return loader.environment
 
@@ -89,6 +93,8 @@ def load_settings(file: Path | None) -> Settings:
 
 
 def _raise_any(errors: list[str]) -> None:
+    if len(errors) > MAX_MISTAKES:
+        errors = [*errors[:MAX_MISTAKES], f"stopped after {MAX_MISTAKES} mistakes; there are more"]
     if errors:
         # An anchor, or a shared manifest, is read more than once.
         lines = (line if line.isprintable() else repr(line)[1:-1] for line in dict.fromkeys(errors))
@@ -100,12 +106,13 @@ class _Loader:
         self._settings, self._config, self._now = settings, config, now
         self.environment = Environment()
         self.errors: list[str] = []
+        self._budget = Budget()
         self._claims: dict[Ref, str] = {}
         self._shared: dict[Ref, tuple[list[Child], int]] = {}
 
     def add_path(self, path: Path) -> None:
         found = self._count()
-        manifests = list(manifests_in(path, self.errors, self.environment.warnings))
+        manifests = list(manifests_in(path, self.errors, self.environment.warnings, self._budget))
         overlays = [(file, document) for file, document in manifests if _is_overlay(document)]
         documents = [document for _, document in manifests if not _is_overlay(document)]
         # Dev and prod may use the same names, since each Environment is a stack of its own.
@@ -139,13 +146,17 @@ class _Loader:
             if mistakes == len(self.errors):
                 self._report(source, misses(spec, documents))
             if not slipped:
-                return list(overlaid(spec, source, documents, lambda problem: self._report(source, [problem])))
+                return list(
+                    overlaid(spec, source, documents, lambda problem: self._report(source, [problem]), self._budget)
+                )
         return []
 
     def _included(self, file: Path, source: Document, spec: EnvironmentSpec) -> Iterator[Document]:
         for index, name in enumerate(spec.include):
             path, mistakes = Path(os.path.relpath(os.path.realpath(file.parent / name))), len(self.errors)
-            documents = [document for _, document in manifests_in(path, self.errors, self.environment.warnings)]
+            documents = [
+                document for _, document in manifests_in(path, self.errors, self.environment.warnings, self._budget)
+            ]
             if any(map(_is_overlay, documents)):
                 self._report(source, [Problem(("spec", "include", index), "holds an Environment; they do not nest")])
             elif not documents and mistakes == len(self.errors):
@@ -170,8 +181,10 @@ class _Loader:
 
         checked, final = self._twice(document, ("spec",), entry)
         repeated = {
-            child.ref for child in checked.children if child.shared and child.ref in claims
-        } & self._shared.keys()
+            child.ref
+            for child in checked.children
+            if child.shared and child.ref in claims and child.ref in self._shared
+        }
         own = [child.ref for child in checked.children if child.ref not in repeated]
         _claim(claims, [Ref(api, checked.app.namespace, checked.app.name), *own], document)
         # The first app that shares a child declares it, and leaves it behind since the others still need it.
@@ -216,9 +229,11 @@ class _Loader:
 
     def _report(self, document: Document, problems: Iterable[Problem]) -> None:
         parts = dig(document.data, "kind"), dig(document.data, "metadata", "name")
-        title = "/".join(str(part) for part in parts if part)
+        title = "/".join(str(part)[:253] for part in parts if part)
         for problem in problems:
-            self.errors.append(": ".join(filter(None, (document.place_of(problem.path), title, str(problem)))))
+            self.errors.append(": ".join(filter(None, (document.place_of(problem.path), title, str(problem)[:2000]))))
+            if len(self.errors) > MAX_MISTAKES:
+                _raise_any(self.errors)
 
 
 def _is_overlay(document: Document) -> bool:

@@ -9,6 +9,7 @@ from upkeep.components.schema.fields import DnsLabel, Format
 from upkeep.components.schema.model import FieldPath, Model, Problem, suggestion
 from upkeep.kube.documents import dig, entries, replaced
 from upkeep.kube.types import Api, Json
+from upkeep.loader.limits import Budget
 from upkeep.loader.parsing import Document
 
 ENVIRONMENT = Api("upkeep.dev", "v1", "Environment", "environments", namespaced=False)
@@ -40,26 +41,34 @@ def slips(source: Document) -> Iterator[Problem]:
 
 
 def overlaid(
-    spec: EnvironmentSpec, source: Document, documents: list[Document], complain: Callable[[Problem], None]
+    spec: EnvironmentSpec,
+    source: Document,
+    documents: list[Document],
+    complain: Callable[[Problem], None],
+    budget: Budget,
 ) -> Iterator[Document]:
     """The manifests as the environment has them. `source` is its own manifest."""
+    excluded = set(spec.exclude)
     for document in documents:
         document = _in_namespace(document, spec.namespace)
         names = _names(document)
-        if set(names).isdisjoint(spec.exclude):
+        if excluded.isdisjoint(names):
             for name in filter(spec.overrides.__contains__, names):
-                document = _merged(document, source, ("spec", "overrides", name), complain)
+                # One override can match an app in each of many namespaces.
+                patch = source.part(*(root := ("spec", "overrides", name)))
+                budget.spend(patch.place_of(()), values=len(patch.places), size=len(str(patch.data)))
+                document = _merged(document, source, root, complain)
             yield document
 
 
 def misses(spec: EnvironmentSpec, documents: list[Document]) -> Iterator[Problem]:
     """A misspelt name would otherwise leave production with the shared values."""
-    known = [name for document in documents for name in _names(_in_namespace(document, spec.namespace))]
+    known = {name for document in documents for name in _names(_in_namespace(document, spec.namespace))}
     asked: dict[FieldPath, str] = {("spec", "exclude", index): name for index, name in enumerate(spec.exclude)}
     asked |= {("spec", "overrides", name): name for name in spec.overrides}
     for path, name in asked.items():
         if name not in known:
-            yield Problem(path, f"names no manifest{suggestion(name, known)}")
+            yield Problem(path, f"names no manifest{suggestion(name, sorted(known))}")
 
 
 def _in_namespace(document: Document, namespace: str | None) -> Document:
@@ -89,8 +98,9 @@ def _merged(base: Document, patch: Document, root: tuple[str, ...], complain: Ca
         if _is_named(old) and _is_named(new):
             # Of a repeated name the last wins, as among a container's variables.
             by_name: dict[str, Json] = {entry["name"]: entry for entry in old}
+            positions = {name: position for position, name in enumerate(by_name)}
             for index, entry in enumerate(new):
-                position = [*by_name, entry["name"]].index(entry["name"])
+                position = positions.setdefault(entry["name"], len(positions))
                 by_name[entry["name"]] = merge(by_name.get(entry["name"]), entry, (*path, position), (*source, index))
             return list(by_name.values())
         places.update({(*path, *below): place for below, place in patch.part(*source).places.items()})

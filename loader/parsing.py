@@ -9,11 +9,8 @@ import yaml
 
 from upkeep.components.schema.model import FieldPath
 from upkeep.kube.documents import entries
-
-MAX_BYTES = 8 * 2**20
-MAX_DEPTH = 64
-MAX_VALUES = 1_000_000
-"""Counted after aliases are expanded."""
+from upkeep.loader.composing import compose
+from upkeep.loader.limits import MAX_DEPTH, MAX_MISTAKES, TOO_DEEP, Budget, LimitError
 
 _TAG = "tag:yaml.org,2002:"
 _TYPED_SCALARS = {_TAG + name for name in ("bool", "float", "int", "null")}
@@ -35,6 +32,7 @@ class Document:
         return self.places[path]
 
     def part(self, *prefix: str | int) -> "Document":
+        """Returns the value at `prefix` as a document of its own."""
         places: dict[FieldPath, str] = {}
 
         def gather(value: Any, path: FieldPath) -> None:
@@ -46,72 +44,66 @@ class Document:
         for step in prefix:
             data = data[step]
         gather(data, ())
-        size = len(prefix)
-        return Document(data, places, frozenset(path[size:] for path in self.blanks if path[:size] == prefix))
+        return Document(data, places, frozenset(path for path in places if (*prefix, *path) in self.blanks))
 
 
-def parse(content: bytes, file: str, errors: list[str]) -> list[Document]:
-    """The documents in a file, less the empty and the unreadable ones. Each mistake is added to `errors`."""
-    builder = _Builder(file, errors)
+def parse(content: bytes, file: str, errors: list[str], budget: Budget) -> list[Document]:
+    """Returns a file's non-empty documents, and adds each mistake to `errors`. Raises `LimitError`."""
+    budget.spend(file, size=len(content))
+    builder = _Builder(file, errors, budget)
     try:
-        return [document for document in builder.documents(_decode(content)) if document.data is not None]
-    except _FatalError as error:
-        builder.complain(*error.args)
+        text = _decode(content)
+    except UnicodeDecodeError as error:
+        builder.complain(content.count(b"\n", 0, error.start) + 1, "is not text in UTF-8 or UTF-16")
         return []
-
-
-class _FatalError(Exception):
-    """A line, and why the file cannot be read on from there."""
+    if control := yaml.reader.Reader.NON_PRINTABLE.search(text):
+        builder.complain(text.count("\n", 0, control.start()) + 1, "has a control character")
+        return []
+    return [document for document in builder.documents(text) if document.data is not None]
 
 
 def _decode(content: bytes) -> str:
-    if len(content) > MAX_BYTES:
-        raise _FatalError(1, f"is larger than {MAX_BYTES // 2**20} MiB")
-    try:
-        text = content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        raise _FatalError(content.count(b"\n", 0, error.start) + 1, "is not text in UTF-8 or UTF-16") from None
+    text = content.decode(json.detect_encoding(content))
     # JSON may be indented with tabs, which YAML forbids; it never has a raw tab inside a string.
     first, marker, rest = text.partition("\n---")
     return first.replace("\t", " ") + marker + rest if first.lstrip().startswith(("{", "[")) else text
 
 
 class _Builder:
-    def __init__(self, file: str, errors: list[str]) -> None:
-        self._file, self._errors = file, errors
+    def __init__(self, file: str, errors: list[str], budget: Budget) -> None:
+        self._file, self._errors, self._budget = file, errors, budget
         self._scalars = yaml.constructor.SafeConstructor()
         self._places: dict[FieldPath, str] = {}
         self._blanks: set[FieldPath] = set()
-        self._values = self._skipped_lines = 0
+        self._skipped_lines = 0
 
     def complain(self, line: int, message: str) -> None:
-        self._errors.append(f"{self._file}:{line}: {message}")
+        if len(self._errors) <= MAX_MISTAKES:
+            self._errors.append(f"{self._file}:{line}: {message}")
 
     def documents(self, text: str) -> Iterator[Document]:
-        while text:
+        while text and len(self._errors) <= MAX_MISTAKES:
             try:
-                for node in yaml.compose_all(text, yaml.SafeLoader):
+                for node in compose(text, self._budget, self._place):
                     self._places, self._blanks = {}, set()
                     yield Document(self._build(node, (), 0), self._places, frozenset(self._blanks))
                 return
             except yaml.MarkedYAMLError as error:
                 mark = error.problem_mark
-                self.complain(self._skipped_lines + (mark.line if mark else 0) + 1, _cause(error))
+                line = mark.line if mark else 0
+                # A recent libyaml looks ahead, and reaches its own limit before we reach ours.
+                if "nesting depth" in str(error.problem):
+                    raise LimitError(f"{self._place(line)}: {TOO_DEEP}") from None
+                self.complain(self._skipped_lines + line + 1, _cause(error, text))
                 # The later documents may have mistakes of their own.
                 start = text.find("\n---", max(mark.index - 1, 0)) + 1 if mark else 0
                 self._skipped_lines += text.count("\n", 0, start)
                 text = text[start:] if start else ""
-            except yaml.reader.ReaderError as error:
-                raise _FatalError(text.count("\n", 0, error.position) + 1, "has a control character") from None
-            except RecursionError:
-                raise _FatalError(1, f"nests deeper than {MAX_DEPTH} levels") from None
 
     def _build(self, node: yaml.Node, path: FieldPath, depth: int) -> Any:
-        self._values += 1
+        # Aliases can nest deeper than the text does.
         if depth > MAX_DEPTH:
-            raise _FatalError(self._line(node), f"nests deeper than {MAX_DEPTH} levels")
-        if self._values > MAX_VALUES:
-            raise _FatalError(self._line(node), f"expands to more than {MAX_VALUES:,} values")
+            raise LimitError(f"{self._file}:{self._line(node)}: {TOO_DEEP}")
         if node.tag not in _KNOWN_TAGS:
             self.complain(self._line(node), "has a YAML tag, which upkeep does not read; if it is text, quote it")
         self._places.setdefault(path, f"{self._file}:{self._line(node)}")
@@ -146,21 +138,24 @@ class _Builder:
                 # Keys stay text, so a bare `on` is not the boolean of YAML 1.1.
                 self._places.setdefault((*path, key.value), f"{self._file}:{self._line(key)}")
                 own[key.value] = self._build(value, (*path, key.value), depth)
-        merged: dict[str, Any] = {}
+        merges: list[dict[str, Any]] = []
         for source in sources:
             if isinstance(source, yaml.MappingNode):
-                merged = self._build(source, path, depth) | merged
+                merges.append(self._build(source, path, depth))
             else:
                 self.complain(self._line(source), "merges something that is not a mapping")
-        return merged | own
+        return {key: item for mapping in (*reversed(merges), own) for key, item in mapping.items()}
+
+    def _place(self, line: int) -> str:
+        return f"{self._file}:{self._skipped_lines + line + 1}"
 
     def _line(self, node: yaml.Node) -> int:
         return self._skipped_lines + int(node.start_mark.line) + 1
 
 
-def _cause(error: yaml.MarkedYAMLError) -> str:
-    if "'\\t'" in str(error.problem):
+def _cause(error: yaml.MarkedYAMLError, text: str) -> str:
+    if error.problem_mark and text.startswith("\t", error.problem_mark.index):
         return "has a tab; use spaces"
-    if error.problem_mark and "\N{NO-BREAK SPACE}" in str(error.problem_mark.buffer):
+    if "\N{NO-BREAK SPACE}" in text:
         return f"is not valid YAML: {error.problem}; the file has no-break spaces, as text from a web page does"
     return f"is not valid YAML: {error.problem}"
