@@ -1,9 +1,10 @@
 """`upkeep sync`, `pause` and `resume`."""
 
-import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
+import durationpy
 import typer
 
 from upkeep.cli import targets
@@ -17,14 +18,15 @@ if TYPE_CHECKING:
     from upkeep.reconciler.decisions.custom_resource import CustomResource
     from upkeep.reconciler.remote.requests import Request
 
-_UNITS = {"h": 3600, "m": 60, "s": 1, "": 1}
-_AMOUNT = r"(\d+(?:\.\d+)?)"
-
 
 def _seconds(text: str) -> float:
-    if not re.fullmatch(rf"{_AMOUNT}|({_AMOUNT}[hms])+", text):
-        raise typer.BadParameter(f"{text!r} is no duration, such as 90s, 5m or 1h30m", param_hint="--timeout")
-    return sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(rf"{_AMOUNT}([hms]?)", text))
+    """Parses a duration as kubectl writes it. A bare number is seconds."""
+    with suppress(ValueError, OverflowError):
+        if (
+            seconds := durationpy.from_str(f"{text}s" if text.replace(".", "").isdigit() else text).total_seconds()
+        ) >= 0:
+            return float(seconds)
+    raise typer.BadParameter(f"{text!r} is no duration, such as 90s, 5m or 1h30m", param_hint="--timeout")
 
 
 Wait = Annotated[bool, typer.Option("--wait", envvar="UPKEEP_WAIT", help="Wait for the result, and fail if it did.")]

@@ -5,16 +5,14 @@ import http.client
 import re
 import socket
 import ssl
-import time
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from urllib.parse import urljoin
 
 import urllib3
-from urllib3.exceptions import HTTPError, ProxyError, ReadTimeoutError
+from urllib3.exceptions import HTTPError, InvalidHeader, ProxyError, ReadTimeoutError
 
 from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
@@ -135,10 +133,8 @@ def _release(response: urllib3.BaseHTTPResponse) -> None:
 
 
 def _seconds(retry_after: str) -> float | None:
-    with suppress(ValueError, OverflowError):
-        delay = retry_after.strip()
-        wait = float(delay) if delay.isdigit() else parsedate_to_datetime(delay).timestamp() - time.time()
-        return min(max(wait, 0.0), limits.RETRY_AFTER_SECONDS)
+    with suppress(InvalidHeader, ValueError, OverflowError):
+        return min(urllib3.Retry().parse_retry_after(retry_after), limits.RETRY_AFTER_SECONDS)
     return None
 
 
