@@ -41,7 +41,7 @@ def await_sync(cluster: Cluster, versions: int) -> None:
 
 
 def plain_loop(cluster: Cluster, records: list[tuple[Api, Json]]) -> None:
-    """The same objects and statuses, one request after another, under other names and out of the daemon's sight."""
+    """Creates the same objects and statuses one request at a time, under names that the daemon ignores."""
     for api, record in records:
         marks = without(
             record["metadata"], [f'labels["{OWNER_UID}"]', f'labels["{REPO_LABEL}"]', f'annotations["{OWNER}"]']

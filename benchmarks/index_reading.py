@@ -1,4 +1,4 @@
-"""What reading a large index costs. Run as `python benchmarks/index_reading.py`, on Linux."""
+"""Measures the time and memory of reading a large index. Run as `python benchmarks/index_reading.py`, on Linux."""
 
 import hashlib
 import json
@@ -31,7 +31,7 @@ class Quiet(SimpleHTTPRequestHandler):
 
 
 def entry(chart: str, number: int) -> dict[str, Any]:
-    """About 1 kB with the fields of a public chart."""
+    """Returns an entry of about 1 kB with the fields of a public chart."""
     version = f"{number // 100}.{number // 10 % 10}.{number % 10}"
     return {
         "annotations": {"artifacthub.io/changes": f"- kind: changed\n  description: Bump {chart} to {version}\n"},
@@ -54,7 +54,7 @@ def entry(chart: str, number: int) -> dict[str, Any]:
 
 
 def generate(path: Path, size: int, form: str) -> None:
-    """A chart at a time: a child's peak memory starts from its parent's."""
+    """Writes an index one chart at a time, since a child process inherits its parent's peak memory."""
     with path.open("w") as out:
         out.write("apiVersion: v1\nentries:\n" if form == "YAML" else '{"entries": {')
         count = 0

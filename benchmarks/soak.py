@@ -42,7 +42,7 @@ SLACK: Sample = {
     "State (Secrets)": 0.5,
 }
 _SHARE = 0.05
-# They have no pods to wait for, so they make up the numbers quickly.
+# They have no pods to wait for, so they add many converges quickly.
 _SMALL_APPS = [f"small-{number}" for number in range(50)]
 
 
@@ -70,10 +70,10 @@ def measure(daemon: Daemon, states: Cluster) -> Sample:
 
 
 def trends(samples: list[Sample]) -> dict[str, tuple[float, float, bool]]:
-    """Each measure's early and late level, and whether that is flat.
+    """Returns each measure's early and late level, and whether it is flat.
 
-    The first fifth is warm-up. Halves of the rest each span several lives of a worker, so their medians show a
-    leak and not the sawtooth of workers that grow and are replaced.
+    The first fifth is warm-up. Each half of the rest spans several worker restarts, so the medians show a leak
+    and not the normal growth of one worker.
     """
     warm = samples[len(samples) // 5 :]
     halves = warm[: len(warm) // 2], warm[len(warm) // 2 :]
@@ -82,7 +82,7 @@ def trends(samples: list[Sample]) -> dict[str, tuple[float, float, bool]]:
 
 
 def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
-    """Each round edits the small apps and an object of every kind, takes a sample at rest, and replaces one object."""
+    """Runs rounds until `converges` is reached. Each edits every object, takes a sample at rest, and replaces one."""
     cluster, states = Cluster(sandbox.kubeconfig), Cluster(sandbox.kubeconfig, oracle.STATE_NAMESPACE)
     cluster.install_crds()
     world, samples = World(cluster, upstream, Random(1)), []
@@ -132,11 +132,11 @@ def main() -> None:
         samples = soak(sandbox, upstream, converges)
 
     print("\n| Measure | Early | Late | Peak | Verdict |\n| --- | --- | --- | --- | --- |")
-    verdicts = trends(samples)
-    for name, (early, late, flat) in verdicts.items():
+    results = trends(samples)
+    for name, (early, late, flat) in results.items():
         peak = max(sample[name] for sample in samples)
         print(f"| {name} | {early:.0f} | {late:.0f} | {peak:.0f} | {'flat' if flat else 'GROWS'} |")
-    if not all(flat for _, _, flat in verdicts.values()):
+    if not all(flat for _, _, flat in results.values()):
         sys.exit("not flat")
 
 

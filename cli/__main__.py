@@ -1,5 +1,5 @@
 def start() -> None:
-    """Typer deals with Ctrl-C only once it is imported."""
+    """Imports and runs the command. Typer handles Ctrl-C only once it is imported."""
     try:
         from upkeep.cli.main import main
 

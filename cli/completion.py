@@ -1,4 +1,4 @@
-"""`upkeep completion`, and what a shell is offered."""
+"""`upkeep completion`, and the completions for flags and arguments."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -28,7 +28,7 @@ def completion(ctx: typer.Context, shell: Annotated[Shell, typer.Argument(help="
 
 
 def _quiet(offer: Callable[[typer.Context, str], Iterable[str]]) -> Callable[[typer.Context, str], list[str]]:
-    """A message in the middle of a command line helps no one."""
+    """Wraps a completion function to hide its logs and errors, which would garble the command line."""
 
     @wraps(offer)
     def quietly(ctx: typer.Context, incomplete: str) -> list[str]:

@@ -1,13 +1,13 @@
-"""How a command ends badly. `main` prints the message, with no traceback."""
+"""The errors that end a command. `main` prints the message, with no traceback."""
 
 
 class CommandError(Exception):
-    """What was asked could not be done."""
+    """The command failed."""
 
     exit_code = 1
 
 
 class UsageError(CommandError):
-    """What was asked makes no sense."""
+    """The arguments are invalid."""
 
     exit_code = 2

@@ -70,7 +70,7 @@ def _options(
 
 
 def with_command_first(arguments: list[str]) -> list[str]:
-    """kubectl also takes --context, -n and -A before the command, and people's aliases put them there."""
+    """Moves --context, -n and -A behind the command. kubectl also takes them before it, as many aliases do."""
     at = 0
     while at < len(arguments) and (
         flag := re.fullmatch(r"(--context|--kind-module|--namespace|-n)(.*)|-A|--all-namespaces", arguments[at])
@@ -80,7 +80,7 @@ def with_command_first(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
-    """Typer itself ends quietly on Ctrl-C and on a closed pipe."""
+    """Runs the command, and prints an expected error as one line. Typer handles Ctrl-C and a closed pipe."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -13,7 +13,7 @@ _NAME = "charts"
 
 
 def serve_sample_charts(sandbox: Sandbox) -> str:
-    """Returns the repository's URL. It ends with the sandbox."""
+    """Starts a chart repository that stops with the sandbox, and returns its URL."""
     if not sandbox.processes().get(_NAME):
         folder = sandbox.folder / _NAME
         folder.mkdir(exist_ok=True)

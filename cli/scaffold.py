@@ -13,7 +13,7 @@ _EXAMPLES = Path(stacks.__file__).parent
 
 
 def starter_files(name: str) -> dict[str, str]:
-    """By their paths in the project."""
+    """Returns each file's content by its path in the project."""
     project = re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("-.")[:100] or "apps"
     hint = f"# yaml-language-server: $schema=../../{SCHEMA_FILE}\n"
     examples = [file for folder in ("base", "dev", "prod") for file in sorted((_EXAMPLES / folder).glob("*.yaml"))]
@@ -33,7 +33,7 @@ def _template(name: str) -> str:
 
 
 def _requirement() -> str:
-    """Never the bare name: upkeep is in no package index, where that name may be a stranger's."""
+    """Returns the requirement as a URL. upkeep is in no package index, so the bare name could be someone else's."""
     origin = json.loads(distribution("upkeep").read_text("direct_url.json") or "{}")
     url = origin.get("url", "file:///path/to/upkeep")
     advice = "# CI needs a URL that it can reach, as in: upkeep @ git+https://HOST/upkeep.git@COMMIT\n"

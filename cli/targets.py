@@ -1,4 +1,4 @@
-"""Choosing a cluster, a namespace and a live object, as kubectl does."""
+"""Selects a cluster, a namespace and a live object, as kubectl does."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ class Cluster:
 
 @contextmanager
 def connected(context: str | None, namespace: str | None = None) -> Iterator[Cluster]:
-    """Within it, an `ApiError` ends the command with its message and what to do."""
+    """Connects to the cluster, and turns an `ApiError` in the block into a `CommandError` with advice."""
     import tempfile
 
     from upkeep.components.schema.fields import DNS_LABEL
@@ -47,12 +47,12 @@ def connected(context: str | None, namespace: str | None = None) -> Iterator[Clu
 _ADVICE = {
     0: ". Check that it runs, or choose another with --context",
     401: ": the cluster does not accept your credentials. Log in again, or choose another --context",
-    403: ". Ask the cluster's administrator for that right",
+    403: ". Ask the cluster's administrator for that permission",
 }
 
 
 def kind_named(word: str) -> "Kind[Any]":
-    """In any case, singular, plural or short, and with or without its group."""
+    """Finds a kind by its singular, plural or short name, in any case and with or without its group."""
     from upkeep.components.registry import KINDS
 
     spellings = {
@@ -68,7 +68,7 @@ def kind_named(word: str) -> "Kind[Any]":
 
 
 def parse_target(words: list[str]) -> tuple["Kind[Any]", str]:
-    """KIND/NAME or KIND NAME. For a KIND alone, the name is empty."""
+    """Parses KIND/NAME or KIND NAME. For a KIND alone, the name is empty."""
     kind, *names = (part for word in words for part in word.split("/"))
     if len(names) > 1 or not all(re.fullmatch(r"\w[\w.-]*", name, re.ASCII) for name in names):
         raise UsageError(f"{' '.join(words)!r} must be one KIND/NAME, such as appservice/web; -n gives the namespace")
@@ -76,7 +76,7 @@ def parse_target(words: list[str]) -> tuple["Kind[Any]", str]:
 
 
 def find(cluster: Cluster, words: list[str]) -> "CustomResource":
-    """The live object that a `Target` names."""
+    """Returns the live object that a `Target` names."""
     from upkeep.kube.types import Ref
     from upkeep.reconciler.decisions.custom_resource import CustomResource
 

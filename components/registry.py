@@ -1,4 +1,4 @@
-"""Every kind that upkeep keeps: its own, and those of other packages and modules."""
+"""Registers the kinds: upkeep's own, and those of other packages and modules."""
 
 import importlib.util
 import os

@@ -1,1 +1,1 @@
-"""Reading chart repositories, and storing and serving a mirror. Knows neither Pulumi nor Kubernetes."""
+"""Reads chart repositories, and stores and serves a mirror. Imports neither Pulumi nor Kubernetes."""

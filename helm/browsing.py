@@ -28,7 +28,7 @@ class _Tag(NamedTuple):
 
 
 class Browse:
-    """One reading of `oci://host/path`."""
+    """Reads the charts below `oci://host/path` once."""
 
     def __init__(self, registry: Registry, host: str, path: str, selection: Selection) -> None:
         self._registry = registry
@@ -57,7 +57,7 @@ class Browse:
         return self._collection.listing(digest)
 
     def _tags(self) -> dict[str, list[str]]:
-        """By repository: the one that the path names, or else all below it."""
+        """Returns the tags by repository: of the one that the path names, or else of all below it."""
         missing = f"oci://{self._host}/{self._path} has no tags"
         try:
             if self._path and (tags := self._registry.tags(self._path)):
@@ -78,7 +78,7 @@ class Browse:
         return dict(zip(chosen.values(), self._each(self._registry.tags, chosen.values()), strict=True))
 
     def _manifests(self, versions: dict[str, list[str]]) -> dict[_Tag, Manifest]:
-        """Of the admitted tags only. One that is not a chart leaves its place among the latest to the next."""
+        """Fetches the selected tags' manifests. A tag that is not a chart does not count towards `latest`."""
         waiting = {repository: list(filter(self._selection.admits, names)) for repository, names in versions.items()}
         lacking = {repository: self._selection.latest or len(names) for repository, names in waiting.items()}
         manifests: dict[_Tag, Manifest] = {}
@@ -110,7 +110,7 @@ class Browse:
             return Skip(chart, tag.version, str(error))
 
     def _each(self, call: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-        """In parallel. After a failure no further request starts."""
+        """Calls `call` on each item in parallel. After a failure no further request starts."""
         failures: list[HelmError] = []
 
         def attempt(item: _Item) -> _Result:
@@ -133,5 +133,5 @@ def _chart(repository: str) -> str:
 
 
 def _versions(tags: list[str]) -> list[str]:
-    """Highest first. A tag cannot hold `+`, so Helm writes `_`."""
+    """Returns the tags that are versions, highest first. A tag cannot hold `+`, so Helm writes `_`."""
     return sorted(filter(is_strict, {tag.replace("_", "+") for tag in tags}), key=order_key, reverse=True)

@@ -1,4 +1,4 @@
-"""Gathers entries into a Listing: what is selected, what is skipped, and which of two alike stays."""
+"""Gathers entries into a Listing, applying the selection and skipping invalid and repeated ones."""
 
 from collections import defaultdict
 from typing import Any

@@ -80,7 +80,7 @@ _known_fields = _record(
 
 
 def make_entry(chart: str, raw: Any, base: str) -> Entry:
-    """Raises ValueError with the reason to skip it."""
+    """Builds an Entry, or raises ValueError with the reason to skip it."""
     if (fields := _known_fields(raw)) is None:
         raise ValueError("the entry is not a mapping in a list")
     if not (version := fields.get("version")):

@@ -1,8 +1,8 @@
-"""Why a repository or a chart could not be read."""
+"""The error for a repository or a chart that could not be read."""
 
 
 class HelmError(Exception):
-    """The message names the cause, and never holds a credential."""
+    """A failed read. The message names the cause, and never holds a credential."""
 
     def __init__(self, message: str, *, retry_after: float | None = None) -> None:
         super().__init__(message)

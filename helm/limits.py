@@ -1,4 +1,4 @@
-"""Every limit on what a repository can cost us. Each is well above real use."""
+"""The limits on what is read from a repository. Each is well above real use."""
 
 MIB = 1 << 20
 

@@ -1,4 +1,4 @@
-"""What a repository offers."""
+"""The charts and versions that a repository offers."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class Listing:
     skipped: list[Skip]
     """The bad entries of selected charts."""
     offered: dict[str, frozenset[str]]
-    """Every version that the source names for each selected chart, filtered out or skipped as it may be."""
+    """Every version that the source lists for each selected chart, even if it is filtered out or skipped."""
     digest: str
     """Changes whenever the source's content does."""
     etag: str = ""
@@ -55,6 +55,6 @@ class Listing:
     """The offered charts and versions that the source marks as removed."""
 
     def spoilt(self, held: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
-        """The charts and versions whose entry has gone bad, not gone. A skip that names no version could be any."""
+        """Returns the held versions whose entry is listed but invalid. A skip without a version matches them all."""
         bad = {(skip.chart, skip.version) for skip in self.skipped if skip.reason != NO_VERSIONS}
         return {(chart, version) for chart, version in held if not bad.isdisjoint({(chart, version), (chart, "")})}

@@ -24,7 +24,7 @@ _BRACKETS = {
 
 
 def parse_index(file: IO[bytes]) -> Iterator[tuple[str, list[Any]]]:
-    """Yields each chart's name with no entries, then with some at a time. Trust none until it has ended."""
+    """Yields each chart's name with no entries, then with a few at a time. Discard them all if it raises."""
     file.seek(-1, io.SEEK_END)
     ends_with_line = file.read(1) in (b"\n", b"\r", b"\0")
     file.seek(0)
@@ -53,7 +53,7 @@ def parse_index(file: IO[bytes]) -> Iterator[tuple[str, list[Any]]]:
 
 
 class _Meter:
-    """Stops a single huge value before the parser has it all in memory."""
+    """Limits the bytes read for one entry, so that the parser never holds a huge value."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -123,7 +123,7 @@ class _Walk:
                 yield chart, _as_entries(self._value(event, 2))
 
     def _pairs(self, depth: int = 1) -> Iterator[tuple[str, Any]]:
-        """Each key, with the first event of its value."""
+        """Yields each key, with the first event of its value."""
         while type(event := self._next()) is not MappingEndEvent:
             key = event.value if type(event) is ScalarEvent and not event.anchor else self._value(event, depth)
             yield key if type(key) is str else "", self._next()

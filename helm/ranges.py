@@ -51,7 +51,10 @@ class Range(NamedTuple):
     alternatives: list[list[_Bound]]
 
     def admits(self, version: Rank) -> bool:
-        """As in Helm, only an alternative that names a pre-release admits one."""
+        """Tells whether a version is in the range.
+
+        As in Helm, only an alternative that names a pre-release admits one.
+        """
         return any(
             all(bound.admits(version) for bound in bounds)
             for bounds in self.alternatives

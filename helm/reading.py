@@ -21,7 +21,7 @@ from upkeep.helm.transport.fetching import Client, Reply, is_html
 
 
 class Repository:
-    """Safe to share between threads. Whatever the source does wrong is a HelmError."""
+    """Reads one repository, and is safe to share between threads. Every failure of the source is a HelmError."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -41,7 +41,7 @@ class Repository:
         self._client.close()
 
     def read(self, selection: Selection, previous: Listing | None = None) -> Listing:
-        """All that is selected, or an error. `previous`, of the same selection, comes back if nothing has changed."""
+        """Lists the selected charts. Returns `previous`, a listing of the same selection, if nothing has changed."""
         if self._url.startswith("oci:"):
             parts = urlsplit(self._url)
             return Browse(self._registry(self._url), parts.netloc, parts.path.strip("/"), selection).listing(previous)
@@ -52,7 +52,7 @@ class Repository:
             return self._read_index(selection, previous, io.BytesIO())
 
     def download(self, entry: Entry, out: BinaryIO) -> None:
-        """The caller checks the digest, and discards what was written before an error."""
+        """Writes the archive to `out`. The caller checks the digest, and discards the output after an error."""
         request: AbstractContextManager[Reply]
         if entry.url.startswith("oci:"):
             repository, manifest = self._manifest(entry)
@@ -115,7 +115,7 @@ class Repository:
         return f"{'http' if self._source.plain_http else 'https'}://{urlsplit(url).netloc}"
 
     def _registry(self, url: str) -> Registry:
-        """An HTTP index may name charts in any registry."""
+        """Returns the client for a URL's registry. An HTTP index may name charts in any registry."""
         root = self._root(url)
         return self._registries.setdefault(root, Registry(self._client, root, self._login_for(root)))
 

@@ -28,7 +28,7 @@ _PARAMETER = re.compile(r'\b(\w+)=(?:"([^"]*)"|([^\s,]*))')
 
 
 class NoListError(HelmError):
-    """The registry has no such list, or will not say."""
+    """The registry has no such list, or denies access to it."""
 
 
 class Manifest(NamedTuple):
@@ -105,7 +105,7 @@ class Registry:
 
     @contextmanager
     def _get(self, repository: str, url: str, accept: str = "application/json") -> Iterator[Reply]:
-        """Answers one challenge, which also replaces a token that has expired."""
+        """Sends a GET, and retries once after an authentication challenge, which also renews an expired token."""
         headers, own = {"Accept": accept}, self._is_own(url)
         with self._client.get(url, headers, self._authorizations.get(repository, "") if own else "") as reply:
             challenged = reply.status == 401 and own and self._is_own(reply.url)
@@ -137,7 +137,7 @@ class Registry:
 
 
 def _reference(reply: Reply, reference: str) -> str:
-    """A URL that the registry sends us to."""
+    """Resolves a URL that the registry names, and refuses one that drops TLS."""
     try:
         scheme, _, _ = urls.origin(url := urls.without_login(urljoin(reply.url, reference)))
     except ValueError:

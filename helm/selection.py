@@ -1,4 +1,4 @@
-"""Which charts and versions are wanted."""
+"""Selects charts and versions."""
 
 import re
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Selection:
         return included and not any(fnmatchcase(chart, pattern) for pattern in self.exclude)
 
     def admits(self, version: str) -> bool:
-        """Applies the range and the pre-release switch. What is no version at all lies in no range."""
+        """Applies the range and the pre-release switch. A string that is not a version is in no range."""
         if not (ranked := rank(version)):
             return not self.versions and (self.prereleases or not _MEANT_AS_PRERELEASE.match(version))
         in_range = not self.versions or parse_range(self.versions).admits(ranked)

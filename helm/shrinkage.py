@@ -1,4 +1,4 @@
-"""Notices a source that has suddenly lost most of what we hold."""
+"""Detects an index that has suddenly lost most of its versions."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Where a repository is, and how to be let in."""
+"""A repository's URL, credentials and connection settings."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""The order of chart versions, as Helm has it from Masterminds/semver 3.4."""
+"""Orders chart versions as Helm does, with the rules of Masterminds/semver 3.4."""
 
 import re
 from collections.abc import Iterable

@@ -25,12 +25,12 @@ from upkeep.loader.files import documents_in, manifests_in
 from upkeep.loader.from_config import CONFIG_KEY, StackConfig, substituted
 from upkeep.loader.limits import MAX_MISTAKES, Budget, LimitError
 from upkeep.loader.metadata import api_of, envelope_problems, namespace_metadata
-from upkeep.loader.overlay import ENVIRONMENT, EnvironmentSpec, misses, overlaid, slips
+from upkeep.loader.overlay import ENVIRONMENT, EnvironmentSpec, overlaid, override_problems, unmatched
 from upkeep.loader.parsing import Document
 
 T = TypeVar("T")
 MISTAKES = "the environment is not valid:"
-"""Heads the static program's list, by which `upkeep preview` tells a user's mistake from a failure."""
+"""The heading of the static program's errors, by which `upkeep preview` tells a user's mistake from a failure."""
 
 
 class ManifestError(Exception):
@@ -60,7 +60,7 @@ class Environment:
     """The metadata of each Namespace to create."""
     operators: list[OperatorSpec] = field(default_factory=list)
     config_keys: set[str] = field(default_factory=set)
-    """Those that its manifests refer to."""
+    """The keys of the stack's config that its manifests refer to."""
     warnings: list[str] = field(default_factory=list)
 
 
@@ -70,7 +70,7 @@ def load(
     config: StackConfig | None = None,
     now: datetime | None = None,
 ) -> Environment:
-    """Read files, folders and `-` for standard input. Without `config`, its values are stand-ins."""
+    """Loads files, folders and `-` for standard input. Without `config`, its values are placeholders."""
     loader = _Loader(settings or {}, config, now or datetime.now(UTC))
     try:
         for path in paths:
@@ -107,7 +107,7 @@ class _Loader:
         self.environment = Environment()
         self.errors: list[str] = []
         self._budget = Budget()
-        self._claims: dict[Ref, str] = {}
+        self._reserved: dict[Ref, str] = {}
         self._shared: dict[Ref, tuple[list[Child], int]] = {}
 
     def add_path(self, path: Path) -> None:
@@ -116,17 +116,17 @@ class _Loader:
         overlays = [(file, document) for file, document in manifests if _is_overlay(document)]
         documents = [document for _, document in manifests if not _is_overlay(document)]
         # Dev and prod may use the same names, since each Environment is a stack of its own.
-        claims = {} if overlays else self._claims
+        reserved = {} if overlays else self._reserved
         if len(overlays) > 1:
             first, second = (document.place_of(()) for _, document in overlays[:2])
             self.errors.append(f"{second}: a second Environment after {first}; name the folder of one")
             return
         if overlays:
-            documents = self._overlay(*overlays[0], documents, claims)
+            documents = self._overlay(*overlays[0], documents, reserved)
         for document in documents:
             with self._reporting(document):
-                self._add_object(document, claims)
-        # To Pulumi, an empty folder would be an order to delete everything.
+                self._add_object(document, reserved)
+        # For an empty folder, Pulumi would delete everything.
         operator_alone = any(_is_operator_alone(document) for _, document in overlays)
         if found == self._count() and (overlays or path.is_dir() or self._config) and not operator_alone:
             self.errors.append(f"{path}: holds no app; to remove all apps, run `pulumi destroy`")
@@ -134,18 +134,20 @@ class _Loader:
     def _count(self) -> int:
         return len(self.environment.apps) + len(self.errors)
 
-    def _overlay(self, file: Path, source: Document, own: list[Document], claims: dict[Ref, str]) -> list[Document]:
-        self._report(source, [*envelope_problems(source.data, ENVIRONMENT), *(slipped := list(slips(source)))])
+    def _overlay(self, file: Path, source: Document, own: list[Document], reserved: dict[Ref, str]) -> list[Document]:
+        self._report(
+            source, [*envelope_problems(source.data, ENVIRONMENT), *(invalid := list(override_problems(source)))]
+        )
         with self._reporting(source):
             checked, spec = self._twice(source, ("spec", "operator"), _parse_overlay)
             if checked.operator and spec.operator:
-                _claim(claims, [child.ref for child in operator_children(checked.operator)], source)
+                _reserve(reserved, [child.ref for child in operator_children(checked.operator)], source)
                 self.environment.operators.append(spec.operator)
             mistakes = len(self.errors)
             documents = [*self._included(file, source, spec), *own]
             if mistakes == len(self.errors):
-                self._report(source, misses(spec, documents))
-            if not slipped:
+                self._report(source, unmatched(spec, documents))
+            if not invalid:
                 return list(
                     overlaid(spec, source, documents, lambda problem: self._report(source, [problem]), self._budget)
                 )
@@ -164,13 +166,13 @@ class _Loader:
             else:
                 yield from documents
 
-    def _add_object(self, document: Document, claims: dict[Ref, str]) -> None:
+    def _add_object(self, document: Document, reserved: dict[Ref, str]) -> None:
         data, api = document.data, api_of(document.data)
         self._report(document, problems := list(envelope_problems(data, api)))
         if api == NAMESPACE:
             if not problems:
                 metadata = namespace_metadata(data)
-                _claim(claims, [Ref(NAMESPACE, "", metadata["name"])], document)
+                _reserve(reserved, [Ref(NAMESPACE, "", metadata["name"])], document)
                 self.environment.namespaces.append(metadata)
             return
         kind = KINDS[api.kind]
@@ -183,10 +185,10 @@ class _Loader:
         repeated = {
             child.ref
             for child in checked.children
-            if child.shared and child.ref in claims and child.ref in self._shared
+            if child.shared and child.ref in reserved and child.ref in self._shared
         }
         own = [child.ref for child in checked.children if child.ref not in repeated]
-        _claim(claims, [Ref(api, checked.app.namespace, checked.app.name), *own], document)
+        _reserve(reserved, [Ref(api, checked.app.namespace, checked.app.name), *own], document)
         # The first app that shares a child declares it, and leaves it behind since the others still need it.
         for children, index in map(self._shared.__getitem__, repeated):
             children[index] = replace(children[index], retained=True)
@@ -197,7 +199,7 @@ class _Loader:
         self.environment.apps.append(replace(final, children=children))
 
     def _twice(self, document: Document, root: tuple[str, ...], read: Callable[[Json], T]) -> tuple[T, T]:
-        """First with the config's plain values, so that a mistake has its line, and then with secret outputs."""
+        """Calls `read` with the config's plain values, so that a mistake has its line, and then with secret outputs."""
         config, keys = self._config, set()
 
         def withheld(path: FieldPath, key: Any) -> Withheld:
@@ -241,7 +243,7 @@ def _is_overlay(document: Document) -> bool:
 
 
 def _is_operator_alone(overlay: Document) -> bool:
-    """It must say so, or losing its apps would pass for that."""
+    """Tells whether it has `operator` and `include: []`. That must be explicit, or lost apps would go unnoticed."""
     return dig(overlay.data, "spec", "include") == [] and dig(overlay.data, "spec", "operator") is not None
 
 
@@ -257,8 +259,8 @@ def _parse_overlay(data: Json) -> EnvironmentSpec:
     return spec
 
 
-def _claim(claims: dict[Ref, str], refs: list[Ref], document: Document) -> None:
+def _reserve(reserved: dict[Ref, str], refs: list[Ref], document: Document) -> None:
     for ref in refs:
-        if ref in claims:
-            raise InvalidSpecError(Problem(("metadata", "name"), f"{ref} is already taken by {claims[ref]}"))
-    claims.update(dict.fromkeys(refs, document.place_of(())))
+        if ref in reserved:
+            raise InvalidSpecError(Problem(("metadata", "name"), f"{ref} is already taken by {reserved[ref]}"))
+    reserved.update(dict.fromkeys(refs, document.place_of(())))

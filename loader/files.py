@@ -32,7 +32,7 @@ def manifests_in(path: Path, errors: list[str], warnings: list[str], budget: Bud
         yield from manifests_in(entry, errors, warnings, budget)
     if inside is None:
         yield from ((path, document) for document in _manifests_of_file(path, errors, warnings, budget))
-    # Renaming is a common way to switch a file off, and also a common slip.
+    # Renaming is a common way to switch a file off, and also a common mistake.
     unread = sorted(set(visible) - set(desired))
     renamed = (entry for entry in unread if _SUFFIXES & set(map(str.lower, entry.suffixes)))
     warnings += [f"{entry}: is not read, since its name does not end in .yaml, .yml or .json" for entry in renamed]

@@ -14,14 +14,14 @@ STAND_IN = "upkeep-stand-in"
 
 class StackConfig(Protocol):
     def text(self, key: str) -> str | None:
-        """For validation alone. None if it is unknown, and `LookupError` if that will not do."""
+        """Returns the plain value, for validation. None if it is unknown; raises `LookupError` if it is required."""
 
     def secret(self, key: str) -> Any:
-        """The value as a secret Pulumi output."""
+        """Returns the value as a secret Pulumi output."""
 
 
 def substituted(value: Any, lookup: Callable[[FieldPath, Any], Any], path: FieldPath = ()) -> Any:
-    """A copy in which each reference is replaced by `lookup(path, key)`."""
+    """Returns a copy in which each reference is replaced by `lookup(path, key)`."""
     if isinstance(value, dict) and value.keys() == {FROM_CONFIG}:
         return lookup(path, value[FROM_CONFIG])
     if isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""Checks what surrounds a manifest's spec: its kind, version and metadata."""
+"""Checks a manifest's kind, version and metadata."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -51,7 +51,7 @@ def envelope_problems(data: Json, api: Api) -> Iterator[Problem]:
 
 
 def namespace_metadata(data: Json) -> Json:
-    """Of a Namespace whose envelope is sound."""
+    """Returns a Namespace's name, labels and annotations. Its top-level fields must have been checked."""
     if not DNS_LABEL.fits(name := dig(data, "metadata", "name")):
         raise InvalidSpecError(Problem(("metadata", "name"), DNS_LABEL.complaint(name)))
 

@@ -31,8 +31,8 @@ class EnvironmentSpec(Model):
     """If present, even as `{}`, the environment installs the daemon too."""
 
 
-def slips(source: Document) -> Iterator[Problem]:
-    """A key whose lines were commented out reads as null, which would drop a mirror or move every app."""
+def override_problems(source: Document) -> Iterator[Problem]:
+    """Yields each forbidden override, and each empty key, whose null could drop a mirror or a namespace."""
     for path in sorted(source.blanks, key=str):
         yield Problem(path, "is empty; remove the key, or write null to remove a field from an app")
     for name, patch in entries(dig(source.data, "spec", "overrides")):
@@ -47,7 +47,7 @@ def overlaid(
     complain: Callable[[Problem], None],
     budget: Budget,
 ) -> Iterator[Document]:
-    """The manifests as the environment has them. `source` is its own manifest."""
+    """Yields the manifests with the namespace, exclusions and overrides applied. `source` is the Environment's own."""
     excluded = set(spec.exclude)
     for document in documents:
         document = _in_namespace(document, spec.namespace)
@@ -61,8 +61,8 @@ def overlaid(
             yield document
 
 
-def misses(spec: EnvironmentSpec, documents: list[Document]) -> Iterator[Problem]:
-    """A misspelt name would otherwise leave production with the shared values."""
+def unmatched(spec: EnvironmentSpec, documents: list[Document]) -> Iterator[Problem]:
+    """Yields a problem for each exclusion or override that matches no manifest."""
     known = {name for document in documents for name in _names(_in_namespace(document, spec.namespace))}
     asked: dict[FieldPath, str] = {("spec", "exclude", index): name for index, name in enumerate(spec.exclude)}
     asked |= {("spec", "overrides", name): name for name in spec.overrides}
@@ -79,14 +79,14 @@ def _in_namespace(document: Document, namespace: str | None) -> Document:
 
 
 def _names(document: Document) -> list[str]:
-    """The more exact one comes last, and so wins."""
+    """Returns the names that match a manifest. The more exact one comes last, and so wins."""
     kind, metadata = dig(document.data, "kind"), dig(document.data, "metadata")
     name, namespace = dig(metadata, "name"), dig(metadata, "namespace", default="default")
     return [f"{kind}/{name}", f"{kind}/{namespace}/{name}"]
 
 
 def _merged(base: Document, patch: Document, root: tuple[str, ...], complain: Callable[[Problem], None]) -> Document:
-    """A JSON merge patch, except that lists of named entries merge by name."""
+    """Applies a JSON merge patch, except that lists of named entries merge by name."""
     places = dict(base.places)
 
     def merge(old: Any, new: Any, path: FieldPath, source: FieldPath) -> Any:

@@ -26,7 +26,7 @@ class Document:
     """The fields that are null because nothing follows their key."""
 
     def place_of(self, path: FieldPath) -> str:
-        """The field's place or, for an absent field, that of its nearest parent."""
+        """Returns the field's place or, for an absent field, that of its nearest parent."""
         while path not in self.places:
             path = path[:-1]
         return self.places[path]

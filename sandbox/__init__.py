@@ -1,1 +1,1 @@
-"""Obtaining the programs that upkeep runs, and a local cluster to run them against."""
+"""Obtains the programs that upkeep runs, and runs a local cluster."""

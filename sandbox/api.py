@@ -57,7 +57,7 @@ class Api:
             return None
 
     def ensure(self, collection: str, body: Json) -> None:
-        """Create an object unless its name is taken."""
+        """Creates an object unless its name is taken."""
         try:
             self.request("POST", collection, body)
         except ApiError as error:
@@ -65,7 +65,7 @@ class Api:
                 raise
 
     def delete(self, resource: str, obj: Json) -> None:
-        """Delete this very object at once, and never a successor of the same name."""
+        """Deletes the object at once, by UID, so that a new one of the same name is safe."""
         options = {"gracePeriodSeconds": 0, "preconditions": {"uid": obj["metadata"]["uid"]}}
         self.request("DELETE", _path(resource, obj), options)
 
@@ -73,12 +73,12 @@ class Api:
         self.request("PUT", _path(resource, obj), obj)
 
     def set_status(self, resource: str, obj: Json, status: Json) -> None:
-        """Write a status that differs. A stale `obj` gives a conflict, so no one's write is undone."""
+        """Writes the status if it differs. A stale `obj` gives a conflict, so no one's write is undone."""
         if status != obj["status"]:
             self.request("PUT", f"{_path(resource, obj)}/status", obj | {"status": status})
 
     def follow(self, resource: str) -> Iterator[Json]:
-        """Yield an event for every object of a core resource, then for each change, until the watch ends."""
+        """Yields an event for every object of a core resource, then for each change, until the watch ends."""
         # With no resourceVersion, a watch begins with the current state.
         path = f"/api/v1/{resource}?watch=true"
         try:

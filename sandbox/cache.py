@@ -28,13 +28,13 @@ def cache_folder() -> Path:
 
 
 def entry_folder(name: str, pins: Iterable[str]) -> Path:
-    """Where an entry lives. Other pins give another folder, so two releases of upkeep can share a cache."""
+    """Returns an entry's folder. Other pins give another folder, so two releases of upkeep can share a cache."""
     digest = hashlib.sha256("\n".join(sorted(pins)).encode()).hexdigest()
     return cache_folder() / f"{name}-{digest[:8]}"
 
 
 def fill_once(folder: Path, fill: Callable[[Path], None], say: Say) -> Path:
-    """Return `folder`, first calling `fill` on it, empty, unless an earlier call ran to its end."""
+    """Calls `fill` on the emptied `folder`, unless an earlier call completed, and returns the folder."""
     complete = folder / COMPLETE
     try:
         if complete.exists():

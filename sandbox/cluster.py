@@ -35,7 +35,7 @@ def default_folder() -> Path:
 
 
 class Sandbox:
-    """The cluster that lives in `folder`. All state is there, so any process can look at it or end it."""
+    """The cluster in `folder`. All its state is there, so any process can inspect or stop it."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
@@ -62,14 +62,14 @@ class Sandbox:
         return self._ports().server
 
     def processes(self) -> dict[str, bool]:
-        """Whether each process that was started is still alive, by name."""
+        """Tells, by name, whether each process that was started is still alive."""
         return {name: self._processes.alive(name) for name in sorted(self._processes.names() - {_KEEPER})}
 
     def log(self, name: str) -> Path:
         return self._processes.log(name)
 
     def up(self, say: Say = silent, detach: bool = False) -> None:
-        """Start an empty cluster, unless one is running, and return once it can schedule pods.
+        """Starts an empty cluster, unless one is running, and returns once it can schedule pods.
 
         Unless detached, a cluster started here ends with this process, however that ends.
         """
@@ -88,7 +88,7 @@ class Sandbox:
                 self._start(detach=detach)
 
     def down(self) -> None:
-        """End every process of the sandbox and delete its folder."""
+        """Stops every process of the sandbox and deletes its folder."""
         if not self.folder.exists():
             return
         with self._locked():
@@ -98,7 +98,7 @@ class Sandbox:
                 self.folder.rmdir()
 
     def spawn(self, name: str, argv: Sequence[str | Path], env: Mapping[str, str] | None = None) -> int:
-        """Run a process that ends with the sandbox, and return its pid.
+        """Starts a process that ends with the sandbox, and returns its pid.
 
         It gets this process's environment, then the sandbox's KUBECONFIG, then `env`.
         """
@@ -109,12 +109,12 @@ class Sandbox:
             return self._processes.start(name, [str(word) for word in argv], environment)
 
     def stop_api_server(self) -> None:
-        """Kill the API server, as a crash would."""
+        """Kills the API server, as a crash would."""
         with self._while_up():
             self._processes.stop(["kube-apiserver"])
 
     def start_api_server(self) -> None:
-        """Bring the API server back on the same port with the same data, and wait until it is ready."""
+        """Restarts the API server on the same port with the same data, and waits until it is ready."""
         with self._while_up():
             if not self._processes.alive("kube-apiserver"):
                 self._run(control_plane.api_server(self.folder, self._ports()))
@@ -170,13 +170,13 @@ class Sandbox:
         raise SandboxError(f"the sandbox did not serve {path} within {_SECONDS_TO_START} s (see {logs})")
 
     def _stop(self) -> None:
-        # Guests get to shut down while the cluster still answers. Its own data is not worth waiting for.
+        # Spawned processes shut down first, while the cluster still answers. Its own data is discarded.
         self._processes.stop(self._processes.names() - {*_CLUSTER, _KEEPER}, grace=_SECONDS_TO_SHUT_DOWN)
         self._processes.stop(_CLUSTER)
         self._processes.stop([_KEEPER])
 
     def _clear(self) -> None:
-        """Leave only the marker, so that an interrupted `down` can be repeated."""
+        """Stops the processes and deletes all but the marker, so that an interrupted `down` can be repeated."""
         self._stop()
         for entry in set(self.folder.iterdir()) - {self._marker}:
             if entry.is_dir() and not entry.is_symlink():
@@ -198,7 +198,7 @@ class Sandbox:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        """Hold the folder, which must be empty or a sandbox, against other processes."""
+        """Locks the folder, which must be empty or a sandbox, against other processes."""
         try:
             while True:
                 self.folder.mkdir(parents=True, exist_ok=True)

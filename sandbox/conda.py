@@ -1,4 +1,4 @@
-"""Installing programs from conda-forge, with no conda client."""
+"""Installs programs from conda-forge, with no conda client."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +9,7 @@ from upkeep.sandbox.progress import Say, silent
 
 
 def conda_programs(name: str, specs: Sequence[str], say: Say = silent, *, dependencies: bool = True) -> Path:
-    """Return the `bin` folder of a set of pinned packages, such as `["traefik==3.7.1"]`."""
+    """Installs pinned packages, such as `["traefik==3.7.1"]`, and returns their `bin` folder."""
 
     def fill(prefix: Path) -> None:
         import asyncio

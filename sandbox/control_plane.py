@@ -63,7 +63,7 @@ def etcd(folder: Path, ports: Ports) -> list[str]:
         *(f"--peer-{flag}" for flag in tls),
         "--unsafe-no-fsync",
         "--logger=zap",
-        # Even a lone member sits out an election before it serves.
+        # Even a single member waits for an election before it serves.
         "--heartbeat-interval=50",
         "--election-timeout=250",
     ]

@@ -14,7 +14,7 @@ import psutil
 
 from upkeep.sandbox.errors import SandboxError
 
-# The program starts only once it is on record: if we die before that, the shell reads EOF and exits.
+# The program starts only once its pid is saved: if we die before that, the shell reads EOF and exits.
 _GATE = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "sh")
 
 
@@ -35,7 +35,7 @@ class Processes:
         return process is not None and _is_alive(process)
 
     def start(self, name: str, argv: Sequence[str], env: Mapping[str, str], *, tether: bool = False) -> int:
-        """Start a process in its own session. With `tether`, its input stays open for as long as we live."""
+        """Starts a process in its own session. With `tether`, its input stays open until this process ends."""
         if self.alive(name):
             raise SandboxError(f"{name} is already running in the sandbox")
         program = shutil.which(argv[0], path=env.get("PATH"))
@@ -65,7 +65,7 @@ class Processes:
         return child.pid
 
     def stop(self, names: Iterable[str], *, grace: float = 0) -> None:
-        """End these processes and all that they started, after `grace` seconds to act on SIGTERM."""
+        """Kills these processes and their descendants, after `grace` seconds to act on SIGTERM."""
         names = list(names)
         leaders = [process for process in map(self._find, names) if process and process.pid != os.getpid()]
         # Taken first, because a child can no longer be traced once its parent has gone.
@@ -95,7 +95,7 @@ class Processes:
 
 
 def _birth(pid: int) -> str:
-    """What tells a process from a later one with the same pid."""
+    """Returns the start time, which tells a process from a later one with the same pid."""
     if sys.platform != "linux":
         return str(psutil.Process(pid).create_time())
     # Here psutil's create_time moves whenever the clock is set, so take the ticks since this boot.
@@ -105,7 +105,7 @@ def _birth(pid: int) -> str:
 
 
 def _family(leaders: Sequence[psutil.Process]) -> set[psutil.Process]:
-    """The leaders, their descendants, and the orphans that remain in their sessions."""
+    """Returns the leaders, their descendants, and the orphans that remain in their sessions."""
     family = set(leaders)
     sessions = {leader.pid for leader in leaders}
     for pid in psutil.pids():

@@ -31,12 +31,12 @@ _INSTALL_PLUGIN = ("plugin", "install", "resource", "kubernetes", PROVIDER_VERSI
 
 
 def kubernetes_bin(say: Say = silent) -> Path:
-    """Return the folder with etcd, the Kubernetes control plane, kubectl and Helm."""
+    """Returns the folder with etcd, the Kubernetes control plane, kubectl and Helm."""
     return conda_programs("kubernetes", _KUBERNETES, say)
 
 
 def pulumi_cli(say: Say = silent) -> Path:
-    """Return the Pulumi CLI, the user's own if it will do. Its Python language host lies beside it."""
+    """Returns the Pulumi CLI, the user's own if it is usable. Its Python language host is in the same folder."""
     if own := _own_pulumi():
         return own
     # The packages depend on a Python of their own, which would shadow ours once this folder is on PATH.
@@ -44,7 +44,7 @@ def pulumi_cli(say: Say = silent) -> Path:
 
 
 def kubernetes_provider(say: Say = silent) -> Path:
-    """Return the provider's binary: the installed plugin, else Pulumi's download, else a build."""
+    """Returns the provider's binary: the installed plugin, else Pulumi's download, else a build."""
 
     def fill(folder: Path) -> None:
         if is_offline() or not _download_provider(folder / _PROVIDER_BINARY, say):
@@ -56,7 +56,7 @@ def kubernetes_provider(say: Say = silent) -> Path:
 
 
 def present() -> tuple[Path | None, Path | None, Path | None]:
-    """The Pulumi CLI, the provider and kubectl, each if it is here already. Nothing is obtained."""
+    """Returns the Pulumi CLI, the provider and kubectl, each if it is already installed."""
 
     def cached(entry: Path, program: str) -> Path | None:
         return entry / program if (entry / COMPLETE).exists() else None
@@ -73,7 +73,7 @@ def is_offline() -> bool:
 
 
 def install_provider_plugin(say: Say = silent) -> None:
-    """Put the provider in the user's plugin folder. Found on PATH instead, it costs a warning in each run."""
+    """Installs the provider in the user's plugin folder. On PATH instead, it causes a warning in each run."""
     home = _pulumi_home()
     if _installed_plugin(home):
         return

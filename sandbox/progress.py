@@ -1,4 +1,4 @@
-"""How slow work tells its caller what it is doing."""
+"""The callback with which slow work reports its progress."""
 
 from collections.abc import Callable
 
@@ -6,4 +6,4 @@ Say = Callable[[str], None]
 
 
 def silent(text: str) -> None:
-    """Discard a line of progress."""
+    """Discards a line of progress."""

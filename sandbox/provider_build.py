@@ -1,4 +1,4 @@
-"""Building the Kubernetes provider from source, for machines that cannot reach Pulumi's downloads."""
+"""Builds the Kubernetes provider from source, for machines that cannot reach Pulumi's downloads."""
 
 import os
 import shutil

@@ -15,7 +15,7 @@ _PATIENCE_SECONDS = 1800
 
 
 class _Sightings:
-    """When each object was first seen in each state of interest."""
+    """Records when each object was first seen in each state."""
 
     def __init__(self, cluster: Cluster, api: Api, state: Callable[[Json], object], stop: threading.Event) -> None:
         self._state = state
@@ -50,7 +50,7 @@ class _Sightings:
 
 
 class Apps:
-    """Each method returns the seconds from the request to the result."""
+    """Creates and edits AppServices. Each method returns the seconds from the request to the result."""
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster, self.stop = cluster, threading.Event()

@@ -43,7 +43,7 @@ def targets(ours: Json, theirs: Json, commands: Json) -> list[Target]:
     restart, behind, n = ours["restart"], ours["edit behind resync"], f"{many['objects']:,}"
     cold = ours["edit after retiring"]["median"] / theirs["edit"]["median"]
     per_object = many["seconds"] / many["objects"] / (burst["seconds"] / burst["objects"])
-    strangers = 100 * (ours["restart among strangers"]["mib"] / restart["mib"] - 1)
+    unowned = 100 * (ours["restart among unowned objects"]["mib"] / restart["mib"] - 1)
     start = commands["upkeep --help"]["median"] / commands["python"]["median"]
     faster = " times faster"
     return [
@@ -60,7 +60,7 @@ def targets(ours: Json, theirs: Json, commands: Json) -> list[Target]:
         Target(f"Idle with {n}: memory", idle["mib"], " MiB", 200),
         Target(f"Restart with {n}: runs and writes", restart["runs"] + restart["writes"], "", 0),
         Target(f"Busy with {n}: peak memory", many["peak_mib"], " MiB", 800),
-        Target(f"{10 * many['objects']:,} each of others' pods, Services and Secrets", strangers, "% more memory", 10),
+        Target(f"{10 * many['objects']:,} each of others' pods, Services and Secrets", unowned, "% more memory", 10),
         Target("`upkeep --help`", start, " Python starts", 5),
     ]
 

@@ -29,7 +29,7 @@ _IDLE_SECONDS = 60
 
 
 def repeated(measure: Callable[[int], float], rounds: int = _ROUNDS) -> Json:
-    """A pause before each, so that none pays for the tail of the last."""
+    """Returns the median and p95 of a measure. It pauses before each round, so that rounds do not overlap."""
     times = []
     for number in range(rounds):
         time.sleep(_THINK_SECONDS)
@@ -105,8 +105,8 @@ def upkeep(sandbox: Sandbox, burst: int) -> Json:
         figures["idle"] = _idle(apps.cluster, daemon)
         figures["edit after retiring"] = repeated(lambda _: _retired(daemon) and apps.edit("one-0"), 3)
     figures["restart"] = _restart(sandbox, apps.cluster)
-    _add_strangers(apps.cluster.in_new_namespace("strangers"), 100 * burst)
-    figures["restart among strangers"] = _restart(sandbox, apps.cluster)
+    _add_unowned(apps.cluster.in_new_namespace("unowned"), 100 * burst)
+    figures["restart among unowned objects"] = _restart(sandbox, apps.cluster)
     figures["edit behind resync"] = _behind_resync(sandbox, apps)
     apps.stop.set()
     return figures
@@ -177,9 +177,9 @@ def _restart(sandbox: Sandbox, cluster: Cluster) -> Json:
         }
 
 
-def _add_strangers(cluster: Cluster, count: int) -> None:
+def _add_unowned(cluster: Cluster, count: int) -> None:
     def add(number: int) -> None:
-        name = f"stranger-{number}"
+        name = f"unowned-{number}"
         cluster.create(SECRET, name, stringData={"token": "x" * 1000})
         cluster.create(SERVICE, name, spec={"type": "ExternalName", "externalName": "example.com"})
         cluster.create(POD, name, spec={"schedulerName": "none", "containers": [{"name": "app", "image": "app"}]})
@@ -190,7 +190,7 @@ def _add_strangers(cluster: Cluster, count: int) -> None:
 
 
 def _behind_resync(sandbox: Sandbox, apps: Apps) -> Json:
-    """With its state lost, every object needs the engine."""
+    """Times edits while all other objects are queued for a run, because their state was deleted."""
     home = Cluster(sandbox.kubeconfig, "upkeep-system")
     for secret in home.select(SECRET, "upkeep.dev/state-of"):
         home.client.delete(SECRET, secret)

@@ -1,4 +1,4 @@
-"""What an operator costs: CPU, memory and API writes."""
+"""Measures an operator's CPU, memory and API writes."""
 
 import threading
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def tree(root: psutil.Process) -> list[psutil.Process]:
 
 
 def memory_mib(root: psutil.Process) -> float:
-    """Proportional, so that pages which the processes share count once."""
+    """Returns the process tree's proportional memory, in which shared pages count once."""
     total = 0
     for process in tree(root):
         with suppress(psutil.Error):
@@ -33,7 +33,7 @@ def memory_mib(root: psutil.Process) -> float:
 
 
 def cpu_seconds(root: psutil.Process) -> float:
-    """Includes the processes that have ended and were waited for."""
+    """Returns the process tree's CPU time, including children that have exited."""
     total = 0.0
     for process in tree(root):
         with suppress(psutil.Error):
@@ -60,7 +60,7 @@ def measured(root: psutil.Process) -> Iterator[Usage]:
 
 
 def api_writes(cluster: Cluster) -> int:
-    """By the API server's own count, everyone's, and without Leases."""
+    """Returns the API server's count of all writes, except to Leases."""
     lines = cluster.kubectl("get", "--raw", "/metrics").stdout.splitlines()
     text = "".join(f"{line}\n" for line in lines if line.startswith("apiserver_request_total"))
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]

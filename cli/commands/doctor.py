@@ -35,7 +35,7 @@ def doctor(
             "--namespace",
             "-n",
             envvar="UPKEEP_NAMESPACE",
-            help="Check rights here only. Repeatable.",
+            help="Check permissions here only. Repeatable.",
             autocompletion=completion.namespaces,
         ),
     ] = None,
@@ -103,4 +103,4 @@ def _cluster(context: str | None, scope: "Scope", state_namespace: str) -> Itera
         with targets.connected(context) as cluster:
             yield from check_cluster(cluster.client, scope, state_namespace)
     except CommandError as error:
-        yield Finding(Level.BROKEN, "Cluster", str(error), "Mend that first: the other checks need a cluster")
+        yield Finding(Level.BROKEN, "Cluster", str(error), "Fix that first: the other checks need a cluster")

@@ -33,7 +33,7 @@ def validate(paths: Paths, config: Config = None) -> None:
 
 
 def render(paths: Paths, output: Output = Format.YAML, config: Config = None) -> None:
-    """Print the children that the manifests amount to."""
+    """Print the children that the manifests render to."""
     from upkeep.components.operator.children import children
     from upkeep.components.schema.inputs import MASK
 

@@ -116,7 +116,7 @@ def _print(verdict: "Verdict", output: Format) -> None:
         typer.echo(as_markdown(verdict) + "\n")
     elif verdict.baseline:
         print_changes(verdict.apps)
-    # In text, a warning belongs to the summary: without it, that could be taken for a comparison.
+    # In text, warnings go to stdout with the summary, which would be misleading without them.
     for warning in verdict.warnings:
         typer.echo(f"warning: {printable(warning)}", err=output is not Format.TEXT)
     for error in verdict.errors:

@@ -90,4 +90,4 @@ def _await(client: "Client", request: "Request", seconds: float) -> None:
             typer.echo(f"{request.resource.ref}{' is Ready' if health.state is State.READY else ''}: {finding}")
             return
         say(f"  {finding}")
-    raise RequestError(f"gave up waiting after {seconds:g} s, at {finding}. The request stands")
+    raise RequestError(f"gave up waiting after {seconds:g} s, at {finding}. The request is still pending")

@@ -92,7 +92,7 @@ def _show_one(cluster: Cluster, resource: "CustomResource", state_namespace: str
     view.details(shown := details(cluster.client, resource, state_namespace))
     targets.warn_if_none_leads(cluster, state_namespace, "this may be out of date")
     trouble = ""
-    # A tree is made of a dozen types, which is too many to watch for one person's screen.
+    # It polls, since the tree would need a dozen watches.
     while watch:
         time.sleep(_POLL_SECONDS)
         try:

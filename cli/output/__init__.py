@@ -1,1 +1,1 @@
-"""How results look in a terminal or a comment."""
+"""Formats results for a terminal or a pull request comment."""

@@ -19,7 +19,7 @@ from upkeep.preview.diff import Action, AppChanges, Change, FieldChange
 NO_APP = "Other resources"
 
 _WIDTH = 120
-"""Of one value."""
+"""The most characters shown of one value."""
 _LOOKS = {
     Action.CREATE: ("+", "green"),
     Action.CHANGE: ("~", "yellow"),
@@ -43,13 +43,13 @@ def tally(apps: Sequence[AppChanges]) -> str:
 
 
 def label(app: AppChanges, change: Change) -> str:
-    """The object, with its namespace unless the app's title gives it."""
+    """Returns the object's kind and name, with its namespace unless the app's title has it."""
     namespace = "" if f"/{change.namespace}/" in app.app else change.namespace
     return printable("/".join(filter(None, (change.kind, namespace, change.name))))
 
 
 def values(field: FieldChange) -> tuple[str, str]:
-    """Old and new, each on one short line. Of long ones, the part where they begin to differ."""
+    """Returns the old and new value, each on one short line. Long ones are cut to where they begin to differ."""
     old, new = _literal(field.old), _literal(field.new)
     shared = next((at for at, (left, right) in enumerate(zip_longest(old, new)) if left != right), 0)
     skipped = shared - _WIDTH // 4 if shared > _WIDTH // 2 and max(len(old), len(new)) > _WIDTH else 0

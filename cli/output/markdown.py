@@ -1,4 +1,4 @@
-"""A preview as a comment on a pull request."""
+"""Formats a preview as a comment on a pull request."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _ACTIVE = re.compile(r"[&<>|`*~\\@$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])\(|:(?=//)
 
 
 def as_markdown(verdict: Verdict) -> str:
-    """What does not fit goes in this order: fields, then objects from the end."""
+    """Returns the comment. If it is too long, fields are dropped first, and then objects from the end."""
     for with_fields in (True, False):
         lines = [*_head(verdict), *_tables(verdict, with_fields=with_fields)]
         sizes = accumulate(len(line.encode()) + 1 for line in lines)
@@ -60,6 +60,6 @@ def _row(cells: list[str]) -> str:
 
 
 def _code(text: str) -> str:
-    """In a code element, GitHub makes no mention, reference or emoji of text."""
+    """Escapes text inside a code element, where GitHub makes no mention, reference or emoji of it."""
     short = printable(text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}…")
     return f"<code>{_ACTIVE.sub(lambda match: f'&#{ord(match[0])};', short)}</code>" if text else ""

@@ -1,13 +1,13 @@
-"""Plain lines for a person. Unlike `terminal`, this is quick to import."""
+"""Prints plain messages. Unlike `terminal`, this is quick to import."""
 
 import typer
 
 
 def say(text: str) -> None:
-    """Report progress on stderr, which leaves stdout to what a script would read."""
+    """Prints a message on stderr, which leaves stdout to what a script would read."""
     typer.echo("\n".join(map(printable, text.expandtabs().splitlines())), err=True)
 
 
 def printable(text: str) -> str:
-    """With line breaks, a terminal's escape codes and invisible characters spelt out."""
+    """Escapes line breaks, terminal control codes and invisible characters."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)

@@ -1,4 +1,4 @@
-"""Shows a sync to a person, or to a log."""
+"""Prints a mirror sync's progress and summary."""
 
 import time
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 5
 
 
 class Display:
-    """Progress goes to stderr: bars on a terminal, and a line now and then otherwise."""
+    """Shows progress on stderr: bars on a terminal, and otherwise a line every few seconds."""
 
     def __init__(self) -> None:
         self._console = Console(stderr=True)

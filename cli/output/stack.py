@@ -1,4 +1,4 @@
-"""How `upkeep stack` prints a stack."""
+"""Prints the output of `upkeep stack`."""
 
 import json
 

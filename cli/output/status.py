@@ -1,4 +1,4 @@
-"""How `upkeep status` prints: for a person, or for a script."""
+"""Prints the output of `upkeep status`, as text or JSON."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -73,7 +73,7 @@ def described(run: LastRun) -> Text:
 
 
 def _row(summary: Summary) -> list[Text]:
-    # That all is well takes no more words.
+    # A ready object's message is shown only if it has a warning.
     message = summary.message if not summary.ready or "warning: " in summary.message else ""
     rest = (summary.reason, summary.address or "-", message)
     return [plain(summary.namespace or "-"), plain(title(summary)), readiness(summary), *map(plain, rest)]
@@ -125,7 +125,7 @@ def _aligned(rows: Iterable[list[Text]]) -> list[Branch]:
 
 
 def _drawn(branches: Sequence[Branch], margin: str) -> Iterator[Text]:
-    """Rich's own tree would break a long line, and an address is no use in two halves."""
+    """Yields the lines of a tree. Rich's own tree would wrap long lines, and so split addresses."""
     for number, (label, twigs) in enumerate(branches, 1):
         fork, stem = ("└── ", "    ") if number == len(branches) else ("├── ", "│   ")
         yield Text(margin + fork) + label

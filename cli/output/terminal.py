@@ -1,4 +1,4 @@
-"""Printing in colour and in columns. Rich leaves colour out of a pipe, and under NO_COLOR."""
+"""Prints in colour and in columns. Rich leaves colour out of a pipe, and under NO_COLOR."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
@@ -10,12 +10,12 @@ from upkeep.cli.output.messages import printable
 
 
 def console() -> Console:
-    """It breaks no line, so that a row can be copied and searched."""
+    """Returns a console that wraps no line, so that a row can be copied and searched."""
     return Console(soft_wrap=True)
 
 
 def plain(text: str, colour: str = "") -> Text:
-    """Anyone's text, as one line with neither markup nor a terminal's escape codes."""
+    """Returns untrusted text as one line, with no markup or terminal control codes."""
     return Text.assemble((printable(text.replace("\n", " ")), colour))
 
 

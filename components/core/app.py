@@ -42,7 +42,7 @@ class App(Generic[S]):
         annotations: Mapping[str, str] | None = None,
         **body: Any,
     ) -> Json:
-        """An object in the app's namespace, under the app's name unless given another."""
+        """Returns a manifest in the app's namespace, with the app's name unless given another."""
         metadata = compact(
             name=name or self.name,
             namespace=(self.namespace or None) if api.namespaced else None,
@@ -56,25 +56,25 @@ class Live(Protocol):
     """What the daemon sees of one app's part of the cluster."""
 
     progress: Progress
-    """Of the sync with the outside input, for a kind that has a feed."""
+    """The progress of the sync, for a kind that has a source."""
 
     def record_count(self) -> int:
-        """How many records of its feed there are."""
+        """Returns the number of objects generated from the app's source."""
 
     def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
-        """The app's own child of that name, from the watch cache."""
+        """Returns the app's own child of that name, from the watch cache."""
 
     def children(self, api: Api) -> list[Json]:
-        """All its children of that type."""
+        """Returns all its children of that type."""
 
     def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
-        """Anyone's object. It is cached, and the app gets a pass when it appears, changes or goes."""
+        """Returns any object, from the cache. The app is reconciled when it is created, changed or deleted."""
 
     def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
-        """Pods by label. This asks the API server, so call it only while the app is not ready."""
+        """Returns pods by label. This asks the API server, so call it only while the app is not ready."""
 
     def creation_failure(self, workload: Json) -> str | None:
-        """Why the workload's controller last failed to create a pod. This too asks the API server."""
+        """Returns why the workload's controller last failed to create a pod. This too asks the API server."""
 
 
 @dataclass(frozen=True)

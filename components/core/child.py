@@ -28,16 +28,16 @@ class Child:
     held: bool = False
     """The daemon leaves it as it is, or absent, for now."""
     shared: bool = False
-    """If someone else's object has this name, that one serves instead, and is left alone."""
+    """If an unowned object has this name, it is used instead and left unchanged."""
     inherited: bool = False
-    """The kind vouches that an object of this name with no owner is the app's, as a StatefulSet's claim is."""
+    """An existing object of this name with no owner is adopted, as a StatefulSet's claim is."""
 
     @property
     def ref(self) -> Ref:
         return Ref.to(self.api, self.manifest)
 
     def marked(self, *, labels: Json | None = None, annotations: Json | None = None, **metadata: object) -> "Child":
-        """A copy with more metadata."""
+        """Returns a copy with more metadata."""
         old = self.manifest["metadata"]
         merged = compact(
             labels=old.get("labels", {}) | (labels or {}),
@@ -48,7 +48,7 @@ class Child:
 
 
 def with_live_fields(child: Child, live: Json | None) -> Child:
-    """`ignore_changes` needs a state entry; this also holds where the state is lost."""
+    """Copies the `live_fields` from the live object. Unlike `ignore_changes`, this works if the state is lost."""
     manifest = child.manifest
     for path in child.live_fields if live else ():
         manifest = replaced(manifest, path, dig(live, *steps(path)))
@@ -66,7 +66,7 @@ def spec_hash_of(document: Json | None) -> str | None:
 
 
 def conflict(ref: Ref, live: Json, claimant: str) -> str:
-    """Why the app `claimant`, given as kind and name, cannot have the object, and what to do."""
+    """Explains why the app `claimant`, given as kind and name, cannot have the object, and what to do."""
     owner, taken = dig(live, "metadata", "annotations", OWNER), f"{ref} already exists and"
     if reference := controller(live):
         whose = f"{reference['kind']}/{reference['name']} (UID {reference['uid']})"

@@ -1,6 +1,6 @@
-"""For a kind whose children follow an input outside the cluster, such as a chart index.
+"""The types for a kind with a source: an input outside the cluster, such as a chart index.
 
-Those children are records: many, plain, and kept by the daemon alone, in stacks of bounded size.
+A source gives many generated objects. Only the daemon manages them, in stacks of bounded size.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class SourceError(Exception):
-    """The input cannot be had or trusted. Nothing is deleted, and the sync is retried with backoff."""
+    """The source is unreachable or invalid. Nothing is deleted, and the sync is retried with backoff."""
 
     def __init__(self, reason: str, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -28,27 +28,27 @@ class SourceError(Exception):
 @dataclass(frozen=True)
 class Schedule:
     inputs: str
-    """A digest of all in the cluster that bears on the result. When it changes, a sync is due."""
+    """A digest of everything in the cluster that affects the result. When it changes, a sync is due."""
     period: float
     """Seconds from the end of one sync to the next, or infinity."""
     requested: bool
     """Whether the stored object asks for a sync now."""
     last_success: str | None
-    """When the status says that these inputs were last synced, if the records are all still there."""
+    """When these inputs were last synced, according to the status. None if a generated object is missing."""
 
 
 @dataclass(frozen=True)
 class Records:
     children: list[Child]
     kept: frozenset[Ref]
-    """Records to leave as they are, though they are not among the children."""
+    """Generated objects to leave unchanged, though they are not among the children."""
     summary: Json
-    """The kind's own account of them, for its status."""
+    """The kind's own counts and messages, for its status."""
 
 
 class Phase(Enum):
     IDLE = auto()
-    """No sync since the daemon started: the stored status stands."""
+    """No sync since the daemon started, so the stored status is kept."""
     SYNCING = auto()
     SYNCED = auto()
     FAILED = auto()
@@ -61,28 +61,28 @@ class Progress:
     inputs: str = ""
     summary: Json = field(default_factory=dict)
     pending: int = 0
-    """Records still to be written or removed."""
+    """Generated objects still to be written or deleted."""
     refused: Mapping[Ref, str] = field(default_factory=dict)
-    """Records that are someone else's or that the server would not take, with the cause."""
+    """Generated objects that have another owner or that the server rejected, with the cause."""
     failure: SourceError | None = None
 
 
 @dataclass(frozen=True)
 class Source:
     definitions: Mapping[Api, Callable[[], Json]]
-    """The types of record, each with its CRD. An owner's type comes before its dependants'."""
+    """The generated types, each with its CRD. An owner's type comes before its dependants'."""
     schedule: Callable[[App[Any], Live], Schedule]
     fetcher: Callable[[App[Any], Live, Any], Callable[[], Any]]
     """Given the last result, returns the slow call that gets the next. It runs on a thread of its own."""
     records: Callable[[App[Any], Any, Mapping[Ref, Json], Callable[[Api], list[Json]]], Records]
-    """From a result, the live records, and a way to list a type afresh."""
+    """Generates the objects, given a result, the live generated objects, and a function that lists a type."""
     record_status: Callable[[Api, Json, bool, str], Json | None]
-    """The status to give a live record, if any, by whether it was just written and by the time."""
+    """Returns a generated object's new status, if any, given whether it was just written and the time."""
     origin_label: str
-    """Holds the object's name on each record, those that the original operator made included."""
+    """The label with the custom resource's name on each generated object, the original operator's included."""
     record_finalizers: Sequence[str]
-    """The original operator's, released from inherited records."""
+    """The original operator's finalizers, which are removed from adopted objects."""
     is_obsolete: Callable[[App[Any], Callable[[Api, str], Json | None]], bool]
-    """Whether the object itself is to be deleted, given a way to read others."""
+    """Tells whether the custom resource itself should be deleted, given a function that reads other objects."""
     announcement: Callable[[App[Any]], str]
     """The message of the `Synced` event."""

@@ -32,7 +32,7 @@ class State(Enum):
     READY = "Ready"
     """The current generation has fully rolled out."""
     RECONCILING = "Reconciling"
-    """On its way, with no help needed."""
+    """In progress, with no action needed."""
     STALLED = "Stalled"
     """Stuck until someone acts."""
     IDLE = "Idle"

@@ -15,7 +15,7 @@ _READY = '.status.conditions[?(@.type=="Ready")]'
 
 
 def definitions(kinds: Iterable[Kind[Any]]) -> list[Json]:
-    """Those of the kinds, and of their feeds' records."""
+    """Returns the CRDs of the kinds, and of their generated objects."""
     made = []
     for kind in kinds:
         made += [definition(kind), *(make() for make in (kind.source.definitions.values() if kind.source else ()))]
@@ -38,7 +38,7 @@ def definition(kind: Kind[Any]) -> Json:
 def record_definition(
     api: Api, spec: type[Model], status: type[Model], short_names: list[str], columns: Mapping[str, str]
 ) -> Json:
-    """It keeps unknown fields, since others write records too."""
+    """Returns the CRD of a generated type. It keeps unknown fields, since other controllers write them too."""
     properties = {"spec": _open(structural_schema(spec)), "status": _open(structural_schema(status))}
     return _definition(api, properties, _columns(columns), {"shortNames": short_names}, {})
 
@@ -74,7 +74,7 @@ def _definition(api: Api, properties: Json, columns: list[Json], names: Json, su
 
 
 def structural_schema(model: type[Model]) -> Json:
-    """The model's JSON Schema in the subset of OpenAPI that the API server takes."""
+    """Returns the model's JSON Schema in the subset of OpenAPI that the API server accepts."""
     schema = model.model_json_schema()
     return _structural(schema, schema.get("$defs", {}))
 
@@ -104,7 +104,7 @@ def _structural(node: Json, definitions: Json) -> Json:
 
 
 def _open(node: Json) -> Json:
-    """The schema, keeping unknown fields at every level."""
+    """Returns the schema with unknown fields preserved at every level."""
     if "items" in node:
         return node | {"items": _open(node["items"])}
     if "properties" not in node:

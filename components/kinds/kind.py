@@ -43,7 +43,7 @@ class BuiltIn:
     pause_field: str | None = None
     """The spec's field that pauses when true, where the original API has one."""
 
-    # These two read the stored object, since they must answer for an invalid spec too.
+    # These two read the stored object, since they must work for an invalid spec too.
     retains_data: Callable[[Json], bool] | None = None
     """Tells whether all claims outlive the object. Without it, each claim's own `retained` decides."""
     summary: Callable[[Json, Health], Json] = lambda document, health: {}
@@ -127,7 +127,7 @@ class Kind(Generic[S]):
         return dig(status, *self.address.split("."))
 
     def parse(self, document: Json, settings: Model | None = None, *, ignore_unknown: bool = False) -> App[S]:
-        """Read a manifest or a stored object, or raise `InvalidSpecError` with all that is wrong."""
+        """Parses a manifest or a stored object, or raises `InvalidSpecError` with every problem."""
         name = dig(document, "metadata", "name")
         namespace = dig(document, "metadata", "namespace", default="default") if self.api.namespaced else ""
         raw = dig(document, "spec", default={})

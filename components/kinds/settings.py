@@ -13,7 +13,7 @@ Settings = dict[str, Model]
 
 
 def parse_settings(data: Any, kinds: Iterable[Kind[Any]]) -> Settings:
-    """The kinds share one flat mapping, as the original operators' files were."""
+    """Parses each kind's settings from one flat mapping, as in the original operators' files."""
     if not isinstance(data, dict):
         raise InvalidSpecError(Problem((), "must be a mapping"))
     parsed, known, problems = {}, [], []

@@ -1,4 +1,4 @@
-"""What an installation is made of, in the order in which to apply it."""
+"""Renders an installation's objects, in the order in which to apply them."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -47,20 +47,20 @@ def children(spec: OperatorSpec) -> list[Child]:
 
 
 def access(spec: OperatorSpec) -> Iterator[Child]:
-    """The daemon's ServiceAccount, and all that it may do."""
+    """Yields the daemon's ServiceAccount, roles and bindings."""
     scope = spec.scope
     yield _own(spec, SERVICE_ACCOUNT, spec.namespace, spec.name)
     yield from _grant(spec, spec.namespace, spec.name, permissions.OVER_STATE)
-    rights = permissions.over_objects(scope)
+    needed = permissions.over_objects(scope)
     for namespace in scope.namespaces:
-        yield from _grant(spec, namespace, spec.identity, [right for right in rights if right.api.namespaced])
-    if everywhere := [right for right in rights if not (scope.namespaces and right.api.namespaced)]:
+        yield from _grant(spec, namespace, spec.identity, [entry for entry in needed if entry.api.namespaced])
+    if everywhere := [entry for entry in needed if not (scope.namespaces and entry.api.namespaced)]:
         yield from _grant(spec, "", spec.identity, everywhere)
 
 
 def _shared(spec: OperatorSpec) -> Iterator[Child]:
-    """These outlive the installation: a CRD takes its objects along, and the namespace the state and its key."""
-    # A namespace that it serves is a user's, whose pods need not meet our level.
+    """Yields the namespace and CRDs. They outlive the installation: deleting them would delete all state and apps."""
+    # A served namespace holds users' pods, which need not meet this security level.
     if spec.namespace not in spec.namespaces:
         labels = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
         yield Child(NAMESPACE, _manifest(NAMESPACE, {"name": spec.namespace, "labels": labels}), retained=True)
@@ -68,11 +68,11 @@ def _shared(spec: OperatorSpec) -> Iterator[Child]:
         yield Child(CRD, definition, retained=True)
 
 
-def _grant(spec: OperatorSpec, namespace: str, name: str, rights: Iterable[permissions.Permission]) -> Iterator[Child]:
+def _grant(spec: OperatorSpec, namespace: str, name: str, needed: Iterable[permissions.Permission]) -> Iterator[Child]:
     role, binding = (ROLE, ROLE_BINDING) if namespace else (CLUSTER_ROLE, CLUSTER_ROLE_BINDING)
     subject = {"kind": SERVICE_ACCOUNT.kind, "name": spec.name, "namespace": spec.namespace}
     reference = {"apiGroup": role.group, "kind": role.kind, "name": name}
-    yield _own(spec, role, namespace, name, rules=permissions.rules(rights))
+    yield _own(spec, role, namespace, name, rules=permissions.rules(needed))
     yield _own(spec, binding, namespace, name, roleRef=reference, subjects=[subject])
 
 

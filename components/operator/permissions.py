@@ -1,4 +1,4 @@
-"""The rights that a daemon needs, derived from what its kinds declare."""
+"""Derives the permissions that a daemon needs from what its kinds declare."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -27,12 +27,12 @@ OVER_STATE = (
 
 
 def over_objects(scope: Scope) -> list[Permission]:
-    """Needed wherever the scope's objects are."""
+    """Returns the permissions needed wherever the scope's objects are."""
     return [permission for kind in scope.served.values() for permission in _for_kind(kind)]
 
 
 def rules(permissions: Iterable[Permission]) -> list[Json]:
-    """One rule for the resources of a group that have the same verbs."""
+    """Returns RBAC rules, with one rule for the resources of a group that have the same verbs."""
     verbs: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for permission in permissions:
         verbs[permission.api.group, f"{permission.api.plural}/{permission.subresource}".rstrip("/")].update(
@@ -50,7 +50,7 @@ def rules(permissions: Iterable[Permission]) -> list[Json]:
 def _for_kind(kind: Kind[Any]) -> Iterator[Permission]:
     yield Permission(kind.api, (*_READ, "patch"))
     yield Permission(kind.api, ("update",), "status")
-    # Some clusters ask this of whoever makes an object an owner.
+    # Some clusters require this to set an owner reference.
     yield Permission(kind.api, ("update",), "finalizers")
     yield from (Permission(api, _KEEP) for api in kind.owns)
     yield from (Permission(api, _READ) for api in kind.read_apis)
@@ -59,13 +59,13 @@ def _for_kind(kind: Kind[Any]) -> Iterator[Permission]:
     # The provider watches events while it deletes.
     yield Permission(EVENT, (*_READ, "create", "patch"))
     if POD in kind.owns:
-        # A Pod is replaced only if its successor fits every quota.
+        # A Pod is replaced only if the new one fits every quota.
         yield Permission(QUOTA, ("list",))
     if kind.source or CLAIM in kind.owns:
         # A marker shows an orphaning delete, and the CRD shows that the whole kind is being deleted.
         yield from (Permission(CONFIG_MAP, ("create", "delete")), Permission(CRD, ("get",)))
     if kind.source:
-        # A feed can find its object obsolete.
+        # A source can ask for its custom resource to be deleted.
         yield Permission(kind.api, ("delete",))
     for api in kind.record_apis:
         yield from (

@@ -74,7 +74,7 @@ def _arguments(spec: OperatorSpec) -> list[Any]:
 
 
 def _resources(spec: OperatorSpec) -> Json:
-    """What the spec says of a resource, on either side, replaces both of our figures for it."""
+    """Returns the pod's resources. A request or limit in the spec replaces both defaults for that resource."""
     mebibytes = 200 + 300 * spec.workers
     usual = {"requests": {"cpu": "100m", "memory": f"{mebibytes}Mi"}, "limits": {"memory": f"{2 * mebibytes}Mi"}}
     given = requirements(spec.resources)

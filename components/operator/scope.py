@@ -19,7 +19,7 @@ class ScopeError(ValueError):
 
 @dataclass(frozen=True)
 class Scope:
-    """What is left empty is not limited."""
+    """The kinds, namespaces and labels to serve. An empty field means all."""
 
     kinds: tuple[str, ...] = ()
     namespaces: tuple[str, ...] = ()
@@ -44,7 +44,7 @@ class Scope:
 
     @property
     def lease(self) -> str:
-        """Replicas of one scope share a Lease. The name is stored in clusters: never change how it is made."""
+        """Returns the name of the scope's Lease. It is stored in clusters, so never change how it is made."""
         terms = re.split(r",(?![^()]*\))", self.selector.replace(" ", "").replace("==", "="))
         limits = [sorted(set(self.kinds)), sorted(set(self.namespaces)), ",".join(sorted(set(terms)))]
         return f"upkeep-{digest(limits)[:10]}" if any(limits) else "upkeep"

@@ -1,4 +1,4 @@
-"""What can be chosen about an installation."""
+"""The options of an installation."""
 
 import re
 from collections.abc import Mapping
@@ -85,7 +85,7 @@ class OperatorSpec(Model):
 
 
 def parse_spec(given: OperatorSpec | Mapping[str, Any]) -> OperatorSpec:
-    """Raises `InvalidSpecError`."""
+    """Validates an installation's spec, or raises `InvalidSpecError`."""
     try:
         spec = OperatorSpec.model_validate(dict(given) if isinstance(given, Mapping) else given)
         _ = spec.scope

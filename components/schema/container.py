@@ -8,7 +8,7 @@ from upkeep.components.schema.model import Model, Rule
 
 
 def exactly_one_of(**fields: str) -> Rule:
-    """A rule over Python attribute names and their JSON spellings."""
+    """Returns a rule that exactly one field is set. Each keyword maps an attribute to its JSON name."""
 
     def holds(model: Any) -> bool:
         return sum(getattr(model, attribute) is not None for attribute in fields) == 1

@@ -30,7 +30,7 @@ class Format:
         return {"type": "string", "pattern": f"^({self.pattern})$", "maxLength": self.max_length}
 
     def complaint(self, value: Any) -> str:
-        """Why a value does not fit."""
+        """Explains why a value does not fit."""
         if value is None:
             return "is required"
         if isinstance(value, int | float) and self.fits(str(value).lower()):

@@ -15,14 +15,14 @@ TAKES_INPUT = "x-upkeep-input"
 
 @dataclass(frozen=True)
 class Withheld:
-    """Takes the place of a secret output while a manifest is checked. Only a field that takes outputs takes this."""
+    """Replaces a secret output while a manifest is validated. Only fields that accept outputs accept it."""
 
     text: str | None = field(repr=False)
-    """None where the value is not at hand."""
+    """None if the value is unknown."""
 
 
 def is_pending(value: Any) -> bool:
-    """Whether `value` is, or contains, something that only the Pulumi engine can resolve."""
+    """Tells whether `value` is, or contains, something that only the Pulumi engine can resolve."""
     pulumi = sys.modules.get("pulumi")
     if pulumi is None or isinstance(value, str):
         return False
@@ -34,14 +34,14 @@ def is_pending(value: Any) -> bool:
 
 
 def derive(function: Callable[..., Any], *values: Any) -> Any:
-    """`function(*values)`: at once if they are plain, else as an output that keeps their secrecy."""
+    """Calls `function(*values)`: at once if they are plain, else as an output that stays secret if they are."""
     if not is_pending(values):
         return function(*values)
     return sys.modules["pulumi"].Output.all(*values).apply(lambda resolved: function(*resolved))
 
 
 def revealed(value: Any) -> Any:
-    """No longer secret, for a value such as a name that is derived from a secret but does not give it away."""
+    """Marks an output as not secret, for a value such as a name that is derived from a secret but hides it."""
     return sys.modules["pulumi"].Output.unsecret(value) if is_pending(value) else value
 
 

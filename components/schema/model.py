@@ -17,7 +17,7 @@ FieldPath = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Rule:
-    """A rule across fields, stated once for both of its judges.
+    """A rule across fields, for both Python and the API server.
 
     `holds` runs in Python and `cel` in the API server. A rule that compares with the stored object has
     only `cel`; one too costly for CEL has only `holds`.
@@ -77,7 +77,7 @@ class SnakeModel(Model):
 
 
 def wire(value: Any) -> Any:
-    """`value` as Kubernetes spells it. Unlike `model_dump`, it leaves Pulumi outputs alone."""
+    """Returns `value` with Kubernetes' field names. Unlike `model_dump`, it leaves Pulumi outputs alone."""
     if isinstance(value, Model):
         fields = ((field.alias, getattr(value, name)) for name, field in type(value).model_fields.items())
         return {alias: wire(held) for alias, held in fields if held is not None and held not in ([], {})}
@@ -101,7 +101,7 @@ class Problem:
 
 class InvalidSpecError(ValueError):
     reason = "InvalidSpec"
-    """As a status gives it."""
+    """The reason in the status conditions."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__("; ".join(map(str, problems)))
@@ -109,7 +109,7 @@ class InvalidSpecError(ValueError):
 
 
 def problems_in(error: ValidationError, model: type[Model], *prefix: str) -> list[Problem]:
-    """One problem per field. None repeats the value, which may be a password."""
+    """Returns one problem per field. None repeats the value, which may be a password."""
     return [
         Problem((*prefix, *_path(detail)), _explain(detail, model), detail["type"] == "extra_forbidden")
         for detail in error.errors()
@@ -117,7 +117,7 @@ def problems_in(error: ValidationError, model: type[Model], *prefix: str) -> lis
 
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """The end of an error message, if the word is a near miss."""
+    """Returns "; did you mean ...?" if a known word is close, for the end of an error message."""
     spellings = {name.lower(): name for name in known}
     near = difflib.get_close_matches(word.lower(), spellings, n=1, cutoff=cutoff)
     return f"; did you mean {spellings[near[0]]}?" if near else ""

@@ -21,7 +21,7 @@ def outline_annotation(manifest: Json) -> Json:
 
 
 def unveiled(inputs: Json) -> Json:
-    """A resource's inputs as Pulumi shows them, with the lists that it has masked put back."""
+    """Returns a resource's inputs with the lists that Pulumi masked restored from the annotation."""
 
     def merged(value: Any, outline: Any) -> Any:
         if isinstance(value, dict) and isinstance(outline, dict):

@@ -1,4 +1,4 @@
-"""Where a person reaches an app."""
+"""Finds the address at which an app is reached."""
 
 from upkeep.kube.documents import dig
 from upkeep.kube.types import Json
@@ -10,7 +10,7 @@ def balancer_address(service: Json | None) -> str | None:
 
 
 def node_address(node: Json | None) -> str | None:
-    """The one most likely to be reached from outside."""
+    """Returns the node's address that is most likely to be reachable from outside."""
     listed = {entry["type"]: entry["address"] for entry in reversed(dig(node, "status", "addresses", default=[]))}
     return next((listed[type_] for type_ in ("ExternalDNS", "ExternalIP", "InternalIP") if type_ in listed), None)
 

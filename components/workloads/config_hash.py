@@ -1,4 +1,4 @@
-"""The Secrets and ConfigMaps that a pod reads, and rolling it when they change."""
+"""Hashes the Secrets and ConfigMaps that a pod reads, so that it restarts when they change."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Use(NamedTuple):
 
 
 def uses(pod: Json) -> Iterator[Use]:
-    """What a pod spec refers to, in variables and volumes."""
+    """Yields the Secrets and ConfigMaps that a pod spec's variables and volumes refer to."""
     for container in (*pod.get("initContainers", []), *pod["containers"]):
         sources = [*container.get("envFrom", []), *(env.get("valueFrom", {}) for env in container.get("env", []))]
         for source in sources:
@@ -34,10 +34,10 @@ def uses(pod: Json) -> Iterator[Use]:
 
 
 def roll_annotation(pod: Json, live: Live | None, workload: Json | None, own: Collection[str] = ()) -> dict[str, str]:
-    """A pod template annotation that changes with the values the pod reads from others' objects.
+    """Returns a pod template annotation that changes with the values that the pod reads.
 
-    `workload` is the live one, and `own` names the app's own Secrets, which are left out. While a needed
-    value is missing the annotation stays as it is, since pods that cannot start are no better than the old.
+    `workload` is the live one, and `own` names the app's own Secrets, which are left out. While a required
+    value is missing the annotation is kept, since new pods could not start.
     """
     used = [use for use in uses(pod) if not (use.api == SECRET and use.name in own)]
     if live is None or not used:

@@ -1,4 +1,4 @@
-"""Routing a host to a Service."""
+"""Builds an Ingress that routes a host to a Service."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Secrets that stand in a spec, and reach pods through a Secret of the app's."""
+"""Passes secrets that are written in a spec to pods, through a Secret of the app's."""
 
 import hashlib
 from base64 import b64encode
@@ -14,7 +14,7 @@ def secret_data(**values: Any) -> Json:
 
 
 def secret_mark(secret: Any, *salt: Any) -> Any:
-    """Changes with the secret, and may be shown to those who cannot read it."""
+    """Returns a slow, salted hash of the secret, which may be shown to those who cannot read it."""
     return derive(_stretched, secret, *salt)
 
 

@@ -1,4 +1,4 @@
-"""Whether a workload has rolled out and, if not, why."""
+"""Reports whether a workload has rolled out and, if not, why."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -76,13 +76,13 @@ def _pod_health(pod: Json, live: Live) -> Health:
 
 
 def workload_trouble(workload: Json, pods: list[Json], live: Live) -> Health | None:
-    """For a StatefulSet or a Job, which unlike a Deployment tell of refused pods only in events."""
+    """Returns why a StatefulSet's or Job's pods cannot run. Unlike a Deployment, they report refusals in events."""
     refusal = None if pods else live.creation_failure(workload)
     return _waiting("PodsRefused", refusal) if refusal else pod_trouble(pods, live)
 
 
 def pod_trouble(pods: list[Json], live: Live) -> Health | None:
-    """Why the newest troubled pod cannot run, if any cannot."""
+    """Returns why the newest failing pod cannot run, if there is one."""
     for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):
         if "deletionTimestamp" not in pod["metadata"]:
             for reason, cause in _troubles(pod, live):
@@ -101,7 +101,7 @@ def _troubles(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
 
 
 def _missing_parts(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
-    """The kubelet reports a volume's missing source only in events, so we look for ourselves."""
+    """Yields the pod's missing Secrets, ConfigMaps and claims, which the kubelet reports only in events."""
     namespace = pod["metadata"]["namespace"]
     for use in uses(pod["spec"]):
         if not use.optional and live.lookup(use.api, use.name, namespace) is None:

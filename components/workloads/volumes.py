@@ -27,7 +27,7 @@ def never_changes(field: str) -> Rule:
 
 
 def mentions_retention(value: Any, model: type[Model] | None) -> bool:
-    """Tells whether a stored spec asks for retention in any spelling or place. A slip must not cost a volume."""
+    """Tells whether a stored spec asks for retention in any spelling or place. A typo must not delete a volume."""
     if not isinstance(value, dict):
         return False
     types = {field.alias: field.annotation for field in model.model_fields.values()} if model else {}
@@ -96,7 +96,7 @@ def _can_expand(live: Live, storage_class: str) -> bool:
 
 
 def _growth_obstacle(current: Json, desired: Json, can_expand: Callable[[str], bool]) -> str | None:
-    """Why a live claim that is smaller than the `desired` spec cannot grow, if it cannot."""
+    """Returns why a live claim cannot grow to the `desired` size, if it cannot."""
     if amount(_request(current["spec"])) >= amount(_request(desired)):
         return None
     if dig(current, "status", "phase") != "Bound":
@@ -108,7 +108,7 @@ def _growth_obstacle(current: Json, desired: Json, can_expand: Callable[[str], b
 
 
 def mismatches(name: str, desired: Json, actual: Json | None) -> list[str]:
-    """Where a live claim's spec differs from what is asked for, in ways that cannot be applied."""
+    """Returns a warning for each field in which a live claim cannot be changed to match `desired`."""
     if actual is None:
         return []
     differences = [

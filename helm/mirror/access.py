@@ -14,7 +14,7 @@ class Access:
     cert_file: Path | None = None
     key_file: Path | None = None
     credentials_dir: Path | None = None
-    """A mounted Secret. What is given by name wins over it."""
+    """A mounted Secret. The other fields override it."""
 
     def source(self) -> Source:
         return replace(

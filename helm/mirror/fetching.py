@@ -1,4 +1,4 @@
-"""Downloads one archive, and makes sure that it is the right one."""
+"""Downloads and verifies one archive."""
 
 import gzip
 import hashlib
@@ -23,12 +23,12 @@ def is_copy_of(entry: Entry, copy: Copy) -> bool:
 
 
 def described_by(entry: Entry, copy: Copy) -> Copy:
-    """An upstream can edit an entry, to deprecate it for one, and leave the archive alone."""
+    """Returns the copy with the entry's metadata, which can change without the archive, as on deprecation."""
     return replace(copy, origin=_origin(entry), created=entry.created, metadata=_metadata(entry))
 
 
 def fetch_archive(repository: Repository, entry: Entry, partial: Path) -> Copy:
-    """Leaves the checked archive at `partial`, or nothing."""
+    """Downloads the archive to `partial` and verifies it. On failure the file is removed."""
     try:
         with partial.open("x+b") as archive:
             repository.download(entry, archive)

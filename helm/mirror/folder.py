@@ -17,7 +17,7 @@ from upkeep.helm.mirror.layout import FORMAT, INDEX, STATE, archive_path, is_mir
 
 
 class DiskFullError(HelmError):
-    """The mirror's disk, or the user's share of it, has no room for a write."""
+    """The mirror's disk or quota is full."""
 
 
 @contextmanager
@@ -59,7 +59,7 @@ class Copy:
 
 
 class Folder:
-    """Other threads may use `new_partial` alone, so a download that outlives the lock does no harm."""
+    """A locked mirror folder. Other threads may call only `new_partial`, so a late download does no harm."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -73,10 +73,10 @@ class Folder:
     def locked(cls, root: Path, say: Callable[[str], None]) -> Iterator["Folder"]:
         root = root.resolve()
         _make_folder(root)
-        # Listed first: a rival's first sync writes the format before any of these.
-        strangers = {path.name for path in root.iterdir()} - {STATE, "lost+found"}
-        if not is_mirror(root) and strangers:
-            raise HelmError(f"{root} is not a mirror and is not empty (it holds {min(strangers)}); use another folder")
+        # Listed before the format is read, since a concurrent first sync writes the format before any of these.
+        unknown = {path.name for path in root.iterdir()} - {STATE, "lost+found"}
+        if not is_mirror(root) and unknown:
+            raise HelmError(f"{root} is not a mirror and is not empty (it holds {min(unknown)}); use another folder")
         _make_folder(root / STATE)
         lock = FileLock(root / STATE / "lock")
         try:
@@ -98,7 +98,7 @@ class Folder:
         return is_plain_file(self.root, name)
 
     def is_intact(self, copy: Copy) -> bool:
-        """Reads the archive only if it has been touched since it was checked."""
+        """Tells whether the archive is unchanged. It is read only if its size or modification time differs."""
         if not self.has(name := copy.path):
             return False
         found = (self.root / name).stat()
@@ -113,7 +113,7 @@ class Folder:
         self._remember(copy)
 
     def place(self, partial: Path, name: str) -> None:
-        """Give a finished and flushed file its name."""
+        """Moves a finished and flushed file to its final name."""
         target = self.root / name
         if target.parent.resolve() != target.parent:
             raise HelmError(f"{target.parent} is reached through a link; remove the link")
@@ -135,7 +135,7 @@ class Folder:
         _flush((self.root / name).parent)
 
     def publish(self, index: bytes, listed: Collection[Copy]) -> None:
-        """Swap the index in once all that it lists is on the disk. An unchanged one keeps its ETag."""
+        """Replaces the index once all that it lists is on the disk. An unchanged index keeps its ETag."""
         if self.has(INDEX) and (self.root / INDEX).read_bytes() == index:
             return
         for copy in listed:
@@ -149,7 +149,7 @@ class Folder:
         self.compact_journal()
 
     def delete(self, copies: Collection[Copy]) -> None:
-        """Remove the copies' files, which takes no free space. The journal lists them until it is compacted."""
+        """Deletes the copies' files, which needs no free space. The journal lists them until it is compacted."""
         for copy in copies:
             for name in (f"{copy.path}.prov", copy.path):
                 if self.has(name):
@@ -159,7 +159,7 @@ class Folder:
             del self.copies[copy.path]
 
     def compact_journal(self) -> None:
-        """Drop the journal's outdated lines, if there is room for a second journal. They do no harm."""
+        """Drops the journal's outdated lines, if there is room for a second journal. They do no harm."""
         with suppress(DiskFullError):
             self.write(f"{STATE}/journal", map(_line, self.copies.values()))
 
@@ -202,7 +202,7 @@ def _make_folder(path: Path) -> None:
 
 
 def _let_all_read(path: Path, bits: int) -> None:
-    """A web server runs as another user, whatever our umask. Some volumes refuse chmod, so avoid a needless one."""
+    """Makes a path readable by a web server's user. Some volumes refuse chmod, so it is skipped if needless."""
     mode = path.stat().st_mode
     if mode & bits != bits:
         path.chmod(mode | bits)

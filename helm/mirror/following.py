@@ -1,4 +1,4 @@
-"""Syncs again and again: each period, when a file changes, and after a failure."""
+"""Repeats a sync: each period, when a file changes, and after a failure."""
 
 import math
 import time
@@ -45,7 +45,7 @@ def follow(
 
 
 def pause(period: float, failures: int, retry_after: float | None) -> float:
-    """The seconds until the next sync."""
+    """Returns the seconds until the next sync."""
     backoff = min(2 ** (failures - 1), _MAX_BACKOFF) if failures else math.inf
     return max(min(period or math.inf, backoff), retry_after or 0)
 

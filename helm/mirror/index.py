@@ -9,12 +9,12 @@ from urllib.parse import quote
 from upkeep.helm.mirror.folder import Copy
 from upkeep.helm.versions import order_key
 
-# JSON lets these stand in a string, and YAML either refuses them or takes them for a line break.
+# JSON allows these in a string, and YAML either refuses them or reads them as a line break.
 _NOT_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def render(copies: Collection[Copy]) -> bytes:
-    """JSON that is also YAML, as from `helm repo index --json`: no reader can take a version for a number."""
+    """Returns the index as JSON, which is also YAML, so that no reader takes a version for a number."""
     ordered = sorted(copies, key=lambda copy: order_key(copy.version), reverse=True)
     ordered.sort(key=lambda copy: copy.chart)
     charts = []

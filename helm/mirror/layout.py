@@ -1,4 +1,4 @@
-"""Where things lie in a mirror's folder."""
+"""The paths in a mirror's folder."""
 
 import hashlib
 import json
@@ -14,20 +14,20 @@ PUBLISHED = re.compile(r"index\.yaml|charts/[0-9a-f]{32}/[\w.+-]{1,240}\.tgz(\.p
 
 
 def archive_path(chart: str, version: str, digest: str) -> str:
-    """The folder's name keeps archives apart, which leaves the file's name free to be the one Helm users expect."""
+    """Returns an archive's path. The folder's name is unique, so the file can have the name that Helm users expect."""
     folder = hashlib.sha256(json.dumps([chart, version, digest]).encode()).hexdigest()[:32]
     name = re.sub(r"^\.|[^\w.+-]", "_", f"{chart}-{version}", flags=re.ASCII)[:240]
     return f"charts/{folder}/{name}.tgz"
 
 
 def is_plain_file(root: Path, name: str) -> bool:
-    """Whether a file is there, with no link on the way to it from the resolved `root`."""
+    """Tells whether a file exists, with no link between it and the resolved `root`."""
     path = root / name
     return path.is_file() and path.resolve() == path
 
 
 def is_mirror(root: Path) -> bool:
-    """Raises for a mirror in a format other than ours."""
+    """Tells whether the folder is a mirror. Raises `HelmError` if it has another format."""
     marker = root / STATE / "format"
     try:
         found = marker.read_text(errors="replace").strip()

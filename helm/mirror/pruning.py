@@ -1,4 +1,4 @@
-"""Decides which versions may go."""
+"""Decides which versions to prune."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -12,7 +12,7 @@ Key = tuple[str, str]
 
 
 def objection(held: Collection[Key], listing: Listing, selection: Selection, confirm: str) -> str | None:
-    """Why the mirror must stay as it is for now."""
+    """Returns why the sync must wait for `--confirm`, if it must."""
     token = listing.digest[:12]
     if (loss := sudden_loss(held, listing, selection)) and not confirm.startswith(token):
         return f"nothing was fetched or pruned, because {loss}; if that is intended, run again with --confirm {token}"
@@ -20,7 +20,7 @@ def objection(held: Collection[Key], listing: Listing, selection: Selection, con
 
 
 def unwanted(held: Collection[Key], listing: Listing, selection: Selection) -> set[Key]:
-    """Finds what the upstream dropped or the filters leave out. It is safe to ask before the downloads as after."""
+    """Returns the versions that the upstream dropped or the filters leave out. Safe before and after the downloads."""
     by_chart = defaultdict(set)
     for chart, version in held:
         by_chart[chart].add(version)

@@ -42,7 +42,7 @@ class Report:
     pruned: int = 0
     failed: list[Skip] = field(default_factory=list)
     objection: str | None = None
-    """Why a pruning sync was held back."""
+    """Why a pruning sync changed nothing."""
     retry_after: float | None = None
 
     @property
@@ -51,7 +51,7 @@ class Report:
 
 
 def sync(source: Source, root: Path, options: Options, progress: Progress, previous: Listing | None = None) -> Report:
-    """Raises HelmError or OSError if the index or the folder is unusable. One chart's failure is only reported."""
+    """Syncs once. Raises HelmError or OSError if the index or folder is unusable; a failed chart is only reported."""
     with (
         Repository(source) as repository,
         explaining_full_disk(root.resolve()),
@@ -60,7 +60,7 @@ def sync(source: Source, root: Path, options: Options, progress: Progress, previ
         run = _Run(repository, folder, options, progress)
         run.unlist_damaged()
         report = Report(repository.read(options.selection, previous))
-        # Before any download, since new arrivals would make a wrong index look right.
+        # Before any download, since new versions would hide that the index lost most of the old ones.
         if run.object_to(report):
             return report
         run.prune(report)
@@ -83,7 +83,7 @@ class _Run:
         self._held = {key: copies[-1] for key, copies in self._intact.items()}
 
     def unlist_damaged(self) -> None:
-        """Comes first, so that the index is true even if the upstream is gone."""
+        """Removes damaged archives from the index. This runs first, so that it works even if the upstream is down."""
         damaged = [copy for copy in self._folder.copies.values() if copy not in self._intact.get(copy.key, ())]
         for copy in damaged:
             self._progress.say(f"{copy.chart} {copy.version}: {copy.path} is missing or damaged")
@@ -144,16 +144,16 @@ class _Run:
             del self._held[key]
             report.pruned += 1
         self._intact = {key: [copy] for key, copy in self._held.items()}
-        if doomed := [copy for copy in self._folder.copies.values() if copy != self._held.get(copy.key)]:
+        if to_delete := [copy for copy in self._folder.copies.values() if copy != self._held.get(copy.key)]:
             with suppress(DiskFullError):
                 self._update_index()
-            self._folder.delete(doomed)
+            self._folder.delete(to_delete)
             self._update_index()
             self._folder.compact_journal()
 
     def publish(self, report: Report) -> None:
         report.listed = len(self._held)
-        # An empty first index would pass a mirror that has only failed for a ready one.
+        # An empty first index would make the mirror look ready although every download failed.
         if self._held or not report.failed or self._folder.has(INDEX):
             self._swap_index()
 

@@ -1,4 +1,4 @@
-"""Connections that refuse link-local addresses and give up on a reply that drips."""
+"""Connections that refuse link-local addresses and time out on a slow reply."""
 
 import http.client
 import io
@@ -36,7 +36,7 @@ def permitted_addresses(host: str) -> list[str]:
 
 
 class _Paced(io.RawIOBase):
-    """A socket's timeout starts afresh with every byte. This one does not, and it covers the headers too."""
+    """Times out a slow reply, headers included. A socket's own timeout restarts with every byte."""
 
     def __init__(self, raw: io.RawIOBase) -> None:
         self._raw = raw

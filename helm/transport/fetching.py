@@ -1,4 +1,4 @@
-"""One GET: its redirects, who sees its credentials, and what to say when it fails."""
+"""Sends a GET, follows its redirects without leaking credentials, and explains its failures."""
 
 import gzip
 import http.client
@@ -47,14 +47,14 @@ class Reply:
         return HelmError(f"{urls.shown(self.url)}: {cause}", retry_after=retry_after)
 
     def refusal(self) -> HelmError:
-        # The server's own words stay out: they may echo a credential.
+        # The response body is left out, since it may echo a credential.
         cause = f"the server answered {self.status} {http.client.responses.get(self.status, '')}".rstrip()
         if (wait := _seconds(self.header("Retry-After"))) is not None:
             return self.error(f"{cause} and asks to wait {wait:.0f} s", wait)
         return self.error(cause + _ADVICE.get(self.status, ""))
 
     def chunks(self, limit: int, *, decompress: bool = True) -> Iterator[bytes]:
-        """The whole body of a 200, or an error."""
+        """Yields the body of a 200, up to `limit` bytes. Raises `HelmError` otherwise."""
         if self.status != 200:
             raise self.refusal()
         too_large = self.error(f"the reply is larger than the limit of {limits.size(limit)}")
@@ -72,7 +72,7 @@ class Reply:
                 yield chunk
 
     def content(self, what: str, limit: int, *, decompress: bool = True) -> Iterator[bytes]:
-        """Like `chunks`, but refuses what login pages and broken servers send in place of a file."""
+        """Yields the body like `chunks`, but refuses an empty one or an HTML page, such as a login form."""
         chunks = self.chunks(limit, decompress=decompress)
         if not (first := next(chunks, b"")):
             raise self.error(f"the reply is empty, not {what}")
@@ -89,7 +89,7 @@ class Client:
 
     @contextmanager
     def get(self, url: str, headers: Mapping[str, str] | None = None, authorization: str = "") -> Iterator[Reply]:
-        """The authorization goes to the origin of `url`, and to no other that a redirect names."""
+        """Sends a GET and follows redirects. The authorization is sent only to the origin of `url`."""
         start = url
         for _ in range(limits.REDIRECTS + 1):
             with _explained(url):
@@ -125,7 +125,7 @@ class Client:
 
 
 def _release(response: urllib3.BaseHTTPResponse) -> None:
-    """Reads a short remainder, which saves the connection. A long one is not worth it."""
+    """Releases the connection. A short remainder is read first, so that the connection can be reused."""
     if response.length_remaining is not None and response.length_remaining < 4096:
         response.drain_conn()
     response.close()

@@ -1,4 +1,4 @@
-"""Which proxy and which TLS settings a request takes."""
+"""Chooses a request's proxy and TLS settings."""
 
 import ssl
 import threading
@@ -24,7 +24,7 @@ class Routes:
         self._managers: dict[tuple[str, bool, bool], urllib3.PoolManager] = {}
 
     def to(self, origin: urls.Origin, *, identified: bool) -> urllib3.PoolManager:
-        """Only an identified route shows the client certificate."""
+        """Returns the connection pool for an origin. It presents the client certificate only if `identified`."""
         scheme, host, _ = origin
         if proxy := self._source.proxy or _proxy_from_environment(origin):
             # The proxy makes this connection, and may know names that we cannot resolve.

@@ -1,4 +1,4 @@
-"""Resolving and comparing URLs, and showing them without their secrets."""
+"""Resolves and compares URLs, and strips their secrets for messages."""
 
 from base64 import b64encode
 from urllib.parse import unquote, urljoin, urlsplit
@@ -9,7 +9,7 @@ Origin = tuple[str, str, int]
 
 
 def origin(url: str) -> Origin:
-    """Parsed as the HTTP client parses it, so that what we check is what it connects to. Raises ValueError."""
+    """Returns the scheme, host and port, parsed as the HTTP client parses them. Raises ValueError."""
     parts = parse_url(url)
     if parts.scheme not in ("http", "https", "oci") or not parts.host:
         raise ValueError("not an http://, https:// or oci:// URL")
@@ -22,7 +22,7 @@ def without_login(url: str) -> str:
 
 
 def shown(url: str) -> str:
-    """A query often holds a token."""
+    """Returns the URL without its login and query, which often holds a token."""
     return without_login(url).partition("?")[0]
 
 
@@ -32,12 +32,12 @@ def login_of(url: str) -> tuple[str, str]:
 
 
 def basic(username: str, password: str) -> str:
-    """The value of an Authorization header, or nothing if there is nothing to say."""
+    """Returns a Basic Authorization header's value, or an empty string without credentials."""
     return "Basic " + b64encode(f"{username}:{password}".encode()).decode() if username or password else ""
 
 
 def resolve(base: str, reference: str) -> str:
-    """Like Helm, takes the base for a folder and keeps its query. Unlike Helm, keeps it from other hosts."""
+    """Resolves a chart's URL against the base as a folder. Unlike Helm, sends the base's query to no other host."""
     if urlsplit(reference).netloc:
         return without_login(urljoin(base, reference))
     folder, _, query = base.partition("?")

@@ -1,4 +1,4 @@
-"""The simulator's loop: watches feed one queue, and each object is brought to its next state in turn."""
+"""The simulator's loop: watches fill one queue, and each object is moved to its next state in turn."""
 
 import logging
 import sys

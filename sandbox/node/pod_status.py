@@ -18,7 +18,7 @@ class Missing(NamedTuple):
 
 
 def next_status(pod: Json, missing: Missing, *, host_ip: str, pod_ip: str, now: str) -> Json:
-    """Return the pod's status. Given its own result, it returns the same, so writes come to an end."""
+    """Returns the pod's status. It is idempotent, so a settled pod causes no more writes."""
     spec, old = pod["spec"], pod["status"]
     is_job = any(owner["kind"] == "Job" for owner in pod["metadata"].get("ownerReferences", []))
     not_yet = _waiting("PodInitializing" if "initContainers" in spec else "ContainerCreating")
@@ -146,7 +146,7 @@ def _all_ready(statuses: list[Json]) -> bool:
 
 
 def _summary(state: Json) -> object:
-    """A state without its times."""
+    """Returns a container's state without its times."""
     return state.get("waiting"), "running" in state, _exit_code(state)
 
 

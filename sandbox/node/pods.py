@@ -1,4 +1,4 @@
-"""The kubelet's part in a pod's life: start it, report on it, and let it go."""
+"""Simulates the kubelet: starts pods, reports their status and completes their deletion."""
 
 from ipaddress import ip_network
 from itertools import cycle
@@ -11,7 +11,7 @@ _addresses = cycle(ip_network("10.244.0.0/16").hosts())
 
 
 def advance(api: Api, pod: Json) -> bool:
-    """Move a pod on. Return whether it waits for a Secret or ConfigMap."""
+    """Moves a pod to its next state. Returns whether it waits for a Secret or ConfigMap."""
     metadata, spec, status = pod["metadata"], pod["spec"], pod["status"]
     host_ip = machines.ADDRESSES.get(spec.get("nodeName"))
     if host_ip is None:
@@ -35,7 +35,7 @@ def advance(api: Api, pod: Json) -> bool:
 
 
 def _missing(api: Api, pod: Json) -> Missing:
-    """What keeps containers from starting. One that has started no longer needs its Secrets."""
+    """Finds the missing Secrets and ConfigMaps of the containers that have not started."""
     namespace, spec = pod["metadata"]["namespace"], pod["spec"]
     containers = [*spec.get("initContainers", []), *spec["containers"]]
     unstarted = [container for container in containers if not has_started(pod, container["name"])]

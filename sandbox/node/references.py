@@ -30,7 +30,7 @@ def of_volumes(spec: Json) -> Iterator[Reference]:
 
 
 def first_missing(api: Api, namespace: str, references: Iterable[Reference]) -> str | None:
-    """Say in the kubelet's words what is missing, if anything."""
+    """Returns the kubelet's message for the first missing reference, if any."""
     for kind, name, key in references:
         found = api.find(f"/api/v1/namespaces/{namespace}/{kind.lower()}s/{name}")
         if found is None:

@@ -1,4 +1,4 @@
-"""What an AppService is made of."""
+"""Renders an AppService's children."""
 
 from upkeep.components import k8s
 from upkeep.components.apps.appservice.spec import AppServiceSpec, Autoscaling, Ingress
@@ -42,7 +42,7 @@ def _labels(app: WebApp) -> dict[str, str]:
 def _deployment(app: WebApp) -> Child:
     scaling, pod = app.spec.autoscaling, _pod(app)
     current = app.live.child(DEPLOYMENT, app.name) if app.live else None
-    # An autoscaler never lifts a Deployment off zero, so that one step is ours.
+    # An autoscaler never scales a Deployment up from zero, so upkeep does.
     at_zero = dig(current, "spec", "replicas") == 0
     annotations = app.spec.pod_annotations | roll_annotation(pod, app.live, current)
     spec = {
@@ -92,7 +92,7 @@ def _pod(app: WebApp) -> Json:
 
 
 def _container_ports(spec: AppServiceSpec) -> list[Json]:
-    """Numbered ports stay unnamed, as the original operator left them, so a takeover restarts no pod."""
+    """Returns the container's ports. Numbered ones are unnamed, as in the original, so a takeover restarts no pod."""
     ports: dict[tuple[int, str], Json] = {}
     for entry in spec.ports:
         target = entry.target_port or entry.port
@@ -132,7 +132,7 @@ def _ingress(app: WebApp) -> Child:
         class_name=options.class_name,
         tls_secret=options.tls_secret_name,
     )
-    # The original operator's. It rewrites nothing, because the target equals the path.
+    # The original operator sets this. It rewrites nothing, because the target equals the path.
     annotations = {"nginx.ingress.kubernetes.io/rewrite-target": "/"} | options.annotations
     return Child(INGRESS, app.manifest(INGRESS, labels=_labels(app), annotations=annotations, spec=spec))
 

@@ -51,7 +51,7 @@ def url(spec: AppServiceSpec, name: str, namespace: str, hostname: str | None, b
 
 
 def _route_refusal(route: Json | None) -> Health | None:
-    """A Gateway's explicit no. Silence holds nothing up, just as an Ingress need not get an address."""
+    """Returns Stalled if a Gateway rejects the route. A route with no status yet does not delay readiness."""
     for parent in dig(route, "status", "parents", default=[]):
         for entry in parent.get("conditions", []):
             current = entry.get("observedGeneration") in (None, dig(route, "metadata", "generation"))

@@ -1,4 +1,4 @@
-"""What a DevcontainerApp is made of."""
+"""Renders a DevcontainerApp's children."""
 
 from functools import cache
 from importlib.resources import files
@@ -36,7 +36,7 @@ def render(app: Devcontainer) -> Desired:
 
 
 def _live_stateful_set(app: Devcontainer) -> Json | None:
-    """The original operator's is not among the watched children until it has been taken over."""
+    """Returns the app's StatefulSet, or the original operator's, which is not a watched child until adopted."""
     if own := app.live and app.live.child(STATEFUL_SET, app.name):
         return own
     other = app.live.lookup(STATEFUL_SET, app.name) if app.live else None
@@ -63,7 +63,7 @@ def _service(app: Devcontainer, labels: dict[str, str], current: Json | None) ->
 
 
 def _files(app: Devcontainer, labels: dict[str, str]) -> Child:
-    """Outside the pod template, so that neither a new key nor a new release's scripts end anyone's session."""
+    """Returns the ConfigMap of scripts and keys. They are outside the pod template, so a change restarts nothing."""
     keys = derive("\n".join, [*app.spec.workload.ssh_public_key_list, ""])
     data = _scripts() | compact(authorized_keys=keys or None)
     return Child(CONFIG_MAP, app.manifest(CONFIG_MAP, _files_name(app), labels=labels, data=data))
@@ -86,7 +86,7 @@ def _stateful_set(app: Devcontainer, labels: dict[str, str], template: str, curr
     fixed = {
         "selector": {"matchLabels": labels},
         "serviceName": app.name,
-        # In order, a broken pod would have to turn ready before the edit that mends it could replace it.
+        # With OrderedReady, a broken pod would have to become ready before the edit that fixes it could replace it.
         "podManagementPolicy": "Parallel",
         "volumeClaimTemplates": [{"metadata": {"name": template}, "spec": claim_spec(app.spec.storage)}],
     }
@@ -137,7 +137,7 @@ def _pod(app: Devcontainer, name: str, claim_mounts: list[Json]) -> Json:
         startup_probe={"tcpSocket": {"port": port}, "periodSeconds": 1, "failureThreshold": 600},
         readiness_probe={"tcpSocket": {"port": port}},
     )
-    # Only the clone sees the git credentials, whose Secret may be deleted once it has served.
+    # Only the clone container gets the git credentials, so their Secret may be deleted afterwards.
     git = workload.git_secret_name
     clone = url and running(
         "clone", "clone.sh", [verbatim(url), *filter(None, [git])], _secret_volume("git", git, optional=True)

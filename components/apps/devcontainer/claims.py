@@ -1,4 +1,4 @@
-"""Which claims are a dev container's. They are children in their own right, so that they can grow."""
+"""Renders a dev container's claims. They are children of their own, so that they can grow."""
 
 import re
 from dataclasses import replace
@@ -20,7 +20,7 @@ def claim_spec(storage: Storage) -> Json:
 
 
 def template_name(app: App[DevcontainerAppSpec], stateful_set: Json | None) -> str:
-    """The workspace's claim template. Another name would mean an empty volume, so what exists decides."""
+    """Returns the name of the workspace's claim template. An existing name is kept, or the volume would be empty."""
     templates = dig(stateful_set, "spec", "volumeClaimTemplates", default=[])
     names = [template["metadata"]["name"] for template in templates] or [name for name, _ in _owned(app)]
     at_data = [mount["name"] for mount in _found_mounts(stateful_set) if mount["mountPath"] == _DATA]
@@ -28,7 +28,7 @@ def template_name(app: App[DevcontainerAppSpec], stateful_set: Json | None) -> s
 
 
 def mounts(template: str, stateful_set: Json | None) -> list[Json]:
-    """The workspace's first. A volume that the original operator mounted stays where its user knows it."""
+    """Returns the claims' mounts, the workspace first. The original operator's mounts keep their paths."""
     found = {mount["mountPath"]: mount for mount in _found_mounts(stateful_set)}
     return list(({_DATA: {"name": template, "mountPath": _DATA}} | found).values())
 
@@ -41,7 +41,7 @@ def claims(app: App[DevcontainerAppSpec], stateful_set: Json | None, labels: dic
 
     def claim(ordinal: int) -> Child:
         name = f"{template}-{app.name}-{ordinal}"
-        # A static stack deletes what it no longer declares, and scaling down must not cost a workspace.
+        # A static stack deletes what it no longer declares, and scaling down must not delete a workspace.
         retained = storage.retain or ordinal > 0
         child = volumes.claim(app, name, claim_spec(storage), retained=retained, labels=labels)
         if not (app.live and stateful_set) or app.live.child(CLAIM, name):
@@ -52,7 +52,7 @@ def claims(app: App[DevcontainerAppSpec], stateful_set: Json | None, labels: dic
 
 
 def retains_data(document: Json) -> bool:
-    """An unknown field may be a misspelt `retain`, so only a `storage` that is understood lets the claims go."""
+    """Tells whether the claims outlive the object. An unknown `storage` field counts: it may be a misspelt `retain`."""
     storage = dig(document, "spec", "storage", default={})
     known = {field.alias for field in Storage.model_fields.values()}
     understood = isinstance(storage, dict) and storage.keys() <= known
@@ -66,13 +66,13 @@ def _found_mounts(stateful_set: Json | None) -> list[Json]:
 
 
 def _owned(app: App[DevcontainerAppSpec]) -> list[tuple[str, int]]:
-    """The template and ordinal of each claim that is already the app's."""
+    """Returns the template and ordinal of each claim that the app already owns."""
     names = sorted(claim["metadata"]["name"] for claim in app.live.children(CLAIM)) if app.live else []
     matches = (re.fullmatch(rf"(.+)-{app.name}-([0-9]+)", name) for name in names)
     return [(match[1], int(match[2])) for match in matches if match]
 
 
 def _was_made_by(stateful_set: Json, claim: Json | None) -> bool:
-    """For a claim of the right name, left by an earlier scale-down. A StatefulSet labels its own with its selector."""
+    """Tells whether the StatefulSet created the claim, which then has its selector's labels."""
     selector = dig(stateful_set, "spec", "selector", "matchLabels", default={})
     return bool(selector and selector.items() <= dig(claim, "metadata", "labels", default={}).items())

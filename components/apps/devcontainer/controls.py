@@ -10,11 +10,14 @@ from upkeep.kube.types import Json
 DESIRED_REPLICAS = "devstar.io/desiredReplicas"
 RESTARTED_AT = "devstar.io/restartedAt"
 MAX_REPLICAS = 100
-"""Each replica gets a claim, so a slip of the finger must not ask for millions."""
+"""Each replica gets a claim, so a typo must not ask for millions."""
 
 
 def replicas(annotations: Mapping[str, str]) -> int:
-    """A bad value is refused, since either guess, to stop or to start, could be the wrong one."""
+    """Returns the desired replica count.
+
+    An invalid value is an error, since both stopping and starting may be wrong.
+    """
     text = annotations.get(DESIRED_REPLICAS, "1")
     if re.fullmatch(r"\+?[0-9]{1,10}", text) and int(text) <= MAX_REPLICAS:
         return int(text)
@@ -23,6 +26,6 @@ def replicas(annotations: Mapping[str, str]) -> int:
 
 
 def restart_stamp(annotations: Mapping[str, str], stateful_set: Json | None) -> dict[str, str]:
-    """For the pod template. Taking the annotation off is no request to restart, so the last stamp stays."""
+    """Returns the pod template's restart annotation. Removing it from the object keeps the last value, and the pod."""
     last = dig(stateful_set, "spec", "template", "metadata", "annotations", RESTARTED_AT)
     return compact(**{RESTARTED_AT: annotations.get(RESTARTED_AT) or last})

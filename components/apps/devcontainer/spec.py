@@ -122,7 +122,7 @@ class DevcontainerAppSpec(Model):
         (given,) = filter(None, (self.statefulset, self.stateful_set))
         return given
 
-    # The rules on storage stand here, since one on `storage` would not see it added or removed.
+    # The rules on storage are here, since one on `storage` would not see it added or removed.
     rules = (
         exactly_one_of(statefulset="statefulset", stateful_set="statefulSet"),
         Rule("storage.size", "cannot shrink", cel=f"!{_SIZE.format('self')}.isLessThan({_SIZE.format('oldSelf')})"),

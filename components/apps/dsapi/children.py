@@ -1,4 +1,4 @@
-"""What a DSApi is made of. The names are the original operator's, so a namespace holds one DSApi."""
+"""Renders a DSApi's children. The names are the original operator's, so a namespace holds one DSApi."""
 
 from dataclasses import replace
 from typing import Any
@@ -39,7 +39,7 @@ def _children(app: Scheduler) -> list[Child]:
     if spec.schema_job is None:
         return [*access, *workload]
 
-    # The Job has a Secret of its own, so that pods held back keep the password that goes with their URL.
+    # The Job has its own Secret, so that pods waiting for the upgrade keep the password that matches their URL.
     name = schema_job_name(spec)
     job = _schema_job(app, name)
     if app.live is None:
@@ -47,7 +47,7 @@ def _children(app: Scheduler) -> list[Child]:
 
     current = app.live.child(JOB, name)
     upgraded = condition(current, "Complete").get("status") == "True"
-    # An upgrade under way is neither cut short nor joined by a second, and a finished one is not repeated.
+    # A running upgrade is not interrupted, no second one starts beside it, and a finished one is not repeated.
     running = [other for other in app.live.children(JOB) if dig(other, "status", "ready")]
     edited = dig(current, "metadata", "annotations", _TEMPLATE) != dig(
         job.manifest, "metadata", "annotations", _TEMPLATE
@@ -85,7 +85,7 @@ def _account(app: Scheduler) -> str:
 
 
 def _access(app: Scheduler) -> list[Child]:
-    """The server watches a ConfigMap. The original operator's DSMaster may have made all three already."""
+    """Returns the account, role and binding for reading ConfigMaps. The original's DSMaster may have made them."""
     account = _account(app)
     rules = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}]
     binding = app.manifest(

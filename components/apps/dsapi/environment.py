@@ -14,7 +14,7 @@ _PROFILES = {"postgresql": "postgresql", "mysql": "mysql", "mariadb": "mysql", "
 
 
 def variables(spec: DSApiSpec, own_secret: str) -> list[Json]:
-    """`own_secret` names the Secret that holds an inline password."""
+    """Returns the built-in variables. `own_secret` names the Secret that holds an inline password."""
     source = spec.datasource
     database = derive(profile, source.url)
     built_in = [
@@ -33,7 +33,7 @@ def variables(spec: DSApiSpec, own_secret: str) -> list[Json]:
 
 
 def profile(url: str) -> str:
-    """The Spring profile for a JDBC URL, also behind a wrapper such as `jdbc:aws-wrapper:mysql://`."""
+    """Returns the Spring profile for a JDBC URL, also behind a wrapper such as `jdbc:aws-wrapper:mysql://`."""
     schemes = re.split(r"[:/]", url.lower())[1:3]
     return next((_PROFILES[scheme] for scheme in schemes if scheme in _PROFILES), "")
 

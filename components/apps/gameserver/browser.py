@@ -70,7 +70,7 @@ def _pod(app: Game) -> Child:
         readiness_probe={"httpGet": {"path": "/health", "port": _CONTAINER_PORT}, "periodSeconds": 5},
         resources={"requests": {"cpu": "10m", "memory": "32Mi"}},
         security_context=confinement() | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-        # Brings a refused password into the status.
+        # Puts the error about a weak password into the status.
         termination_message_policy="FallbackToLogsOnError",
         mounts={"/srv": volume.pod_volume(app), "/database": k8s.volume("database", empty_dir={})},
     )
@@ -81,7 +81,7 @@ def _pod(app: Game) -> Child:
         enable_service_links=False,
         security_context=volume.identity(app.spec.server.run_as_user or volume.BROWSER_USER),
     )
-    # A changed password must lock the old one out. The live Pod stands as its own template.
+    # A changed password must restart the browser. The live Pod is passed as its own template.
     annotations = roll_annotation(spec, app.live, {"spec": {"template": app.live and app.live.child(POD, name(app))}})
     labels = _labels(app) | volume.sharer_labels(app)
     return Child(POD, app.manifest(POD, name(app), labels=labels, annotations=annotations, spec=spec), awaited=True)

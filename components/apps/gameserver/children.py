@@ -1,4 +1,4 @@
-"""What a ServerManager is made of."""
+"""Renders a ServerManager's children."""
 
 from upkeep.components import k8s
 from upkeep.components.apps.gameserver import browser, volume
@@ -21,7 +21,7 @@ def render(app: Game) -> Desired:
 
 
 def node_ports(service: Json | None) -> dict[tuple[int, str], int]:
-    """Those that the cluster has given out, by number and protocol."""
+    """Returns the allocated node ports, by port number and protocol."""
     ports = dig(service, "spec", "ports", default=[])
     return {(port["port"], port["protocol"]): port["nodePort"] for port in ports if "nodePort" in port}
 
@@ -35,7 +35,7 @@ def _labels(app: Game) -> dict[str, str]:
 
 
 def _pod(app: Game) -> Child:
-    """It reads nothing live, because any change here stops the game."""
+    """Returns the game's Pod. It depends on nothing live, because any change to it restarts the game."""
     server = app.spec.server
     container = k8s.container(
         "server",
@@ -73,10 +73,10 @@ def _service(app: Game) -> Child:
 
 
 def _pins(app: Game, given: dict[tuple[int, str], int]) -> dict[tuple[int, str], int | None]:
-    """The ports to list now, each with the node port to ask for, if any.
+    """Returns the ports to list now, each with the node port to request, if any.
 
     The API server gives one number's protocols the same node port only when it creates a Service. Later they
-    must ask for it, and keep asking. So a new number enters with one protocol, and the next pass adds the rest.
+    must request it each time. So a new number starts with one protocol, and the next reconcile adds the rest.
     """
     listeners = app.spec.server.listeners
     by_number = {number: node_port for (number, _), node_port in given.items()}

@@ -74,7 +74,7 @@ def _server(app: Game, live: Live) -> ServerStatus:
 
 
 def _domain(settings: ServerManagerSettings, node: Json | None) -> str | None:
-    """As in the original, a label wins even when it is empty."""
+    """Returns the host that players connect to. As in the original, a node label wins even when it is empty."""
     labels: dict[str, str] = dig(node, "metadata", "labels", default={})
     return labels.get(settings.domain_label, settings.default_domain or node_address(node))
 

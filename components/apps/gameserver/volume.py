@@ -18,14 +18,14 @@ def claim(app: Game) -> Child:
 
 
 def mismatches(app: Game, live: Live) -> list[str]:
-    # A spec that names no mode is content with any, such as the original operator's ReadWriteMany.
+    # A spec without a mode accepts any, such as the original operator's ReadWriteMany.
     asked = without(_claim_spec(app.spec), [] if app.spec.access_mode else ["accessModes"])
     current = live.child(CLAIM, app.name)
     return volumes.warnings(current, asked, live) if current else []
 
 
 def is_retained(document: Json) -> bool:
-    """The CRD keeps a misspelt field, and a slip such as `retainStorage` must not cost a world."""
+    """Tells whether the claim outlives the object. A misspelling such as `retainStorage` counts, to lose no data."""
     spec = document.get("spec")
     return not isinstance(spec, dict) or volumes.mentions_retention(spec, ServerManagerSpec)
 
@@ -51,9 +51,9 @@ def affinity(app: Game) -> Json | None:
 
 
 def identity(user: int | None) -> Json:
-    """A pod's security context.
+    """Returns a pod's security context.
 
-    Even a server that runs as its image says names the browser's group, since some volumes take their group
+    It always sets `fsGroup`, even if the server runs as its image's user, since some volumes take their group
     only from the first pod that mounts them.
     """
     return compact(runAsUser=user, runAsGroup=user, fsGroup=user or BROWSER_USER)

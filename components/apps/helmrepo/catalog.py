@@ -1,4 +1,4 @@
-"""The Applications and ApplicationVersions that an index amounts to."""
+"""Generates the Applications and ApplicationVersions of an index."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -75,7 +75,7 @@ def records(
 def record_status(api: Api, record: Json, written: bool, now: str) -> Json | None:
     stateless = not dig(record, "status", "state")
     if api == APPLICATION:
-        # Later states, such as `suspended`, are people's decisions.
+        # Later states, such as `suspended`, are set by users.
         return {"state": "active", "updateTime": now} if stateless else None
     return {"state": "active", "updated": now} if stateless or written else None
 
@@ -83,7 +83,7 @@ def record_status(api: Api, record: Json, written: bool, now: str) -> Json | Non
 def _named(
     app: ChartRepo, charts: dict[str, list[Entry]], stored: Mapping[Ref, tuple[str, str]], skipped: list[Skip]
 ) -> Iterator[tuple[str, dict[str, Entry]]]:
-    """Each Application's name, with its versions by theirs. Of two that want one name, its holder keeps it."""
+    """Yields each Application's name, with its versions by name. If two names collide, the existing object wins."""
     present = {chart for chart, _ in stored.values()}
     taken: dict[Ref, str] = {}
     for chart in sorted(charts, key=lambda chart: (chart not in present, chart)):
@@ -162,7 +162,7 @@ def _version(app: ChartRepo, application: Json, name: str, entry: Entry) -> Chil
 
 
 def _spec(entry: Entry, **own: object) -> Json:
-    # A link that is cut short is no link. An icon may be a whole picture in a data: URL.
+    # A long URL is left out, since a truncated one is useless. An icon may be a whole picture in a data: URL.
     links = {key: url for key, url in (("appHome", entry.home), ("icon", entry.icon)) if len(url) <= _LONGEST_TEXT}
     return {key: value for key, value in {"appType": "helm", **links, **own}.items() if value}
 

@@ -1,4 +1,4 @@
-"""What a Repo's mirror is made of: one pod that syncs a volume and serves it."""
+"""Renders a Repo's mirror: one pod that syncs a volume and serves it."""
 
 from dataclasses import replace
 from typing import Any, cast

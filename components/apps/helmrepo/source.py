@@ -53,7 +53,7 @@ def schedule(app: ChartRepo, live: Live) -> Schedule:
 
 
 def check_access(app: ChartRepo) -> None:
-    """A Repo chooses where credentials are sent, so it may name only those that the daemon's owner set aside."""
+    """Refuses a Secret or file that the daemon's settings do not allow, since a Repo chooses where they are sent."""
     secret = app.spec.credential.secret_ref
     if secret and secret.namespace not in app.settings.repo_secret_namespaces:
         message = "is not among the daemon's repo_secret_namespaces"

@@ -73,7 +73,7 @@ def summary(document: Json, health: Health) -> Json:
 
 
 def _account(progress: Progress) -> Json:
-    """What the sync has to say. What it does not know yet stays as it was."""
+    """Returns the status fields that the sync knows so far. The others keep their stored values."""
     if progress.phase is Phase.IDLE:
         return {}
     fields = {"state": _STATES[progress.phase], "lastUpdateTime": progress.since, "pending": progress.pending}
@@ -97,7 +97,7 @@ def _catalog_health(status: RepoStatus, progress: Progress) -> Health:
         return Health(state, failure.reason, str(failure))
     if status.pending:
         return Health(State.RECONCILING, "Syncing", f"{status.pending} objects are still to be written")
-    # A routine look at the index leaves a good catalog Ready.
+    # A periodic sync leaves an up-to-date catalog Ready.
     if status.synced_inputs is None or progress.inputs not in ("", status.synced_inputs):
         return Health(State.RECONCILING, "Syncing", "reading the index")
     counts = f"{status.charts} charts with {status.versions} versions"

@@ -1,4 +1,4 @@
-"""A Repo goes with its KubeSphere workspace."""
+"""Decides when a Repo is deleted with its KubeSphere workspace."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ Read = Callable[[Api, str], Json | None]
 
 
 def known_workspace(app: ChartRepo, read: Read) -> str | None:
-    """The labelled workspace, if it exists or ever did. A mistyped label must not delete a Repo."""
+    """Returns the labelled workspace, if it exists or ever did. A mistyped label must not delete a Repo."""
     name = _labelled(app)
     seen = name == dig(app.document, "status", "workspace")
     return name if name and (seen or (_has_workspaces(read) and read(WORKSPACE, name))) else None
@@ -22,7 +22,7 @@ def is_gone(app: ChartRepo, read: Read) -> bool:
     if name is None or not _has_workspaces(read):
         return False
     workspace = read(WORKSPACE, name)
-    # Asked again, because uninstalling KubeSphere takes the workspaces away just before their kind.
+    # The CRD is checked again, because uninstalling KubeSphere deletes the workspaces just before it.
     return (workspace is None or "deletionTimestamp" in workspace["metadata"]) and _has_workspaces(read)
 
 
