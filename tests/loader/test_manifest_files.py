@@ -176,6 +176,15 @@ def test_a_tab_in_a_value_stays_after_a_document_in_json():
     assert '"a\\tb"' in upkeep("render", "-", "-o", "json", stdin=mixed).stdout
 
 
+def test_an_escaped_emoji_is_decoded_only_in_double_quotes():
+    args = r"""["\ud83d\ude80", '\ud83d\ude80', "\\ud83d", '\\ud83d',"""
+
+    rendered = json.loads(upkeep("render", "-", "-o", "json", stdin=CLEAN.replace("[café 🚀,", args)).stdout)
+
+    container = rendered[0]["spec"]["template"]["spec"]["containers"][0]
+    assert container["args"][:4] == ["🚀", r"\ud83d\ude80", r"\ud83d", r"\\ud83d"]
+
+
 def test_a_file_over_the_size_limit_is_refused():
     assert "is larger than 8 MiB" in upkeep("validate", "-", stdin=CLEAN + "#" * 8 * 2**20).stderr
 
