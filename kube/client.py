@@ -49,7 +49,7 @@ class Client:
         return other
 
     def get(self, ref: Ref) -> Json | None:
-        with _absence_is_fine():
+        with absence_is_fine():
             return self._call("GET", _path(*ref))
         return None
 
@@ -61,7 +61,7 @@ class Client:
 
     def verbs(self, api: Api) -> list[str]:
         """What the server offers for a type. It asks discovery, which is open to everyone who can log in."""
-        with _absence_is_fine():
+        with absence_is_fine():
             resources = self._call("GET", _root(api))["resources"]
             return next((resource["verbs"] for resource in resources if resource["name"] == api.plural), [])
         return []
@@ -89,7 +89,7 @@ class Client:
         self, api: Api, namespace: str = "", selector: str | None = None, fields: str | None = None
     ) -> list[Json]:
         """Matching objects; none if the cluster lacks the kind."""
-        with _absence_is_fine():
+        with absence_is_fine():
             return [item for page in self.pages(api, namespace, selector, fields=fields) for item in page["items"]]
         return []
 
@@ -106,7 +106,7 @@ class Client:
         return self._call("PATCH", _path(*ref), changes, query, "application/merge-patch+json")
 
     def patch_status(self, ref: Ref, status: Json) -> None:
-        with _absence_is_fine():
+        with absence_is_fine():
             self._call("PATCH", _path(*ref, "status"), {"status": status}, content_type="application/merge-patch+json")
 
     def patch_metadata(self, api: Api, seen: Json, **changes: Any) -> Json:
@@ -131,7 +131,7 @@ class Client:
     def delete(self, api: Api, seen: Json) -> None:
         """Delete exactly the object that was `seen`, never a later one of the same name."""
         options = {"preconditions": {"uid": seen["metadata"]["uid"]}, "propagationPolicy": "Background"}
-        with _absence_is_fine():
+        with absence_is_fine():
             self._call("DELETE", _path(*Ref.to(api, seen)), options)
 
     def watch(
@@ -194,7 +194,7 @@ class Client:
             self._on_reply(self.server, method, response.status)
             try:
                 if response.status >= 300:
-                    raise ApiError(response.status, _message(response))
+                    raise _error(response)
                 yield response
             finally:
                 response.close()
@@ -215,15 +215,17 @@ def _path(api: Api, namespace: str = "", name: str = "", subresource: str = "") 
     return "/".join([_root(api), *(quote(part, safe="") for part in (*scope, api.plural, name, subresource) if part)])
 
 
-def _message(response: urllib3.BaseHTTPResponse) -> str:
+def _error(response: urllib3.BaseHTTPResponse) -> ApiError:
     try:
-        return str(json.loads(response.data)["message"])
-    except (ValueError, KeyError, TypeError):
-        return f"the API server answered {response.status} {response.reason}"
+        status = json.loads(response.data)
+        return ApiError(response.status, str(status["message"]), status.get("details"))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return ApiError(response.status, f"the API server answered {response.status} {response.reason}")
 
 
 @contextmanager
-def _absence_is_fine() -> Iterator[None]:
+def absence_is_fine() -> Iterator[None]:
+    """Ignores a 404."""
     try:
         yield
     except ApiError as error:

@@ -1,15 +1,34 @@
-"""The API server's refusals."""
+"""The API server's errors, told apart by their structure, since an administrator may have written the words."""
+
+from typing import Any
+
+TOO_LARGE = ("etcdserver: request is too large", "rpc error: code = ResourceExhausted desc = trying to send message")
+"""How the server's message starts when etcd refuses an object for its size."""
 
 
 class ApiError(Exception):
-    """The API server's refusal or, with code 0, its absence."""
+    """The API server refused a request or, with code 0, did not answer."""
 
-    def __init__(self, code: int, message: str) -> None:
+    def __init__(self, code: int, message: str, details: dict[str, Any] | None = None) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.details = code, details or {}
+        self.causes: list[dict[str, str]] = self.details.get("causes") or []
 
 
-def is_invalid(error: ApiError | str) -> bool:
-    """Judged by its words, which are all that Pulumi passes on."""
-    text = str(error)
-    return (" is invalid: " in text and "already allocated" not in text) or "failed to create typed patch" in text
+def is_denied(error: ApiError) -> bool:
+    """Tells whether a webhook or an admission policy refused. Either may choose any code and any words."""
+    # The server itself writes this prefix, and gives a policy's cause no type.
+    untyped = any("reason" not in cause for cause in error.causes)
+    return str(error).startswith('admission webhook "') or (untyped and error.code < 500)
+
+
+def is_invalid(error: ApiError) -> bool:
+    """Tells whether the server's own validation refused the object, as it will until the object changes."""
+    if error.code == 422 and error.causes and not is_denied(error):
+        return not any(cause.get("message", "").endswith("already allocated") for cause in error.causes)
+    return str(error).startswith("failed to create typed patch")
+
+
+def is_too_large(error: ApiError) -> bool:
+    """Tells whether the server or etcd refused the request for its size."""
+    return (error.code == 413 and not is_denied(error)) or str(error).startswith(TOO_LARGE)

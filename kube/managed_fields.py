@@ -104,10 +104,9 @@ def _lost(desired: Any, live: Any, owned: Json, path: FieldSet) -> Iterator[Fiel
     if isinstance(desired, dict):
         parts = [(f"f:{key}", value, dig(live, key)) for key, value in desired.items()]
     else:
-        steps = ((_step_for(item, owned), item) for item in desired)
-        parts = [
-            (step, item, next((other for other in live or [] if _names(step, other)), None)) for step, item in steps
-        ]
+        step_for = _ListSteps(owned).find
+        present = {step_for(item): item for item in live or []}
+        parts = [(step := step_for(item) or _label(item), item, present.get(step)) for item in desired]
     for step, value, found in parts:
         if step in owned:
             yield from _lost(value, found, owned[step], (*path, step))
@@ -116,16 +115,35 @@ def _lost(desired: Any, live: Any, owned: Json, path: FieldSet) -> Iterator[Fiel
             yield (*path, step)
 
 
-def _step_for(item: Any, owned: Json) -> str:
-    """The step for a list item or, if we own no such item, a label for it."""
-    label = item if not isinstance(item, dict) else item.get("name") or next(iter(item.values()), "")
-    return next((step for step in owned.keys() - {"."} if _names(step, item)), f"k:{json.dumps({'name': label})}")
+class _ListSteps:
+    """Finds the step that names a list item, in constant time: by its merge keys, or by its value in a set."""
+
+    def __init__(self, owned: Json) -> None:
+        parsed = {step: json.loads(step[2:]) for step in owned if step.startswith(("k:", "v:"))}
+        self._values = {_canonical(value): step for step, value in parsed.items() if step.startswith("v:")}
+        self._keys = {step: key for step, key in parsed.items() if step.startswith("k:")}
+        self._names = sorted({name for key in self._keys.values() for name in key})
+        self._indexes: dict[tuple[str, ...], dict[str, str]] = {}
+
+    def find(self, item: Any) -> str | None:
+        if not (self._keys and isinstance(item, dict)):
+            return self._values.get(_canonical(item))
+        # The server fills in a merge key that the item leaves out, so only those that it states must match.
+        item = {"protocol": "TCP"} | item if "port" in item or "containerPort" in item else item
+        names = tuple(name for name in self._names if name in item)
+        if names not in self._indexes:
+            self._indexes[names] = {_canonical([*map(key.get, names)]): step for step, key in self._keys.items()}
+        return self._indexes[names].get(_canonical([item[name] for name in names])) if names else None
 
 
-def _names(step: str, item: Any) -> bool:
-    """By the item's merge keys, or by its value in a set."""
-    key = json.loads(step[2:])
-    return bool(key.items() <= item.items() if step.startswith("k:") and isinstance(item, dict) else key == item)
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
+
+
+def _label(item: Any) -> str:
+    """Returns a step that describes a list item that we do not own."""
+    name = item if not isinstance(item, dict) else item.get("name") or next(iter(item.values()), "")
+    return f"k:{json.dumps({'name': name})}"
 
 
 def _extract(fields: Json, path: FieldSet) -> Json:

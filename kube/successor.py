@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
-from upkeep.kube.errors import ApiError
+from upkeep.kube.errors import ApiError, is_denied
 from upkeep.kube.quantities import amount
 from upkeep.kube.types import POD, QUOTA, Api, Json, Ref
 
@@ -21,6 +21,8 @@ def check_successor(client: Client, api: Api, manifest: Json, old: Json) -> None
     try:
         client.create(api, manifest, dry_run=True)
     except ApiError as error:
+        if is_denied(error):
+            raise
         if exceeded := _EXCEEDED.search(str(error)):
             _check_quotas(client, api, manifest, old, exceeded)
         # The server finds the name taken only after validation and admission have passed.

@@ -1,19 +1,19 @@
 """Keeps a store equal to the cluster: list, then watch, and recover from anything."""
 
 import logging
-import random
 import threading
 import time
 from collections.abc import Iterable
 from typing import Protocol
 
+from upkeep.kube.backoff import backoff_seconds
 from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Api, Json
 
 log = logging.getLogger(__name__)
 
-_LONGEST_PAUSE = 5
+_LONGEST_BACKOFF = 4
 _STUCK_AFTER = 300
 
 
@@ -65,7 +65,7 @@ class Watch:
                 if not stop.is_set():
                     self._recover(error)
                 failures += 1
-                stop.wait(min(0.1 * 2 ** min(failures, 10), _LONGEST_PAUSE) * random.uniform(0.5, 1))
+                stop.wait(backoff_seconds(failures, _LONGEST_BACKOFF, first=0.125))
 
     def _list(self) -> str:
         version = ""

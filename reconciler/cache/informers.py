@@ -56,20 +56,34 @@ class Cache:
         self._states = watched(
             SECRET, self._resource, namespace=states.namespace, selector=STATE_OF, metadata_only=True
         )
-        self._state_watch = self.watches[-1]
+        *others, self._state_watch = self.watches
+        self._watches_of = {
+            kind.api: [watch for watch in others if watch.api in (kind.api, *kind.owns, *kind.record_apis)]
+            for kind in kinds
+        }
 
     @property
     def filled(self) -> bool:
-        """A pass over a half-filled cache would take every child for missing."""
-        barred = self.barred_namespaces()
-        waiting = (watch for watch in self.watches if not watch.listed.is_set())
-        return all(watch.namespace in barred and watch is not self._state_watch for watch in waiting)
+        """Whether the state is listed, and every other watch has listed or is forbidden."""
+        others = (watch.listed.is_set() or watch.forbidden for watch in self.watches)
+        return self._state_watch.listed.is_set() and all(others)
 
-    def barred_namespaces(self) -> set[str]:
-        """Served ones that we may not read, as when one is deleted with our Role in it. The others go on."""
-        return {
-            watch.namespace for watch in self.watches if watch.forbidden and watch.namespace in self._scope.namespaces
-        }
+    def can_serve(self, ref: Ref) -> bool:
+        """Tells whether the object can be reconciled, if only to report a `forbidden_watch`.
+
+        It cannot while its kind is not listed, or after its namespace was deleted with our Role in it.
+        """
+        return all(
+            not (watch.forbidden and watch.namespace)
+            if watch.listed.is_set()
+            else watch.forbidden and watch.api != ref.api
+            for watch in self._watches_for(ref)
+        )
+
+    def forbidden_watch(self, ref: Ref) -> str | None:
+        """Returns the error of a watch that the object's kind needs and that has never listed."""
+        unlisted = (watch for watch in self._watches_for(ref) if not watch.listed.is_set())
+        return next((f"cannot watch {watch.api.plural}: {watch.error}" for watch in unlisted), None)
 
     def resource(self, ref: Ref) -> Json | None:
         return self._objects[ref.api].get(ref)
@@ -134,6 +148,14 @@ class Cache:
                 self._lookups[ref.api].release(resource, ref)
             if needed:
                 self._looked_up[resource] = set(needed)
+
+    def forget(self, resource: Ref) -> None:
+        """Drops what was kept for an object that is gone."""
+        self.orphaning.pop(resource, None)
+        self.keep_lookups(resource, ())
+
+    def _watches_for(self, ref: Ref) -> list[Watch]:
+        return [watch for watch in self._watches_of[ref.api] if watch.namespace in ("", ref.namespace)]
 
     def _concerning(self, resource: Ref, apis: Iterable[Api]) -> dict[Ref, Json]:
         return {ref: live for api in apis for ref, live in self._children[api].concerning(resource).items()}

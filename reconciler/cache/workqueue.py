@@ -15,11 +15,11 @@ K = TypeVar("K", bound=Hashable)
 K_contra = TypeVar("K_contra", contravariant=True)
 
 
-class Lane(Enum):
+class Task(Enum):
     """Quick passes have threads of their own, so that a status never waits for someone else's run."""
 
-    QUICK = auto()
-    ENGINE = auto()
+    RECONCILE = auto()
+    APPLY = auto()
 
 
 class Observer(Protocol[K_contra]):
@@ -29,23 +29,23 @@ class Observer(Protocol[K_contra]):
 
 
 class Queue(Generic[K]):
-    """A key waits at most once in each lane, and is never in two passes at once."""
+    """A key waits at most once in each task, and is never in two passes at once."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic, observer: Observer[K] | None = None) -> None:
         self.closed = False
         self._clock, self._observer = clock, observer
         self._changed = threading.Condition()
-        self._waiting: dict[Lane, list[OrderedDict[K, float]]] = {
-            lane: [OrderedDict() for _ in Priority] for lane in Lane
+        self._waiting: dict[Task, list[OrderedDict[K, float]]] = {
+            task: [OrderedDict() for _ in Priority] for task in Task
         }
         self._active: dict[K, float] = {}
         self._due: dict[K, float] = {}
         self._timers: list[tuple[float, int, K]] = []
         self._tie_breaker = itertools.count()
 
-    def add(self, key: K, priority: Priority, lane: Lane = Lane.QUICK) -> None:
+    def add(self, key: K, priority: Priority, task: Task = Task.RECONCILE) -> None:
         with self._changed:
-            levels = self._waiting[lane]
+            levels = self._waiting[task]
             if any(key in level for level in levels[: priority + 1]):
                 return
             since = next((level.pop(key) for level in levels[priority + 1 :] if key in level), None)
@@ -65,13 +65,13 @@ class Queue(Generic[K]):
                 heapq.heappush(self._timers, (due, next(self._tie_breaker), key))
                 self._changed.notify_all()
 
-    def take(self, lane: Lane, timeout: float) -> tuple[K, Priority] | None:
+    def take(self, task: Task, timeout: float) -> tuple[K, Priority] | None:
         """The most urgent key, to be returned with `done`. None after `timeout`, or once closed."""
         deadline = self._clock() + timeout
         with self._changed:
             while not self.closed:
                 self._fire_timers()
-                if taken := self._first_free(lane):
+                if taken := self._first_free(task):
                     return taken
                 if self._clock() >= deadline:
                     break
@@ -94,8 +94,8 @@ class Queue(Generic[K]):
             self.closed = True
             self._changed.notify_all()
 
-    def _first_free(self, lane: Lane) -> tuple[K, Priority] | None:
-        for priority, level in zip(Priority, self._waiting[lane], strict=True):
+    def _first_free(self, task: Task) -> tuple[K, Priority] | None:
+        for priority, level in zip(Priority, self._waiting[task], strict=True):
             for key in level:
                 if key not in self._active:
                     self._active[key], since = self._clock(), level.pop(key)

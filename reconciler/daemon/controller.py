@@ -1,4 +1,4 @@
-"""One spell as leader: the threads that take passes. Nothing that it learns outlives it."""
+"""Runs the reconcile threads while this replica leads. Losing the Lease discards its queue and backoff."""
 
 import logging
 import math
@@ -6,18 +6,21 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
+from upkeep.kube.backoff import backoff_seconds
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Ref
-from upkeep.reconciler.cache.workqueue import Lane, Queue
-from upkeep.reconciler.decisions.result import Priority
+from upkeep.reconciler.cache.workqueue import Queue, Task
+from upkeep.reconciler.decisions.result import Priority, Result
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.loop.reconciling import Reconciler
 from upkeep.reconciler.telemetry import logs, metrics
 
 log = logging.getLogger(__name__)
 
-QUICK_THREADS = 4
+RECONCILE_THREADS = 4
+_LONGEST_BACKOFF = 60
 
 
 class Controller:
@@ -31,10 +34,12 @@ class Controller:
     ) -> None:
         self.queue, self._idle_seconds = queue, idle_seconds
         self._reconciler, self._runners, self._is_served = reconciler, runners, is_served
-        self._errors: Counter[Ref] = Counter()
-        self._engaged: dict[Ref, Runner] = {}
-        lanes = [None] * QUICK_THREADS + [*runners]
-        self._threads = [threading.Thread(target=self._take_passes, args=(runner,), daemon=True) for runner in lanes]
+        self._retries: Counter[Ref] = Counter()
+        self._applying: dict[Ref, Runner] = {}
+        self._threads = [
+            *(threading.Thread(target=self._keep_reconciling, daemon=True) for _ in range(RECONCILE_THREADS)),
+            *(threading.Thread(target=self._keep_applying, args=(runner,), daemon=True) for runner in runners),
+        ]
         for thread in self._threads:
             thread.start()
 
@@ -43,12 +48,12 @@ class Controller:
         return not all(thread.is_alive() for thread in self._threads) and not self.queue.closed
 
     def abandon(self, ref: Ref) -> None:
-        """The object is gone, or another shard's, which may be starting a run of its own."""
-        if runner := self._engaged.get(ref):
+        """Interrupts the run of an object that is gone, or that moved to another shard."""
+        if runner := self._applying.get(ref):
             runner.worker.interrupt()
 
     def join(self, seconds: float) -> bool:
-        """Whether all passes have ended by then. The queue must be closed."""
+        """Waits for the threads, and returns whether all have ended. The queue must be closed."""
         deadline = time.monotonic() + seconds
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
@@ -59,39 +64,47 @@ class Controller:
         for runner in self._runners:
             runner.worker.kill()
 
-    def _take_passes(self, runner: Runner | None) -> None:
+    def _keep_reconciling(self) -> None:
         while not self.queue.closed:
-            if taken := self.queue.take(Lane.ENGINE if runner else Lane.QUICK, self._idle_seconds):
-                ref, started = taken[0], time.monotonic()
-                if runner:
-                    runner.worker.resume()
-                # A pass that clears up after a vanished object is not to be abandoned for its absence.
-                if runner and self._is_served(ref):
-                    self._engaged[ref] = runner
-                try:
-                    with logs.about(ref):
-                        label = self._take_pass(*taken, runner)
-                    metrics.count_pass(ref, label, time.monotonic() - started)
-                finally:
-                    self._engaged.pop(ref, None)
-                    self.queue.done(ref)
-            elif runner:
+            if taken := self.queue.take(Task.RECONCILE, self._idle_seconds):
+                self._process(*taken, self._reconciler.reconcile)
+
+    def _keep_applying(self, runner: Runner) -> None:
+        while not self.queue.closed:
+            if taken := self.queue.take(Task.APPLY, self._idle_seconds):
+                self._process(*taken, partial(self._apply, runner))
+            else:
                 runner.worker.retire()
 
-    def _take_pass(self, ref: Ref, priority: Priority, runner: Runner | None) -> metrics.Label:
+    def _apply(self, runner: Runner, ref: Ref) -> Result:
+        runner.worker.resume()
+        # Removing the state of a deleted object must not be interrupted because the object is absent.
+        if self._is_served(ref):
+            self._applying[ref] = runner
         try:
-            result = self._reconciler.reconcile(ref, runner)
-        except Exception as error:
-            self._errors[ref] += 1
-            self.queue.add_later(ref, min(2 ** (self._errors[ref] - 1), 60))
-            # A conflict or an absence only means that a newer event is on its way.
-            if isinstance(error, ApiError) and error.code in (404, 409):
-                return metrics.Label.REQUEUE
-            log.error("%s: %s", ref.title, error, exc_info=not isinstance(error, ApiError))
-            return metrics.Label.ERROR
-        self._errors.pop(ref, None)
-        if result.needs_engine:
-            self.queue.add(ref, priority if result.priority is None else result.priority, Lane.ENGINE)
+            return self._reconciler.apply(ref, runner)
+        finally:
+            self._applying.pop(ref, None)
+
+    def _process(self, ref: Ref, priority: Priority, run: Callable[[Ref], Result]) -> None:
+        """Runs one reconcile or apply, and queues what follows it."""
+        started = time.monotonic()
+        with logs.about(ref):
+            try:
+                result = run(ref)
+                retry = result.lost_race
+            except Exception as error:
+                # The object could not be read, or the API server did not answer, so no status can show this.
+                log.error("%s: %s", ref.title, error, exc_info=not isinstance(error, ApiError))
+                result, retry = Result(failed=True), True
+        if retry:
+            self._retries[ref] += 1
+            result = result.within(backoff_seconds(self._retries[ref], _LONGEST_BACKOFF))
+        else:
+            self._retries.pop(ref, None)
+        if result.needs_apply:
+            self.queue.add(ref, priority if result.priority is None else result.priority, Task.APPLY)
         if result.requeue_after < math.inf:
             self.queue.add_later(ref, result.requeue_after)
-        return metrics.Label.of(result)
+        metrics.count_reconcile(ref, metrics.Label.of(result), time.monotonic() - started)
+        self.queue.done(ref)

@@ -27,6 +27,7 @@ class Election:
 
     def __init__(self, client: Client, lease: Ref, seconds: int, heartbeat: Heartbeat) -> None:
         self.error: str | None = None
+        self.namespace_missing = False
         self._ref, self._seconds, self._heartbeat = lease, seconds, heartbeat
         self._retry = seconds / 7.5
         self._client = client
@@ -82,11 +83,12 @@ class Election:
             if ours:
                 self._lease = self._write()
         except ApiError as error:
+            self.namespace_missing = error.code == 404
             if error.code != 409 and self.error != str(error):
                 self.error = str(error)
                 log.warning("cannot take or renew the Lease: %s", error)
             return None
-        self.error = None
+        self.error, self.namespace_missing = None, False
         return started + self._seconds * 2 / 3 if ours else None
 
     def _observe(self, lease: Json | None) -> None:

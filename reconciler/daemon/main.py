@@ -17,7 +17,7 @@ from upkeep.kube.errors import ApiError
 from upkeep.kube.types import LEASE, SECRET, Ref
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.cache.workqueue import Queue
-from upkeep.reconciler.daemon.controller import QUICK_THREADS, Controller
+from upkeep.reconciler.daemon.controller import RECONCILE_THREADS, Controller
 from upkeep.reconciler.daemon.election import Election
 from upkeep.reconciler.daemon.gauges import Gauges
 from upkeep.reconciler.daemon.malloc import give_back_large_blocks
@@ -62,8 +62,8 @@ class Options:
 
 def run(options: Options, stop: threading.Event) -> None:
     give_back_large_blocks()
-    with scratch_folder() as scratch, tempfile.TemporaryFile(dir=scratch.folder) as pulse:
-        daemon = _Daemon(options, scratch, Heartbeat(pulse.fileno()), stop)
+    with scratch_folder() as scratch, tempfile.TemporaryFile(dir=scratch.folder) as heartbeat:
+        daemon = _Daemon(options, scratch, Heartbeat(heartbeat.fileno()), stop)
         checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
         with serve(options.http_address, options.http_port, checks) as port:
             log.info("watching %s; health and metrics at http://%s:%d", daemon.server, options.http_address, port)
@@ -81,21 +81,21 @@ class _Daemon:
         client = choice.client.variant(on_reply=metrics.count_request)
         self.server = client.server
         # Whatever runs between two renewals of the Lease must give up in time for the next.
-        brisk = client.variant(patience=options.lease_seconds / 4)
-        self._election = Election(brisk, Ref(LEASE, namespace, scope.lease), options.lease_seconds, heartbeat)
+        impatient = client.variant(patience=options.lease_seconds / 4)
+        self._election = Election(impatient, Ref(LEASE, namespace, scope.lease), options.lease_seconds, heartbeat)
         try:
             passphrase = load_key(client, namespace)
         except ApiError as error:
             raise StartupError(f"cannot open the state in namespace {namespace}: {error}") from None
         _check_selector(client, namespace, scope.selector)
-        self._keep_key = partial(keep_key, brisk, namespace, passphrase)
+        self._keep_key = partial(keep_key, impatient, namespace, passphrase)
         self._client = client.variant(may_write=lambda: self._election.leading)
         self._states = StateStore(self._client, namespace, passphrase, options.backend)
         self._toolchain = Toolchain(
             options.pulumi, options.provider, choice.kubeconfig, passphrase, options.backend, options.plain_engine
         )
         self._cache = Cache(client, scope, self._states, options.watch_seconds, self._wake, stop)
-        metrics.start_at_zero(scope.served, QUICK_THREADS + options.workers)
+        metrics.start_at_zero(scope.served, RECONCILE_THREADS + options.workers)
         Gauges(scope, self._cache, lambda: self._controller.queue if self._controller else None).register()
 
     def faults(self) -> list[str]:
@@ -120,7 +120,7 @@ class _Daemon:
         for kind in absent.intersection(self._options.scope.served):
             log.warning("the cluster has no %s yet: upkeep crds | kubectl apply -f -", kind)
         try:
-            while not self._stop.is_set() and self._election.win(self._stop.wait):
+            while not self._stop.is_set() and self._election.win(self._stand_by):
                 self._keep_key()
                 self._lead()
         finally:
@@ -146,6 +146,12 @@ class _Daemon:
         # A pass of this shift must not find the heartbeat going again.
         while not (controller.join(1) or self._stop.is_set()):
             pass
+
+    def _stand_by(self, seconds: float) -> bool:
+        """Waits between attempts at the Lease. Restoring the key also creates a deleted state namespace again."""
+        if self._election.namespace_missing:
+            self._keep_key()
+        return self._stop.wait(seconds)
 
     def _rest(self, seconds: float) -> bool:
         stopping = self._stop.wait(seconds)

@@ -1,20 +1,16 @@
 """Remembers each object's recent failures and repairs, to decide when it may run again."""
 
 import math
-import random
 import time
 from collections import deque
 from collections.abc import Callable
 
+from upkeep.kube.backoff import backoff_seconds
 from upkeep.reconciler.decisions.errors import ReconcileError
 
 _FIGHT_REPAIRS = 10
 _FIGHT_WINDOW = 300
 _FIGHT_PAUSE = 30
-
-
-def backoff_seconds(failures: int) -> float:
-    return 2.0 ** min(failures - 1, 16) * random.uniform(1, 1.2)
 
 
 class Backoff:
@@ -41,7 +37,7 @@ class Backoff:
         self._failure = attempt, error.with_traceback(None)
         self._failures += 1
         self._not_before = self._clock() + (
-            min(backoff_seconds(self._failures), error.longest_backoff) if error.longest_backoff else math.inf
+            backoff_seconds(self._failures, error.longest_backoff) if error.longest_backoff else math.inf
         )
 
     def succeeded(self) -> None:

@@ -1,6 +1,8 @@
 """Why a pass could not finish. Each type says what the loop does about it."""
 
 from upkeep.components.core.status import Health, State
+from upkeep.components.schema.model import InvalidSpecError
+from upkeep.kube.errors import ApiError, is_too_large
 
 
 class StartupError(Exception):
@@ -30,3 +32,21 @@ class RefusedError(ReconcileError):
 
     state = State.STALLED
     longest_backoff = None
+
+
+EXPECTED = (ReconcileError, InvalidSpecError, ApiError)
+"""The errors that are no bug in upkeep."""
+
+
+def as_reconcile_error(error: Exception) -> ReconcileError:
+    """Gives any error its condition and retry delay."""
+    if isinstance(error, ReconcileError):
+        return error
+    if isinstance(error, InvalidSpecError):
+        return RefusedError(error.reason, str(error))
+    if isinstance(error, ApiError) and is_too_large(error):
+        return RefusedError("InvalidSpec", f"the object is too large to store: {error}")
+    if isinstance(error, ApiError):
+        return ReconcileError("ApiError", str(error))
+    # Its text may quote a secret.
+    return ReconcileError("InternalError", f"upkeep raised {type(error).__name__}; the daemon's log has the traceback")

@@ -1,7 +1,7 @@
 """Decides, without I/O, whether an object needs the engine."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Protocol
@@ -67,6 +67,9 @@ class DesiredState:
             digest([DECLARATION_VERSION, hashes]), digest("" if self.stack else self.resource.sync_request)
         )
 
+    def differs_from(self, last_run: LastApplied | None) -> bool:
+        return bool(self.children) and last_run != self.last_applied
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -89,11 +92,32 @@ class Plan:
     def cause(self) -> Cause:
         return Cause.CHANGE if self.outdated or not self.writes else Cause.DRIFT
 
+    def without(self, skipped: Collection[Ref], *, outdated: bool) -> "Plan":
+        """Returns the plan for all other children."""
+        writes = {ref: reason for ref, reason in self.writes.items() if ref not in skipped}
+        to_prune = {ref: live for ref, live in self.to_prune.items() if ref not in skipped}
+        return Plan(writes, to_prune, [ref for ref in self.terminating if ref not in skipped], outdated, self.evidence)
+
     def summary(self) -> str:
-        findings = [f"{ref} {flaw}" for ref, flaw in self.writes.items()]
-        findings += [f"{ref} is no longer wanted" for ref in self.to_prune]
+        findings = [f"{ref} {reason}" for ref, reason in self.writes.items()]
+        findings += [f"{ref} is no longer desired" for ref in self.to_prune]
         findings += [f"{ref} is terminating" for ref in self.terminating]
         return "; ".join(findings) or "the stored state is out of date"
+
+
+class Planner:
+    """Plans for one object. It keeps a plan that has work, so that `apply` plans again only if an input changed."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[object, Plan] | None = None
+
+    def plan(self, desired: DesiredState, owned: Mapping[Ref, Json], last_run: LastApplied | None) -> Plan:
+        versions = {ref: live["metadata"]["resourceVersion"] for ref, live in owned.items()}
+        requests = desired.resource.sync_request, desired.resource.handled_sync_request
+        inputs = versions, last_run, requests, desired.held, desired.children
+        plan = self._kept[1] if self._kept and self._kept[0] == inputs else make_plan(desired, owned, last_run)
+        self._kept = (inputs, plan) if plan.has_work else None
+        return plan
 
 
 def make_plan(desired: DesiredState, owned: Mapping[Ref, Json], last_run: LastApplied | None) -> Plan:
@@ -105,8 +129,10 @@ def make_plan(desired: DesiredState, owned: Mapping[Ref, Json], last_run: LastAp
         live = owned.get(child.ref)
         if live and is_terminating(live):
             terminating.append(child.ref)
-        elif flaw := _flaw(child, live) or (forced and not is_final(child, live) and "is applied again on request"):
-            writes[child.ref] = flaw
+        elif reason := _difference(child, live) or (
+            forced and not is_final(child, live) and "is applied again on request"
+        ):
+            writes[child.ref] = reason
     names = {child.ref for child in desired.children} | desired.held
     to_prune = {
         ref: live
@@ -114,7 +140,7 @@ def make_plan(desired: DesiredState, owned: Mapping[Ref, Json], last_run: LastAp
         if ref not in names and ref.api != CLAIM and may_delete(desired.resource, live) and not is_terminating(live)
     }
     evidence = digest([dig(owned.get(ref), "spec") for ref in writes])
-    outdated = last_run != desired.last_applied and bool(desired.children) and not terminating
+    outdated = desired.differs_from(last_run) and not terminating
     return Plan(writes, to_prune, terminating, outdated, evidence)
 
 
@@ -132,7 +158,7 @@ def is_final(child: Child, live: Json | None) -> bool:
     return child.api in (JOB, POD) and live is not None and not needs_replacement(child, live)
 
 
-def _flaw(child: Child, live: Json | None) -> str | None:
+def _difference(child: Child, live: Json | None) -> str | None:
     if live is None:
         return "is missing"
     if spec_hash_of(live) != spec_hash_of(child.manifest):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from upkeep.components.core.status import Health, Status
@@ -28,7 +28,13 @@ class Result:
     failed: bool = False
     synced: bool = False
     """Whether the health takes the latest request for a sync into account."""
-    needs_engine: bool = False
+    needs_apply: bool = False
     priority: Priority | None = None
     """For the engine's lane, if not that of the event that woke the pass."""
     requeue_after: float = math.inf
+    lost_race: bool = False
+    """Whether the object changed or went during the reconcile, which is then repeated."""
+
+    def within(self, seconds: float) -> "Result":
+        """Returns a copy that is requeued after at most that many seconds."""
+        return replace(self, requeue_after=min(self.requeue_after, seconds))

@@ -2,6 +2,8 @@
 
 import re
 
+from upkeep.kube.errors import TOO_LARGE
+
 _FINDING = re.compile(r"^\s*(?:stderr: )?(?:error:|caused by:|\*) (.+)$", re.MULTILINE)
 _NOISE = re.compile(r"update failed|\d+ errors? occurred:")
 _PREAMBLE = re.compile(
@@ -9,6 +11,9 @@ _PREAMBLE = re.compile(
     r"\s*:\s*)?(?:Server-Side Apply .*?:\s*)?"
 )
 _FILLER = re.compile(r"@ \w+\.+| code: -?\d+|\s*(std(out|err):)?\s*")
+_PERMANENT = (" is invalid: ", "failed to create typed patch", "Request entity too large", *TOO_LARGE)
+# The server itself writes these around the words of a webhook, a policy or a quota.
+_TRANSIENT = ('admission webhook "', " is forbidden: ", "already allocated")
 _LONGEST_LOG = 16 * 2**10
 
 
@@ -17,6 +22,11 @@ def log_in(transcript: str) -> str:
     lines = [re.sub(r"^ std(out|err): ", "", line.rstrip()) for line in transcript.splitlines()]
     log = "\n".join(line for line in lines if not _FILLER.fullmatch(line))
     return log if len(log) <= _LONGEST_LOG else f"…{log[-_LONGEST_LOG:]}"
+
+
+def is_permanent(cause: str) -> bool:
+    """Tells whether the same input would fail again. Pulumi passes on only the text of the API server's reply."""
+    return any(sign in cause for sign in _PERMANENT) and not any(sign in cause for sign in _TRANSIENT)
 
 
 def cause_in(transcript: str) -> str:

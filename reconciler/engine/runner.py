@@ -8,15 +8,17 @@ from dataclasses import dataclass, replace
 from upkeep.components.core.child import spec_hash_of
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
-from upkeep.kube.errors import is_invalid
 from upkeep.kube.managed_fields import amended_by_kubectl
-from upkeep.kube.types import CLAIM, POD, Json, Ref
+from upkeep.kube.types import Json, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource, is_terminating
+from upkeep.reconciler.decisions.deletion import deletes_at_once
 from upkeep.reconciler.decisions.errors import ReconcileError, RefusedError
 from upkeep.reconciler.decisions.last_applied import LastApplied
 from upkeep.reconciler.decisions.planning import Cause, DesiredState, Plan, is_final
 from upkeep.reconciler.decisions.status import shorten, timestamp
 from upkeep.reconciler.engine.messages import Program
+from upkeep.reconciler.engine.output import is_permanent
+from upkeep.reconciler.engine.pruning import prune
 from upkeep.reconciler.engine.storage import InBackend, InSecrets
 from upkeep.reconciler.engine.worker import Worker
 from upkeep.reconciler.state.checkpoint import forgetting
@@ -49,7 +51,7 @@ class Runner:
         drifted = {ref for ref in plan.writes if spec_hash_of(owned.get(ref)) == hashes[ref]}
         # An update would strip what kubectl added, and so restart pods once more after a `rollout restart`.
         amended = {ref for ref in plan.writes if amended_by_kubectl(owned.get(ref))}
-        removable = {ref for ref, live in plan.to_prune.items() if goes_at_once(ref, live)}
+        removable = {ref for ref, live in plan.to_prune.items() if deletes_at_once(ref, live)}
         trusted = (_accurate(state, owned) & {*hashes, *removable}) - drifted - amended
         # With a trusted entry the engine leaves a running Pod or Job alone. Without one it would apply it.
         final = {child.ref for child in desired.children if is_final(child, owned.get(child.ref))}
@@ -59,21 +61,17 @@ class Runner:
         self._run(desired.resource, plan.cause, state, trusted, program, desired.last_applied)
 
     def destroy(self, resource: CustomResource, state: StoredState, to_delete: Mapping[Ref, Json]) -> None:
-        trusted = {ref for ref in _accurate(state, to_delete) if goes_at_once(ref, to_delete[ref])}
+        trusted = {ref for ref in _accurate(state, to_delete) if deletes_at_once(ref, to_delete[ref])}
         if trusted:
             self._run(resource, Cause.DELETE, state, trusted, None, None)
-        self.prune({ref: live for ref, live in to_delete.items() if ref not in trusted and not is_terminating(live)})
+        left = {ref: live for ref, live in to_delete.items() if ref not in trusted and not is_terminating(live)}
+        prune(self.client, left)
 
     def discard(self, resource: CustomResource) -> None:
         """All the object's state."""
         main = StackId(resource.ref, resource.uid)
         for id_ in dict.fromkeys([*self.store.stacks(resource.ref, resource.uid), main]):
             self.states.discard(id_)
-
-    def prune(self, orphans: Mapping[Ref, Json]) -> None:
-        """Delete children that no state knows of, without waiting."""
-        for ref, live in orphans.items():
-            self.client.delete(ref.api, live)
 
     def _run(
         self,
@@ -92,17 +90,12 @@ class Runner:
             state, outcome = self.states.run(state, forgetting(state.checkpoint, untrusted), program)
         error = shorten(outcome.error or "")
         if error:
-            last_applied = last_applied._replace(refusal=error) if last_applied and is_invalid(error) else None
+            last_applied = last_applied._replace(refusal=error) if last_applied and is_permanent(error) else None
         seconds = round(time.monotonic() - clock, 2)
         record = LoggedRun(started=started, seconds=seconds, cause=cause.value, error=error or None, log=outcome.log)
         self.states.save(replace(state, last_run=record), outcome, last_applied)
         if error:
             raise RefusedError("InvalidSpec", error) if last_applied else ReconcileError("RunFailed", error)
-
-
-def goes_at_once(ref: Ref, live: Json) -> bool:
-    """Pulumi waits for each deletion. One that takes a while is left to `prune`, which does not."""
-    return ref.api not in (CLAIM, POD) and not live["metadata"].get("finalizers") and not is_terminating(live)
 
 
 def _accurate(state: StoredState, live: Mapping[Ref, Json]) -> set[Ref]:

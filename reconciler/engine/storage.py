@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Json
 from upkeep.reconciler.decisions.custom_resource import CustomResource
-from upkeep.reconciler.decisions.errors import BlockedError, ReconcileError
+from upkeep.reconciler.decisions.errors import BlockedError, ReconcileError, RefusedError
 from upkeep.reconciler.decisions.last_applied import LastApplied
 from upkeep.reconciler.engine.messages import ABANDONED, Export, Fault, Outcome, Program, Remove, Run, Update
 from upkeep.reconciler.engine.worker import Worker
@@ -41,9 +41,16 @@ class InSecrets:
 
     def save(self, state: StoredState, outcome: Outcome, last_applied: LastApplied | None) -> None:
         if outcome.checkpoint:
-            self.store.save(
-                replace(state, checkpoint=without_sources(outcome.checkpoint), last_applied=last_applied, unfinished={})
-            )
+            state = replace(state, unfinished={})
+            try:
+                self.store.save(
+                    replace(state, checkpoint=without_sources(outcome.checkpoint), last_applied=last_applied)
+                )
+            except RefusedError as error:
+                # Storing the refusal keeps a restart from repeating the run.
+                refused = last_applied._replace(refusal=str(error)) if last_applied else None
+                self.store.save(replace(state, checkpoint=None, last_applied=refused))
+                raise
         # Of a killed run only the record is new. Once it is abandoned, another shard may be using the state.
         elif outcome.error != ABANDONED:
             with suppress(ApiError):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, without
-from upkeep.kube.errors import ApiError, is_invalid
+from upkeep.kube.errors import ApiError, is_denied, is_invalid, is_too_large
 from upkeep.kube.managed_fields import FieldSet, lost_fields, restored_fields
 from upkeep.kube.successor import check_successor
 from upkeep.kube.types import CLAIM, ROLE_BINDING, Json, Ref
@@ -39,9 +39,11 @@ def dry_run_all(
         except ApiError as error:
             if is_invalid(error):
                 raise RefusedError("InvalidSpec", str(error)) from None
+            if is_too_large(error):
+                raise RefusedError("InvalidSpec", f"{child.ref} is too large to apply: {error}") from None
             # Checking a binding for escalation needs its Role, which the same run is about to make.
-            if not (child.api == ROLE_BINDING and error.code == 404):
-                result.refusals[child.ref] = _passing(child, error)
+            if not (child.api == ROLE_BINDING and error.code == 404 and not is_denied(error)):
+                result.refusals[child.ref] = _transient(child, error)
     return result
 
 
@@ -89,10 +91,10 @@ def _clashes(lost: list[FieldSet], error: str) -> Iterator[FieldSet]:
                 yield path[:-1]
 
 
-def _passing(child: Child, error: ApiError) -> ReconcileError:
+def _transient(child: Child, error: ApiError) -> ReconcileError:
     if error.code == 0:
         raise error
-    if error.code == 404 and "namespace" not in str(error):
+    if error.code == 404 and error.details.get("kind") != "namespaces" and not is_denied(error):
         missing = f"the cluster has no {child.api.kind} in {child.api.api_version}"
         return BlockedError("KindMissing", f"{missing}; install its CRD")
     return ReconcileError("ChildRefused", str(error))

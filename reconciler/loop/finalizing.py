@@ -7,7 +7,8 @@ from upkeep.kube.client import Client
 from upkeep.kube.managed_fields import applied_fields
 from upkeep.kube.types import CLAIM, Api, Json, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource
-from upkeep.reconciler.decisions.ownership import is_claim_of, may_delete, may_write, was_released
+from upkeep.reconciler.decisions.deletion import deleted_with
+from upkeep.reconciler.decisions.ownership import is_claim_of, may_write, was_released
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.loop.adopting import take_over
 from upkeep.reconciler.loop.retention import kept_claims
@@ -25,42 +26,34 @@ def destroy(runner: Runner, resource: CustomResource, *, orphaning: bool) -> lis
     if source := resource.kind.source:
         for ref, record in find_leftovers(client, source, resource).items():
             released(client, source, ref.api, record)
-    marked = _list_marked(client, resource, [*resource.kind.owns, *resource.kind.record_apis])
-    to_delete = _claims_to_delete(client, resource, marked, orphaning) | (
-        {} if orphaning else _deletable(resource, marked)
+    labelled = _list_labelled(client, resource, [*resource.kind.owns, *resource.kind.record_apis])
+    to_delete = _claims_to_delete(client, resource, labelled, orphaning) | (
+        {} if orphaning else deleted_with(resource, labelled)
     )
     runner.destroy(resource, runner.states.load(resource), to_delete)
     return [ref for ref in to_delete if (left := client.get(ref)) and may_write(resource, left)]
 
 
-def destroy_records(runner: Runner, resource: CustomResource, stack: str) -> None:
-    marked = _list_marked(runner.client, resource, [type_of(resource, stack)], f"{STACK}={stack}")
+def destroy_generated(runner: Runner, resource: CustomResource, stack: str) -> None:
+    labelled = _list_labelled(runner.client, resource, [type_of(resource, stack)], f"{STACK}={stack}")
     state = runner.states.load(resource, stack)
-    runner.destroy(resource, state, _deletable(resource, marked))
+    runner.destroy(resource, state, deleted_with(resource, labelled))
     runner.states.discard(state.id)
 
 
-def _list_marked(client: Client, resource: CustomResource, apis: Iterable[Api], *labels: str) -> dict[Ref, Json]:
+def _list_labelled(client: Client, resource: CustomResource, apis: Iterable[Api], *labels: str) -> dict[Ref, Json]:
     selector = ",".join([f"{OWNER_UID}={resource.uid}", *labels])
     return {Ref.to(api, live): live for api in apis for live in client.select(api, resource.ref.namespace, selector)}
 
 
-def _applied(marked: dict[Ref, Json]) -> dict[Ref, Json]:
-    """The children that we applied, other than claims."""
-    return {ref: live for ref, live in marked.items() if ref.api != CLAIM and applied_fields(live) is not None}
-
-
-def _deletable(resource: CustomResource, marked: dict[Ref, Json]) -> dict[Ref, Json]:
-    return {ref: live for ref, live in _applied(marked).items() if may_delete(resource, live)}
-
-
 def _claims_to_delete(
-    client: Client, resource: CustomResource, marked: dict[Ref, Json], orphaning: bool
+    client: Client, resource: CustomResource, labelled: dict[Ref, Json], orphaning: bool
 ) -> dict[Ref, Json]:
     """Returns the claims that go with the object, and records an event for each that stays."""
-    claims = {ref: live for ref, live in marked.items() if ref.api == CLAIM and is_claim_of(resource, live)}
+    claims = {ref: live for ref, live in labelled.items() if ref.api == CLAIM and is_claim_of(resource, live)}
+    applied = (live for ref, live in labelled.items() if ref.api != CLAIM and applied_fields(live) is not None)
     # A child without an owner stays, and may still use the volume.
-    orphaned = orphaning or any(map(was_released, _applied(marked).values()))
+    orphaned = orphaning or any(map(was_released, applied))
     kept = kept_claims(client, resource, claims, orphaned=orphaned)
     for ref, reason in kept.items():
         events.record(client, resource, "VolumeKept", f"{ref.title} is kept, because {reason}")

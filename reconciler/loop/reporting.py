@@ -1,64 +1,104 @@
-"""Writes what a pass found: a status if it differs, and an event if it is news."""
+"""Writes an object's status when it differs, and an event when something is new."""
 
+import time
 from dataclasses import replace
-from typing import NamedTuple
 
-from upkeep.components.core.status import State
+from upkeep.components.core.status import Health, State
+from upkeep.kube.backoff import backoff_seconds
 from upkeep.kube.client import Client
-from upkeep.kube.documents import condition, digest
-from upkeep.kube.types import Json, Ref
+from upkeep.kube.documents import condition, dig, digest
+from upkeep.kube.errors import ApiError, is_denied, is_too_large
+from upkeep.kube.types import Json
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.result import Result
 from upkeep.reconciler.decisions.status import compose, shorten, timestamp
 from upkeep.reconciler.telemetry import events
 
+_LONGEST_BACKOFF = 60
 
-class _Pruned(NamedTuple):
-    """A write of which the server stored only a part, as it does under an original operator's CRD."""
 
-    uid: str
-    generation: int
-    sent_and_stored: str
+def is_race(client: Client, resource: CustomResource, error: Exception) -> bool:
+    """Tells whether the error only means that a newer event is coming. A 404 does only if the object is gone."""
+    if not isinstance(error, ApiError) or is_denied(error):
+        return False
+    return error.code == 409 or (error.code == 404 and dig(client.get(resource.ref), "metadata", "uid") != resource.uid)
 
 
 class Reporter:
+    """Reports on one object.
+
+    The server may store only part of a status, as under an original operator's CRD, or refuse it. No event tells
+    when that ends, so such a status is written again with backoff.
+    """
+
     def __init__(self, client: Client) -> None:
+        self.generation: int | None = None
+        """The last `observedGeneration` that the server did not store as sent."""
         self._client = client
-        self._pruned: dict[Ref, _Pruned] = {}
+        self._sent_and_stored = ""
+        self._refusal = ""
+        self._failures, self._retry_at = 0, 0.0
 
-    def generation(self, ref: Ref, document: Json) -> int | None:
-        pruned = self._pruned.get(ref)
-        return pruned.generation if pruned and pruned.uid == document["metadata"]["uid"] else None
-
-    def forget(self, ref: Ref) -> None:
-        self._pruned.pop(ref, None)
-
-    def report(self, resource: CustomResource, result: Result) -> None:
+    def report(self, resource: CustomResource, result: Result) -> Result:
+        """Writes the status and the events. Returns the result, with a retry if the status was not stored whole."""
         if (health := result.health) is None:
-            return
-        notes = [f"warning: {warning}" for warning in result.warnings]
-        full = replace(health, message="; ".join([health.message, *notes]))
+            return result
+        full = replace(health, message="; ".join([health.message, *_notes(result)]))
         status = compose(resource, full, result.own_status, timestamp(), failed=result.failed, synced=result.synced)
-        if not self._write(resource, status):
-            return
+        try:
+            if self._write(resource, status):
+                self._record_events(resource, result, health, full.message)
+        except ApiError as error:
+            if error.code == 0:
+                raise
+            if is_race(self._client, resource, error):
+                return Result(lost_race=True)
+            self._note_refusal(resource, status, error)
+            if is_too_large(error):
+                return replace(result, failed=True)
+        if not self._failures:
+            return result
+        result = replace(result, failed=result.failed or bool(self._refusal))
+        return result.within(max(self._retry_at - time.monotonic(), 0))
 
+    def _write(self, resource: CustomResource, status: Json) -> bool:
+        """Returns whether the stored status changed."""
+        stored = current = resource.document.get("status")
+        if status != current:
+            if self._sent_and_stored == digest([status, current]) and time.monotonic() < self._retry_at:
+                return False
+            reply = self._client.replace(resource.kind.api, resource.document | {"status": status}, "status")
+            stored = reply.get("status")
+        self._refusal = ""
+        if stored == status:
+            self._failures, self._sent_and_stored = 0, ""
+        else:
+            self._retry_later(resource, status, stored)
+        return bool(stored != current)
+
+    def _retry_later(self, resource: CustomResource, sent: Json, stored: Json | None) -> None:
+        self.generation, self._sent_and_stored = resource.generation, digest([sent, stored])
+        if time.monotonic() >= self._retry_at or not self._failures:
+            self._failures += 1
+            self._retry_at = time.monotonic() + backoff_seconds(self._failures, _LONGEST_BACKOFF)
+
+    def _note_refusal(self, resource: CustomResource, status: Json, error: ApiError) -> None:
+        self._retry_later(resource, status, resource.document.get("status"))
+        cause = "its CRD has no status subresource; apply `upkeep crds`" if error.code == 404 else str(error)
+        if cause != self._refusal:
+            self._refusal = cause
+            events.record(self._client, resource, "StatusRefused", f"cannot write the status: {cause}", warning=True)
+
+    def _record_events(self, resource: CustomResource, result: Result, health: Health, message: str) -> None:
         before = condition(resource.document, "Ready")
         if result.failed or health.state is State.STALLED:
-            if before.get("message") != shorten(full.message):
+            if before.get("message") != shorten(message):
                 events.record(self._client, resource, health.reason, health.message, warning=True)
         elif health.state is not State.RECONCILING and before.get("reason") != health.reason:
             events.record(self._client, resource, health.reason, health.message)
-        if any(note not in before.get("message", "") for note in notes):
+        if any(note not in before.get("message", "") for note in _notes(result)):
             events.record(self._client, resource, "Ignored", "; ".join(result.warnings), warning=True)
 
-    def _write(self, resource: CustomResource, status: Json) -> bool:
-        def pruned_to(stored: Json | None) -> _Pruned:
-            return _Pruned(resource.uid, resource.generation, digest([status, stored]))
 
-        current = resource.document.get("status")
-        if status == current or self._pruned.get(resource.ref) == pruned_to(current):
-            return False
-        stored = self._client.replace(resource.kind.api, resource.document | {"status": status}, "status").get("status")
-        if stored != status:
-            self._pruned[resource.ref] = pruned_to(stored)
-        return bool(stored != current)
+def _notes(result: Result) -> list[str]:
+    return [f"warning: {warning}" for warning in result.warnings]

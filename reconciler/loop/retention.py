@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from upkeep.components.core.child import Child
 from upkeep.components.schema.model import InvalidSpecError
-from upkeep.kube.client import Client
+from upkeep.kube.client import Client, absence_is_fine
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CLAIM, CRD, Api, Json, Ref
@@ -21,7 +21,8 @@ def record_retention(client: Client, desired: DesiredState) -> None:
     for child in desired.children:
         live, mark = desired.seen.get(child.ref), "true" if _is_retained(desired.resource, child) else None
         if child.api == CLAIM and live and not is_terminating(live) and _annotation(live, RETAINED) != mark:
-            client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {RETAINED: mark}}})
+            with absence_is_fine():
+                client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {RETAINED: mark}}})
 
 
 def delete_keeping_claims(client: Client, resource: CustomResource, reason: str) -> None:

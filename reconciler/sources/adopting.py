@@ -9,6 +9,7 @@ from upkeep.kube.documents import dig
 from upkeep.kube.types import Api, Json, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.ownership import may_write
+from upkeep.reconciler.engine.pruning import prune
 
 
 def find_leftovers(client: Client, source: Source, resource: CustomResource) -> dict[Ref, Json]:
@@ -26,8 +27,7 @@ def settle_leftovers(client: Client, source: Source, leftovers: Mapping[Ref, Jso
     staying = records.kept | {child.ref for child in records.children}
     for ref, record in leftovers.items():
         released(client, source, ref.api, record)
-    for ref in leftovers.keys() - staying:
-        client.delete(ref.api, leftovers[ref])
+    prune(client, {ref: live for ref, live in leftovers.items() if ref not in staying})
 
 
 def is_inherited(source: Source, resource: CustomResource, record: Json) -> bool:

@@ -12,7 +12,7 @@ from upkeep.components.core.child import OWNER_UID, Child, conflict, with_live_f
 from upkeep.components.core.source import Records, Source
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
-from upkeep.kube.errors import ApiError
+from upkeep.kube.errors import ApiError, is_denied, is_too_large
 from upkeep.kube.types import Api, Json, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.errors import ReconcileError
@@ -20,6 +20,7 @@ from upkeep.reconciler.decisions.last_applied import LastApplied
 from upkeep.reconciler.decisions.ownership import may_write, set_controller
 from upkeep.reconciler.decisions.planning import DesiredState, make_plan
 from upkeep.reconciler.decisions.status import timestamp
+from upkeep.reconciler.engine.pruning import prune
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.sources.adopting import is_inherited, released
 
@@ -44,7 +45,7 @@ def type_of(resource: CustomResource, stack: str) -> Api:
     return next(api for api in resource.kind.record_apis if stack.rpartition("-")[0] == api.plural)
 
 
-def survey(
+def plan_batches(
     resource: CustomResource,
     app: App[Any],
     source: Source,
@@ -77,7 +78,7 @@ def survey(
     return batches
 
 
-def converge_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, str]:
+def apply_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, str]:
     """Returns the records that cannot be written, with the cause. One such does not stop the rest."""
     client, desired = runner.client, batch.desired
     api = type_of(desired.resource, desired.stack)
@@ -95,7 +96,7 @@ def converge_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, st
             if culprits := _refusals(client, [child for child in children if child.ref in plan.writes]):
                 return refused | culprits
             raise
-        runner.prune(plan.to_prune)
+        prune(client, plan.to_prune)
 
     # The provider cannot write a status.
     now = timestamp()
@@ -144,7 +145,7 @@ def _refusals(client: Client, children: list[Child]) -> dict[Ref, str]:
             client.dry_run_apply(child.api, child.manifest)
         except ApiError as error:
             # Anything else, such as missing rights, is no fault of this record's.
-            if error.code not in (400, 413, 422) and "denied" not in str(error):
+            if not (error.code in (400, 422) or is_denied(error) or is_too_large(error)):
                 raise
             refused[child.ref] = f"{child.ref}: {error}"
     return refused

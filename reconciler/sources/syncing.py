@@ -13,18 +13,19 @@ from typing import Any
 from upkeep.components.core.app import App
 from upkeep.components.core.child import OWNER_UID
 from upkeep.components.core.source import Phase, Progress, Schedule, Source, SourceError
+from upkeep.kube.backoff import backoff_seconds
 from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.cache.view import LiveView
-from upkeep.reconciler.decisions.backoff import backoff_seconds
 from upkeep.reconciler.decisions.custom_resource import CustomResource
-from upkeep.reconciler.decisions.errors import ReconcileError
+from upkeep.reconciler.decisions.errors import ReconcileError, as_reconcile_error
 from upkeep.reconciler.decisions.ownership import may_write
+from upkeep.reconciler.decisions.result import Priority, Result
 from upkeep.reconciler.decisions.status import timestamp
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.sources.adopting import find_leftovers, settle_leftovers
-from upkeep.reconciler.sources.partitioning import Batch, converge_batch, survey
+from upkeep.reconciler.sources.partitioning import Batch, apply_batch, plan_batches
 from upkeep.reconciler.telemetry import events
 
 log = logging.getLogger(__name__)
@@ -40,59 +41,75 @@ _LONGEST_RETRY_AFTER = 3600
 class Sync:
     """Only the object's own passes use it, and they never overlap."""
 
-    def __init__(self, client: Client, cache: Cache, source: Source, uid: str, wake: Callable[[], None]) -> None:
-        self.uid, self.progress = uid, Progress()
+    def __init__(self, client: Client, cache: Cache, source: Source, wake: Callable[[], None]) -> None:
+        self.progress = Progress()
         self._client, self._cache, self._source, self._wake = client, cache, source, wake
-        self._due = math.inf
+        self._due = self._period = math.inf
+        self._error: ReconcileError | None = None
         self._failures = 0
         self._request: str | None = None
         self._fetch: Future[Any] | None = None
         self._fetched: Any = None
         self._batches: list[Batch] = []
-        self._surveyed: int | None = None
-        self._survey_anyway_at = math.inf
-        self._in_step = False
+        self._planned_for: int | None = None
+        self._replan_at = math.inf
+        self._up_to_date = False
         self._inputs = ""
         self._may_have_leftovers = True
 
-    @property
-    def needs_engine(self) -> bool:
-        return bool(self._batches)
+    def added_to(self, result: Result) -> Result:
+        """Returns the result with the sync's failure, its next due time and its need for a worker."""
+        progress = self.progress
+        if progress.failure and self._error and result.health and not result.failed:
+            result = replace(result, health=self._error.health)
+        # While the sync is idle, the stored status says how the last one ended.
+        ended = (progress.phase is Phase.SYNCED or progress.failure is not None) and progress.inputs == self._inputs
+        synced = result.synced and (result.failed or ended or progress.phase is Phase.IDLE)
+        result = replace(result, synced=synced, failed=result.failed or progress.failure is not None)
+        if self._batches and not result.needs_apply:
+            # Behind all other work, so that a large sync delays no other object.
+            result = replace(result, needs_apply=True, priority=Priority.RESYNC)
+        due = math.inf if progress.phase is Phase.SYNCING else self._due
+        return result.within(max(0.0, min(due, self._replan_at) - time.time()))
 
-    @property
-    def has_result(self) -> bool:
-        """Whether the progress says how a sync of the latest inputs ended. While idle, the stored status does."""
-        ended = self.progress.phase is Phase.SYNCED or self.progress.failure is not None
-        return self.progress.phase is Phase.IDLE or (ended and self.progress.inputs == self._inputs)
-
-    @property
-    def seconds_left(self) -> float:
-        due = math.inf if self.progress.phase is Phase.SYNCING else self._due
-        return max(0.0, min(due, self._survey_anyway_at) - time.time())
-
-    def step(self, resource: CustomResource, app: App[Any], live: LiveView, runner: Runner | None) -> None:
+    def advance(self, resource: CustomResource, app: App[Any], live: LiveView) -> None:
+        """Starts a fetch that is due, takes a finished one, and plans the batches to write."""
         schedule = self._source.schedule(app, live)
-        self._inputs = schedule.inputs
+        self._inputs, self._period = schedule.inputs, schedule.period
         self._note_what_is_due(resource, schedule)
-        if time.time() >= self._survey_anyway_at:
-            self._surveyed, self._survey_anyway_at = None, math.inf
+        if time.time() >= self._replan_at:
+            self._planned_for, self._replan_at = None, math.inf
         if self._fetch is None and time.time() >= self._due:
             self._start(self._source.fetcher(app, live, self._fetched), schedule)
         try:
             if self._fetch and self._fetch.done():
                 fetch, self._fetch = self._fetch, None
-                self._fetched, self._surveyed = fetch.result(), None
+                self._fetched, self._planned_for = fetch.result(), None
             # A sync that was asked for meanwhile must not be taken for done by this one's end.
             if self._fetch is None and time.time() >= self._due:
                 self._wake()
             elif self._fetch is None and self.progress.phase in (Phase.SYNCING, Phase.SYNCED):
-                self._apply(resource, app, runner, schedule)
-        except SourceError as error:
+                self._check(resource, app)
+        except (SourceError, ReconcileError, ApiError) as error:
             self._fail(error)
-        except ReconcileError as error:
-            self._fail(SourceError(error.health.reason, str(error)))
-        except ApiError as error:
-            self._fail(SourceError("ApiError", str(error)))
+
+    def write_batch(self, runner: Runner) -> None:
+        """Writes the next stack of generated objects, if there is one."""
+        if not self._batches:
+            return
+        try:
+            refused = apply_batch(runner, self._source, self._batches.pop(0))
+        except (ReconcileError, ApiError) as error:
+            self._fail(error)
+            return
+        self.progress = replace(self.progress, refused={**self.progress.refused, **refused}, failure=None)
+        self._replan_at = time.time() + _SILENCE_SECONDS
+        if refused:
+            self._planned_for = None
+        if self._batches:
+            self._count_pending()
+        else:
+            self._wake()
 
     def _note_what_is_due(self, resource: CustomResource, schedule: Schedule) -> None:
         version = resource.document["metadata"]["resourceVersion"]
@@ -102,8 +119,8 @@ class Sync:
         if self.progress.phase is Phase.IDLE:
             # After a restart the input is not at hand, so a change to the records takes a sync to judge.
             versions = self._cache.record_versions(resource.ref)
-            self._surveyed = self._surveyed or versions
-            last = schedule.last_success if versions == self._surveyed else None
+            self._planned_for = self._planned_for or versions
+            last = schedule.last_success if versions == self._planned_for else None
             self._due = datetime.fromisoformat(last).timestamp() + schedule.period if last else 0
         elif requested or schedule.inputs != self.progress.inputs:
             self._due, self._failures = 0, 0
@@ -126,28 +143,27 @@ class Sync:
         self.progress = Progress(Phase.SYNCING, timestamp(), schedule.inputs, self.progress.summary, failure=failure)
         threading.Thread(target=run, args=(self._fetch,), daemon=True).start()
 
-    def _apply(self, resource: CustomResource, app: App[Any], runner: Runner | None, schedule: Schedule) -> None:
-        if self._batches and runner:
-            if refused := converge_batch(runner, self._source, self._batches.pop(0)):
-                self.progress = replace(self.progress, refused={**self.progress.refused, **refused})
-                self._surveyed = None
-            self._survey_anyway_at = time.time() + _SILENCE_SECONDS
-        # Between a run and the survey that judges it, the watches must have told us something new.
-        elif not self._batches and (versions := self._cache.record_versions(resource.ref)) != self._surveyed:
-            self._surveyed, self._survey_anyway_at = versions, math.inf
-            self._survey(resource, app)
+    def _check(self, resource: CustomResource, app: App[Any]) -> None:
+        """Compares the generated objects with the fetched input, and ends the sync once they agree."""
+        # After a run, planning again is useful only once the watches have reported something.
+        if not self._batches and (versions := self._cache.record_versions(resource.ref)) != self._planned_for:
+            self._planned_for, self._replan_at = versions, math.inf
+            self._plan(resource, app)
         if self._batches:
-            self.progress = replace(self.progress, pending=sum(batch.size for batch in self._batches), failure=None)
-        elif self._in_step and self.progress.phase is Phase.SYNCING:
+            self._count_pending()
+        elif self._up_to_date and self.progress.phase is Phase.SYNCING:
             self.progress = replace(self.progress, phase=Phase.SYNCED, since=timestamp(), pending=0, failure=None)
-            self._due, self._failures = time.time() + schedule.period, 0
+            self._due, self._failures = time.time() + self._period, 0
             events.record(self._client, resource, "Synced", self._source.announcement(app))
-        elif self._in_step:
+        elif self._up_to_date:
             self.progress = replace(self.progress, pending=0)
-        elif runner:
-            self._wake()
 
-    def _survey(self, resource: CustomResource, app: App[Any]) -> None:
+    def _count_pending(self) -> None:
+        # A failed write keeps showing until a write succeeds.
+        failure = self.progress.failure if self._error else None
+        self.progress = replace(self.progress, pending=sum(batch.size for batch in self._batches), failure=failure)
+
+    def _plan(self, resource: CustomResource, app: App[Any]) -> None:
         live = {
             ref: record
             for ref, record in self._cache.records(resource.ref).items()
@@ -159,17 +175,25 @@ class Sync:
         refused = self.progress.refused
         children = [child for child in records.children if child.ref not in refused]
         records = replace(records, children=children, kept=records.kept | refused.keys())
-        self._batches = survey(resource, app, self._source, records, live, self._cache.last_applied_by_stack(resource))
-        self._in_step = not self._batches
-        if self._in_step:
+        self._batches = plan_batches(
+            resource, app, self._source, records, live, self._cache.last_applied_by_stack(resource)
+        )
+        self._up_to_date = not self._batches
+        if self._up_to_date:
             settle_leftovers(self._client, self._source, leftovers, records)
         self.progress = replace(self.progress, summary=records.summary)
 
-    def _fail(self, error: SourceError) -> None:
+    def _fail(self, error: SourceError | ReconcileError | ApiError) -> None:
+        """Ends the sync, and schedules the retry that the error asks for."""
         self._failures += 1
-        wait = max(
-            min(backoff_seconds(self._failures), _LONGEST_BACKOFF), min(error.retry_after or 0, _LONGEST_RETRY_AFTER)
-        )
+        error.with_traceback(None)
+        if isinstance(error, SourceError):
+            self._error, failure = None, error
+            asked = min(error.retry_after or 0, _LONGEST_RETRY_AFTER)
+            wait = max(backoff_seconds(self._failures, _LONGEST_BACKOFF), asked)
+        else:
+            self._error = as_reconcile_error(error)
+            failure, longest = SourceError(self._error.health.reason, str(self._error)), self._error.longest_backoff
+            wait = backoff_seconds(self._failures, longest) if longest else self._period
         self._batches, self._due = [], min(self._due, time.time() + wait)
-        failure = error.with_traceback(None)
         self.progress = replace(self.progress, phase=Phase.FAILED, since=timestamp(), pending=0, failure=failure)

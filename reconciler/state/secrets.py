@@ -13,7 +13,7 @@ from typing import NamedTuple
 from upkeep.kube.client import Client
 from upkeep.kube.documents import compact, dig, digest
 from upkeep.kube.types import SECRET, Json, Ref
-from upkeep.reconciler.decisions.errors import BlockedError
+from upkeep.reconciler.decisions.errors import BlockedError, RefusedError
 from upkeep.reconciler.decisions.last_applied import LastApplied
 from upkeep.reconciler.state.backend import Backend
 from upkeep.reconciler.state.key import FORMAT, FORMAT_VERSION, KEY_SECRET, STATE_OF
@@ -31,6 +31,8 @@ _UNFINISHED = "upkeep.dev/unfinished"
 _LAST_APPLIED = ("upkeep.dev/fingerprint", "upkeep.dev/sync-request", "upkeep.dev/refusal")
 _SEALED = (FORMAT, _KEY_ID, STATE_OWNER, _BACKEND, _CHECKSUM, *_LAST_APPLIED)
 _UNREADABLE = "unreadable"
+# A Secret holds 1 MiB, and the log of the last run needs some of it.
+_LARGEST_CHECKPOINT = 1000 * 2**10
 _NAME = re.compile(r"upkeep-state-(?P<uid>[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:-(?P<stack>.+))?")
 
 
@@ -109,6 +111,12 @@ class StateStore:
         packed = b""
         if state.checkpoint and not self.backend:
             packed = gzip.compress(json.dumps(state.checkpoint, separators=(",", ":")).encode(), compresslevel=6)
+        if len(packed) > _LARGEST_CHECKPOINT:
+            raise RefusedError(
+                "InvalidSpec",
+                f"the state of {state.id.ref} is too large for Secret {state.id.secret_name}: {len(packed) // 2**10} KiB,"
+                f" and the limit is {_LARGEST_CHECKPOINT // 2**10}; make the spec smaller, or use --backend",
+            )
         notes = {
             FORMAT: str(FORMAT_VERSION),
             _KEY_ID: self._key_id,

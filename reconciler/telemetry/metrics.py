@@ -19,9 +19,9 @@ ENGINE_RUNS = Counter("upkeep_engine_runs", "Pulumi runs started.", ["kind", "re
 ENGINE_SECONDS = Histogram("upkeep_engine_run_seconds", "The length of Pulumi runs.", ["kind"], buckets=_SECONDS[3:])
 DRIFT_REPAIRS = Counter("upkeep_drift_repairs", "Runs that restored changed or missing children.", ["kind"])
 
-_PASSES = Counter("controller_runtime_reconcile", "Passes over objects.", ["controller", "result"])
+_RECONCILES = Counter("controller_runtime_reconcile", "Passes over objects.", ["controller", "result"])
 _ERRORS = Counter("controller_runtime_reconcile_errors", "Passes that failed.", ["controller"])
-_PASS_SECONDS = Histogram(
+_RECONCILE_SECONDS = Histogram(
     "controller_runtime_reconcile_time_seconds", "The length of passes.", ["controller"], buckets=_SECONDS
 )
 _THREADS = Gauge("controller_runtime_max_concurrent_reconciles", "Threads, which all kinds share.", ["controller"])
@@ -42,7 +42,7 @@ class Label(StrEnum):
     def of(cls, result: Result) -> "Label":
         if result.failed:
             return cls.ERROR
-        if result.needs_engine:
+        if result.needs_apply or result.lost_race:
             return cls.REQUEUE
         return cls.REQUEUE_AFTER if result.requeue_after < math.inf else cls.SUCCESS
 
@@ -58,11 +58,11 @@ class QueueObserver:
         _WAITS.labels(*_queue_of(key)).observe(waited)
 
 
-def count_pass(ref: Ref, label: Label, seconds: float) -> None:
+def count_reconcile(ref: Ref, label: Label, seconds: float) -> None:
     controller = ref.api.kind.lower()
-    _PASSES.labels(controller, label).inc()
+    _RECONCILES.labels(controller, label).inc()
     _ERRORS.labels(controller).inc(label is Label.ERROR)
-    _PASS_SECONDS.labels(controller).observe(seconds)
+    _RECONCILE_SECONDS.labels(controller).observe(seconds)
     _WORK.labels(*_queue_of(ref)).observe(seconds)
 
 
@@ -77,10 +77,10 @@ def start_at_zero(kinds: Iterable[str], threads: int) -> None:
         for cause in Cause:
             ENGINE_RUNS.labels(kind, cause)
         for label in Label:
-            _PASSES.labels(controller, label)
+            _RECONCILES.labels(controller, label)
         for metric in (ENGINE_SECONDS, DRIFT_REPAIRS):
             metric.labels(kind)
-        for metric in (_ERRORS, _PASS_SECONDS):
+        for metric in (_ERRORS, _RECONCILE_SECONDS):
             metric.labels(controller)
         for metric in (_ADDS, _RETRIES, _WAITS, _WORK):
             metric.labels(controller, controller)

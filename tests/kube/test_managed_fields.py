@@ -1,3 +1,4 @@
+import cProfile
 import json
 
 from hypothesis import given
@@ -74,10 +75,30 @@ def test_an_object_that_we_never_applied_has_lost_everything():
     assert list(map(spell, lost_fields({"spec": 1}, {"metadata": {}}))) == ["all fields"]
 
 
-def test_annexing_moves_only_the_named_branch():
+def test_taking_ownership_moves_only_the_named_branch():
     theirs = field_set({"spec": {"ports": [{"name": "x"}]}, "metadata": {"labels": {"a": 1}}})
 
     ours, left = with_fields_taken(live(field_set({"spec": {"type": 1}}), theirs), [("f:spec", "f:ports")])
 
     assert ours["fieldsV1"] == field_set({"spec": {"type": 1, "ports": [{"name": "x"}]}})
     assert left["fieldsV1"] == field_set({"metadata": {"labels": {"a": 1}}})
+
+
+def test_a_port_without_a_protocol_is_the_tcp_one():
+    tcp, udp = (f'k:{{"port":53,"protocol":"{protocol}"}}' for protocol in ("TCP", "UDP"))
+    ports = {tcp: {".": {}, "f:port": {}}, udp: {".": {}, "f:port": {}, "f:protocol": {}}}
+    desired = {"ports": [{"port": 53}, {"port": 53, "protocol": "UDP"}]}
+
+    assert lost_fields(desired, live({"f:ports": ports})) == []
+    assert list(map(spell, lost_fields(desired, live({"f:ports": {udp: ports[udp]}})))) == ["ports[53]"]
+
+
+def test_the_work_grows_linearly_with_a_list():
+    def calls(size):
+        desired = {"env": [{"name": f"V{number}", "value": "x"} for number in range(size)]}
+        found = live(field_set(desired)) | desired
+        with cProfile.Profile() as profile:
+            assert lost_fields(desired, found) == []
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls(2000) < 2.1 * calls(1000)

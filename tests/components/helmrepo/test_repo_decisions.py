@@ -12,7 +12,7 @@ from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
 from upkeep.kube.types import Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource
-from upkeep.reconciler.sources.partitioning import STACK, STACK_SIZE, survey
+from upkeep.reconciler.sources.partitioning import STACK, STACK_SIZE, plan_batches
 
 URL = "https://charts.example.com"
 LATEST = "application.kubesphere.io/latest-app-version"
@@ -112,7 +112,7 @@ def test_stacks_are_bounded_and_no_record_moves_when_others_come_and_go():
     def placement(versions, live):
         app = repo()
         records = catalog.records(app, reading({"web": versions}), live, lambda api: [])
-        batches = survey(CustomResource(KIND, app.document), app, KIND.source, records, live, {})
+        batches = plan_batches(CustomResource(KIND, app.document), app, KIND.source, records, live, {})
         return {child.ref: child.marked(uid="u").manifest for batch in batches for child in batch.desired.children}
 
     def stacks(live):

@@ -1,0 +1,241 @@
+"""The stages of one reconcile. `reconciling.py` gives their order."""
+
+import logging
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from upkeep.components.core.status import Health, Report, State
+from upkeep.components.kinds.settings import Settings
+from upkeep.kube.client import Client
+from upkeep.kube.documents import condition, digest
+from upkeep.kube.types import Ref
+from upkeep.reconciler.cache.informers import Cache
+from upkeep.reconciler.cache.view import LiveView
+from upkeep.reconciler.decisions.backoff import Backoff
+from upkeep.reconciler.decisions.custom_resource import FINALIZER, CustomResource
+from upkeep.reconciler.decisions.errors import EXPECTED, BlockedError, as_reconcile_error
+from upkeep.reconciler.decisions.planning import Cause, DesiredState, Plan, Planner
+from upkeep.reconciler.decisions.result import Priority, Result
+from upkeep.reconciler.engine.runner import Runner
+from upkeep.reconciler.loop.applying import write_children
+from upkeep.reconciler.loop.finalizing import destroy, destroy_generated
+from upkeep.reconciler.loop.orphaning import Markers
+from upkeep.reconciler.loop.reporting import Reporter
+from upkeep.reconciler.loop.retention import delete_keeping_claims, record_retention
+from upkeep.reconciler.sources.syncing import Sync
+from upkeep.reconciler.telemetry import events
+from upkeep.reconciler.telemetry.metrics import DRIFT_REPAIRS
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What the leader remembers about one object between reconciles."""
+
+    uid: str
+    reporter: Reporter
+    sync: Sync | None
+    planner: Planner = field(default_factory=Planner)
+    writes: Backoff = field(default_factory=Backoff)
+    """Delays a write of the children that has just failed."""
+    reads: Backoff = field(default_factory=Backoff)
+    """Times the retry after an error in any other stage."""
+
+
+class Stages:
+    """One reconcile of one object. It collects what the stages find, for `report`."""
+
+    def __init__(
+        self, client: Client, cache: Cache, settings: Settings, resource: CustomResource, memory: Memory
+    ) -> None:
+        self.resource = resource
+        self._client, self._cache, self._settings, self._memory = client, cache, settings, memory
+        self._live = LiveView(client, cache, resource)
+        self._markers = Markers(client, cache.state_namespace)
+        self._sync = None if resource.paused else memory.sync
+        self._marker_warnings: list[str] = []
+        self._planned: tuple[DesiredState, Report] | None = None
+        self._attempt = ""
+        self._read_failed = False
+
+    @property
+    def is_writing(self) -> bool:
+        """Whether a write of the children has begun and not ended."""
+        return bool(self._attempt)
+
+    def require_watches(self) -> None:
+        """Stops if a type of child cannot be listed, since all children of that type would seem missing."""
+        if refusal := self._cache.forbidden_watch(self.resource.ref):
+            raise BlockedError("WatchForbidden", f"{refusal}; `upkeep doctor` lists the missing permissions")
+
+    def observe(self) -> Result | None:
+        """Adds the finalizer and the marker. The finalizer's event starts the next reconcile."""
+        resource = self.resource
+        # The original CRDs admit an object without a spec. Ours then refuses any write to it but its status.
+        if FINALIZER not in resource.finalizers and "spec" in resource.document:
+            self._set_finalizers([*resource.others_finalizers, FINALIZER])
+            return Result()
+        self._marker_warnings = self._markers.ensure(resource, self._live)
+        return None
+
+    def render(self) -> DesiredState:
+        """Renders the desired children, and notes on each claim whether it is retained."""
+        resource, kind = self.resource, self.resource.kind
+        self._show_progress()
+        app = kind.parse(resource.document, self._settings.get(kind.api.kind), ignore_unknown=True)
+        desired = DesiredState.of(resource, app, self._live)
+        if not resource.paused:
+            record_retention(self._client, desired)
+        return desired
+
+    def follow_source(self, desired: DesiredState) -> Result | None:
+        """Advances the sync with the kind's source, or deletes the object if the source finds it obsolete."""
+        if not (self._sync and (source := self.resource.kind.source)):
+            return None
+        # The API server must confirm what the cache says.
+        readers = (self._live.lookup, lambda api, name: self._client.get(Ref(api, "", name)))
+        if all(source.is_obsolete(desired.app, read) for read in readers):
+            delete_keeping_claims(self._client, self.resource, "the daemon itself deleted the object")
+            return Result()
+        self._sync.advance(self.resource, desired.app, self._live)
+        return None
+
+    def write_generated(self, runner: Runner) -> None:
+        """Writes one stack of generated objects, if one is due."""
+        if self._sync:
+            self._sync.write_batch(runner)
+
+    def plan(self, desired: DesiredState) -> Plan:
+        """Compares the desired children with the cached ones."""
+        last_applied = self._cache.last_applied_by_stack(self.resource).get("")
+        return self._memory.planner.plan(desired, self._live.owned, last_applied)
+
+    def wait_to_write(self, desired: DesiredState, plan: Plan) -> Result | None:
+        """Asks the kind for its status. Returns a result unless the plan should be carried out now."""
+        self._show_progress()
+        report, backoff = self.resource.kind.observe(desired.app, self._live), self._memory.writes
+        self._planned = desired, report
+        if self.resource.paused:
+            return self._polling(Result(_paused(report.health, plan)))
+        if not plan.has_work and plan.terminating:
+            return Result(Health(State.RECONCILING, "Waiting", plan.summary()))
+        if not plan.has_work:
+            backoff.succeeded()
+            return self._polling(Result(report.health, synced=True))
+        if failure := backoff.standing_failure(_attempt(desired, plan)):
+            return Result(failure.health, failed=True, synced=True, requeue_after=backoff.seconds_left)
+        if plan.cause is Cause.DRIFT and (pause := backoff.repair_pause):
+            message = f"something keeps undoing repairs, so they are slowed down: {plan.summary()}"
+            contested = Health(State.RECONCILING, "Contested", message)
+            return Result(contested, failed=True, synced=True, requeue_after=pause)
+        return None
+
+    def queue_write(self, plan: Plan) -> Result:
+        """Asks for `apply`. A retry keeps showing its last failure."""
+        ready = condition(self.resource.document, "Ready")
+        is_new = self.resource.edited or ready.get("status") == "True" or ready.get("reason") == "Paused"
+        return Result(Health(State.RECONCILING, "Converging", plan.summary()) if is_new else None, needs_apply=True)
+
+    def write(self, runner: Runner, desired: DesiredState, plan: Plan) -> Result:
+        """Carries out the plan, and records an event."""
+        self._attempt = _attempt(desired, plan)
+        done = write_children(runner, desired, plan, self._memory.planner)
+        self._attempt = ""
+        self._memory.writes.succeeded()
+        if done and done.cause is Cause.DRIFT:
+            self._memory.writes.repaired()
+            DRIFT_REPAIRS.labels(self.resource.kind.api.kind).inc()
+            events.record(self._client, self.resource, "Repaired", done.summary())
+        elif done:
+            events.record(self._client, self.resource, "Applied", done.summary())
+        # The watches report the run's writes, which starts the reconcile that checks readiness. The timer is for
+        # a child of a type that was installed too recently to be watched.
+        return Result(requeue_after=5)
+
+    def wait_to_finalize(self) -> Result | None:
+        """Returns a result unless the children of a terminating object should be deleted now."""
+        resource, backoff = self.resource, self._memory.writes
+        if resource.finalizers == resource.others_finalizers or "orphan" in resource.finalizers:
+            return Result()  # In an orphaning delete, garbage collection must first release the children.
+        if failure := backoff.standing_failure(Cause.DELETE):
+            return Result(failure.health, failed=True, requeue_after=backoff.seconds_left)
+        return None
+
+    def queue_finalize(self) -> Result:
+        """Asks for `apply`."""
+        deleting = Health(State.RECONCILING, "Deleting", "removing the children")
+        return Result(deleting if self.resource.edited else None, needs_apply=True)
+
+    def finalize(self, runner: Runner) -> Result:
+        """Deletes the children and the state, and then removes the finalizer."""
+        resource, self._attempt = self.resource, Cause.DELETE
+        orphaning = self._cache.orphaning.get(resource.ref) == resource.uid or self._markers.show_orphaning(resource)
+        # One stack of generated objects at a time, dependants first, so that other objects get a worker too.
+        if not orphaning and (stack := max(self._cache.last_applied_by_stack(resource), default="")):
+            destroy_generated(runner, resource, stack)
+            return Result(needs_apply=True, priority=Priority.RESYNC)
+        if left := destroy(runner, resource, orphaning=orphaning):
+            waiting = Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(map(str, left))} to go")
+            return Result(waiting, requeue_after=30)
+        runner.discard(resource)
+        self._attempt = ""
+        self._set_finalizers(resource.others_finalizers)
+        # Last, because a repeated attempt must come to the same decision.
+        self._markers.remove(resource)
+        return Result()
+
+    def fail(self, error: Exception) -> Result:
+        """Turns an error from any stage into a result with its condition and retry delay."""
+        if not isinstance(error, EXPECTED):
+            log.error("%s: %s", self.resource.ref.title, error, exc_info=error)
+        failure, self._read_failed = as_reconcile_error(error), not self.is_writing
+        backoff = self._memory.writes if self.is_writing else self._memory.reads
+        backoff.failed(self._attempt, failure)
+        return Result(
+            failure.health, failed=True, synced=not self.resource.deleting, requeue_after=backoff.seconds_left
+        )
+
+    def report(self, result: Result) -> Result:
+        """Adds what the stages found to the result, and writes the status and the events."""
+        if not self._read_failed:
+            self._memory.reads.succeeded()
+        if self._planned:
+            desired, report = self._planned
+            result = replace(result, own_status=report.status, warnings=(*desired.app.warnings, *report.warnings))
+            result = (self._sync.added_to(result) if self._sync else result).within(desired.requeue_after)
+            self._cache.keep_lookups(self.resource.ref, self._live.looked_up)
+        if self._marker_warnings:
+            result = replace(result, warnings=(*result.warnings, *self._marker_warnings)).within(60)
+        if self.resource.edited and result.priority is None:
+            result = replace(result, priority=Priority.EDIT)
+        return self._memory.reporter.report(self.resource, result)
+
+    def _set_finalizers(self, finalizers: list[str]) -> None:
+        self._client.patch_metadata(self.resource.kind.api, self.resource.document, finalizers=finalizers)
+
+    def _show_progress(self) -> None:
+        if self._memory.sync:
+            self._live.progress = self._memory.sync.progress
+
+    def _polling(self, result: Result) -> Result:
+        """Adds a timer if the status used something unwatched: short early in a rollout, then longer."""
+        if not self._live.polled:
+            return result
+        since = condition(self.resource.document, "Ready").get("lastTransitionTime")
+        age = (datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds() if since else 0
+        return result.within(min(max(age / 4, 1), 30))
+
+
+def _attempt(desired: DesiredState, plan: Plan) -> str:
+    """Identifies a write by its inputs, so that new inputs end the backoff."""
+    return digest([desired.resource.generation, desired.last_applied, plan.summary(), plan.evidence])
+
+
+def _paused(health: Health, plan: Plan) -> Health:
+    message = "nothing is changed until it is resumed"
+    if plan.has_work or plan.terminating:
+        return Health(State.IDLE, "Paused", f"{message}; {plan.summary()}")
+    if health.state is not State.READY:
+        return Health(State.IDLE, "Paused", f"{message}; {health.message}")
+    return Health(State.READY, "Paused", message)
