@@ -42,7 +42,7 @@ class Client:
         may_write: Callable[[], bool] | None = None,
         on_reply: Callable[[str, str, int], None] | None = None,
     ) -> "Client":
-        """A client on the same connections. `may_write` is asked just before each request but a read."""
+        """Returns a client on the same connections. `may_write` is asked just before each request but a read."""
         other = copy.copy(self)
         other._patience = patience or self._patience
         other._may_write, other._on_reply = may_write or self._may_write, on_reply or self._on_reply
@@ -60,7 +60,10 @@ class Client:
         return bool(self.verbs(api))
 
     def verbs(self, api: Api) -> list[str]:
-        """What the server offers for a type. It asks discovery, which is open to everyone who can log in."""
+        """Returns the verbs that the server offers for a type.
+
+        It asks discovery, which is open to everyone who can log in.
+        """
         with absence_is_fine():
             resources = self._call("GET", _root(api))["resources"]
             return next((resource["verbs"] for resource in resources if resource["name"] == api.plural), [])
@@ -88,7 +91,7 @@ class Client:
     def select(
         self, api: Api, namespace: str = "", selector: str | None = None, fields: str | None = None
     ) -> list[Json]:
-        """Matching objects; none if the cluster lacks the kind."""
+        """Returns the matching objects, or none if the cluster lacks the type."""
         with absence_is_fine():
             return [item for page in self.pages(api, namespace, selector, fields=fields) for item in page["items"]]
         return []
@@ -98,7 +101,7 @@ class Client:
         return self._call("POST", _path(api, document["metadata"].get("namespace", "")), document, query)
 
     def replace(self, api: Api, document: Json, subresource: str = "") -> Json:
-        """Fails with 409 unless the document's resourceVersion is still current."""
+        """Replaces the object. Fails with 409 unless the document's resourceVersion is still current."""
         return self._call("PUT", _path(*Ref.to(api, document), subresource), document)
 
     def patch(self, ref: Ref, changes: Json, *, dry_run: bool = False) -> Json:
@@ -110,12 +113,12 @@ class Client:
             self._call("PATCH", _path(*ref, "status"), {"status": status}, content_type="application/merge-patch+json")
 
     def patch_metadata(self, api: Api, seen: Json, **changes: Any) -> Json:
-        """Fails with 409 if the object has changed since it was `seen`."""
+        """Patches the metadata. Fails with 409 if the object has changed since it was `seen`."""
         version = seen["metadata"]["resourceVersion"]
         return self.patch(Ref.to(api, seen), {"metadata": {"resourceVersion": version, **changes}})
 
     def dry_run_apply(self, api: Api, manifest: Json) -> Json:
-        """What the server would make of the manifest. Nothing is stored."""
+        """Returns what the server would make of the manifest. Nothing is stored."""
         query = {"dryRun": "All", "force": "true", "fieldManager": FIELD_MANAGER}
         return self._call("PATCH", _path(*Ref.to(api, manifest)), manifest, query, "application/apply-patch+yaml")
 
@@ -129,7 +132,7 @@ class Client:
         return self._call("PATCH", _path(*Ref.to(api, manifest)), manifest, query, "application/apply-patch+yaml")
 
     def delete(self, api: Api, seen: Json) -> None:
-        """Delete exactly the object that was `seen`, never a later one of the same name."""
+        """Deletes exactly the object that was `seen`, never a later one of the same name."""
         options = {"preconditions": {"uid": seen["metadata"]["uid"]}, "propagationPolicy": "Background"}
         with absence_is_fine():
             self._call("DELETE", _path(*Ref.to(api, seen)), options)
@@ -137,7 +140,7 @@ class Client:
     def watch(
         self, api: Api, namespace: str, selector: str | None, version: str, seconds: int, metadata_only: bool = False
     ) -> Iterator[Json]:
-        """The events after `version`, for `seconds`. A connection that stays silent longer is an error."""
+        """Yields the events after `version`, for `seconds`. A connection that stays silent longer is an error."""
         query = {
             "watch": "true",
             "allowWatchBookmarks": "true",

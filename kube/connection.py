@@ -100,7 +100,7 @@ def _context_names(documents: Iterable[Json]) -> list[str]:
 
 
 def _kubeconfigs(given: str | None) -> tuple[str, list[Path]]:
-    """Where to look, and the files that are there."""
+    """Returns the search path, and the files on it that exist."""
     listed = given or os.environ.get("KUBECONFIG") or "~/.kube/config"
     # Unlike Path's, this expansion leaves a ~ that it cannot resolve.
     paths = map(Path, map(os.path.expanduser, listed.split(os.pathsep)))
@@ -108,7 +108,7 @@ def _kubeconfigs(given: str | None) -> tuple[str, list[Path]]:
 
 
 def _read_token(file: Path, settings: Any) -> None:
-    """The `kubernetes` package reads the file only once. While it is being rewritten, the last token serves."""
+    """Reads the token file again, which the `kubernetes` package does only once. An empty file is ignored."""
     with suppress(OSError):
         if token := file.read_text().strip():
             settings.api_key["BearerToken"] = f"Bearer {token}"
@@ -147,7 +147,7 @@ def _only(context: str | None, files: list[Path], cluster: str | None) -> Json:
 
 
 def _anchored(entry: Json, folder: Path) -> Json:
-    """Paths in a kubeconfig are relative to that file."""
+    """Returns the entry with absolute paths, since those in a kubeconfig are relative to that file."""
     anchored = entry | {key: str(folder / entry[key]) for key in _FILE_FIELDS if entry.get(key)}
     if os.sep in (command := (entry.get("exec") or {}).get("command", "")):
         anchored["exec"] = entry["exec"] | {"command": str(folder / command)}

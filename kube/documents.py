@@ -11,7 +11,7 @@ from upkeep.kube.types import Json
 
 
 def dig(document: Any, *path: str, default: Any = None) -> Any:
-    """The value at `path`, or `default` where any step is absent."""
+    """Returns the value at `path`, or `default` where any step is absent."""
     for key in path:
         if not isinstance(document, dict) or document.get(key) is None:
             return default
@@ -20,7 +20,7 @@ def dig(document: Any, *path: str, default: Any = None) -> Any:
 
 
 def entries(value: Any) -> Iterator[tuple[Any, Any]]:
-    """The keys of a mapping or the indexes of a list, with their values."""
+    """Yields the keys of a mapping or the indexes of a list, with their values."""
     if isinstance(value, dict):
         yield from value.items()
     elif isinstance(value, list):
@@ -28,7 +28,7 @@ def entries(value: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def compact(**fields: Any) -> Json:
-    """A mapping of the fields that have a value: what we set, we own, so we set nothing needlessly."""
+    """Returns the fields that have a value. We own every field that we set, so we set no empty one."""
     return {
         key: value
         for key, value in fields.items()
@@ -38,12 +38,12 @@ def compact(**fields: Any) -> Json:
 
 @cache
 def steps(path: str) -> tuple[str, ...]:
-    """The keys in a path as Pulumi writes it: spec.replicas, or metadata.labels["example.com/a"]."""
+    """Returns the keys in a path as Pulumi writes it: spec.replicas, or metadata.labels["example.com/a"]."""
     return tuple(quoted or bare for quoted, bare in re.findall(r'\["(.+?)"\]|([^.\[]+)', path))
 
 
 def replaced(document: Json, path: str, value: Any) -> Json:
-    """A copy with `path` set to `value`, or removed if `value` is None."""
+    """Returns a copy with `path` set to `value`, or removed if `value` is None."""
 
     def rebuilt(node: Json, key: str, *rest: str) -> Json:
         if value is None and key not in node:
@@ -66,6 +66,6 @@ def digest(value: Any) -> str:
 
 
 def condition(document: Json | None, type_: str) -> Json:
-    """The status condition of that type, or an empty mapping."""
+    """Returns the status condition of that type, or an empty mapping."""
     conditions = dig(document, "status", "conditions", default=[])
     return next((entry for entry in conditions if entry.get("type") == type_), {})

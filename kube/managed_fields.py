@@ -17,7 +17,7 @@ FieldSet = tuple[str, ...]
 """A path in the notation of `managedFields`, such as ("f:spec", "f:ports", 'k:{"port":80}')."""
 
 _IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace")
-_RENDERING = ("f:metadata", "f:annotations", f"f:{SPEC_HASH}")
+_SPEC_HASH_FIELD = ("f:metadata", "f:annotations", f"f:{SPEC_HASH}")
 # The cluster or other controllers fill these in, and would not give the same values again.
 _NOT_FROM_A_SPEC = {"f:status", "f:annotations", "f:nodePort", "f:ingressClassName", "f:loadBalancerClass"}
 
@@ -38,7 +38,7 @@ def lost_fields(desired: Json, live: Json) -> list[FieldSet]:
 
 
 def restored_fields(live: Json) -> list[FieldSet]:
-    """The fields that a restore from backup made another manager's, so that our apply cannot remove them.
+    """Returns the fields that a restore from backup made another manager's, so that our apply cannot remove them.
 
     That manager is known by owning our hash. It also owns the defaults, which must go with the field that they
     belong to. A list item that our last apply did not state is someone's addition, and is left out.
@@ -53,7 +53,7 @@ def restored_fields(live: Json) -> list[FieldSet]:
     others = [
         entry.get("fieldsV1") for entry in dig(live, "metadata", "managedFields", default=[]) if not _is_ours(entry)
     ]
-    restorers = [fields for fields in others if dig(fields, *_RENDERING) is not None]
+    restorers = [fields for fields in others if dig(fields, *_SPEC_HASH_FIELD) is not None]
     return [path for fields in restorers for path in leaves(fields) if is_from_a_spec(path)]
 
 
@@ -62,7 +62,7 @@ def leaves(fields: Json, path: FieldSet = ()) -> list[FieldSet]:
 
 
 def with_our_entry(api: Api, live: Json) -> list[Json]:
-    """The object's `managedFields`, with an entry for our applies if it has none."""
+    """Returns the object's `managedFields`, with an entry for our applies if it has none."""
     entries: list[Json] = deepcopy(dig(live, "metadata", "managedFields", default=[]))
     if applied_fields(live) is not None:
         return entries
@@ -73,7 +73,7 @@ def with_our_entry(api: Api, live: Json) -> list[Json]:
 
 
 def spell(path: FieldSet) -> str:
-    """The path as people write it: spec.ports[80]."""
+    """Returns the path as people write it: spec.ports[80]."""
     text = ""
     for step in path:
         text += f".{step[2:]}" if step.startswith("f:") else f"[{next(iter(json.loads(step[2:]).values()), '')}]"
@@ -81,7 +81,7 @@ def spell(path: FieldSet) -> str:
 
 
 def with_fields_taken(live: Json, paths: list[FieldSet], donors: list[Json] | None = None) -> list[Json]:
-    """The object's `managedFields`, with all that others, or only the `donors`, own below `paths` moved to us.
+    """Returns the `managedFields`, with what others, or only the `donors`, own below `paths` moved to us.
 
     Our next apply then removes what it does not state.
     """
@@ -147,7 +147,7 @@ def _label(item: Any) -> str:
 
 
 def _extract(fields: Json, path: FieldSet) -> Json:
-    """Remove and return the branch at `path`. A parent left empty goes too, or it would count as owned whole."""
+    """Removes and returns the branch at `path`. A parent left empty goes too, or it would count as owned whole."""
     step, rest = path[0], path[1:]
     if step not in fields:
         return {}

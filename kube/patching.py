@@ -10,7 +10,7 @@ _ATTEMPTS = 5
 
 
 def amend(client: Client, ref: Ref, live: Json, changes: Callable[[Json], Json]) -> None:
-    """Merge `changes(live)` into exactly the version that they were worked out from, unless there are none."""
+    """Merges `changes(live)`, if any, into exactly the version that they were computed from. Retries a conflict."""
     for retries_left in reversed(range(_ATTEMPTS)):
         if not (patch := changes(live)):
             return

@@ -31,7 +31,7 @@ def check_successor(client: Client, api: Api, manifest: Json, old: Json) -> None
 
 
 def _check_quotas(client: Client, api: Api, manifest: Json, old: Json, exceeded: re.Match[str]) -> None:
-    """Judges a quota refusal again without the old object's share, which the server still counts."""
+    """Checks a quota refusal again without the old object's share, which the server still counts."""
     requested, used, hard = (dict(pair.split("=") for pair in text.split(",")) for text in exceeded.groups()[1:])
     successor = _expected(manifest, old) if api == POD else manifest
     needed = _usage(api, successor) | {key: amount(value) for key, value in requested.items()}
@@ -62,7 +62,7 @@ def _quotas(client: Client, namespace: str) -> list[Json]:
 
 
 def _expected(manifest: Json, old: Json) -> Json:
-    """The new Pod with the containers and default resources that admission added to the old one."""
+    """Returns the new Pod with the containers and default resources that admission added to the old one."""
     spec = old["spec"] | manifest["spec"]
     for group in ("containers", "initContainers"):
         containers = {container["name"]: container for container in old["spec"].get(group, [])}
@@ -108,7 +108,7 @@ def _resources(container: Json) -> Usage:
 
 
 def _covers(quota: Json, pod: Json) -> bool:
-    """Whether the Pod is within all of the quota's scopes."""
+    """Tells whether the Pod is within all of the quota's scopes."""
     spec = pod["spec"]
     containers = [*spec.get("containers", []), *spec.get("initContainers", [])]
     reserves = any(key.endswith((".cpu", ".memory")) for container in containers for key in _resources(container))

@@ -1,4 +1,4 @@
-"""Keeps a store equal to the cluster: list, then watch, and recover from anything."""
+"""Keeps a store equal to the cluster: lists, then watches, and lists again after any failure."""
 
 import logging
 import threading
@@ -49,7 +49,7 @@ class Watch:
 
     @property
     def stuck(self) -> bool:
-        """A refusal is an answer, and no restart would change it."""
+        """Whether the watch has been silent for too long. A 403 does not count, since no restart would change it."""
         return not self.forbidden and time.monotonic() - self._heard_at > _STUCK_AFTER
 
     def start(self, stop: threading.Event) -> None:

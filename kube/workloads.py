@@ -1,4 +1,4 @@
-"""What the API server can tell of a workload that is not ready."""
+"""Reads why a workload is not ready."""
 
 from collections.abc import Mapping
 

@@ -1,1 +1,1 @@
-"""The daemon: watch, queue, converge, report. It names no kind."""
+"""The daemon: it watches, queues, applies and reports. It names no kind."""

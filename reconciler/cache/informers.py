@@ -89,7 +89,7 @@ class Cache:
         return self._objects[ref.api].get(ref)
 
     def fresh_resource(self, ref: Ref) -> Json | None:
-        """From the server. None for another shard's object too."""
+        """Reads the object from the API server. Returns None for another shard's object too."""
         if not self._scope.selector:
             return self._client.get(ref)
         return next(
@@ -103,28 +103,28 @@ class Cache:
         return iter(self._objects[api])
 
     def known(self) -> list[Ref]:
-        """Each object that exists, or that has left something behind."""
+        """Returns each object that exists, or that has left something behind."""
         stores = [*self._objects.values(), self._states]
         with self._lock:
             return [*(ref for store in stores for ref in store.concerned()), *self._looked_up, *list(self.orphaning)]
 
     def children(self, resource: Ref) -> dict[Ref, Json]:
-        """Children marked with the subject's kind and name. They may belong to an earlier object of that name."""
+        """Returns the children annotated with the object's kind and name. An earlier object may own them."""
         return self._concerning(resource, self._kinds[resource.api.kind].owns)
 
-    def records(self, resource: Ref) -> dict[Ref, Json]:
+    def generated(self, resource: Ref) -> dict[Ref, Json]:
         return self._concerning(resource, self._kinds[resource.api.kind].record_apis)
 
     def record_count(self, resource: Ref) -> int:
         return sum(len(self._children[api].versions(resource)) for api in self._kinds[resource.api.kind].record_apis)
 
-    def record_versions(self, resource: Ref) -> int:
-        """Changes with any of the subject's records or states, and costs far less than reading them."""
+    def generated_versions(self, resource: Ref) -> int:
+        """Returns a hash that changes with any generated object or state, without reading them."""
         stores = [self._states, *(self._children[api] for api in self._kinds[resource.api.kind].record_apis)]
         return hash(tuple(frozenset(store.versions(resource)) for store in stores))
 
     def last_applied_by_stack(self, resource: CustomResource) -> dict[str, LastApplied | None]:
-        """By stack."""
+        """Returns the last-applied inputs of each of the object's stacks."""
         states = self.states(resource.ref)
         own = (id_ for id_ in states if id_.uid == resource.uid and not id_.is_set_aside)
         return {id_.stack: self._last_applied_in(states[id_]) for id_ in own}
@@ -134,7 +134,7 @@ class Cache:
         return {id_: secret for secret in secrets if (id_ := StackId.of(resource, secret))}
 
     def lookup(self, resource: Ref, ref: Ref) -> Json | None:
-        """Anyone's object, whose changes wake the subject from now on. A type is watched once it is needed."""
+        """Returns any object, and from now on queues `resource` when it changes. A type is watched once needed."""
         with self._lock:
             if ref.api not in self._lookups:
                 self._lookups[ref.api] = Lookups(self._client, ref.api, self._wake)

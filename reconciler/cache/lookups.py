@@ -24,7 +24,7 @@ class _Interest:
 
 
 class Lookups:
-    """Those of one type. As a sink of a watch, it ignores every object that no one has asked for."""
+    """Caches the looked-up objects of one type. It ignores watch events for all others."""
 
     def __init__(self, client: Client, api: Api, wake: Callable[[Ref, Priority], None]) -> None:
         self._client, self._api, self._wake = client, api, wake

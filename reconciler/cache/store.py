@@ -48,7 +48,7 @@ class Store:
             return [self._entries[ref].version for ref in self._by_concern.get(resource, ())]
 
     def reset(self, objects: Iterable[Json], namespace: str) -> None:
-        """All that there is in the namespace, or anywhere if that is empty."""
+        """Replaces the entries of the namespace, or all entries if that is empty."""
         listed = {Ref.to(self._api, document): self._entry(document) for document in objects}
         vanished = [ref for ref in list(self._entries) if ref not in listed and namespace in ("", ref.namespace)]
         for ref in [*listed, *vanished]:

@@ -1,4 +1,4 @@
-"""The view of the cluster that a kind's pure functions are given."""
+"""The view of the cluster that a kind's functions are given."""
 
 from collections.abc import Mapping
 from typing import Protocol
@@ -23,7 +23,7 @@ class Source(Protocol):
 
 
 class LiveView:
-    """A snapshot, so that the plan and the status of one pass rest on the same facts."""
+    """A snapshot, so that the plan and the status of one reconcile rest on the same facts."""
 
     def __init__(self, client: Client, cache: Source, resource: CustomResource) -> None:
         self.owned = {ref: live for ref, live in cache.children(resource.ref).items() if may_write(resource, live)}

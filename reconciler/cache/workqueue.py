@@ -1,4 +1,4 @@
-"""The queue of objects that need a pass."""
+"""The queue of objects to reconcile or apply."""
 
 import heapq
 import itertools
@@ -16,7 +16,7 @@ K_contra = TypeVar("K_contra", contravariant=True)
 
 
 class Task(Enum):
-    """Quick passes have threads of their own, so that a status never waits for someone else's run."""
+    """What a key is queued for. Each has its own threads, so a status never waits for another object's run."""
 
     RECONCILE = auto()
     APPLY = auto()
@@ -29,7 +29,7 @@ class Observer(Protocol[K_contra]):
 
 
 class Queue(Generic[K]):
-    """A key waits at most once in each task, and is never in two passes at once."""
+    """Holds a key at most once for each task, and never gives one key to two threads at once."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic, observer: Observer[K] | None = None) -> None:
         self.closed = False
@@ -55,7 +55,7 @@ class Queue(Generic[K]):
             self._changed.notify_all()
 
     def add_later(self, key: K, seconds: float) -> None:
-        """The earliest of a key's timers wins."""
+        """Queues the key after a delay. The earliest of a key's timers wins."""
         with self._changed:
             due = self._clock() + seconds
             if due < self._due.get(key, float("inf")):
@@ -66,7 +66,7 @@ class Queue(Generic[K]):
                 self._changed.notify_all()
 
     def take(self, task: Task, timeout: float) -> tuple[K, Priority] | None:
-        """The most urgent key, to be returned with `done`. None after `timeout`, or once closed."""
+        """Returns the most urgent key, or None after `timeout` or once closed. Call `done` with it afterwards."""
         deadline = self._clock() + timeout
         with self._changed:
             while not self.closed:
@@ -84,7 +84,7 @@ class Queue(Generic[K]):
             self._changed.notify_all()
 
     def snapshot(self) -> tuple[set[K], dict[K, float]]:
-        """The keys that wait, and the age of each pass under way."""
+        """Returns the keys that wait, and the age of each reconcile under way."""
         with self._changed:
             waiting = {key for levels in self._waiting.values() for level in levels for key in level}
             return waiting, {key: self._clock() - since for key, since in self._active.items()}

@@ -42,8 +42,8 @@ class Election:
         return self._heartbeat.seconds_left > 0
 
     def win(self, pause: Pause) -> bool:
-        """Returns once we lead, or False once `pause` says to stop."""
-        while (deadline := self._claim()) is None:
+        """Waits for the Lease. Returns True once we lead, or False once `pause` says to stop."""
+        while (deadline := self._acquire()) is None:
             wait = self._free_at - uptime()
             if pause(wait if 0 < wait < self._retry else self._retry):
                 return False
@@ -52,9 +52,9 @@ class Election:
         return True
 
     def hold(self, pause: Pause) -> None:
-        """Renew until the lead is lost or `pause` says to stop."""
+        """Renews the Lease until it is lost or `pause` says to stop."""
         while self.leading and not pause(self._retry):
-            deadline = self._claim()
+            deadline = self._acquire()
             if self._holder not in (self._identity, None):
                 self._heartbeat.stop()
             # A lapse is final, since the workers have ended themselves.
@@ -62,7 +62,7 @@ class Election:
                 self._heartbeat.last_until(deadline)
 
     def release(self) -> None:
-        """Spares the standby its wait. Call it only when no run is left."""
+        """Gives up the Lease, so that a standby need not wait. Call it only when no run is left."""
         self._heartbeat.stop()
         if self._lease and self._holder == self._identity:
             try:
@@ -74,8 +74,8 @@ class Election:
     def _holder(self) -> str | None:
         return dig(self._lease, "spec", "holderIdentity") or None
 
-    def _claim(self) -> float | None:
-        """Until when we may act, if the Lease is now ours."""
+    def _acquire(self) -> float | None:
+        """Tries to take or renew the Lease. If it is now ours, returns until when we may act."""
         started = uptime()
         try:
             self._observe(self._client.get(self._ref))

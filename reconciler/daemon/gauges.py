@@ -19,7 +19,7 @@ _CONDITIONS = ("Ready", "Reconciling", "Stalled")
 
 class Gauges(Collector):
     def __init__(self, scope: Scope, cache: Cache, queue: Callable[[], Queue[Ref] | None]) -> None:
-        """There is a queue only while we lead."""
+        """Takes a function that returns the queue, or None while we do not lead."""
         self._scope, self._cache, self._queue = scope, cache, queue
 
     def register(self) -> None:
@@ -36,13 +36,13 @@ class Gauges(Collector):
             yield self._objects()
 
     def _work(self, queue: Queue[Ref]) -> list[GaugeMetricFamily]:
-        active = GaugeMetricFamily("controller_runtime_active_workers", "Passes under way.", labels=["controller"])
+        active = GaugeMetricFamily("controller_runtime_active_workers", "Reconciles under way.", labels=["controller"])
         depth, unfinished, longest = (
             GaugeMetricFamily(f"workqueue_{name}", meaning, labels=QUEUE_LABELS)
             for name, meaning in (
-                ("depth", "Objects that wait for a pass."),
-                ("unfinished_work_seconds", "The summed age of the passes under way."),
-                ("longest_running_processor_seconds", "The age of the oldest pass under way."),
+                ("depth", "Objects that wait for a reconcile."),
+                ("unfinished_work_seconds", "The summed age of the reconciles under way."),
+                ("longest_running_processor_seconds", "The age of the oldest reconcile under way."),
             )
         )
         waiting, under_way = queue.snapshot()

@@ -1,4 +1,4 @@
-"""Starts the watches, takes a shift whenever it wins the Lease, and stops cleanly."""
+"""Starts the watches, runs a controller whenever it wins the Lease, and stops cleanly."""
 
 import logging
 import os
@@ -104,7 +104,7 @@ class _Daemon:
         return stuck + dead + ([error] if (error := self._scratch.error) else [])
 
     def unreadiness(self) -> list[str]:
-        """A standby is ready, or its Deployment would never count as available."""
+        """Returns why the daemon is not ready. A standby is ready, or its Deployment would never be available."""
         watches = [
             f"{watch.api.plural}: {watch.error or 'not listed yet'}"
             for watch in self._cache.watches
@@ -143,7 +143,7 @@ class _Daemon:
             self._controller = None
             self._heartbeat.stop()
             controller.end()
-        # A pass of this shift must not find the heartbeat going again.
+        # The heartbeat must not start again while a thread of this controller still runs.
         while not (controller.join(1) or self._stop.is_set()):
             pass
 
@@ -178,7 +178,7 @@ class _Daemon:
 
 
 def _check_selector(client: Client, namespace: str, selector: str) -> None:
-    """`Scope` checks its shape with no cluster. The server has more rules, and would refuse every watch for them."""
+    """Asks the API server to validate the selector, since it has more rules than `Scope` checks."""
     try:
         if selector:
             client.select(SECRET, namespace, selector, f"metadata.name={KEY_SECRET}")

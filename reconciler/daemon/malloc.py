@@ -7,6 +7,6 @@ _LARGE_BYTES = 2**20
 
 
 def give_back_large_blocks() -> None:
-    """Left alone, glibc learns from one large block, such as scrypt's 16 MiB, to keep one in every thread's arena."""
+    """Fixes glibc's mmap threshold, or each thread would keep a block as large as scrypt's 16 MiB."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, _LARGE_BYTES)

@@ -16,7 +16,7 @@ Check = Callable[[], list[str]]
 
 @contextmanager
 def serve(address: str, port: int, checks: Mapping[str, Check]) -> Iterator[int]:
-    """Yields the port, which the system picks if `port` is 0."""
+    """Serves the probes and yields the port, which the system picks if `port` is 0."""
 
     class Handler(MetricsHandler):
         timeout = 10
@@ -38,7 +38,7 @@ def serve(address: str, port: int, checks: Mapping[str, Check]) -> Iterator[int]
             self.wfile.write(f"{text}\n".encode())
 
         def log_message(self, format: str, *args: Any) -> None:  # noqa: A002
-            """Probes would flood the log."""
+            """Logs nothing, since probes would flood the log."""
 
     try:
         server = ThreadingHTTPServer((address, port), Handler)

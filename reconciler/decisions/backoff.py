@@ -8,9 +8,9 @@ from collections.abc import Callable
 from upkeep.kube.backoff import backoff_seconds
 from upkeep.reconciler.decisions.errors import ReconcileError
 
-_FIGHT_REPAIRS = 10
-_FIGHT_WINDOW = 300
-_FIGHT_PAUSE = 30
+_CONTESTED_REPAIRS = 10
+_CONTESTED_WINDOW = 300
+_CONTESTED_PAUSE = 30
 
 
 class Backoff:
@@ -19,14 +19,14 @@ class Backoff:
         self._failure: tuple[str, ReconcileError] | None = None
         self._failures = 0
         self._not_before = 0.0
-        self._repairs: deque[float] = deque(maxlen=_FIGHT_REPAIRS)
+        self._repairs: deque[float] = deque(maxlen=_CONTESTED_REPAIRS)
 
     @property
     def seconds_left(self) -> float:
         return max(0.0, self._not_before - self._clock())
 
     def standing_failure(self, attempt: str) -> ReconcileError | None:
-        """The failure of this same attempt, while it is too soon to repeat it."""
+        """Returns the failure of this same attempt, while it is too soon to repeat it."""
         if self._failure and self._failure[0] == attempt and self.seconds_left:
             return self._failure[1]
         return None
@@ -50,5 +50,7 @@ class Backoff:
     def repair_pause(self) -> float:
         """Seconds until the next repair. Above zero only while another controller undoes each one."""
         now = self._clock()
-        fighting = len(self._repairs) == _FIGHT_REPAIRS and now - self._repairs[0] < _FIGHT_WINDOW + _FIGHT_PAUSE
-        return max(0.0, self._repairs[-1] + _FIGHT_PAUSE - now) if fighting else 0.0
+        contested = (
+            len(self._repairs) == _CONTESTED_REPAIRS and now - self._repairs[0] < _CONTESTED_WINDOW + _CONTESTED_PAUSE
+        )
+        return max(0.0, self._repairs[-1] + _CONTESTED_PAUSE - now) if contested else 0.0

@@ -1,4 +1,4 @@
-"""The custom resource that a pass is about."""
+"""The custom resource that is being reconciled."""
 
 from dataclasses import dataclass
 from typing import Any

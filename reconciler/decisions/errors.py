@@ -1,4 +1,4 @@
-"""Why a pass could not finish. Each type says what the loop does about it."""
+"""Why a reconcile could not finish. Each type carries its condition and its retry delay."""
 
 from upkeep.components.core.status import Health, State
 from upkeep.components.schema.model import InvalidSpecError
@@ -10,7 +10,7 @@ class StartupError(Exception):
 
 
 class ReconcileError(Exception):
-    """Passing: reported, and retried with backoff."""
+    """A transient error. It is reported, and retried with backoff."""
 
     state = State.RECONCILING
     longest_backoff: float | None = 300
@@ -21,14 +21,14 @@ class ReconcileError(Exception):
 
 
 class BlockedError(ReconcileError):
-    """Someone must act on something that we do not watch, so we look again now and then."""
+    """An error that a person must fix. No watch shows the fix, so it is retried often."""
 
     state = State.STALLED
     longest_backoff = 15
 
 
 class RefusedError(ReconcileError):
-    """The same input would fail the same way, so it is not retried until it changes."""
+    """An error that the same input would cause again. It is not retried until the input changes."""
 
     state = State.STALLED
     longest_backoff = None

@@ -1,4 +1,4 @@
-"""Whose a child is."""
+"""Decides who owns a child, and so whether the daemon may write or delete it."""
 
 from upkeep.components.core.child import OWNER, OWNER_UID, Child, controller
 from upkeep.kube.documents import compact, dig
@@ -18,7 +18,7 @@ def owner_reference(resource: CustomResource) -> Json:
 
 
 def set_controller(child: Child, resource: CustomResource) -> Child:
-    """The child as the daemon applies it: tied to its object, and never waited for."""
+    """Returns the child as the daemon applies it: with its controller reference, and never waited for."""
     reference = owner_reference(resource) | {"controller": True, "blockOwnerDeletion": True}
     directives = {
         "pulumi.com/skipAwait": "true",
@@ -36,7 +36,7 @@ def set_controller(child: Child, resource: CustomResource) -> Child:
 
 
 def metadata_repair(child: Child, live: Json) -> Json:
-    """The merge patch that gives a live child our labels, annotations and owner, or nothing if it has them."""
+    """Returns the merge patch that gives a live child our labels, annotations and owner, if it lacks any."""
     desired, found = child.manifest["metadata"], live["metadata"]
     patch = {
         part: desired[part]
@@ -53,21 +53,21 @@ def metadata_repair(child: Child, live: Json) -> Json:
 
 
 def may_write(resource: CustomResource, live: Json) -> bool:
-    """Whether the object is the subject's own, or was left for it by an earlier object of its name."""
-    if (reference := controller(live)) and not _is_record(resource, reference):
+    """Tells whether the object is the custom resource's own, or was left by an earlier one of the same name."""
+    if (reference := controller(live)) and not _is_generated(resource, reference):
         return bool(reference["uid"] == resource.uid)
     uid = dig(live, "metadata", "labels", OWNER_UID)
     return uid == resource.uid or (uid is not None and dig(live, "metadata", "annotations", OWNER) == str(resource.ref))
 
 
 def may_delete(resource: CustomResource, live: Json) -> bool:
-    """Stricter than writing.
+    """Tells whether the daemon may delete the object, which is stricter than writing it.
 
     `kubectl delete --cascade=orphan` takes the owner reference off to save a child. Someone's edited copy
     of a child has our marks, but was not applied by us.
     """
     references = dig(live, "metadata", "ownerReferences", default=[])
-    tied = any(reference["uid"] == resource.uid or _is_record(resource, reference) for reference in references)
+    tied = any(reference["uid"] == resource.uid or _is_generated(resource, reference) for reference in references)
     return tied and may_write(resource, live) and applied_fields(live) is not None
 
 
@@ -81,13 +81,13 @@ def may_inherit(child: Child, live: Json) -> bool:
 
 
 def is_claim_of(resource: CustomResource, live: Json) -> bool:
-    """An earlier object's retained claim counts only once it has been picked up."""
+    """Tells whether the claim is the object's. An earlier object's retained claim counts once it is adopted."""
     marked = dig(live, "metadata", "labels", OWNER_UID) == resource.uid
     return marked and may_write(resource, live) and applied_fields(live) is not None
 
 
-def _is_record(resource: CustomResource, reference: Json) -> bool:
-    """Records may own one another, and then only their marks tell whose they are."""
+def _is_generated(resource: CustomResource, reference: Json) -> bool:
+    """Tells whether the owner is a generated object. Only our label and annotation then show whose it is."""
     return any(
         (api.api_version, api.kind) == (reference["apiVersion"], reference["kind"]) for api in resource.kind.record_apis
     )

@@ -1,4 +1,4 @@
-"""Decides, without I/O, whether an object needs the engine."""
+"""Renders an object's desired children, and plans what to apply and prune."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -40,7 +40,7 @@ class DesiredState:
     stack: str = ""
     """Empty for the object's main stack."""
     seen: Mapping[Ref, Json] = field(default_factory=dict)
-    """The live children that the rendering took into account."""
+    """The live children that `render` took into account."""
     requeue_after: float = math.inf
     """Seconds until the children may differ though nothing has changed."""
 
@@ -60,9 +60,9 @@ class DesiredState:
 
     @property
     def last_applied(self) -> LastApplied:
-        # The rendering stands for all its inputs, so an edit that changes no child costs no run.
+        # The spec hashes stand for all inputs, so an edit that changes no child costs no run.
         hashes = [(child.ref.name, spec_hash_of(child.manifest)) for child in self.children]
-        # For a feed's stacks, a request means reading the input again, not writing every record.
+        # For generated objects, a request means reading the source again, not writing each of them.
         return LastApplied(
             digest([DECLARATION_VERSION, hashes]), digest("" if self.stack else self.resource.sync_request)
         )
@@ -76,9 +76,9 @@ class Plan:
     writes: dict[Ref, str]
     """The children to apply, each with what is wrong with it."""
     to_prune: dict[Ref, Json]
-    """Our live children that are no longer wanted."""
+    """Our live children that are no longer desired."""
     terminating: list[Ref]
-    """Wanted children that must finish terminating before they can be made anew."""
+    """Desired children that must finish terminating before they can be created again."""
     outdated: bool
     """Whether the inputs differ from those of the last good run."""
     evidence: str
@@ -121,7 +121,7 @@ class Planner:
 
 
 def make_plan(desired: DesiredState, owned: Mapping[Ref, Json], last_run: LastApplied | None) -> Plan:
-    # A failed run leaves no stamp to tell whether a request is new.
+    # A failed run leaves no last-applied inputs to tell whether a request is new.
     unanswered = not desired.stack and desired.resource.sync_request not in ("", desired.resource.handled_sync_request)
     forced = last_run.sync_request != desired.last_applied.sync_request if last_run else unanswered
     writes, terminating = {}, []
@@ -145,13 +145,13 @@ def make_plan(desired: DesiredState, owned: Mapping[Ref, Json], last_run: LastAp
 
 
 def needs_replacement(child: Child, live: Json) -> bool:
-    """Whether it must go before the wanted one can be made, since Pods and Jobs cannot be edited."""
+    """Tells whether the live child must be deleted first, since Pods and Jobs cannot be edited."""
     ended = dig(live, "status", "phase") in ("Failed", "Succeeded")
     return child.api in (JOB, POD) and (ended or spec_hash_of(live) != spec_hash_of(child.manifest))
 
 
 def is_final(child: Child, live: Json | None) -> bool:
-    """Whether it is a Pod or Job that was made from the present rendering, and so is never applied again.
+    """Tells whether it is a Pod or Job with the desired spec hash, which is never applied again.
 
     Whatever a webhook, a resize or a restore did to its spec, undoing it would take a restart.
     """

@@ -19,7 +19,7 @@ class Priority(IntEnum):
 
 @dataclass(frozen=True)
 class Result:
-    """What a pass found, and what is to follow it."""
+    """What a reconcile found, and what is to follow it."""
 
     health: Health | None = None
     """None leaves the status as it is."""
@@ -30,7 +30,7 @@ class Result:
     """Whether the health takes the latest request for a sync into account."""
     needs_apply: bool = False
     priority: Priority | None = None
-    """For the engine's lane, if not that of the event that woke the pass."""
+    """The priority of the `apply`, if not that of the event that started the reconcile."""
     requeue_after: float = math.inf
     lost_race: bool = False
     """Whether the object changed or went during the reconcile, which is then repeated."""

@@ -23,7 +23,7 @@ def shorten(message: str) -> str:
 def compose(
     resource: CustomResource, health: Health, own: Status | None, now: str, *, failed: bool, synced: bool
 ) -> Json:
-    """Without `own`, as for an invalid spec, the kind's own fields stay as they were."""
+    """Returns the whole status. Without `own`, as for an invalid spec, the kind's own fields stay as they were."""
     fields: Json = resource.document.get("status", {}) if own is None else wire(own)
     common = [_condition(resource, state, health, now) for state in _COMMON]
     taken = {entry["type"] for entry in common}

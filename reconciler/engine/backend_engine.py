@@ -118,10 +118,10 @@ class BackendEngine:
 
 class _Workspace(auto.LocalWorkspace):
     def select_stack(self, stack_name: str) -> None:
-        """Nothing to do: every command names its stack."""
+        """Does nothing, since every command names its stack."""
 
     def stack_outputs(self, stack_name: str) -> auto.OutputMap:
-        """The daemon has no use for them, and reading them would decrypt the secrets among them."""
+        """Returns no outputs. The daemon needs none, and reading them would decrypt secrets."""
         return {}
 
     def create_stack(self, stack_name: str) -> None:

@@ -71,7 +71,7 @@ class Engine:
 
 class _PrivateWorkspace(auto.LocalWorkspace):
     def select_stack(self, stack_name: str) -> None:
-        """Nothing to do: every command names its stack."""
+        """Does nothing, since every command names its stack."""
 
 
 class _PrivateStack(auto.Stack):
@@ -96,7 +96,7 @@ class _PrivateStack(auto.Stack):
         return checkpoint
 
     def outputs(self) -> auto.OutputMap:
-        """Secret values stay encrypted; the daemon has no use for them."""
+        """Reads the outputs from the checkpoint. Secret values stay encrypted."""
         root = next(entry for entry in resources(self.checkpoint()) if entry["type"] == "pulumi:pulumi:Stack")
         return {
             name: auto.OutputValue(value, secret=isinstance(value, dict) and "ciphertext" in value)

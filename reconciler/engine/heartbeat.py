@@ -8,7 +8,7 @@ _DEADLINE = struct.Struct("d")
 
 
 def uptime() -> float:
-    """The same in all processes. Unlike `time.monotonic`, it goes on while Linux is suspended."""
+    """Returns a time that all processes share. Unlike `time.monotonic`, it runs while Linux is suspended."""
     return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 
 

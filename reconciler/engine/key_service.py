@@ -68,4 +68,4 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(document).encode())
 
     def log_message(self, format: str, *args: Any) -> None:  # noqa: A002
-        """A line for each run would say nothing."""
+        """Logs nothing."""

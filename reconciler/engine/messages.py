@@ -1,4 +1,4 @@
-"""What the daemon and its worker processes say to each other."""
+"""The messages between the daemon and its worker processes."""
 
 import os
 from dataclasses import dataclass, field
@@ -47,13 +47,13 @@ class Program:
 
     @classmethod
     def of(cls, kind: Kind[Any], app: App[Any], children: list[Child]) -> "Program":
-        """Leaves out the spec of someone else's kind, since workers import no one else's code."""
+        """Builds the program. It leaves out a third party's spec, since workers import no third-party kind."""
         return cls(kind.name, app if kind.is_built_in else App(app.name, app.namespace, Model()), children)
 
 
 @dataclass(frozen=True)
 class Run:
-    """Over a private backend, which lasts for this run."""
+    """A run over a private backend, which lasts only for this run."""
 
     stack: str
     checkpoint: Json | None

@@ -18,7 +18,7 @@ _LONGEST_LOG = 16 * 2**10
 
 
 def log_in(transcript: str) -> str:
-    """Its end, less the progress dots and the SDK's framing."""
+    """Returns the end of the transcript, without the progress dots and the SDK's framing."""
     lines = [re.sub(r"^ std(out|err): ", "", line.rstrip()) for line in transcript.splitlines()]
     log = "\n".join(line for line in lines if not _FILLER.fullmatch(line))
     return log if len(log) <= _LONGEST_LOG else f"…{log[-_LONGEST_LOG:]}"

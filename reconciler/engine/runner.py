@@ -1,4 +1,4 @@
-"""One engine run over one stack, from the state that can be trusted."""
+"""Runs Pulumi over one stack, with only the state entries that match the live objects."""
 
 import logging
 import time
@@ -31,9 +31,9 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Runner:
-    """Pulumi compares with its state and deletes by name, so it is shown only the entries that are true.
+    """Runs stacks on one worker. Pulumi deletes by name, so it is shown only the state entries that are accurate.
 
-    Without an entry it applies a wanted child afresh, which repairs it with no refresh, and leaves any other
+    Without an entry it applies a desired child afresh, which repairs it with no refresh, and leaves any other
     object alone. The live objects given here must be freshly read.
     """
 
@@ -68,7 +68,7 @@ class Runner:
         prune(self.client, left)
 
     def discard(self, resource: CustomResource) -> None:
-        """All the object's state."""
+        """Removes all the object's state."""
         main = StackId(resource.ref, resource.uid)
         for id_ in dict.fromkeys([*self.store.stacks(resource.ref, resource.uid), main]):
             self.states.discard(id_)

@@ -1,4 +1,4 @@
-"""The two places where stacks are kept, as a pass sees them: in their Secrets, or in the user's backend."""
+"""Loads, runs and saves a stack, either in its Secret or in the user's backend."""
 
 import socket
 import time
@@ -36,7 +36,7 @@ class InSecrets:
         return _with_checkpoint(state, resource, state.checkpoint)
 
     def run(self, state: StoredState, checkpoint: Json | None, program: Program | None) -> tuple[StoredState, Outcome]:
-        """Returns the state to `save` afterwards."""
+        """Runs the stack. Returns the state to `save` afterwards, and the outcome."""
         return state, self.worker.run(Run(state.id.name, checkpoint, program))
 
     def save(self, state: StoredState, outcome: Outcome, last_applied: LastApplied | None) -> None:
@@ -62,7 +62,7 @@ class InSecrets:
 
 @dataclass(frozen=True)
 class InBackend:
-    """The Secret is written before each change too, so that no stack or lock exists that it does not tell of."""
+    """Keeps stacks in the user's backend. The Secret is written before each change, to record any stack or lock."""
 
     store: StateStore
     worker: Worker
@@ -71,7 +71,7 @@ class InBackend:
     def load(self, resource: CustomResource, stack: str = "") -> StoredState:
         state = self.store.load(StackId(resource.ref, resource.uid, stack))
         outcome = self._require(state.id, self.worker.run(Export(state.id.name)))
-        # A stamp vouches for no stack that someone has removed.
+        # If the stack is gone from the backend, forget the last run so that Pulumi runs again.
         return _with_checkpoint(
             state if outcome.checkpoint else replace(state, last_applied=None), resource, outcome.checkpoint
         )
@@ -81,7 +81,7 @@ class InBackend:
         pruned = checkpoint != state.checkpoint
         outcome = self.worker.run(Update(state.id.name, marked.unfinished, checkpoint, pruned, program))
         if outcome.fault:
-            self._give_way(state, marked, outcome)
+            self._undo_mark(state, marked, outcome)
         return marked, outcome
 
     def save(self, state: StoredState, outcome: Outcome, last_applied: LastApplied | None) -> None:
@@ -94,18 +94,18 @@ class InBackend:
             marked = self._mark(state)
             outcome = self.worker.run(Remove(id_.name, marked.unfinished))
             if outcome.fault:
-                self._give_way(state, marked, outcome)
+                self._undo_mark(state, marked, outcome)
             self._require(id_, outcome)
         self.store.delete(id_)
 
     def _mark(self, state: StoredState) -> StoredState:
-        """Without a stamp, a run that is killed is followed by another, which clears its lock."""
+        """Records that a run begins. It clears the last-applied inputs, so that a killed run is repeated."""
         hosts = dict(list(state.unfinished.items())[-_HOSTS_REMEMBERED:])
         hosts.setdefault(socket.gethostname(), int(time.time()))
         return self.store.save(replace(state, last_applied=None, unfinished=hosts))
 
-    def _give_way(self, before: StoredState, marked: StoredState, outcome: Outcome) -> None:
-        """Nothing has run, so the last run's stamp still stands, and no new lock is ours."""
+    def _undo_mark(self, before: StoredState, marked: StoredState, outcome: Outcome) -> None:
+        """Restores the Secret as it was, since nothing has run, and raises the fault."""
         self.store.save(replace(before, secret=marked.secret))
         self._require(before.id, outcome)
 

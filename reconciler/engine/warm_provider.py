@@ -17,7 +17,7 @@ _CALLS_AT_ONCE = 32
 
 
 class WarmProvider(grpc.GenericRpcHandler):  # type: ignore[misc]
-    """The CLI attaches to a pass-through, which keeps two calls from the provider and reads no other.
+    """A proxy between the CLI and the provider. It intercepts `Cancel` and `Configure`, and forwards the rest.
 
     It ends with the worker's session, so it is replaced whenever the worker is.
     """
@@ -28,7 +28,7 @@ class WarmProvider(grpc.GenericRpcHandler):  # type: ignore[misc]
             env={**os.environ, **environment},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            # client-go's chatter would break up a JSON log. A failure's cause comes back with its call.
+            # client-go's log lines would break up a JSON log. A failure's cause comes back with its call.
             stderr=subprocess.DEVNULL,
         )
         assert self._process.stdout
@@ -47,11 +47,11 @@ class WarmProvider(grpc.GenericRpcHandler):  # type: ignore[misc]
         return grpc.unary_unary_rpc_method_handler(partial(special.get(method, self._forward), method))
 
     def _ignore(self, method: str, request: bytes, context: Any) -> bytes:
-        """A current CLI sends `Cancel` as it exits, and a provider never recovers from that."""
+        """Drops the `Cancel` that a current CLI sends as it exits, since a provider never recovers from it."""
         return b""
 
     def _configure_once(self, method: str, request: bytes, context: Any) -> bytes:
-        """Each `Configure` makes new clients, which discover the API anew. They do so anyway for a kind they lack."""
+        """Forwards `Configure` only if the settings changed, since each one repeats API discovery."""
         if self._configured is None or _settings(self._configured[0]) != _settings(request):
             self._configured = request, self._forward(method, request, context)
         return self._configured[1]
@@ -67,6 +67,6 @@ class WarmProvider(grpc.GenericRpcHandler):  # type: ignore[misc]
 
 
 def _settings(request: bytes) -> tuple[dict[str, str], Any]:
-    """The rest of the request names the stack."""
+    """Returns the provider's settings, without the part of the request that names the stack."""
     parsed = ConfigureRequest.FromString(request)
     return dict(parsed.variables), parsed.args

@@ -47,7 +47,7 @@ class Worker:
         # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
         timer = threading.Timer(self._deadline, self.interrupt, [f"the run took over {self._deadline:g} s"])
         timer.daemon = True
-        if self._is_spent() or self._lost_its_files():
+        if self._needs_replacement() or self._lost_its_files():
             self.retire()
         with self._lock:
             if self._interruption:
@@ -73,7 +73,7 @@ class Worker:
         return outcome
 
     def interrupt(self, why: str = ABANDONED) -> None:
-        """End the run under way, if any, and start none until `resume`. Any thread may call this."""
+        """Ends the run under way, if any, and starts none until `resume`. Any thread may call this."""
         with self._lock:
             self._interruption = why
             if self._busy:
@@ -83,7 +83,7 @@ class Worker:
         self._interruption = None
 
     def kill(self) -> None:
-        """End the process and all that it started. Any thread may call this."""
+        """Ends the process and all that it started. Any thread may call this."""
         with self._lock:
             if self._process:
                 end_session(self._process.pid)
@@ -97,9 +97,9 @@ class Worker:
         self._connection, self._runs = None, 0
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _is_spent(self) -> bool:
-        """Whether it or its warm provider has died, or they have grown too large. A dead process has no size."""
-        started = self._process  # Another thread may bury it.
+    def _needs_replacement(self) -> bool:
+        """Tells whether the worker or its provider has died or grown too large. A dead process has no size."""
+        started = self._process  # Another thread may reap it.
         try:
             family = [worker := psutil.Process(started.pid), *worker.children()] if started else []
             sizes = [process.memory_info().rss for process in family]
@@ -108,7 +108,7 @@ class Worker:
         return not (sizes and all(sizes)) or sum(sizes) > _MOST_RESIDENT_BYTES
 
     def _lost_its_files(self) -> bool:
-        """Tells by the link to its provider, which is the oldest of them."""
+        """Tells whether its files were removed, by the link to its provider, which is the oldest of them."""
         return not any(self._folder.glob("home/plugins/*/pulumi-resource-*"))
 
     def _start(self) -> Connection:
@@ -129,12 +129,12 @@ class Worker:
                 start_new_session=True,
             )
             self._connection = Connection(ours.detach())
-            threading.Thread(target=self._bury, args=(self._process,), daemon=True).start()
+            threading.Thread(target=self._reap, args=(self._process,), daemon=True).start()
         self._connection.send(self._toolchain)
         return self._connection
 
-    def _bury(self, process: "subprocess.Popen[bytes]") -> None:
-        """One that dies between runs would stay a zombie, and leave what it started, until the next."""
+    def _reap(self, process: "subprocess.Popen[bytes]") -> None:
+        """Reaps the process if it dies between runs, and ends what it started."""
         process.wait()
         with self._lock:
             if self._process is process:
@@ -142,7 +142,7 @@ class Worker:
 
 
 def end_session(leader: int) -> None:
-    """Pulumi gives each plugin a process group of its own, so only the session finds them all."""
+    """Kills every process of a session. Pulumi gives each plugin its own process group, so that would miss some."""
     while members := [pid for pid in psutil.pids() if pid != os.getpid() and _lives_in(leader, pid)]:
         for pid in members:
             with suppress(ProcessLookupError):

@@ -1,4 +1,4 @@
-"""A worker process: takes runs from the daemon, and outlives neither the daemon nor its lead."""
+"""A worker process: takes runs from the daemon, and exits when the daemon dies or stops leading."""
 
 import os
 import queue
@@ -21,7 +21,7 @@ from upkeep.reconciler.engine.worker import end_session
 
 
 def serve(connection: Connection, heartbeat: Heartbeat) -> None:
-    threading.Thread(target=_keep_time, args=(heartbeat,), daemon=True).start()
+    threading.Thread(target=_watch_heartbeat, args=(heartbeat,), daemon=True).start()
     toolchain = connection.recv()
     runs: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(connection, runs), daemon=True).start()
@@ -45,7 +45,7 @@ def _engine(toolchain: Toolchain, folder: Path) -> Engine | PlainEngine | Backen
 
 
 def _listen(connection: Connection, runs: "queue.SimpleQueue[Any]") -> None:
-    """Keeps listening during a run, since the connection's end is how we learn of the daemon's death."""
+    """Receives requests, during a run too, since a closed connection is the sign that the daemon died."""
     try:
         while True:
             runs.put(connection.recv())
@@ -53,8 +53,8 @@ def _listen(connection: Connection, runs: "queue.SimpleQueue[Any]") -> None:
         _end()
 
 
-def _keep_time(heartbeat: Heartbeat) -> None:
-    """A frozen daemon closes no connection, and another is about to take its place."""
+def _watch_heartbeat(heartbeat: Heartbeat) -> None:
+    """Ends the worker when the heartbeat lapses, since a frozen daemon closes no connection."""
     while left := heartbeat.seconds_left:
         time.sleep(min(left, 0.5))
     _end()

@@ -38,7 +38,7 @@ def cli_environment(toolchain: Toolchain) -> dict[str, str]:
         **toolchain.cluster_environment,
         "PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION": "true",
         "PULUMI_IGNORE_AMBIENT_PLUGINS": "true",
-        # The default of 50 requests a second would pace a stack of records. The API server has its own limits.
+        # The default of 50 requests a second would slow a large stack. The API server has its own limits.
         "PULUMI_K8S_CLIENT_BURST": "2000",
         "PULUMI_K8S_CLIENT_QPS": "1000",
         "PULUMI_SKIP_UPDATE_CHECK": "true",

@@ -1,1 +1,1 @@
-"""The stages of one reconcile."""
+"""The loop and its stages. Start at `reconciling.py`."""

@@ -1,4 +1,4 @@
-"""Makes the original operator's children ours, before the first run and without touching their pods."""
+"""Adopts the original operator's children, before the first run and without restarting their pods."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -23,9 +23,9 @@ _LEFT_ALONE = {
 
 
 def take_over(client: Client, resource: CustomResource, seen: Mapping[Ref, Json]) -> set[Ref]:
-    """Returns the original operator's children that no run has applied yet. Safe to repeat or to cut short.
+    """Adopts the original operator's children, and returns those not yet applied. Safe to repeat or to cut short.
 
-    `seen` are the subject's children as far as they are known, which saves reading them.
+    `seen` are the object's children as far as they are known, which saves reading them.
     """
     names = resource.kind._built_in.old_children.items()
     refs = [Ref(api, resource.ref.namespace, name or resource.ref.name) for api, name in names]
@@ -34,14 +34,14 @@ def take_over(client: Client, resource: CustomResource, seen: Mapping[Ref, Json]
     for ref, live in old.items():
         amend(client, ref, live, partial(adoption, resource, ref.api))
         if ref.api == STATEFUL_SET:
-            _untie_claims(client, live)
-    if news := [str(ref) for ref, live in old.items() if not dig(live, "metadata", "labels", OWNER_UID)]:
-        events.record(client, resource, "TookOver", f"took over {', '.join(news)}")
+            _release_claims(client, live)
+    if adopted := [str(ref) for ref, live in old.items() if not dig(live, "metadata", "labels", OWNER_UID)]:
+        events.record(client, resource, "TookOver", f"took over {', '.join(adopted)}")
     return set(old)
 
 
 def adoption(resource: CustomResource, api: Api, live: Json) -> Json:
-    """The patch that brings a child into the watches and lets our first apply remove what it does not state."""
+    """Returns the patch that brings a child into the watches and lets our first apply remove what it omits."""
     old = live["metadata"]
     desired = {
         "labels": old.get("labels", {}) | {OWNER_UID: resource.uid},
@@ -59,7 +59,7 @@ def adoption(resource: CustomResource, api: Api, live: Json) -> Json:
 
 
 def _inherited(live: Json, owner_uid: str) -> list[Json]:
-    """The `managedFields`, with the original operator's share of the spec moved to us.
+    """Returns the `managedFields`, with the original operator's share of the spec moved to us.
 
     Its manager is named after its binary, which can be anything. It is the one that wrote the owner reference.
     """
@@ -72,17 +72,17 @@ def _inherited(live: Json, owner_uid: str) -> list[Json]:
     return with_fields_taken(live, [path for path in paths if _LEFT_ALONE.isdisjoint(path)], theirs)
 
 
-def _untie_claims(client: Client, stateful_set: Json) -> None:
-    """A StatefulSet that was to delete its claims has made itself their owner."""
+def _release_claims(client: Client, stateful_set: Json) -> None:
+    """Removes the owner reference that a StatefulSet puts on the claims that it is to delete."""
     namespace, uid = stateful_set["metadata"]["namespace"], stateful_set["metadata"]["uid"]
 
-    def untied(claim: Json) -> Json:
+    def released(claim: Json) -> Json:
         others = _other_owners(claim, uid)
         tied = others != dig(claim, "metadata", "ownerReferences", default=[])
         return {"metadata": {"ownerReferences": others}} if tied else {}
 
     for claim in client.select(CLAIM, namespace):
-        amend(client, Ref.to(CLAIM, claim), claim, untied)
+        amend(client, Ref.to(CLAIM, claim), claim, released)
 
 
 def _other_owners(live: Json, uid: str) -> list[Json]:

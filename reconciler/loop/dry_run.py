@@ -1,4 +1,4 @@
-"""Dry-runs each write before a run, so that an invalid spec changes no child at all. It writes nothing."""
+"""Dry-runs each write before a run, so that Pulumi applies no part of an invalid spec. It writes nothing."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -66,7 +66,7 @@ def check_write(client: Client, child: Child, live: Json | None, last_applied: J
 
 
 def _swapped(child: Child, live: Json, last_applied: Json | None) -> list[FieldSet]:
-    """The fields of ours that someone has changed or removed."""
+    """Returns the fields of ours that someone has changed or removed."""
     if spec_hash_of(live) is None:
         # The original operator's child never had our values, but a person may have set a variable by hand.
         return [path for path in lost_fields(child.manifest, live) if path[-1:] in (("f:value",), ("f:valueFrom",))]

@@ -18,14 +18,14 @@ from upkeep.reconciler.telemetry import events
 
 
 def destroy(runner: Runner, resource: CustomResource, *, orphaning: bool) -> list[Ref]:
-    """Destroy the object's main stack, and sweep up all else. Returns the children that are still there."""
+    """Destroys the object's main stack, and prunes what is left. Returns the children that still exist."""
     client = runner.client
     # The object may never have had a run. Garbage collection would then take a claim that is to be retained,
-    # and wait for ever for a record's finalizer.
+    # and wait for ever for a generated object's finalizer.
     take_over(client, resource, {})
     if source := resource.kind.source:
-        for ref, record in find_leftovers(client, source, resource).items():
-            released(client, source, ref.api, record)
+        for ref, item in find_leftovers(client, source, resource).items():
+            released(client, source, ref.api, item)
     labelled = _list_labelled(client, resource, [*resource.kind.owns, *resource.kind.record_apis])
     to_delete = _claims_to_delete(client, resource, labelled, orphaning) | (
         {} if orphaning else deleted_with(resource, labelled)

@@ -41,10 +41,10 @@ class Markers:
         return []
 
     def show_orphaning(self, resource: CustomResource) -> bool:
-        """Whether garbage collection has released the dependants of an object that is being deleted."""
+        """Tells whether garbage collection has released the dependants of an object that is being deleted."""
         if marker := self._client.get(self._ref(resource)):
             return _is_released(marker)
-        # An object that only an earlier release has seen has no marker, but it owns its first type of record.
+        # An object that only an earlier release has seen has no marker, but it owns its first type of generated object.
         for api in resource.kind.record_apis[:1]:
             if self._client.serves(api):
                 page = next(self._client.pages(api, selector=f"{OWNER_UID}={resource.uid}", metadata_only=True))

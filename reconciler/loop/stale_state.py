@@ -1,4 +1,4 @@
-"""State that outlived its object, as it does when a finalizer is removed by hand."""
+"""Removes state that outlived its object, as happens when a finalizer is removed by hand."""
 
 import logging
 import math
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 class StaleState:
-    """A stack that cannot be removed has no status to say so in, and must not hold up a new object of its name."""
+    """Deletes the state of deleted objects. Failures are logged and retried without blocking a recreated object."""
 
     def __init__(self, client: Client, cache: Cache) -> None:
         self._client, self._cache = client, cache

@@ -41,11 +41,11 @@ class Details(Summary):
     conditions: list[Condition] = []
     children: list[Part] = []
     records: dict[str, int] = {}
-    """How many of each type a feed has made. There may be thousands."""
+    """How many of each type the source has generated. There may be thousands."""
     last_run: LastRun | None = None
     events: list[Event] = []
     unreadable: list[str] = []
-    """The types that are left out for lack of a right."""
+    """The types that are left out for lack of a permission."""
 
 
 def details(client: Client, resource: CustomResource, state_namespace: str) -> Details:
@@ -94,7 +94,7 @@ def details(client: Client, resource: CustomResource, state_namespace: str) -> D
 
 
 def owned(client: Client, resource: CustomResource, api: Api) -> list[Json]:
-    """Its children or records of one type. Of Secrets and records, only the metadata is asked for."""
+    """Lists the object's children of one type. For Secrets and generated objects it reads only the metadata."""
     if not client.serves(api):
         return []
     metadata_only = api == SECRET or api in resource.kind.record_apis

@@ -1,7 +1,7 @@
 """What the daemon would do about an edited manifest. It only reads, and asks the API server for dry runs.
 
 An engine's preview would need the daemon's key and backend, and would miss what the daemon decides before a run:
-repairs, and the Pods that it replaces. So this takes the daemon's own rendering and plan.
+repairs, and the Pods that it replaces. So this takes the daemon's own render and plan stages.
 """
 
 import json
@@ -30,13 +30,13 @@ _SERVERS_OWN = ("status", "metadata.generation", "metadata.managedFields", "meta
 
 
 @dataclass(frozen=True)
-class Foresight:
+class Diff:
     changes: list[Change]
     warnings: list[str]
 
 
-def diff_with_cluster(client: Client, resource: CustomResource, manifest: Json, settings: Model | None) -> Foresight:
-    """Raises `ApiError`, `ReconcileError` or `InvalidSpecError` where the server or the daemon would refuse."""
+def diff_with_cluster(client: Client, resource: CustomResource, manifest: Json, settings: Model | None) -> Diff:
+    """Returns what the edit would change. Raises where the API server or the daemon would refuse it."""
     edited = replace(resource, document=client.patch(resource.ref, _edit(resource, manifest), dry_run=True))
     reads = _DirectReads(client, resource)
     live = LiveView(client, reads, edited)
@@ -53,11 +53,11 @@ def diff_with_cluster(client: Client, resource: CustomResource, manifest: Json, 
         before = {child.ref: child.manifest for child in present.children}
         if summarise(resource).ready and make_plan(present, live.owned, present.last_applied).writes:
             warnings.append("the daemon renders it otherwise even unedited; give its --config, and use its release")
-    return Foresight(list(_changes(client, desired, before)), warnings)
+    return Diff(list(_changes(client, desired, before)), warnings)
 
 
 def _edit(resource: CustomResource, manifest: Json) -> Json:
-    """As `kubectl apply` patches. Where that has left no record, the manifest's spec replaces the object's."""
+    """Returns the patch that `kubectl apply` would send. Without its annotation, the whole spec is replaced."""
     try:
         earlier = json.loads(dig(resource.document, "metadata", "annotations", _LAST_APPLIED, default=""))
     except ValueError:
@@ -75,7 +75,7 @@ def _edit(resource: CustomResource, manifest: Json) -> Json:
 
 
 def _desired(resource: CustomResource, live: LiveView, settings: Model | None) -> DesiredState:
-    """A child that must wait its turn, as a Deployment does for its Job, is part of the change too."""
+    """Renders the children, including those that must wait their turn, as a Deployment does for its Job."""
     app = resource.kind.parse(resource.document, settings, ignore_unknown=True)
     desired = DesiredState.of(resource, app, live)
     eventual = desired.held & {child.ref for child in resource.kind.children(app)}
@@ -121,7 +121,7 @@ def _write(client: Client, child: Child, live: Json | None, before: dict[Ref, Js
 
 
 class _DirectReads:
-    """In place of the daemon's cache."""
+    """Reads from the API server in place of the daemon's cache."""
 
     def __init__(self, client: Client, resource: CustomResource) -> None:
         self._client, selector = client, f"{OWNER_UID}={resource.uid}"
@@ -138,5 +138,5 @@ class _DirectReads:
         return self._client.get(ref)
 
     def record_count(self, resource: Ref) -> int:
-        """Only a status needs it."""
+        """Returns 0, since only a status needs the count."""
         return 0

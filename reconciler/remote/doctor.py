@@ -1,4 +1,4 @@
-"""Whether a cluster is fit for upkeep: its CRDs, the permissions and the daemon."""
+"""Checks a cluster's CRDs, permissions and daemon."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -44,7 +44,7 @@ class _Installation(NamedTuple):
 
 
 def check_cluster(client: Client, scope: Scope, state_namespace: str) -> Iterator[Finding]:
-    """`scope` is that of an `upkeep run` from here. Daemons that are installed in the cluster tell their own."""
+    """Yields the findings. `scope` is that of a local `upkeep run`; installed daemons have their own."""
     yield Finding(Level.OK, "Cluster", f"Kubernetes {client.version()} at {client.server}")
     try:
         installations = _installations(client, state_namespace)
@@ -56,12 +56,12 @@ def check_cluster(client: Client, scope: Scope, state_namespace: str) -> Iterato
     yield from _if_allowed("CRDs", _definitions(client, scopes))
     daemons = list(_if_allowed("Daemon", _daemons(client, state_namespace, installations)))
     for installation in installations:
-        yield from _if_allowed("Permissions", _rights_of_installation(client, installation, state_namespace))
-    yield from _own_rights(client, scope)
+        yield from _if_allowed("Permissions", _permissions_of_installation(client, installation, state_namespace))
+    yield from _own_permissions(client, scope)
     if not installations:
         # They matter only if no daemon runs on other credentials.
         absent = any(finding.level is Level.BROKEN for finding in daemons)
-        yield _rights_to_run(client, scope, state_namespace, Level.BROKEN if absent else Level.WARNING)
+        yield _permissions_to_run(client, scope, state_namespace, Level.BROKEN if absent else Level.WARNING)
     yield from daemons
 
 
@@ -95,25 +95,25 @@ def _installations(client: Client, namespace: str) -> list[_Installation]:
 def _definitions(client: Client, scopes: list[Scope]) -> Iterator[Finding]:
     kinds = {name: kind for scope in scopes for name, kind in scope.served.items()}.values()
     desired = {kind.api: definition(kind) for kind in kinds}
-    records = {api: make() for kind in kinds if kind.source for api, make in kind.source.definitions.items()}
-    # Discovery needs no right, so this much is said to anyone.
-    if missing := [api for api in desired | records if not client.serves(api)]:
+    generated = {api: make() for kind in kinds if kind.source for api, make in kind.source.definitions.items()}
+    # Discovery needs no permission, so this much is said to anyone.
+    if missing := [api for api in desired | generated if not client.serves(api)]:
         yield Finding(Level.BROKEN, "CRDs", f"missing: {', '.join(api.kind for api in missing)}", _INSTALL_CRDS)
     sorted_out: defaultdict[tuple[Level, str, str], list[str]] = defaultdict(list)
-    for api, ours in (desired | records).items():
+    for api, ours in (desired | generated).items():
         if api not in missing and (live := client.get(Ref.to(CRD, ours))):
-            sorted_out[_judge_definition(ours, live, is_record=api in records)].append(api.kind)
+            sorted_out[_check_definition(ours, live, is_generated=api in generated)].append(api.kind)
     for (level, state, remedy), names in sorted_out.items():
         yield Finding(level, "CRDs", f"{state}: {', '.join(names)}", remedy)
 
 
-def _judge_definition(ours: Json, live: Json, *, is_record: bool) -> tuple[Level, str, str]:
+def _check_definition(ours: Json, live: Json, *, is_generated: bool) -> tuple[Level, str, str]:
     (version,) = ours["spec"]["versions"]
     if "deletionTimestamp" in live["metadata"]:
         return Level.BROKEN, "being deleted", f"Let the daemon finish with their objects, then: {_INSTALL_CRDS}"
     if version in live["spec"]["versions"] and condition(live, "Established").get("status") == "True":
         return Level.OK, "current", ""
-    if is_record:
+    if is_generated:
         return Level.WARNING, "not this release's", f"Unless another product needs its own: {_INSTALL_CRDS}"
     if "upkeep" not in dig(live, "spec", "names", "categories", default=[]):
         advice = f"Stop that operator, as docs/takeover.md says, then: {_INSTALL_CRDS}"
@@ -138,7 +138,7 @@ def _daemons(client: Client, namespace: str, installations: list[_Installation])
         yield Finding(Level.BROKEN, "Daemon", f"none leads in namespace {namespace}{since}", remedy)
 
 
-def _rights_of_installation(client: Client, installation: _Installation, namespace: str) -> Iterator[Finding]:
+def _permissions_of_installation(client: Client, installation: _Installation, namespace: str) -> Iterator[Finding]:
     groups = ["system:authenticated", "system:serviceaccounts", f"system:serviceaccounts:{namespace}"]
     user = {"user": f"system:serviceaccount:{namespace}:{installation.account}", "groups": groups}
     who = f"ServiceAccount {namespace}/{installation.account}"
@@ -149,19 +149,19 @@ def _rights_of_installation(client: Client, installation: _Installation, namespa
         yield Finding(Level.OK, "Permissions", f"{who} may do all that the daemon needs")
 
 
-def _own_rights(client: Client, scope: Scope) -> Iterator[Finding]:
-    rights = [Permission(kind.api, ("get", "list", "watch", "patch")) for kind in scope.served.values()]
-    if lacks := _lacks(client, _placed(rights, scope.namespaces or (client.namespace,))):
+def _own_permissions(client: Client, scope: Scope) -> Iterator[Finding]:
+    needed = [Permission(kind.api, ("get", "list", "watch", "patch")) for kind in scope.served.values()]
+    if lacks := _lacks(client, _placed(needed, scope.namespaces or (client.namespace,))):
         remedy = "Ask an administrator for them: `status` needs get, list and watch; `sync`, `pause` and `resume` patch"
         yield Finding(Level.WARNING, "Permissions", f"you may not {lacks}", remedy)
     else:
         yield Finding(Level.OK, "Permissions", "you may read, sync, pause and resume apps")
 
 
-def _rights_to_run(client: Client, scope: Scope, namespace: str, gravity: Level) -> Finding:
+def _permissions_to_run(client: Client, scope: Scope, namespace: str, level: Level) -> Finding:
     if lacks := _lacks(client, _daemon_needs(scope, namespace)):
         remedy = "Have an administrator apply `upkeep manifests`, or serve less, with --kind and --namespace"
-        return Finding(gravity, "Permissions", f"`upkeep run` on your credentials may not {lacks}", remedy)
+        return Finding(level, "Permissions", f"`upkeep run` on your credentials may not {lacks}", remedy)
     return Finding(Level.OK, "Permissions", "`upkeep run` on your credentials may do all that it needs")
 
 
@@ -170,12 +170,12 @@ def _daemon_needs(scope: Scope, state_namespace: str) -> list[tuple[Permission, 
     return [*_placed(permissions.OVER_STATE, (state_namespace,)), *over_objects]
 
 
-def _placed(rights: Iterable[Permission], namespaces: tuple[str, ...]) -> list[tuple[Permission, str]]:
-    return [(right, place) for right in rights for place in (namespaces if right.api.namespaced else ("",))]
+def _placed(needed: Iterable[Permission], namespaces: tuple[str, ...]) -> list[tuple[Permission, str]]:
+    return [(need, place) for need in needed for place in (namespaces if need.api.namespaced else ("",))]
 
 
 def _lacks(client: Client, needs: list[tuple[Permission, str]], user: Json | None = None) -> str:
-    """What the server would refuse that user, or us, in words."""
+    """Describes the permissions that the user lacks, or that we lack if none is given."""
 
     def is_allowed(question: tuple[str, Api, str, str]) -> bool:
         verb, api, subresource, namespace = question
@@ -185,7 +185,7 @@ def _lacks(client: Client, needs: list[tuple[Permission, str]], user: Json | Non
             client.create(_REVIEW if user else _OWN_REVIEW, {"metadata": {}, "spec": spec})["status"]["allowed"]
         )
 
-    asked = [(verb, right.api, right.subresource, place) for right, place in needs for verb in right.verbs]
+    asked = [(verb, need.api, need.subresource, place) for need, place in needs for verb in need.verbs]
     questions = list(dict.fromkeys(asked))
     refused = defaultdict(list)
     with ThreadPoolExecutor(8) as pool:

@@ -1,4 +1,4 @@
-"""Whether any daemon is at work, by the Leases."""
+"""Tells from the Leases whether any daemon is running."""
 
 import re
 import time
@@ -13,7 +13,7 @@ _OURS = re.compile(r"upkeep(-[0-9a-f]{10})?")
 
 
 def leases(client: Client, namespace: str) -> list[Json]:
-    """Those of daemons, the fresh ones first. An empty namespace means all."""
+    """Returns the daemons' Leases, the fresh ones first. An empty namespace means all."""
     ours = (lease for lease in client.select(LEASE, namespace) if _OURS.fullmatch(lease["metadata"]["name"]))
     return sorted(ours, key=_is_fresh, reverse=True)
 
@@ -27,7 +27,7 @@ def is_alive(client: Client, lease: Json) -> bool:
 
 
 def none_leads(client: Client, state_namespace: str) -> bool:
-    """False too if we may not find out."""
+    """Tells whether no daemon leads. Returns False if we may not read the Leases."""
     near: list[Json] = []
     try:
         near = leases(client, state_namespace)
@@ -52,6 +52,6 @@ def _is_fresh(lease: Json) -> bool:
 
 
 def _is_renewed(client: Client, lease: Json) -> bool:
-    """Our clock may be ahead of the daemon's, so wait for as long as its next renewal would take."""
+    """Waits for one renewal period and looks again, since our clock may be ahead of the daemon's."""
     time.sleep(min(_duration(lease) / 5, 5))
     return bool(dig(client.get(Ref.to(LEASE, lease)), "spec", default=lease["spec"]) != lease["spec"])

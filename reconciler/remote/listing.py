@@ -1,4 +1,4 @@
-"""Each object in a line: whether it is ready, where it is, and why not."""
+"""Summarises each object in a line: whether it is ready, its address, and the reason."""
 
 import threading
 from collections.abc import Iterable, Iterator
@@ -44,7 +44,7 @@ class Listing:
 
 
 def listing(client: Client, kinds: Iterable[Kind[Any]], namespace: str) -> Listing:
-    """An empty namespace means all. Cluster-scoped objects are always included."""
+    """Lists the objects. An empty namespace means all. Cluster-scoped objects are always included."""
     found = Listing()
     for kind in kinds:
         try:
@@ -54,7 +54,7 @@ def listing(client: Client, kinds: Iterable[Kind[Any]], namespace: str) -> Listi
         except ApiError as error:
             if error.code not in (403, 404):
                 raise
-            # The server checks rights before it looks for the type.
+            # The server checks permissions before it looks for the type.
             if error.code == 403 and client.serves(kind.api):
                 found.forbidden[kind.api.kind] = error
             else:
@@ -65,7 +65,7 @@ def listing(client: Client, kinds: Iterable[Kind[Any]], namespace: str) -> Listi
 def changes(
     client: Client, kinds: Iterable[Kind[Any]], namespace: str, known: list[CustomResource]
 ) -> Iterator[Summary]:
-    """For ever, each summary that differs from the one before. It outlasts a restart of the API server."""
+    """Yields each summary that differs from the one before, without end. It outlasts an API server restart."""
     last = {resource.ref: summarise(resource) for resource in known}
     woken: SimpleQueue[Ref] = SimpleQueue()
     stop, sources = threading.Event(), {}
@@ -108,7 +108,7 @@ def deleted(last: Summary) -> Summary:
 
 
 def health(resource: CustomResource) -> Health:
-    """What the status says, provided that it describes the object as it is now."""
+    """Returns what the status says, provided that it describes the object as it is now."""
     document = resource.document
     ready = condition(document, State.READY.value)
     observed = dig(document, "status", "observedGeneration", default=ready.get("observedGeneration"))

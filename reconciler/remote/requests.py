@@ -1,4 +1,4 @@
-"""Asks the daemon to sync, pause or resume an object, and judges from the status what came of it."""
+"""Asks the daemon to sync, pause or resume an object, and reads the result from the status."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -21,7 +21,7 @@ _UNANSWERED = Health(State.RECONCILING, "Pending", "the daemon has not acted on 
 
 
 class RequestError(Exception):
-    """The request cannot be made, or came to nothing."""
+    """The request cannot be made, or it failed."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def sync(client: Client, resource: CustomResource) -> Request:
 
 
 def resume(client: Client, resource: CustomResource) -> Request:
-    """It syncs too: that gives the daemon a request to acknowledge, and ends any backoff."""
+    """Removes the pause and asks for a sync, which the daemon acknowledges and which ends any backoff."""
     spec: Json = {"spec": {resource.kind._built_in.pause_field: False}} if resource.paused_by_spec else {}
     return _ask_for_sync(client, resource, {PAUSED: None}, **spec)
 
@@ -64,7 +64,7 @@ def sync_result(request: str, resource: CustomResource) -> Health:
 
 
 def pause_result(resource: CustomResource) -> Health:
-    """An object's passes never overlap, so once one has reported the pause, no run is under way."""
+    """Reads the result of a pause. Reconciles never overlap, so no run is under way once one reports it."""
     if not resource.paused:
         raise RequestError("someone resumed it meanwhile")
     found = health(resource)
@@ -73,7 +73,7 @@ def pause_result(resource: CustomResource) -> Health:
 
 
 def follow(client: Client, request: Request, seconds: float) -> Iterator[Health]:
-    """Each new finding, up to the result or the end of the time."""
+    """Yields each new health, until there is a result or the time is up."""
     _require_room_for_answer(client, request)
     deadline, last = time.monotonic() + seconds, None
     while True:

@@ -32,7 +32,7 @@ class Stack(Model):
 
 
 def read_stack(client: Client, resource: CustomResource, state_namespace: str) -> Stack | None:
-    """The main one or, for a Repo with no mirror, the first of its catalog. A later format is a `BlockedError`."""
+    """Reads the main stack, or a catalog's first if there is none. Raises `BlockedError` for a later format."""
     times = _written_at(client, resource, state_namespace)
     ids = sorted(times, key=lambda id_: id_.stack)
     secret = client.get(Ref(SECRET, state_namespace, ids[0].secret_name)) if ids else None
@@ -45,7 +45,7 @@ def read_stack(client: Client, resource: CustomResource, state_namespace: str) -
         name=ids[0].name,
         secret=f"{state_namespace}/{ids[0].secret_name}",
         in_backend=is_in_backend(secret),
-        resources=None if entries is None else [_resource(entry) for entry in entries if not _is_plumbing(entry)],
+        resources=None if entries is None else [_resource(entry) for entry in entries if not _is_pulumis_own(entry)],
         outputs=shown(root.get("outputs", {})),
         other_stacks=[id_.name for id_ in ids[1:]],
         last_run=_newest_run(client, times, state_namespace),
@@ -53,7 +53,7 @@ def read_stack(client: Client, resource: CustomResource, state_namespace: str) -
 
 
 def latest_run(client: Client, resource: CustomResource, state_namespace: str) -> LoggedRun | None:
-    """Of any of the object's stacks."""
+    """Returns the latest run of any of the object's stacks."""
     return _newest_run(client, _written_at(client, resource, state_namespace), state_namespace)
 
 
@@ -72,7 +72,7 @@ def _written_at(client: Client, resource: CustomResource, state_namespace: str) 
     }
 
 
-def _is_plumbing(entry: Json) -> bool:
+def _is_pulumis_own(entry: Json) -> bool:
     return bool(entry["type"].startswith("pulumi:"))
 
 

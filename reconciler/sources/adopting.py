@@ -1,4 +1,4 @@
-"""Records that are an object's but in none of its stacks: the original operator's, or an earlier namesake's."""
+"""Adopts generated objects that are in no stack: the original operator's, or an earlier object's of the same name."""
 
 from collections.abc import Mapping
 
@@ -14,29 +14,27 @@ from upkeep.reconciler.engine.pruning import prune
 
 def find_leftovers(client: Client, source: Source, resource: CustomResource) -> dict[Ref, Json]:
     selector = f"{source.origin_label}={resource.ref.name},{OWNER_UID}!={resource.uid}"
-    found = {Ref.to(api, record): record for api in source.definitions for record in client.select(api, "", selector)}
+    found = {Ref.to(api, item): item for api in source.definitions for item in client.select(api, "", selector)}
     return {
-        ref: record
-        for ref, record in found.items()
-        if may_write(resource, record) or is_inherited(source, resource, record)
+        ref: item for ref, item in found.items() if may_write(resource, item) or is_inherited(source, resource, item)
     }
 
 
 def settle_leftovers(client: Client, source: Source, leftovers: Mapping[Ref, Json], records: Records) -> None:
-    """Call it once the wanted ones have been adopted. The others go, unless they are to be kept."""
+    """Prunes the leftovers that are neither desired nor kept. Call it once the desired ones are adopted."""
     staying = records.kept | {child.ref for child in records.children}
-    for ref, record in leftovers.items():
-        released(client, source, ref.api, record)
+    for ref, item in leftovers.items():
+        released(client, source, ref.api, item)
     prune(client, {ref: live for ref, live in leftovers.items() if ref not in staying})
 
 
-def is_inherited(source: Source, resource: CustomResource, record: Json) -> bool:
-    unmarked = dig(record, "metadata", "annotations", OWNER) is None
-    return unmarked and bool(dig(record, "metadata", "labels", source.origin_label) == resource.ref.name)
+def is_inherited(source: Source, resource: CustomResource, item: Json) -> bool:
+    unmarked = dig(item, "metadata", "annotations", OWNER) is None
+    return unmarked and bool(dig(item, "metadata", "labels", source.origin_label) == resource.ref.name)
 
 
-def released(client: Client, source: Source, api: Api, record: Json) -> Json:
-    """Without the original operator's finalizers, which no one else would ever remove."""
-    finalizers = record["metadata"].get("finalizers", [])
+def released(client: Client, source: Source, api: Api, item: Json) -> Json:
+    """Removes the original operator's finalizers, which no one else would remove, and returns the object."""
+    finalizers = item["metadata"].get("finalizers", [])
     others_only = [name for name in finalizers if name not in source.record_finalizers]
-    return record if others_only == finalizers else client.patch_metadata(api, record, finalizers=others_only)
+    return item if others_only == finalizers else client.patch_metadata(api, item, finalizers=others_only)

@@ -1,4 +1,4 @@
-"""Spreads a feed's records over stacks of bounded size, and converges one of those stacks."""
+"""Spreads generated objects over stacks of bounded size, and applies one such stack."""
 
 import itertools
 from collections import Counter, defaultdict
@@ -25,9 +25,9 @@ from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.sources.adopting import is_inherited, released
 
 STACK = "upkeep.dev/stack"
-"""Label: the stack that a record is in. It never changes, so no record moves between stacks."""
+"""Label: the stack that a generated object is in. It never changes, so no object moves between stacks."""
 STACK_SIZE = 200
-"""Weighs the fixed cost of a run against that of the unchanged records in it."""
+"""Weighs the fixed cost of a run against that of the unchanged objects in it."""
 
 _FEW = 8
 
@@ -36,9 +36,9 @@ _FEW = 8
 class Batch:
     desired: DesiredState
     size: int
-    """The records to be written or removed."""
+    """How many objects are to be written or removed."""
     is_new: bool
-    """Whether the stack has no record yet."""
+    """Whether the stack has no object yet."""
 
 
 def type_of(resource: CustomResource, stack: str) -> Api:
@@ -53,8 +53,8 @@ def plan_batches(
     live: Mapping[Ref, Json],
     last_applied_by_stack: Mapping[str, LastApplied | None],
 ) -> list[Batch]:
-    """The stacks that need a run, or a status written. Pure."""
-    placed = {ref: stack for ref, record in live.items() if (stack := _stack_of(ref, record))}
+    """Returns the stacks that need a run, or a status written. Sends no request."""
+    placed = {ref: stack for ref, item in live.items() if (stack := _stack_of(ref, item))}
     members: defaultdict[str, dict[Ref, Json]] = defaultdict(dict)
     for ref, stack in placed.items():
         members[stack][ref] = live[ref]
@@ -68,18 +68,18 @@ def plan_batches(
 
     batches = []
     for stack in sorted(children.keys() | members.keys()):
-        # In a fixed order, so that an index that is merely shuffled changes no stamp.
+        # In a fixed order, so that an index that is merely shuffled changes no hash.
         ordered = sorted(children[stack], key=lambda child: child.ref.name)
         desired = DesiredState(resource, app, ordered, records.kept, stack)
         plan = make_plan(desired, members[stack], last_applied_by_stack.get(stack))
-        stateless = {ref for ref, record in members[stack].items() if source.record_status(ref.api, record, False, "")}
+        stateless = {ref for ref, item in members[stack].items() if source.record_status(ref.api, item, False, "")}
         if plan.has_work or stateless:
             batches.append(Batch(desired, len({*plan.writes, *plan.to_prune, *stateless}), not members[stack]))
     return batches
 
 
 def apply_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, str]:
-    """Returns the records that cannot be written, with the cause. One such does not stop the rest."""
+    """Applies one stack. Returns the objects that cannot be written, with the cause; they do not stop the rest."""
     client, desired = runner.client, batch.desired
     api = type_of(desired.resource, desired.stack)
     state = runner.states.load(desired.resource, desired.stack)
@@ -92,9 +92,9 @@ def apply_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, str]:
         try:
             runner.up(replace(desired, children=declared), plan, state, owned)
         except ReconcileError:
-            # Dry-running every record first would double the cost of a sync.
-            if culprits := _refusals(client, [child for child in children if child.ref in plan.writes]):
-                return refused | culprits
+            # Dry-running every object first would double the cost of a sync.
+            if causes := _refusals(client, [child for child in children if child.ref in plan.writes]):
+                return refused | causes
             raise
         prune(client, plan.to_prune)
 
@@ -110,31 +110,31 @@ def apply_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, str]:
     return refused
 
 
-def _stack_of(ref: Ref, record: Json) -> str | None:
-    stack: str = dig(record, "metadata", "labels", STACK, default="")
+def _stack_of(ref: Ref, item: Json) -> str | None:
+    stack: str = dig(item, "metadata", "labels", STACK, default="")
     plural, _, number = stack.rpartition("-")
     return stack if plural == ref.api.plural and number.isdecimal() else None
 
 
 def _list(client: Client, api: Api, desired: DesiredState) -> dict[Ref, Json]:
     listed = client.select(api, selector=f"{OWNER_UID}={desired.resource.uid},{STACK}={desired.stack}")
-    return {Ref.to(api, record): record for record in listed if may_write(desired.resource, record)}
+    return {Ref.to(api, item): item for item in listed if may_write(desired.resource, item)}
 
 
 def _read(client: Client, source: Source, api: Api, batch: Batch) -> tuple[dict[Ref, Json], dict[Ref, str]]:
-    """The stack's own records, and the wanted names that are someone else's. Each list scans the whole catalog."""
+    """Returns the stack's objects, and the desired names that have another owner. Each list scans the whole catalog."""
     desired, refused = batch.desired, {}
     owned = {} if batch.is_new else _list(client, api, desired)
     unseen = {child.ref for child in desired.children} - owned.keys()
     if len(unseen) > _FEW:
         unseen &= {Ref.to(api, item) for page in client.pages(api, metadata_only=True) for item in page["items"]}
     for ref in unseen:
-        if (record := client.get(ref)) is None:
+        if (item := client.get(ref)) is None:
             continue
-        if may_write(desired.resource, record) or is_inherited(source, desired.resource, record):
-            owned[ref] = released(client, source, api, record)
+        if may_write(desired.resource, item) or is_inherited(source, desired.resource, item):
+            owned[ref] = released(client, source, api, item)
         else:
-            refused[ref] = conflict(ref, record, str(desired.resource.ref))
+            refused[ref] = conflict(ref, item, str(desired.resource.ref))
     return owned, refused
 
 
@@ -144,7 +144,7 @@ def _refusals(client: Client, children: list[Child]) -> dict[Ref, str]:
         try:
             client.dry_run_apply(child.api, child.manifest)
         except ApiError as error:
-            # Anything else, such as missing rights, is no fault of this record's.
+            # Anything else, such as a missing permission, is not caused by this object.
             if not (error.code in (400, 422) or is_denied(error) or is_too_large(error)):
                 raise
             refused[child.ref] = f"{child.ref}: {error}"

@@ -1,4 +1,4 @@
-"""Follows one object's outside input: fetch when due, then one stack of records per pass."""
+"""Follows one object's source: fetches it when due, then writes one stack of generated objects at a time."""
 
 import logging
 import math
@@ -30,7 +30,7 @@ from upkeep.reconciler.telemetry import events
 
 log = logging.getLogger(__name__)
 
-# Fetches have threads of their own, so that a stalled server holds up no pass and no worker.
+# Fetches have threads of their own, so that a stalled server holds up no reconcile and no worker.
 _FETCH_SLOTS = threading.Semaphore(8)
 _LONGEST_BACKOFF = 300
 # A run that proves to have nothing to do gives the watches nothing to tell.
@@ -39,7 +39,7 @@ _LONGEST_RETRY_AFTER = 3600
 
 
 class Sync:
-    """Only the object's own passes use it, and they never overlap."""
+    """The state of one object's sync. It needs no lock, since an object's reconciles never overlap."""
 
     def __init__(self, client: Client, cache: Cache, source: Source, wake: Callable[[], None]) -> None:
         self.progress = Progress()
@@ -113,12 +113,12 @@ class Sync:
 
     def _note_what_is_due(self, resource: CustomResource, schedule: Schedule) -> None:
         version = resource.document["metadata"]["resourceVersion"]
-        # A lagging cache may show one request to two passes.
+        # A lagging cache may show one request to two reconciles.
         requested = schedule.requested and version != self._request
         self._request = version if schedule.requested else self._request
         if self.progress.phase is Phase.IDLE:
-            # After a restart the input is not at hand, so a change to the records takes a sync to judge.
-            versions = self._cache.record_versions(resource.ref)
+            # After a restart the input is not at hand, so a changed generated object needs a sync.
+            versions = self._cache.generated_versions(resource.ref)
             self._planned_for = self._planned_for or versions
             last = schedule.last_success if versions == self._planned_for else None
             self._due = datetime.fromisoformat(last).timestamp() + schedule.period if last else 0
@@ -146,7 +146,7 @@ class Sync:
     def _check(self, resource: CustomResource, app: App[Any]) -> None:
         """Compares the generated objects with the fetched input, and ends the sync once they agree."""
         # After a run, planning again is useful only once the watches have reported something.
-        if not self._batches and (versions := self._cache.record_versions(resource.ref)) != self._planned_for:
+        if not self._batches and (versions := self._cache.generated_versions(resource.ref)) != self._planned_for:
             self._planned_for, self._replan_at = versions, math.inf
             self._plan(resource, app)
         if self._batches:
@@ -165,9 +165,9 @@ class Sync:
 
     def _plan(self, resource: CustomResource, app: App[Any]) -> None:
         live = {
-            ref: record
-            for ref, record in self._cache.records(resource.ref).items()
-            if record["metadata"]["labels"][OWNER_UID] == resource.uid and may_write(resource, record)
+            ref: item
+            for ref, item in self._cache.generated(resource.ref).items()
+            if item["metadata"]["labels"][OWNER_UID] == resource.uid and may_write(resource, item)
         }
         leftovers = find_leftovers(self._client, self._source, resource) if self._may_have_leftovers else {}
         self._may_have_leftovers = bool(leftovers)

@@ -48,7 +48,7 @@ class Backend:
 
     @property
     def digest(self) -> str:
-        """A new password does not make it another backend."""
+        """Identifies the backend. A new password does not change it."""
         return digest(SECRET_PARAMETER.sub("", _USER_INFO.sub("", self.url, count=1)))[:12]
 
     def redacted(self, text: str) -> str:
@@ -63,7 +63,7 @@ class Backend:
 
 
 def _absolute(rest: str) -> str:
-    """Workers have another working folder. A missing one may be a volume that is not mounted, so none is made."""
+    """Makes the path absolute for workers. A missing folder may be an unmounted volume, so none is created."""
     path, mark, query = rest.partition("?")
     folder = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - Path raises for an unknown user
     if not folder.is_dir():

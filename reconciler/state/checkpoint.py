@@ -12,12 +12,12 @@ def resources(checkpoint: Json | None) -> list[Json]:
 
 
 def recorded_children(checkpoint: Json | None, apis: Iterable[Api]) -> dict[Ref, Json]:
-    """Each child's entry. Its `outputs` are the object as the last run saw it."""
+    """Returns each child's entry. Its `outputs` are the object as the last run saw it."""
     return dict(_children(checkpoint, list(apis)))
 
 
 def forgetting(checkpoint: Json | None, urns: Collection[str]) -> Json | None:
-    """The checkpoint without those resources, so that Pulumi neither trusts nor deletes them."""
+    """Returns the checkpoint without those resources, so that Pulumi neither trusts nor deletes them."""
     settled = checkpoint and replaced(checkpoint, "checkpoint.latest.pending_operations", None)
     if settled is None or not urns:
         return settled
@@ -31,7 +31,7 @@ def forgetting(checkpoint: Json | None, urns: Collection[str]) -> Json | None:
 
 
 def without_sources(checkpoint: Json) -> Json:
-    """Where in upkeep's own files each resource was declared is of no use to anyone."""
+    """Returns the checkpoint without the source positions in upkeep's own files."""
     entries = [without(entry, ["sourcePosition", "stackTrace"]) for entry in resources(checkpoint)]
     return replaced(checkpoint, "checkpoint.latest.resources", entries or None)
 

@@ -1,4 +1,4 @@
-"""The key that seals all state and encrypts the secrets in it."""
+"""The key that signs all state and encrypts the secrets in it."""
 
 import base64
 import logging
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def load_key(client: Client, namespace: str) -> str:
-    """It is generated once, and never while there is state that another key may have written."""
+    """Reads the key, or generates it if there is no state that another key may have written."""
     ref = Ref(SECRET, namespace, KEY_SECRET)
     secret = client.get(ref)
     if secret is None and client.select(SECRET, namespace, STATE_OF):
@@ -32,7 +32,7 @@ def load_key(client: Client, namespace: str) -> str:
 
 
 def keep_key(client: Client, namespace: str, passphrase: str) -> None:
-    """A leader has the last copy of a deleted key, and must write no state under one that has been replaced."""
+    """Restores a deleted key, with its namespace. Raises `StartupError` if another key has replaced it."""
     ref = Ref(SECRET, namespace, KEY_SECRET)
     try:
         if (secret := client.get(ref)) is None:

@@ -27,7 +27,7 @@ class LoggedRun(LastRun):
 
 
 def last_run_in(secret: Json | None) -> LoggedRun | None:
-    """Nothing depends on it, so a damaged record counts as none."""
+    """Reads the record. Nothing depends on it, so a damaged one counts as none."""
     try:
         text = gzip.decompress(base64.b64decode(dig(secret, "data", LAST_RUN, default="")))
         return LoggedRun.model_validate_json(text, extra="ignore")

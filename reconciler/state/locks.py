@@ -24,11 +24,11 @@ class Lock(NamedTuple):
         return f"{self.user}@{self.host} (pid {self.pid}) since {self.taken.isoformat()}"
 
     def is_left_by(self, unfinished: Unfinished) -> bool:
-        """Both times are by that host's clock."""
+        """Tells whether one of our unfinished runs left this lock. Both times are by that host's clock."""
         return self.host in unfinished and self.taken.timestamp() >= unfinished[self.host] and not self._is_in_use()
 
     def _is_in_use(self) -> bool:
-        """A person may be at work on the daemon's own machine."""
+        """Tells whether a live `pulumi` on this machine holds the lock, as a person's might."""
         try:
             process = psutil.Process(self.pid)
             alive = process.name() == "pulumi" and process.status() != psutil.STATUS_ZOMBIE
@@ -38,6 +38,6 @@ class Lock(NamedTuple):
 
 
 def locks_in(transcript: str) -> list[Lock]:
-    """Those that a self-managed backend lists. Pulumi Cloud lists none, and lets its own expire."""
+    """Returns the locks that a self-managed backend lists. Pulumi Cloud lists none, and lets its own expire."""
     found = _LOCK.findall(transcript)
     return [Lock(user, host, int(pid), datetime.fromisoformat(taken)) for user, host, pid, taken in found]

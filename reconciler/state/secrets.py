@@ -44,7 +44,7 @@ class StackId(NamedTuple):
 
     @property
     def name(self) -> str:
-        """In Pulumi. It is stored in backends: never change how it is made."""
+        """The stack's name in Pulumi. It is stored in backends: never change how it is made."""
         readable = self.ref.title.lower().replace("/", ".")
         return ".".join(filter(None, [readable[:60], self.uid[:8], self.stack]))
 
@@ -58,7 +58,7 @@ class StackId(NamedTuple):
 
     @classmethod
     def of(cls, ref: Ref, secret: Json) -> "StackId | None":
-        """By the Secret's name, which nothing can damage."""
+        """Identifies the stack by the Secret's name, which cannot be edited."""
         found = _NAME.fullmatch(secret["metadata"]["name"])
         return cls(ref, found["uid"], found["stack"] or "") if found else None
 
@@ -83,7 +83,7 @@ class StateStore:
         self._backend_id = backend.digest if backend else None
 
     def last_applied_in(self, secret: Json) -> LastApplied | None:
-        """From the metadata alone. None for state that this daemon cannot use, so that a run looks into it."""
+        """Reads the last-applied inputs from the metadata. Returns None for unusable state, to force a run."""
         notes = _annotations(secret)
         usable = self._is_sealed(secret) and notes.get(_BACKEND) == self._backend_id and _LAST_APPLIED[0] in notes
         return LastApplied(*(notes.get(key, "") for key in _LAST_APPLIED)) if usable else None
@@ -100,21 +100,21 @@ class StateStore:
         return replace(state, checkpoint=checkpoint, last_applied=self.last_applied_in(secret))
 
     def peek(self, id_: StackId) -> StoredState:
-        """Only what is of use however damaged the rest may be."""
+        """Reads only the parts of the state that are usable even if the rest is damaged."""
         secret = self._get(id_)
         marks = re.findall(r"([^\s=]+)=([0-9]{1,12})\b", _annotations(secret).get(_UNFINISHED, ""))
         unfinished = {host: int(since) for host, since in marks}
         return StoredState(id_, secret, unfinished=unfinished, last_run=last_run_in(secret))
 
     def save(self, state: StoredState) -> StoredState:
-        """Fails with 409 if someone else has written the state since it was loaded."""
+        """Writes the state. Fails with 409 if someone else has written it since it was loaded."""
         packed = b""
         if state.checkpoint and not self.backend:
             packed = gzip.compress(json.dumps(state.checkpoint, separators=(",", ":")).encode(), compresslevel=6)
         if len(packed) > _LARGEST_CHECKPOINT:
             raise RefusedError(
                 "InvalidSpec",
-                f"the state of {state.id.ref} is too large for Secret {state.id.secret_name}: {len(packed) // 2**10} KiB,"
+                f"the state of {state.id.ref} is too large for a Secret: it has {len(packed) // 2**10} KiB,"
                 f" and the limit is {_LARGEST_CHECKPOINT // 2**10}; make the spec smaller, or use --backend",
             )
         notes = {
@@ -132,12 +132,12 @@ class StateStore:
         return replace(state, secret=self._write(secret, state.secret))
 
     def delete(self, id_: StackId) -> None:
-        """The stack's Secret, and any copy that was set aside."""
+        """Deletes the stack's Secret, and any copy that was set aside."""
         for secret in filter(None, map(self._get, (_aside(id_), id_))):
             self._client.delete(SECRET, secret)
 
     def stacks(self, ref: Ref, uid: str) -> list[StackId]:
-        """Those of the object that have a labelled Secret."""
+        """Returns the object's stacks that have a labelled Secret."""
         found = (StackId.of(ref, secret) for secret in self._client.select(SECRET, self.namespace, f"{STATE_OF}={uid}"))
         return [id_ for id_ in found if id_ and id_.uid == uid]
 
@@ -145,7 +145,7 @@ class StateStore:
         return self._client.get(Ref(SECRET, self.namespace, id_.secret_name))
 
     def _require_ours(self, secret: Json) -> None:
-        """A value that no upkeep would write is damage, and so is another key's ID under our key's seal."""
+        """Raises for a later format or another key. A malformed value, or a key ID under our seal, is only damage."""
         require_known_format(secret)
         notes = _annotations(secret)
         key_id = notes.get(_KEY_ID, "")
@@ -207,7 +207,7 @@ def is_in_backend(secret: Json) -> bool:
 
 
 def checkpoint_in(secret: Json) -> Json | None:
-    """Of a Secret that is not damaged."""
+    """Reads the checkpoint from a Secret that is not damaged."""
     return json.loads(gzip.decompress(packed)) if (packed := _packed(secret)) else None
 
 

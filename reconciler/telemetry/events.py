@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def record(client: Client, resource: CustomResource, reason: str, message: str, *, warning: bool = False) -> None:
-    """A repeated event raises the count of the first."""
+    """Logs and records an event. A repeated event raises the count of the first."""
     about = resource.ref
     log.log(logging.WARNING if warning else logging.INFO, "%s: %s: %s", about.title, reason, message)
     ref = Ref(EVENT, about.namespace or "default", f"upkeep.{digest([resource.uid, reason, message])}")

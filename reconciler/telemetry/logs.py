@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from upkeep.kube.documents import compact
 from upkeep.kube.types import Ref
 
-_resource: ContextVar[Ref | None] = ContextVar("subject", default=None)
+_resource: ContextVar[Ref | None] = ContextVar("resource", default=None)
 
 
 def configure(level: str, *, as_json: bool) -> None:

@@ -19,16 +19,16 @@ ENGINE_RUNS = Counter("upkeep_engine_runs", "Pulumi runs started.", ["kind", "re
 ENGINE_SECONDS = Histogram("upkeep_engine_run_seconds", "The length of Pulumi runs.", ["kind"], buckets=_SECONDS[3:])
 DRIFT_REPAIRS = Counter("upkeep_drift_repairs", "Runs that restored changed or missing children.", ["kind"])
 
-_RECONCILES = Counter("controller_runtime_reconcile", "Passes over objects.", ["controller", "result"])
-_ERRORS = Counter("controller_runtime_reconcile_errors", "Passes that failed.", ["controller"])
+_RECONCILES = Counter("controller_runtime_reconcile", "Reconciles of objects.", ["controller", "result"])
+_ERRORS = Counter("controller_runtime_reconcile_errors", "Reconciles that failed.", ["controller"])
 _RECONCILE_SECONDS = Histogram(
-    "controller_runtime_reconcile_time_seconds", "The length of passes.", ["controller"], buckets=_SECONDS
+    "controller_runtime_reconcile_time_seconds", "The length of reconciles.", ["controller"], buckets=_SECONDS
 )
 _THREADS = Gauge("controller_runtime_max_concurrent_reconciles", "Threads, which all kinds share.", ["controller"])
 _ADDS = Counter("workqueue_adds", "Objects queued.", QUEUE_LABELS)
-_RETRIES = Counter("workqueue_retries", "Passes scheduled for later.", QUEUE_LABELS)
-_WAITS = Histogram("workqueue_queue_duration_seconds", "The wait for a pass.", QUEUE_LABELS, buckets=_SECONDS)
-_WORK = Histogram("workqueue_work_duration_seconds", "The length of passes.", QUEUE_LABELS, buckets=_SECONDS)
+_RETRIES = Counter("workqueue_retries", "Reconciles scheduled for later.", QUEUE_LABELS)
+_WAITS = Histogram("workqueue_queue_duration_seconds", "The wait for a reconcile.", QUEUE_LABELS, buckets=_SECONDS)
+_WORK = Histogram("workqueue_work_duration_seconds", "The length of reconciles.", QUEUE_LABELS, buckets=_SECONDS)
 _REQUESTS = Counter("rest_client_requests", "The daemon's own API requests.", ["code", "method", "host"])
 
 
@@ -71,7 +71,7 @@ def count_request(server: str, method: str, code: int) -> None:
 
 
 def start_at_zero(kinds: Iterable[str], threads: int) -> None:
-    """A series that appears with its first count hides that count from `rate`."""
+    """Creates every series at zero, since `rate` misses the first count of a new series."""
     for kind in kinds:
         controller = kind.lower()
         for cause in Cause:

@@ -22,7 +22,7 @@ def test_a_killed_run_is_recorded_unless_another_shard_may_have_the_state(error,
 
 
 @pytest.mark.parametrize(("handled", "writes"), [("earlier", 3), ("now", 0)])
-def test_a_new_request_applies_every_child_although_there_is_no_stamp(handled, writes):
+def test_a_new_request_applies_every_child_although_no_inputs_are_stored(handled, writes):
     kind = KINDS["AppService"]
     metadata = {"name": "web", "uid": "1", "annotations": {SYNC_REQUESTED_AT: "now"}}
     resource = CustomResource(kind, {"metadata": metadata, "spec": WEB, "status": {HANDLED_SYNC: handled}})

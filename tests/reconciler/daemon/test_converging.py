@@ -189,7 +189,7 @@ def test_a_node_port_in_use_holds_up_only_the_service_and_is_retried(cluster, da
     assert daemon.runs_in(cluster) == 2
 
 
-def test_a_passing_refusal_does_not_leave_a_running_app_half_edited(cluster):
+def test_a_transient_refusal_does_not_leave_a_running_app_half_edited(cluster):
     cluster.create(SERVICE, "squatter", spec={"type": "NodePort", "ports": [{"port": 80, "nodePort": 30012}]})
     cluster.create(APP, "web", spec=WEB | {"disruptionBudget": {"minAvailable": 1}})
     cluster.ready(APP, "web")

@@ -39,7 +39,7 @@ def test_a_restart_runs_pulumi_zero_times_and_writes_no_status(own_sandbox, own_
         before = [own_cluster.ready(APP, "web"), own_cluster.when(APP, "invalid", "Stalled")]
 
     with Daemon(own_sandbox, "--workers=1") as daemon:
-        # The listed objects get their passes before this one is even seen.
+        # The listed objects are reconciled before this one is even seen.
         own_cluster.create(APP, "later", spec=WEB)
         own_cluster.ready(APP, "later")
 

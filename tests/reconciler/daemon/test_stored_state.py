@@ -34,7 +34,7 @@ def test_the_state_is_a_pulumi_checkpoint_with_stable_names(cluster, states, sta
 
 
 @pytest.mark.engine
-def test_lost_state_adopts_children_in_place_and_removes_what_is_no_longer_wanted(cluster, states, state_name):
+def test_lost_state_adopts_children_in_place_and_removes_what_is_no_longer_desired(cluster, states, state_name):
     service = cluster.get(SERVICE, "web")
     cluster.annotate(APP, "web", {PAUSED: "true"})
 
