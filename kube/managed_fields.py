@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from upkeep.components.core.child import SPEC_HASH
 from upkeep.kube.documents import dig, without
-from upkeep.kube.types import FIELD_MANAGER, Api, Json
+from upkeep.kube.types import FIELD_MANAGER, SPEC_HASH, Api, Json
 
 FieldSet = tuple[str, ...]
 """A path in the notation of `managedFields`, such as ("f:spec", "f:ports", 'k:{"port":80}')."""

@@ -50,6 +50,8 @@ CRD = Api("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresou
 
 
 FIELD_MANAGER = "upkeep"
+SPEC_HASH = "upkeep.dev/rendering"
+"""Annotation: a hash of everything else that upkeep sets on the child."""
 
 
 class Ref(NamedTuple):

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from upkeep.components.core.child import SPEC_HASH, spec_hash_of
+from upkeep.components.core.child import spec_hash_of
 from upkeep.components.program.volume_messages import deleted_claims, kept_claim
 from upkeep.components.schema.inputs import MASK
 from upkeep.components.schema.secret_masks import unveiled
 from upkeep.kube.documents import dig, without
 from upkeep.kube.managed_fields import applied_fields, lost_fields
 from upkeep.kube.quantities import amount
-from upkeep.kube.types import CLAIM, POD, Json
+from upkeep.kube.types import CLAIM, POD, SPEC_HASH, Json
 from upkeep.preview.diff import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
 from upkeep.preview.marker_steps import Markers
 

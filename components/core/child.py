@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from upkeep.kube.documents import compact, dig, replaced, steps
-from upkeep.kube.types import CLAIM, Api, Json, Ref
+from upkeep.kube.types import CLAIM, SPEC_HASH, Api, Json, Ref
 
 OWNER = "upkeep.dev/owner"
 """Annotation: the kind and name of the app."""
@@ -11,8 +11,6 @@ OWNER_UID = "upkeep.dev/owner-uid"
 """Label on every child of the daemon's, and on nothing that a static stack makes."""
 STACK = "upkeep.dev/stack"
 """Annotation, outside the hash: the static stack that made the child, as PROJECT/STACK."""
-SPEC_HASH = "upkeep.dev/rendering"
-"""Annotation: a hash of everything else that upkeep sets on the child."""
 
 
 @dataclass(frozen=True)

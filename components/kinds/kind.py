@@ -10,7 +10,7 @@ from typing import Any, Generic
 from pydantic import ValidationError
 
 from upkeep.components.core.app import App, Desired, Live, S
-from upkeep.components.core.child import OWNER, SPEC_HASH, Child
+from upkeep.components.core.child import OWNER, Child
 from upkeep.components.core.source import Source
 from upkeep.components.core.status import Health, Report, Status
 from upkeep.components.kinds.checks import KindError, blaming, checked_render
@@ -20,7 +20,7 @@ from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import InvalidSpecError, Model, Problem, problems_in
 from upkeep.components.workloads.rollout import POD_SOURCES
 from upkeep.kube.documents import dig, digest, entries, without
-from upkeep.kube.types import CLAIM, STORAGE_CLASS, Api, Json
+from upkeep.kube.types import CLAIM, SPEC_HASH, STORAGE_CLASS, Api, Json
 
 SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
 """An annotation on any kind."""

@@ -7,7 +7,7 @@ from functools import partial
 
 import pulumi
 
-from upkeep.components.core.child import SPEC_HASH, STACK, Child, spec_hash_of, with_live_fields
+from upkeep.components.core.child import STACK, Child, spec_hash_of, with_live_fields
 from upkeep.components.program.cluster import Cluster, unchecked
 from upkeep.components.program.marker import markers
 from upkeep.components.program.ownership import Survey, deletion, is_ours, other_stack, own_objects, refusals, stack_of
@@ -18,7 +18,7 @@ from upkeep.kube.client import Client
 from upkeep.kube.documents import replaced
 from upkeep.kube.errors import ApiError
 from upkeep.kube.successor import check_successor
-from upkeep.kube.types import CLAIM, LEASE, POD, STORAGE_CLASS, Json, Ref
+from upkeep.kube.types import CLAIM, LEASE, POD, SPEC_HASH, STORAGE_CLASS, Json, Ref
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from importlib import import_module
 import pulumi
 from pydantic.alias_generators import to_snake
 
-from upkeep.components.core.child import SPEC_HASH, Child
+from upkeep.components.core.child import Child
 from upkeep.components.schema.secret_masks import outline_annotation
-from upkeep.kube.types import CLAIM, FIELD_MANAGER, JOB, POD
+from upkeep.kube.types import CLAIM, FIELD_MANAGER, JOB, POD, SPEC_HASH
 
 ANY_TYPE = "kubernetes:core/v1:Pod"
 """For asking a component for its Kubernetes provider."""

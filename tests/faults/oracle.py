@@ -9,10 +9,9 @@ import re
 from tests.faults.world import CHART, VERSIONS
 from tests.support.cluster import container, uid
 from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION
-from upkeep.components.core.child import SPEC_HASH
 from upkeep.components.registry import KINDS
 from upkeep.kube.documents import condition, dig, without
-from upkeep.kube.types import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET, Ref
+from upkeep.kube.types import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET, SPEC_HASH, Ref
 
 STATE_NAMESPACE = "upkeep-system"
 _OBJECTS = [kind.api for kind in KINDS.values()]

@@ -2,10 +2,10 @@
 
 import pytest
 
-from upkeep.components.core.child import OWNER, OWNER_UID, SPEC_HASH, Child
+from upkeep.components.core.child import OWNER, OWNER_UID, Child
 from upkeep.components.registry import KINDS
 from upkeep.kube.documents import replaced
-from upkeep.kube.types import CLAIM, INGRESS, POD, SERVICE, Ref
+from upkeep.kube.types import CLAIM, INGRESS, POD, SERVICE, SPEC_HASH, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.deletion import deleted_with, deletes_at_once, held_back, left_to_prune
 from upkeep.reconciler.decisions.ownership import is_claim_of, may_delete, may_write, set_controller, was_released

@@ -9,11 +9,11 @@ from upkeep.components.apps.devcontainer.claims import claim_spec, claims, mount
 from upkeep.components.apps.devcontainer.controls import replicas, restart_stamp
 from upkeep.components.apps.devcontainer.spec import SSH_PORT_NAME, DevcontainerAppSpec
 from upkeep.components.core.app import App, Desired
-from upkeep.components.core.child import SPEC_HASH, Child, controller
+from upkeep.components.core.child import Child, controller
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads.pods import Container, Volume, verbatim
 from upkeep.kube.documents import compact, dig, without
-from upkeep.kube.types import CONFIG_MAP, SERVICE, STATEFUL_SET, Json
+from upkeep.kube.types import CONFIG_MAP, SERVICE, SPEC_HASH, STATEFUL_SET, Json
 
 Devcontainer = App[DevcontainerAppSpec]
 

@@ -92,6 +92,6 @@ def test_every_quota_that_covers_the_successor_counts_and_a_webhooks_changes_too
     with webhook(cluster, add_costly_sidecar):
         old = cluster.client.create(POD, pod("100m").manifest)
 
-        check_successor(cluster.client, pod("250m"), old)
+        check_successor(cluster.client, POD, pod("250m").manifest, old)
         with pytest.raises(ApiError, match="quota b-cpu: it needs cpu=301m, and 300m of 300m would be free"):
-            check_successor(cluster.client, pod("251m"), old)
+            check_successor(cluster.client, POD, pod("251m").manifest, old)
