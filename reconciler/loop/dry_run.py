@@ -85,10 +85,11 @@ def _clashes(lost: list[FieldSet], error: str) -> Iterator[FieldSet]:
         refused = re.sub(r"\[\d+\]", ".*", field).split(".")
         for path in filter(None, lost):
             ours = [step[2:] if step.startswith("f:") else "*" for step in path]
-            if refused[: len(ours)] == ours:
-                yield path[:-1] if ours[-1] == "*" else path
-            elif refused[:-1] == ours[:-1]:
+            # The server names either of two fields that exclude each other, such as `value` and `valueFrom`.
+            if refused[:-1] == ours[:-1]:
                 yield path[:-1]
+            elif refused[: len(ours)] == ours:
+                yield path[:-1] if ours[-1] == "*" else path
 
 
 def _transient(child: Child, error: ApiError) -> ReconcileError:

@@ -106,10 +106,11 @@ def test_a_kind_that_is_not_served_brings_no_crd_and_no_right():
     assert not {resource for resource, _ in granted(role)} & {"dsapis", "jobs", "nodes", "roles", "statefulsets"}
 
 
-def test_limited_to_namespaces_it_only_reads_nodes_and_storage_classes_elsewhere():
+def test_limited_to_namespaces_it_only_reads_nodes_storage_classes_and_crds_elsewhere():
     (role,) = rendered("ClusterRole", namespaces=["a"])
 
-    assert granted(role) == {(on, verb) for on in ("nodes", "storageclasses") for verb in ("get", "list", "watch")}
+    watched = {(on, verb) for on in ("nodes", "storageclasses") for verb in ("get", "list", "watch")}
+    assert granted(role) == watched | {("customresourcedefinitions", "get")}
     assert rendered("ClusterRole", namespaces=["a"], kinds=["AppService", "DSApi"]) == []
 
 
