@@ -39,7 +39,7 @@ _PATIENCE = 180
 def show(sandbox: Sandbox) -> None:
     client = connect(None, sandbox.folder / "demo-kubeconfig", str(sandbox.kubeconfig))
     look = partial(listing, client, KINDS.values(), DEMO_NAMESPACE)
-    apis = [api for kind in KINDS.values() for api in (kind.api, *kind.record_apis)]
+    apis = [api for kind in KINDS.values() for api in (kind.api, *kind.generated_apis)]
 
     say("Installing the CRDs")
     _apply(sandbox, definitions(KINDS.values()))
@@ -83,7 +83,7 @@ def _unready(sandbox: Sandbox, found: Listing) -> list[str]:
 
 
 def _rows(client: Client, resource: CustomResource) -> Iterator[list[Text]]:
-    summary, apis = summarise(resource), (*resource.kind.owns, *resource.kind.record_apis)
+    summary, apis = summarise(resource), (*resource.kind.owns, *resource.kind.generated_apis)
     first, *others = sorted(str(Ref.to(api, child)) for api in apis for child in owned(client, resource, api))
     yield [plain(title(summary)), readiness(summary), plain(first), plain(summary.address or "")]
     yield from ([Text(), Text(), plain(child), Text()] for child in others)

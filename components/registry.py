@@ -98,7 +98,7 @@ def _import(name: str) -> ModuleType:
 
 
 def _names(kind: Kind[Any]) -> list[str]:
-    return [kind.name.lower(), kind.api.plural, *kind.short_names, *(api.kind.lower() for api in kind.record_apis)]
+    return [kind.name.lower(), kind.api.plural, *kind.short_names, *(api.kind.lower() for api in kind.generated_apis)]
 
 
 def _origin(kind: Kind[Any]) -> object:

@@ -9,7 +9,7 @@ from upkeep.preview.steps import Loss
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     stack: str
     errors: list[str]
     baseline: Baseline | None = None
@@ -22,7 +22,7 @@ class Verdict:
 
 def judge(
     stack: str, preview: Preview, allowed: Collection[str], *, expect_no_changes: bool, fail_on_delete: bool = False
-) -> Verdict:
+) -> CheckResult:
     losses = {loss: loss.allowed_by_stack or loss.name in allowed for loss in preview.losses}
     errors = [
         f"{_danger(loss)}; if that is meant, pass --allow-delete {loss.name}" for loss in losses if not losses[loss]
@@ -35,7 +35,7 @@ def judge(
     if fail_on_delete and removed:
         names = ["/".join(filter(None, (change.kind, change.namespace, change.name))) for change in removed]
         errors.append(f"--fail-on-delete is set, and this would remove from the stack: {', '.join(names)}")
-    return Verdict(stack, errors, preview.baseline, preview.apps, losses, list(_warnings(preview, losses)))
+    return CheckResult(stack, errors, preview.baseline, preview.apps, losses, list(_warnings(preview, losses)))
 
 
 def _warnings(preview: Preview, losses: dict[Loss, bool]) -> Iterator[str]:

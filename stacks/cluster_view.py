@@ -27,7 +27,7 @@ class Snapshot:
         self.lacking = [child for child in entry.children if child.ref not in self._applied]
         self.forbidden: list[str] = []
 
-    def record_count(self) -> int:
+    def generated_count(self) -> int:
         return 0
 
     def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:

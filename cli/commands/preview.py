@@ -12,7 +12,7 @@ import typer
 from upkeep.cli.output.messages import printable, say
 
 if TYPE_CHECKING:
-    from upkeep.preview.checks import Verdict
+    from upkeep.preview.checks import CheckResult
     from upkeep.preview.running import Project
 
 
@@ -64,7 +64,7 @@ def preview(
     """Summarise what `pulumi up` would change, and fail if that costs a volume. Needs no cluster."""
     from rich.console import Console
 
-    from upkeep.preview.checks import Verdict, judge
+    from upkeep.preview.checks import CheckResult, judge
     from upkeep.preview.running import InvalidProjectError, PreviewError
 
     strict, exit_code = fail_on_change or drift, 1
@@ -75,12 +75,12 @@ def preview(
         say(f"Comparing the stack {stack} with the cluster" if drift else f"Previewing the stack {stack}")
         with Console(stderr=True).status("Running pulumi preview") as spinner:
             result = project.preview(stack, spinner.console.out, drift=drift, needs_state=needs_state)
-        verdict = judge(stack, result, allow_delete or [], expect_no_changes=strict, fail_on_delete=fail_on_delete)
+        checked = judge(stack, result, allow_delete or [], expect_no_changes=strict, fail_on_delete=fail_on_delete)
     except PreviewError as error:
-        verdict = Verdict(stack or "", str(error).splitlines())
+        checked = CheckResult(stack or "", str(error).splitlines())
         exit_code = 2 if isinstance(error, InvalidProjectError) else 1
-    _print(verdict, output)
-    if verdict.errors:
+    _print(checked, output)
+    if checked.errors:
         raise typer.Exit(exit_code)
 
 
@@ -94,30 +94,30 @@ def _project(folder: Path) -> "Project":
     return Project(file, cli, os.environ | {"PATH": os.pathsep.join(path)})
 
 
-def _print(verdict: "Verdict", output: Format) -> None:
+def _print(checked: "CheckResult", output: Format) -> None:
     from upkeep.cli.output.changes import as_json, print_changes
     from upkeep.cli.output.markdown import as_markdown
 
     if output is Format.JSON:
         document = {
             "version": 1,
-            "stack": verdict.stack,
-            "comparedWith": verdict.baseline,
-            "errors": verdict.errors,
-            "warnings": verdict.warnings,
+            "stack": checked.stack,
+            "comparedWith": checked.baseline,
+            "errors": checked.errors,
+            "warnings": checked.warnings,
             "volumes": [
                 {"name": loss.name, "action": loss.action, "app": loss.app, "allowed": allowed}
-                for loss, allowed in verdict.losses.items()
+                for loss, allowed in checked.losses.items()
             ],
-            "apps": as_json(verdict.apps),
+            "apps": as_json(checked.apps),
         }
         typer.echo(json.dumps(document, indent=2))
     elif output is Format.MARKDOWN:
-        typer.echo(as_markdown(verdict) + "\n")
-    elif verdict.baseline:
-        print_changes(verdict.apps)
+        typer.echo(as_markdown(checked) + "\n")
+    elif checked.baseline:
+        print_changes(checked.apps)
     # In text, warnings go to stdout with the summary, which would be misleading without them.
-    for warning in verdict.warnings:
+    for warning in checked.warnings:
         typer.echo(f"warning: {printable(warning)}", err=output is not Format.TEXT)
-    for error in verdict.errors:
+    for error in checked.errors:
         say(f"error: {printable(error)}")

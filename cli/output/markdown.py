@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from upkeep.cli.output.changes import NO_APP, label, tally, values
 from upkeep.cli.output.messages import printable
-from upkeep.preview.checks import Verdict
+from upkeep.preview.checks import CheckResult
 from upkeep.preview.running import Baseline
 
 MAX_BYTES = 30_000
@@ -24,10 +24,10 @@ _BASELINES = {
 _ACTIVE = re.compile(r"[&<>|`*~\\@$#]|(?<![^\W_])_|_(?![^\W_])|(?<=\])\(|:(?=//)|(?<=www)\.")
 
 
-def as_markdown(verdict: Verdict) -> str:
+def as_markdown(checked: CheckResult) -> str:
     """Returns the comment. If it is too long, fields are dropped first, and then objects from the end."""
     for with_fields in (True, False):
-        lines = [*_head(verdict), *_tables(verdict, with_fields=with_fields)]
+        lines = [*_head(checked), *_tables(checked, with_fields=with_fields)]
         sizes = accumulate(len(line.encode()) + 1 for line in lines)
         fitting = [line for line, size in zip(lines, sizes, strict=True) if size < MAX_BYTES - len(_CUT)]
         if with_fields and fitting == lines:
@@ -35,16 +35,16 @@ def as_markdown(verdict: Verdict) -> str:
     return "\n".join([*fitting, _CUT])
 
 
-def _head(verdict: Verdict) -> Iterator[str]:
-    sign = "❌" if verdict.errors else "⚠️" if verdict.warnings else "✅"
-    yield f"### {sign} {_code(verdict.stack)}: {tally(verdict.apps) if verdict.baseline else 'Failed'}\n"
-    yield f"{_BASELINES[verdict.baseline]}\n"
-    yield from (f"- **Error:** {_code(error)}" for error in verdict.errors)
-    yield from (f"- **Warning:** {_code(warning)}" for warning in verdict.warnings)
+def _head(checked: CheckResult) -> Iterator[str]:
+    sign = "❌" if checked.errors else "⚠️" if checked.warnings else "✅"
+    yield f"### {sign} {_code(checked.stack)}: {tally(checked.apps) if checked.baseline else 'Failed'}\n"
+    yield f"{_BASELINES[checked.baseline]}\n"
+    yield from (f"- **Error:** {_code(error)}" for error in checked.errors)
+    yield from (f"- **Warning:** {_code(warning)}" for warning in checked.warnings)
 
 
-def _tables(verdict: Verdict, *, with_fields: bool) -> Iterator[str]:
-    for app in verdict.apps:
+def _tables(checked: CheckResult, *, with_fields: bool) -> Iterator[str]:
+    for app in checked.apps:
         detailed = with_fields and any(change.fields for change in app.changes)
         columns = ["Action", "Object", *(["Field", "Old", "New"] if detailed else [])]
         yield f"\n#### {_code(app.app) or NO_APP}\n\n{_row(columns)}\n{_row(['---'] * len(columns))}"

@@ -50,8 +50,8 @@ class Display:
 
 def summary(report: Report) -> str:
     lines = []
-    for verdict, skips in (("skipped", report.listing.skipped), ("failed", report.failed)):
-        lines += [f"{verdict} {chart} {version}".rstrip() + f": {reason}" for chart, version, reason in sorted(skips)]
+    for word, skips in (("skipped", report.listing.skipped), ("failed", report.failed)):
+        lines += [f"{word} {chart} {version}".rstrip() + f": {reason}" for chart, version, reason in sorted(skips)]
     if report.objection:
         lines.append(report.objection)
     lines.append(

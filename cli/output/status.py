@@ -47,8 +47,8 @@ class TextView:
         if self._watching:
             screen.clear()
         place = f" in {details.namespace}" if details.namespace else ""
-        verdict = "Ready" if details.ready else "not ready"
-        screen.print(plain(f"{title(details)}{place} is ") + plain(verdict, _COLOURS[details.state]))
+        word = "Ready" if details.ready else "not ready"
+        screen.print(plain(f"{title(details)}{place} is ") + plain(word, _COLOURS[details.state]))
         for line in _drawn(list(_branches(details)), ""):
             screen.print(line)
         if self._watching:

@@ -58,7 +58,7 @@ class Live(Protocol):
     progress: Progress
     """The progress of the sync, for a kind that has a source."""
 
-    def record_count(self) -> int:
+    def generated_count(self) -> int:
         """Returns the number of objects generated from the app's source."""
 
     def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:

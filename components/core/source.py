@@ -38,7 +38,7 @@ class Schedule:
 
 
 @dataclass(frozen=True)
-class Records:
+class Generated:
     children: list[Child]
     kept: frozenset[Ref]
     """Generated objects to leave unchanged, though they are not among the children."""
@@ -74,13 +74,13 @@ class Source:
     schedule: Callable[[App[Any], Live], Schedule]
     fetcher: Callable[[App[Any], Live, Any], Callable[[], Any]]
     """Given the last result, returns the slow call that gets the next. It runs on a thread of its own."""
-    records: Callable[[App[Any], Any, Mapping[Ref, Json], Callable[[Api], list[Json]]], Records]
+    generate: Callable[[App[Any], Any, Mapping[Ref, Json], Callable[[Api], list[Json]]], Generated]
     """Generates the objects, given a result, the live generated objects, and a function that lists a type."""
-    record_status: Callable[[Api, Json, bool, str], Json | None]
+    generated_status: Callable[[Api, Json, bool, str], Json | None]
     """Returns a generated object's new status, if any, given whether it was just written and the time."""
     origin_label: str
     """The label with the custom resource's name on each generated object, the original operator's included."""
-    record_finalizers: Sequence[str]
+    generated_finalizers: Sequence[str]
     """The original operator's finalizers, which are removed from adopted objects."""
     is_obsolete: Callable[[App[Any], Callable[[Api, str], Json | None]], bool]
     """Tells whether the custom resource itself should be deleted, given a function that reads other objects."""

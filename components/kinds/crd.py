@@ -35,7 +35,7 @@ def definition(kind: Kind[Any]) -> Json:
     return _definition(kind.api, properties, columns, names, compact(scale=kind.scale))
 
 
-def record_definition(
+def generated_definition(
     api: Api, spec: type[Model], status: type[Model], short_names: list[str], columns: Mapping[str, str]
 ) -> Json:
     """Returns the CRD of a generated type. It keeps unknown fields, since other controllers write them too."""

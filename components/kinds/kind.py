@@ -120,7 +120,7 @@ class Kind(Generic[S]):
         return self._built_in.source
 
     @property
-    def record_apis(self) -> Sequence[Api]:
+    def generated_apis(self) -> Sequence[Api]:
         return list(self.source.definitions) if self.source else []
 
     def address_in(self, status: Json | None) -> Any:

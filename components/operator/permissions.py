@@ -67,7 +67,7 @@ def _for_kind(kind: Kind[Any]) -> Iterator[Permission]:
     if kind.source:
         # A source can ask for its custom resource to be deleted.
         yield Permission(kind.api, ("delete",))
-    for api in kind.record_apis:
+    for api in kind.generated_apis:
         yield from (
             Permission(api, _KEEP),
             Permission(api, ("patch",), "status"),

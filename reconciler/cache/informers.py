@@ -51,14 +51,14 @@ class Cache:
             kind.api: watched(kind.api, partial(self._itself, kind.api), selector=scope.selector or None)
             for kind in kinds
         }
-        child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.owns, *kind.record_apis))
+        child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.owns, *kind.generated_apis))
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
         self._states = watched(
             SECRET, self._resource, namespace=states.namespace, selector=STATE_OF, metadata_only=True
         )
         *others, self._state_watch = self.watches
         self._watches_of = {
-            kind.api: [watch for watch in others if watch.api in (kind.api, *kind.owns, *kind.record_apis)]
+            kind.api: [watch for watch in others if watch.api in (kind.api, *kind.owns, *kind.generated_apis)]
             for kind in kinds
         }
 
@@ -113,14 +113,14 @@ class Cache:
         return self._concerning(resource, self._kinds[resource.api.kind].owns)
 
     def generated(self, resource: Ref) -> dict[Ref, Json]:
-        return self._concerning(resource, self._kinds[resource.api.kind].record_apis)
+        return self._concerning(resource, self._kinds[resource.api.kind].generated_apis)
 
-    def record_count(self, resource: Ref) -> int:
-        return sum(len(self._children[api].versions(resource)) for api in self._kinds[resource.api.kind].record_apis)
+    def generated_count(self, resource: Ref) -> int:
+        return sum(len(self._children[api].versions(resource)) for api in self._kinds[resource.api.kind].generated_apis)
 
     def generated_versions(self, resource: Ref) -> int:
         """Returns a hash that changes with any generated object or state, without reading them."""
-        stores = [self._states, *(self._children[api] for api in self._kinds[resource.api.kind].record_apis)]
+        stores = [self._states, *(self._children[api] for api in self._kinds[resource.api.kind].generated_apis)]
         return hash(tuple(frozenset(store.versions(resource)) for store in stores))
 
     def last_applied_by_stack(self, resource: CustomResource) -> dict[str, LastApplied | None]:

@@ -19,7 +19,7 @@ class Source(Protocol):
 
     def lookup(self, resource: Ref, ref: Ref) -> Json | None: ...
 
-    def record_count(self, resource: Ref) -> int: ...
+    def generated_count(self, resource: Ref) -> int: ...
 
 
 class LiveView:
@@ -34,8 +34,8 @@ class LiveView:
         self._client, self._cache, self._resource = client, cache, resource.ref
         self._readable = {*resource.kind.owns, *resource.kind.read_apis}
 
-    def record_count(self) -> int:
-        return self._cache.record_count(self._resource)
+    def generated_count(self) -> int:
+        return self._cache.generated_count(self._resource)
 
     def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
         return self.owned.get(self._ref(api, name, namespace))

@@ -32,7 +32,7 @@ def set_controller(child: Child, resource: CustomResource) -> Child:
         return marked
     if child.retained:
         return marked.marked(annotations={RETAINED: "true"})
-    return marked if child.api in resource.kind.record_apis else marked.marked(ownerReferences=[reference])
+    return marked if child.api in resource.kind.generated_apis else marked.marked(ownerReferences=[reference])
 
 
 def metadata_repair(child: Child, live: Json) -> Json:
@@ -89,5 +89,6 @@ def is_claim_of(resource: CustomResource, live: Json) -> bool:
 def _is_generated(resource: CustomResource, reference: Json) -> bool:
     """Tells whether the owner is a generated object. Only our label and annotation then show whose it is."""
     return any(
-        (api.api_version, api.kind) == (reference["apiVersion"], reference["kind"]) for api in resource.kind.record_apis
+        (api.api_version, api.kind) == (reference["apiVersion"], reference["kind"])
+        for api in resource.kind.generated_apis
     )

@@ -123,5 +123,5 @@ class InBackend:
 
 
 def _with_checkpoint(state: StoredState, resource: CustomResource, checkpoint: Json | None) -> StoredState:
-    recorded = recorded_children(checkpoint, [*resource.kind.owns, *resource.kind.record_apis])
+    recorded = recorded_children(checkpoint, [*resource.kind.owns, *resource.kind.generated_apis])
     return replace(state, checkpoint=checkpoint, recorded=recorded)

@@ -26,7 +26,7 @@ def destroy(runner: Runner, resource: CustomResource, *, orphaning: bool) -> lis
     if source := resource.kind.source:
         for ref, item in find_leftovers(client, source, resource).items():
             released(client, source, ref.api, item)
-    labelled = _list_labelled(client, resource, [*resource.kind.owns, *resource.kind.record_apis])
+    labelled = _list_labelled(client, resource, [*resource.kind.owns, *resource.kind.generated_apis])
     to_delete = _claims_to_delete(client, resource, labelled, orphaning) | (
         {} if orphaning else deleted_with(resource, labelled)
     )

@@ -45,7 +45,7 @@ class Markers:
         if marker := self._client.get(self._ref(resource)):
             return _is_released(marker)
         # An object that only an earlier release has seen has no marker, but it owns its first type of generated object.
-        for api in resource.kind.record_apis[:1]:
+        for api in resource.kind.generated_apis[:1]:
             if self._client.serves(api):
                 page = next(self._client.pages(api, selector=f"{OWNER_UID}={resource.uid}", metadata_only=True))
                 return any(map(_is_released, page["items"]))

@@ -71,7 +71,7 @@ def details(client: Client, resource: CustomResource, state_namespace: str) -> D
                 children.append(_part(api, child, [_part(POD, pod, []) for pod in pods]))
                 uids |= {part["metadata"]["uid"] for part in (child, *pods)}
                 namespaces.add(child["metadata"].get("namespace", "default"))
-    for api in resource.kind.record_apis:
+    for api in resource.kind.generated_apis:
         with if_allowed(api.plural):
             records[api.kind] = len(owned(client, resource, api))
     with if_allowed(EVENT.plural):
@@ -97,7 +97,7 @@ def owned(client: Client, resource: CustomResource, api: Api) -> list[Json]:
     """Lists the object's children of one type. For Secrets and generated objects it reads only the metadata."""
     if not client.serves(api):
         return []
-    metadata_only = api == SECRET or api in resource.kind.record_apis
+    metadata_only = api == SECRET or api in resource.kind.generated_apis
     pages = client.pages(api, resource.ref.namespace, f"{OWNER_UID}={resource.uid}", metadata_only)
     return [item for page in pages for item in page["items"]]
 

@@ -137,6 +137,6 @@ class _DirectReads:
     def lookup(self, resource: Ref, ref: Ref) -> Json | None:
         return self._client.get(ref)
 
-    def record_count(self, resource: Ref) -> int:
+    def generated_count(self, resource: Ref) -> int:
         """Returns 0, since only a status needs the count."""
         return 0

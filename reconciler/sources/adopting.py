@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from upkeep.components.core.child import OWNER, OWNER_UID
-from upkeep.components.core.source import Records, Source
+from upkeep.components.core.source import Generated, Source
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.types import Api, Json, Ref
@@ -20,9 +20,9 @@ def find_leftovers(client: Client, source: Source, resource: CustomResource) -> 
     }
 
 
-def settle_leftovers(client: Client, source: Source, leftovers: Mapping[Ref, Json], records: Records) -> None:
+def settle_leftovers(client: Client, source: Source, leftovers: Mapping[Ref, Json], generated: Generated) -> None:
     """Prunes the leftovers that are neither desired nor kept. Call it once the desired ones are adopted."""
-    staying = records.kept | {child.ref for child in records.children}
+    staying = generated.kept | {child.ref for child in generated.children}
     for ref, item in leftovers.items():
         released(client, source, ref.api, item)
     prune(client, {ref: live for ref, live in leftovers.items() if ref not in staying})
@@ -36,5 +36,5 @@ def is_inherited(source: Source, resource: CustomResource, item: Json) -> bool:
 def released(client: Client, source: Source, api: Api, item: Json) -> Json:
     """Removes the original operator's finalizers, which no one else would remove, and returns the object."""
     finalizers = item["metadata"].get("finalizers", [])
-    others_only = [name for name in finalizers if name not in source.record_finalizers]
+    others_only = [name for name in finalizers if name not in source.generated_finalizers]
     return item if others_only == finalizers else client.patch_metadata(api, item, finalizers=others_only)

@@ -9,7 +9,7 @@ from typing import Any
 
 from upkeep.components.core.app import App
 from upkeep.components.core.child import OWNER_UID, Child, conflict, with_live_fields
-from upkeep.components.core.source import Records, Source
+from upkeep.components.core.source import Generated, Source
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError, is_denied, is_too_large
@@ -42,14 +42,14 @@ class Batch:
 
 
 def type_of(resource: CustomResource, stack: str) -> Api:
-    return next(api for api in resource.kind.record_apis if stack.rpartition("-")[0] == api.plural)
+    return next(api for api in resource.kind.generated_apis if stack.rpartition("-")[0] == api.plural)
 
 
 def plan_batches(
     resource: CustomResource,
     app: App[Any],
     source: Source,
-    records: Records,
+    generated: Generated,
     live: Mapping[Ref, Json],
     last_applied_by_stack: Mapping[str, LastApplied | None],
 ) -> list[Batch]:
@@ -59,7 +59,7 @@ def plan_batches(
     for ref, stack in placed.items():
         members[stack][ref] = live[ref]
     sizes, children = Counter(placed.values()), defaultdict(list)
-    for child in records.children:
+    for child in generated.children:
         if (stack := placed.get(child.ref)) is None:
             names = (f"{child.api.plural}-{number}" for number in itertools.count())
             stack = next(name for name in names if sizes[name] < STACK_SIZE)
@@ -70,9 +70,9 @@ def plan_batches(
     for stack in sorted(children.keys() | members.keys()):
         # In a fixed order, so that an index that is merely shuffled changes no hash.
         ordered = sorted(children[stack], key=lambda child: child.ref.name)
-        desired = DesiredState(resource, app, ordered, records.kept, stack)
+        desired = DesiredState(resource, app, ordered, generated.kept, stack)
         plan = make_plan(desired, members[stack], last_applied_by_stack.get(stack))
-        stateless = {ref for ref, item in members[stack].items() if source.record_status(ref.api, item, False, "")}
+        stateless = {ref for ref, item in members[stack].items() if source.generated_status(ref.api, item, False, "")}
         if plan.has_work or stateless:
             batches.append(Batch(desired, len({*plan.writes, *plan.to_prune, *stateless}), not members[stack]))
     return batches
@@ -103,7 +103,7 @@ def apply_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, str]:
     statuses = {
         ref: status
         for ref in (owned.keys() | plan.writes.keys()) - plan.to_prune.keys()
-        if (status := source.record_status(api, owned.get(ref, {}), ref in plan.writes, now))
+        if (status := source.generated_status(api, owned.get(ref, {}), ref in plan.writes, now))
     }
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(client.patch_status, statuses, statuses.values()))

@@ -171,17 +171,17 @@ class Sync:
         }
         leftovers = find_leftovers(self._client, self._source, resource) if self._may_have_leftovers else {}
         self._may_have_leftovers = bool(leftovers)
-        records = self._source.records(app, self._fetched, leftovers | live, self._client.select)
+        generated = self._source.generate(app, self._fetched, leftovers | live, self._client.select)
         refused = self.progress.refused
-        children = [child for child in records.children if child.ref not in refused]
-        records = replace(records, children=children, kept=records.kept | refused.keys())
+        children = [child for child in generated.children if child.ref not in refused]
+        generated = replace(generated, children=children, kept=generated.kept | refused.keys())
         self._batches = plan_batches(
-            resource, app, self._source, records, live, self._cache.last_applied_by_stack(resource)
+            resource, app, self._source, generated, live, self._cache.last_applied_by_stack(resource)
         )
         self._up_to_date = not self._batches
         if self._up_to_date:
-            settle_leftovers(self._client, self._source, leftovers, records)
-        self.progress = replace(self.progress, summary=records.summary)
+            settle_leftovers(self._client, self._source, leftovers, generated)
+        self.progress = replace(self.progress, summary=generated.summary)
 
     def _fail(self, error: SourceError | ReconcileError | ApiError) -> None:
         """Ends the sync, and schedules the retry that the error asks for."""

@@ -15,7 +15,7 @@ from upkeep.kube.types import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET, SPEC_HA
 
 STATE_NAMESPACE = "upkeep-system"
 _OBJECTS = [kind.api for kind in KINDS.values()]
-_CHILDREN = list(dict.fromkeys(api for kind in KINDS.values() for api in (*kind.owns, *kind.record_apis)))
+_CHILDREN = list(dict.fromkeys(api for kind in KINDS.values() for api in (*kind.owns, *kind.generated_apis)))
 _EVERY_NAMESPACE_HAS = {"ServiceAccount/default", "ConfigMap/kube-root-ca.crt"}
 
 

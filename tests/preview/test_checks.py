@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from upkeep.cli.output.changes import printable
 from upkeep.cli.output.markdown import as_markdown
-from upkeep.preview.checks import Verdict, judge
+from upkeep.preview.checks import CheckResult, judge
 from upkeep.preview.diff import Action, AppChanges, Change, FieldChange
 from upkeep.preview.running import Baseline, Preview
 from upkeep.preview.steps import Loss, read_steps
@@ -32,7 +32,7 @@ def stateful_set(op, policy, replicas=None):
 @given(AWKWARD)
 @example("[a](https://example.com) @team #1 __b__ <img>")
 def test_markdown_renders_any_text_as_itself(text):
-    markdown = as_markdown(Verdict(text, [text], Baseline.STATE, edits(1, path=text)))
+    markdown = as_markdown(CheckResult(text, [text], Baseline.STATE, edits(1, path=text)))
 
     inlines = [token.children for token in MarkdownIt().enable(["table", "strikethrough"]).parse(markdown)]
     parts = [part for children in inlines for part in children or []]
@@ -43,7 +43,7 @@ def test_markdown_renders_any_text_as_itself(text):
 
 @pytest.mark.parametrize(("count", "last_is_listed"), [(150, True), (600, False)])
 def test_two_stacks_fit_a_comment_and_keep_their_errors(count, last_is_listed):
-    markdown = as_markdown(Verdict("dev", ["a volume"], Baseline.STATE, edits(count, value="é|" * 500)))
+    markdown = as_markdown(CheckResult("dev", ["a volume"], Baseline.STATE, edits(count, value="é|" * 500)))
 
     assert 2 * len(markdown.encode()) < 65_000
     assert all(text in markdown for text in (f"{count} to change", "a volume", "Cut short"))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from upkeep.components.apps.helmrepo import catalog, records, source, status, workspace
+from upkeep.components.apps.helmrepo import catalog, definitions, source, status, workspace
 from upkeep.components.apps.helmrepo.children import render
 from upkeep.components.apps.helmrepo.names import (
     APPLICATION,
@@ -32,7 +32,7 @@ KIND: Kind[RepoSpec] = Kind(
     address="mirrorURL",
     short_names=("repo",),
     columns={
-        "Workspace": records.label_path(WORKSPACE_LABEL),
+        "Workspace": definitions.label_path(WORKSPACE_LABEL),
         "URL": ".spec.url",
         "State": ".status.state",
         "Versions": ".status.versions",
@@ -45,13 +45,13 @@ KIND: Kind[RepoSpec] = Kind(
         retains_data=lambda document: mentions_retention(document.get("spec"), RepoSpec),
         summary=status.summary,
         source=Source(
-            definitions={api: partial(records.definition, api) for api in (APPLICATION, VERSION)},
+            definitions={api: partial(definitions.definition, api) for api in (APPLICATION, VERSION)},
             schedule=source.schedule,
             fetcher=source.fetcher,
-            records=catalog.records,
-            record_status=catalog.record_status,
+            generate=catalog.generate,
+            generated_status=catalog.generated_status,
             origin_label=REPO_LABEL,
-            record_finalizers=("storeCleanFinalizer.application.kubesphere.io", "application.kubesphere.io/cleanup"),
+            generated_finalizers=("storeCleanFinalizer.application.kubesphere.io", "application.kubesphere.io/cleanup"),
             is_obsolete=workspace.is_gone,
             announcement=lambda app: f"HelmRepo {app.name} synced successfully",
         ),

@@ -18,7 +18,7 @@ from upkeep.components.apps.helmrepo.names import (
 )
 from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, Reading
 from upkeep.components.core.child import Child
-from upkeep.components.core.source import Records, SourceError
+from upkeep.components.core.source import Generated, SourceError
 from upkeep.components.schema.fields import OBJECT_NAME
 from upkeep.helm.listing import Entry, Skip
 from upkeep.helm.shrinkage import sudden_loss
@@ -33,9 +33,9 @@ _MOST_MAINTAINERS = 20
 _STARTING_LABELS = {f"{GROUP}/app-category-name": "kubesphere-app-uncategorized", f"{GROUP}/hascrd": ""}
 
 
-def records(
+def generate(
     app: ChartRepo, reading: Reading, live: Mapping[Ref, Json], list_all: Callable[[Api], list[Json]]
-) -> Records:
+) -> Generated:
     listing = reading.listing
     stored = {ref: _identity(record) for ref, record in live.items() if ref.api == VERSION}
     skipped = list(listing.skipped)
@@ -69,10 +69,10 @@ def records(
         "keptInUse": len(in_use),
         "skips": [f"{' '.join(filter(None, skip[:2]))}: {skip.reason}" for skip in skipped],
     }
-    return Records(children, frozenset(kept), summary)
+    return Generated(children, frozenset(kept), summary)
 
 
-def record_status(api: Api, record: Json, written: bool, now: str) -> Json | None:
+def generated_status(api: Api, record: Json, written: bool, now: str) -> Json | None:
     stateless = not dig(record, "status", "state")
     if api == APPLICATION:
         # Later states, such as `suspended`, are set by users.

@@ -42,7 +42,7 @@ def schedule(app: ChartRepo, live: Live) -> Schedule:
             dig(_secret(app, live), "metadata", "resourceVersion"),
         ]
     )[:12]
-    intact = live.record_count() >= status.get("charts", 0) + status.get("versions", 0)
+    intact = live.generated_count() >= status.get("charts", 0) + status.get("versions", 0)
     settled = intact and status.get("state") == "successful" and status.get("syncedInputs") == inputs
     return Schedule(
         inputs,

@@ -35,7 +35,7 @@ def stored(charts):
     """The records as a sync of these charts leaves them."""
     live = {}
     for _ in ("applications", "versions"):
-        children = catalog.records(repo(), reading(charts), live, lambda api: []).children
+        children = catalog.generate(repo(), reading(charts), live, lambda api: []).children
         live = {child.ref: child.marked(uid=child.ref.name).manifest for child in children}
     return live
 
@@ -75,7 +75,7 @@ def test_versions_have_the_originals_names(version, name):
 
 
 def test_of_two_charts_with_one_name_the_holder_keeps_it():
-    made = catalog.records(repo(), reading({"WEB": ["2.0.0"], "web": ["1.0.0"]}), stored({"web": ["1.0.0"]}), list)
+    made = catalog.generate(repo(), reading({"WEB": ["2.0.0"], "web": ["1.0.0"]}), stored({"web": ["1.0.0"]}), list)
 
     assert [child.ref.name for child in made.children] == ["demo-web", "demo-web-1.0.0"]
     assert made.summary["skips"] == ["WEB: its name, demo-web, is taken by web"]
@@ -84,14 +84,14 @@ def test_of_two_charts_with_one_name_the_holder_keeps_it():
 def test_a_version_whose_entry_went_bad_is_kept_and_still_counts_as_latest():
     spoilt = reading({"web": ["1.0.0"]}, [Skip("web", "2.0.0", "it has no URL")])
 
-    made = catalog.records(repo(), spoilt, stored({"web": ["2.0.0", "1.0.0"]}), lambda api: [])
+    made = catalog.generate(repo(), spoilt, stored({"web": ["2.0.0", "1.0.0"]}), lambda api: [])
 
     assert made.kept == {Ref(VERSION, "", "demo-web-2.0.0")}
     assert made.children[0].manifest["metadata"]["annotations"][LATEST] == "2.0.0"
 
 
 def test_a_zero_padded_version_can_be_the_latest():
-    made = catalog.records(repo(), reading({"web": ["2025.02.03", "2024.12.18"]}), {}, lambda api: [])
+    made = catalog.generate(repo(), reading({"web": ["2025.02.03", "2024.12.18"]}), {}, lambda api: [])
 
     assert made.children[0].manifest["metadata"]["annotations"][LATEST] == "2025.02.03"
 
@@ -101,7 +101,7 @@ def test_a_sudden_loss_needs_the_digest_of_that_very_index():
 
     def confirmed(token):
         app = repo(metadata={"annotations": {upstream.CONFIRM: token}})
-        return catalog.records(app, shrunk, live, lambda api: [])
+        return catalog.generate(app, shrunk, live, lambda api: [])
 
     with pytest.raises(SourceError, match="lacks 8 of the 9 versions"):
         confirmed("an earlier one")
@@ -111,7 +111,7 @@ def test_a_sudden_loss_needs_the_digest_of_that_very_index():
 def test_stacks_are_bounded_and_no_record_moves_when_others_come_and_go():
     def placement(versions, live):
         app = repo()
-        records = catalog.records(app, reading({"web": versions}), live, lambda api: [])
+        records = catalog.generate(app, reading({"web": versions}), live, lambda api: [])
         batches = plan_batches(CustomResource(KIND, app.document), app, KIND.source, records, live, {})
         return {child.ref: child.marked(uid="u").manifest for batch in batches for child in batch.desired.children}
 
@@ -214,7 +214,7 @@ def test_a_mistake_names_its_field(name, spec, message):
 def test_a_skip_that_names_no_version_keeps_the_whole_chart_unless_it_is_just_empty(reason, kept):
     live = stored({"web": ["1.0.0"], "db": ["1.0.0"]})
 
-    found = catalog.records(repo(), reading({"db": ["1.0.0"]}, [Skip("web", "", reason)]), live, lambda api: [])
+    found = catalog.generate(repo(), reading({"db": ["1.0.0"]}, [Skip("web", "", reason)]), live, lambda api: [])
 
     assert {ref.name for ref in found.kept} == kept
 

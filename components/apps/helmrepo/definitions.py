@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from upkeep.components.apps.helmrepo.names import APP_LABEL, APPLICATION, REPO_LABEL, WORKSPACE_LABEL
-from upkeep.components.kinds.crd import record_definition
+from upkeep.components.kinds.crd import generated_definition
 from upkeep.components.schema.model import Model
 from upkeep.kube.types import Api, Json
 
@@ -67,6 +67,6 @@ def definition(api: Api) -> Json:
     origin = {"Repo": label_path(REPO_LABEL), "Workspace": label_path(WORKSPACE_LABEL)}
     condition = {"AppType": ".spec.appType", "State": ".status.state"}
     if api == APPLICATION:
-        return record_definition(api, ApplicationSpec, ApplicationStatus, ["app"], origin | condition)
+        return generated_definition(api, ApplicationSpec, ApplicationStatus, ["app"], origin | condition)
     columns = origin | {"App": label_path(APP_LABEL)} | condition
-    return record_definition(api, VersionSpec, VersionStatus, ["appver"], columns)
+    return generated_definition(api, VersionSpec, VersionStatus, ["appver"], columns)
