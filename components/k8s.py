@@ -4,6 +4,7 @@ A child has the app's name unless it is given another. `retain=True` makes it ou
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from upkeep.components.core.app import App
@@ -67,6 +68,7 @@ def child(
     api: Api,
     name: str | None = None,
     *,
+    namespace: str | None = None,
     labels: Mapping[str, str] | None = None,
     annotations: Mapping[str, str] | None = None,
     retain: bool = False,
@@ -75,9 +77,11 @@ def child(
 ) -> Child:
     """Returns a child of any type, with top-level `fields` such as `spec` or `data`.
 
-    If it is `shared`, anyone's object of that name serves in its place.
+    If it is `shared`, anyone's object of that name serves in its place. Only a cluster-scoped kind gives a `namespace`.
     """
-    manifest = app.manifest(api, name, labels=labels, annotations=annotations, **fields_of(fields))
+    manifest = replace(app, namespace=namespace or app.namespace).manifest(
+        api, name, labels=labels, annotations=annotations, **fields_of(fields)
+    )
     return Child(api, manifest, awaited=api in _WORKLOADS, retained=retain, shared=shared)
 
 

@@ -128,6 +128,10 @@ class Kind(Generic[S]):
 
     def parse(self, document: Json, settings: Model | None = None, *, ignore_unknown: bool = False) -> App[S]:
         """Parses a manifest or a stored object, or raises `InvalidSpecError` with every problem."""
+        with blaming(self.name, "spec"):
+            return self._parse(document, settings, ignore_unknown)
+
+    def _parse(self, document: Json, settings: Model | None, ignore_unknown: bool) -> App[S]:
         name = dig(document, "metadata", "name")
         namespace = dig(document, "metadata", "namespace", default="default") if self.api.namespaced else ""
         raw = dig(document, "spec", default={})

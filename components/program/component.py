@@ -86,7 +86,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         stateless = all(child.api not in (CLAIM, POD) for child in children)
         candidate = Candidate.of(
             self,
-            Ref(self.kind.api, app.namespace if self.kind.api.namespaced else "", app.name),
+            Ref(self.kind.api, app.namespace, app.name),
             children,
             assumed=stateless,
         )
@@ -152,7 +152,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
             problems += problems_in(error, self.kind.spec, "spec")
         if problems:
             raise InvalidSpecError(*problems)
-        return App(name, namespace, valid)
+        return App(name, namespace if self.kind.namespaced else "", valid)
 
     def _prerequisites(self, child: Child) -> list[pulumi.Resource]:
         """Returns the declared children that must exist first. A workload follows all of them."""

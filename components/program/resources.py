@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.util import find_spec
 
 import pulumi
 from pydantic.alias_generators import to_snake
@@ -12,17 +13,6 @@ from upkeep.kube.types import CLAIM, FIELD_MANAGER, JOB, POD, SPEC_HASH
 
 ANY_TYPE = "kubernetes:core/v1:Pod"
 """For asking a component for its Kubernetes provider."""
-
-_TYPED_GROUPS = {
-    "",
-    "apiextensions.k8s.io",
-    "apps",
-    "autoscaling",
-    "batch",
-    "networking.k8s.io",
-    "policy",
-    "rbac.authorization.k8s.io",
-}
 
 
 def declare(
@@ -55,8 +45,9 @@ def declare(
         delete_before_replace=by_hash or None,
     )
 
-    if child.api.group in _TYPED_GROUPS:
-        package = child.api.group.partition(".")[0] or "core"
+    group = child.api.group
+    package = group.partition(".")[0] or "core"
+    if ("." not in group or group.endswith(".k8s.io")) and find_spec(f"pulumi_kubernetes.{package}"):
         constructor = getattr(import_module(f"pulumi_kubernetes.{package}.{child.api.version}"), child.api.kind)
     else:
         constructor = import_module("pulumi_kubernetes.apiextensions").CustomResource

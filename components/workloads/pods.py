@@ -4,6 +4,8 @@ The builders add no defaults, since one more value in a pod restarts it. Other k
 own fields in Python's spelling, such as `image_pull_policy`. Those that are None or empty are left out.
 """
 
+import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,6 +23,7 @@ UPKEEP_IMAGE = "localhost/upkeep:latest"
 UPKEEP_USER = 65532
 """The user of upkeep's own image, who has a name there."""
 
+_ACRONYM = re.compile(r"(Api|Fqdn|Ipc|Ip|Pid)(?=s?$)")
 _SOURCES = {
     CLAIM: ("persistentVolumeClaim", "claimName"),
     CONFIG_MAP: ("configMap", "name"),
@@ -121,14 +124,20 @@ def confinement() -> Json:
 
 def _spelt(key: str) -> str:
     """Leaves a name such as `hostPID` as it is."""
-    return to_camel(key) if "_" in key else key
+    return _ACRONYM.sub(lambda match: match[0].upper(), to_camel(key)) if "_" in key else key
 
 
 def _variables(env: Mapping[str, Any] | Iterable[EnvVar | Json]) -> list[Json]:
     """Keeps a repeated name's last value, in its first place for `$(NAME)` to find. An apply refuses repeats."""
-    given = [{"name": name, "value": value} for name, value in env.items()] if isinstance(env, Mapping) else env
+    given = (
+        [{"name": name, "value": _as_text(value)} for name, value in env.items()] if isinstance(env, Mapping) else env
+    )
     entries = (compact(**entry | {"value": entry.get("value") or None}) for entry in map(wire, given))
     return list({entry["name"]: entry for entry in entries}.values())
+
+
+def _as_text(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, int | float) else value
 
 
 def _as_volume(source: Volume | Child) -> Volume:

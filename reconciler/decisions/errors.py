@@ -1,6 +1,7 @@
 """Why a reconcile could not finish. Each type carries its condition and its retry delay."""
 
 from upkeep.components.core.status import Health, State
+from upkeep.components.kinds.checks import KindError
 from upkeep.components.schema.model import InvalidSpecError
 from upkeep.kube.errors import ApiError, is_too_large
 
@@ -42,6 +43,9 @@ def as_reconcile_error(error: Exception) -> ReconcileError:
     """Gives any error its condition and retry delay."""
     if isinstance(error, ReconcileError):
         return error
+    if isinstance(error, KindError):
+        # It may depend on the time, which no watch reports.
+        return BlockedError(error.reason, str(error))
     if isinstance(error, InvalidSpecError):
         return RefusedError(error.reason, str(error))
     if isinstance(error, ApiError) and is_too_large(error):

@@ -76,6 +76,11 @@ def was_released(live: Json) -> bool:
     return not (live["metadata"].get("ownerReferences") or dig(live, "metadata", "annotations", RETAINED))
 
 
+def is_retained_workload(live: Json) -> bool:
+    has_pods = not {"containers", "jobTemplate", "template"}.isdisjoint(live.get("spec", {}))
+    return has_pods and bool(dig(live, "metadata", "annotations", RETAINED))
+
+
 def may_inherit(child: Child, live: Json) -> bool:
     return child.inherited and controller(live) is None and dig(live, "metadata", "annotations", OWNER) is None
 

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from pydantic_core import to_jsonable_python
+
 from upkeep.components.core.status import Health, State, Status
 from upkeep.components.schema.model import wire
 from upkeep.kube.documents import condition
@@ -24,7 +26,7 @@ def compose(
     resource: CustomResource, health: Health, own: Status | None, now: str, *, failed: bool, synced: bool
 ) -> Json:
     """Returns the whole status. Without `own`, as for an invalid spec, the kind's own fields stay as they were."""
-    fields: Json = resource.document.get("status", {}) if own is None else wire(own)
+    fields: Json = resource.document.get("status", {}) if own is None else to_jsonable_python(wire(own))
     common = [_condition(resource, state, health, now) for state in _COMMON]
     taken = {entry["type"] for entry in common}
     others = [entry for entry in fields.get("conditions", []) if entry["type"] not in taken]

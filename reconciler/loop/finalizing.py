@@ -8,7 +8,7 @@ from upkeep.kube.managed_fields import applied_fields
 from upkeep.kube.types import CLAIM, Api, Json, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.deletion import deleted_with
-from upkeep.reconciler.decisions.ownership import is_claim_of, may_write, was_released
+from upkeep.reconciler.decisions.ownership import is_claim_of, is_retained_workload, may_write, was_released
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.loop.adopting import take_over
 from upkeep.reconciler.loop.retention import kept_claims
@@ -53,7 +53,7 @@ def _claims_to_delete(
     claims = {ref: live for ref, live in labelled.items() if ref.api == CLAIM and is_claim_of(resource, live)}
     applied = (live for ref, live in labelled.items() if ref.api != CLAIM and applied_fields(live) is not None)
     # A child without an owner stays, and may still use the volume.
-    orphaned = orphaning or any(map(was_released, applied))
+    orphaned = orphaning or any(was_released(live) or is_retained_workload(live) for live in applied)
     kept = kept_claims(client, resource, claims, orphaned=orphaned)
     for ref, reason in kept.items():
         events.record(client, resource, "VolumeKept", f"{ref.title} is kept, because {reason}")

@@ -46,9 +46,11 @@ def kept_claims(
         if not kind._built_in.retains_data:
             return dict.fromkeys(claims, "its spec cannot be rendered")
     retained = (ref for ref in claims if ref in desired and _is_retained(resource, desired[ref]))
-    dropped = (ref for ref, live in claims.items() if ref not in desired and _annotation(live, RETAINED))
-    return dict.fromkeys(retained, "the spec retains it") | dict.fromkeys(
-        dropped, "it was retained when the spec last asked for it"
+    # A built-in kind's spec has the last word. Another's `render` may have retained the claim for what it saw live.
+    marked = (ref for ref, live in claims.items() if _annotation(live, RETAINED))
+    earlier = (ref for ref in marked if not (kind.is_built_in and ref in desired))
+    return dict.fromkeys(earlier, "it was retained when it was last rendered") | dict.fromkeys(
+        retained, "the spec retains it"
     )
 
 

@@ -8,7 +8,14 @@ from upkeep.kube.documents import replaced
 from upkeep.kube.types import CLAIM, INGRESS, POD, SERVICE, SPEC_HASH, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.deletion import deleted_with, deletes_at_once, held_back, left_to_prune
-from upkeep.reconciler.decisions.ownership import is_claim_of, may_delete, may_write, set_controller, was_released
+from upkeep.reconciler.decisions.ownership import (
+    is_claim_of,
+    is_retained_workload,
+    may_delete,
+    may_write,
+    set_controller,
+    was_released,
+)
 from upkeep.reconciler.decisions.planning import DesiredState, Plan, Planner, make_plan
 
 GAME = CustomResource(KINDS["ServerManager"], {"metadata": {"name": "game", "namespace": "a", "uid": "ours"}})
@@ -67,6 +74,8 @@ def test_claims_and_retained_children_get_no_owner_reference_and_do_not_go_with_
     assert [made for made in (service, claim, retained) if "ownerReferences" in made.manifest["metadata"]] == [service]
     assert list(deleted_with(GAME, owned(service, claim, retained))) == [service.ref]
     assert not was_released(live(retained))
+    assert not is_retained_workload(live(retained))
+    assert is_retained_workload(live(retained) | {"spec": {"template": {}}})
     assert was_released(live(service, ownerReferences=None))
 
 

@@ -5,8 +5,10 @@ import re
 import subprocess
 import sys
 from datetime import UTC, datetime
+from typing import Annotated
 
 import pytest
+from pydantic import AfterValidator
 
 from tests.support.command import Terminal
 from tests.support.samples import CHECKOUT, WEB
@@ -68,6 +70,25 @@ def test_a_pod_gets_each_mounted_volume_once_and_each_variable_once():
     assert pod["initContainers"][0]["volumeMounts"] == [{"name": "scratch", "mountPath": "/tmp"}]
     assert pod["containers"][0]["env"] == [env[2], env[1]]
     assert (pod["containers"][0]["resources"], pod["hostPID"]) == ({"limits": {"cpu": "2"}}, False)
+
+
+def test_numbers_in_variables_become_text_and_acronyms_keep_their_capitals():
+    pod = k8s.pod_spec(k8s.container("a", "a:1", env={"A": 0, "B": False}, ports=[80]), host_pid=True)
+
+    service = k8s.service(App("a", "b", Model()), pod, cluster_ip="None", external_ips=["192.0.2.1"])
+
+    assert [entry["value"] for entry in pod["containers"][0]["env"]] == ["0", "false"]
+    assert {"hostPID", "clusterIP", "externalIPs"} < {*pod, *service.manifest["spec"]}
+
+
+def test_a_mistake_in_a_validator_names_the_kind():
+    class Spec(Model):
+        size: Annotated[int, AfterValidator(lambda size: {}[size])]
+
+    kind = Kind("example.com/v1", "Thing", spec=Spec, render=lambda app: Desired([]), owns=[])
+
+    with pytest.raises(KindError, match="the kind Thing has a mistake: `spec` raised KeyError"):
+        kind.parse({"metadata": {"name": "a"}, "spec": {"size": 1}})
 
 
 @pytest.mark.parametrize(

@@ -18,12 +18,15 @@ pytestmark = pytest.mark.slow
 EXAMPLE = CHECKOUT / "examples" / "own-kind"
 STORE, ODD = Api("example.com", "v1", "Store", "stores"), Api("example.com", "v1", "Odd", "odds")
 ODD_KIND = """
-from datetime import timedelta
+from datetime import datetime, timedelta
 from upkeep.components import Desired, Kind, Model, Report, Status, k8s
 
 class OddSpec(Model):
     keep: bool = False
     broken: bool = False
+
+class OddStatus(Status):
+    since: datetime | None = None
 
 def render(app):
     if app.spec.broken:
@@ -32,7 +35,7 @@ def render(app):
         [
             k8s.child(app, k8s.SERVICE, spec={"ports": [{"port": 80}]}),
             k8s.child(app, k8s.CONFIG_MAP, data={"year": str(app.now.year)}, retain=app.spec.keep),
-            k8s.claim(app, size="1Gi", retain=app.spec.keep),
+            k8s.claim(app, size="1Gi", retain=app.spec.keep and app.live is not None),
             k8s.claim(app, size="1Gi", name=f"{app.name}-scratch"),
         ],
         requeue_after=timedelta(seconds=1),
@@ -40,7 +43,8 @@ def render(app):
 
 KIND = Kind(
     "example.com/v1", "Odd", spec=OddSpec, render=render, owns=[k8s.SERVICE, k8s.CONFIG_MAP, k8s.CLAIM],
-    status=Status, report=lambda app, live: Report(k8s.rollout(live), Status()),
+    status=OddStatus,
+    report=lambda app, live: Report(k8s.rollout(live), OddStatus(since=datetime(2030, 1, 1, tzinfo=app.now.tzinfo))),
 )
 """
 
