@@ -1,4 +1,4 @@
-rule_files: [../../deploy/alerts.yaml]
+rule_files: [../../../deploy/alerts.yaml]
 tests:
   - name: a healthy pair beside another busy controller
     interval: 1m
