@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import uuid
 from pathlib import Path
 
 from kubernetes import client, config
@@ -48,6 +49,12 @@ class Cluster:
         }
         self.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", stdin=json.dumps(listed))
         until(lambda: all(condition(crd, "Established").get("status") == "True" for crd in self.select(CRD)))
+
+    def await_garbage_collector(self, api):
+        """It learns of a new type within 30 s. Until then, an orphaning delete may miss dependants of that type."""
+        absent = {"apiVersion": "v1", "kind": "Namespace", "name": "absent", "uid": str(uuid.uuid4())}
+        self.create(api, "unowned", {"ownerReferences": [absent]}, spec={})
+        self.gone(api, "unowned")
 
     def ref(self, api, name):
         return Ref(api, self.namespace if api.namespaced else "", name)

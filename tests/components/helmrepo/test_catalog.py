@@ -246,6 +246,7 @@ def test_a_new_repo_adopts_an_orphaned_catalog_less_what_the_index_has_dropped(c
         upstream.add_chart("web", number)
     create(cluster, name, upstream)
     before = records(cluster, name)
+    cluster.await_garbage_collector(APPLICATION)
     cluster.kubectl("delete", "repo", name, "--cascade=orphan")
     upstream.remove_chart("web", "1.0.0")
 

@@ -8,7 +8,7 @@ from tests.support.daemon import Daemon
 from tests.support.role import least_privileged_kubeconfig
 from tests.support.samples import open_crd
 from tests.support.waiting import until
-from upkeep.components.apps.helmrepo.names import REPO, REPO_LABEL, VERSION, WORKSPACE, WORKSPACE_LABEL
+from upkeep.components.apps.helmrepo.names import APPLICATION, REPO, REPO_LABEL, VERSION, WORKSPACE, WORKSPACE_LABEL
 from upkeep.kube.documents import dig
 from upkeep.kube.types import CLAIM, CLUSTER_ROLE, CONFIG_MAP, CRD, QUOTA
 
@@ -52,6 +52,7 @@ def test_how_an_object_was_deleted_while_the_daemon_was_down_is_read_from_the_cl
             create_game(cluster, name)
         _, unmarked = (cluster.ready(REPO, name) for name in repos)
     home.delete(CONFIG_MAP, marker_of(unmarked))
+    cluster.await_garbage_collector(APPLICATION)
 
     for cascade in cascades:
         cluster.kubectl("delete", "servermanager", cascade, f"--cascade={cascade}", "--wait=false")
