@@ -93,7 +93,7 @@ def restore(trial):
     """An object and its children are lost and made again from a backup, but for the claims. Then it is edited."""
     world, client = trial.world, trial.world.cluster.client
     slot = _settled(trial, trial.random.choice(["AppService", "ServerManager", "DevcontainerApp"]))
-    place, apis = _place(trial, slot), [api for api in KINDS[slot.kind].child_apis if api != CLAIM]
+    place, apis = _place(trial, slot), [api for api in KINDS[slot.kind].owns if api != CLAIM]
     refs = [Ref.to(api, child) for api in apis for child in place.select(api, f"{OWNER_UID}={slot.uid}")]
     backup = [without(client.get(ref), _NOT_RESTORED) for ref in refs]
 
