@@ -20,3 +20,4 @@ from .kinds.kind import Kind as Kind
 from .operator.component import Operator as Operator
 from .operator.spec import OperatorSpec as OperatorSpec
 from .schema.model import Model as Model
+from .schema.workload import WorkloadSpec as WorkloadSpec

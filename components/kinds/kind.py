@@ -18,6 +18,8 @@ from upkeep.components.kinds.default_status import DefaultStatus, default_report
 from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME, Format
 from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import InvalidSpecError, Model, Problem, problems_in
+from upkeep.components.schema.workload import MANAGED_BY, WorkloadSpec
+from upkeep.components.workloads.pod_template import has_pods, labelled, templated_child
 from upkeep.components.workloads.rollout import POD_SOURCES
 from upkeep.kube.documents import dig, digest, entries, without
 from upkeep.kube.types import CLAIM, SPEC_HASH, STORAGE_CLASS, Api, Json
@@ -168,7 +170,15 @@ class Kind(Generic[S]):
         app = replace(app, live=live) if live else app
         with blaming(self.name, "render"):
             desired = self.render(app) if self.is_built_in else checked_render(self.api, self.render, self.owns, app)
-        return replace(desired, children=[self.mark(child, app) for child in desired.children])
+            children = self._customized(app.spec, desired.children)
+        return replace(desired, children=[self.mark(child, app) for child in children])
+
+    def _customized(self, spec: Model, children: Sequence[Child]) -> Sequence[Child]:
+        if not isinstance(spec, WorkloadSpec):
+            return children
+        # A built-in kind applies the template itself, before it hashes what the pod reads.
+        first = None if self.is_built_in else next(filter(has_pods, children), None)
+        return labelled(spec, [templated_child(spec, child) if child is first else child for child in children])
 
     def children(self, app: App[S], live: Live | None = None) -> list[Child]:
         return list(self.desired(app, live).children)
@@ -182,7 +192,7 @@ class Kind(Generic[S]):
 
     def mark(self, child: Child, app: App[S]) -> Child:
         owned = child.marked(
-            labels={"app.kubernetes.io/managed-by": "upkeep"},
+            labels={MANAGED_BY: "upkeep"},
             annotations={OWNER: f"{self.api.kind}/{app.name}"},
         )
         return owned.marked(annotations={SPEC_HASH: derive(digest, without(owned.manifest, child.live_fields))})

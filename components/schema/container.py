@@ -1,10 +1,15 @@
 """Kubernetes' own types for the parts of a container that a spec may set."""
 
-from typing import Any, Literal
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
 
 from upkeep.components.schema.fields import Count, ObjectName, PortOrName, Quantity
-from upkeep.components.schema.inputs import Input
-from upkeep.components.schema.model import Model, Rule
+from upkeep.components.schema.inputs import Input, is_output, is_pending
+from upkeep.components.schema.model import Model, Problem, Rule, refuse
+from upkeep.kube.quantities import amount
+from upkeep.kube.types import Json
 
 
 def exactly_one_of(**fields: str) -> Rule:
@@ -68,9 +73,23 @@ class EnvFromSource(Model):
     secret_ref: Source | None = None
 
 
+def excess_requests(requests: Json, limits: Json) -> Iterator[Problem]:
+    """Yields each request that is above its limit."""
+    for name in (name for name in requests if name in limits):
+        request, limit = requests[name], limits[name]
+        if not is_pending([request, limit]) and amount(request) > amount(limit):
+            yield Problem(("requests", name), f"is {request}, above its limit of {limit}; lower it or raise the limit")
+
+
 class Resources(Model):
     limits: dict[str, Quantity] = {}
     requests: dict[str, Quantity] = {}
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if not (is_output(self.requests) or is_output(self.limits)):
+            refuse(excess_requests(self.requests, self.limits))
+        return self
 
 
 class ExecAction(Model):

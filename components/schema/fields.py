@@ -11,8 +11,10 @@ from upkeep.kube.types import Json
 
 _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"{_LABEL}(\.{_LABEL})*"
+_WORD = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 _QUANTITY = r"\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?"
 _MAX_INT32 = 2**31 - 1
+ENGINE_PREFIXES = ("pulumi.com/", "upkeep.dev/")
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class NumberOr(Format):
 
 def _refuse_engine_keys(annotations: dict[str, str]) -> dict[str, str]:
     for key in annotations:
-        if key.startswith(("pulumi.com/", "upkeep.dev/")):
+        if key.startswith(ENGINE_PREFIXES):
             raise ValueError(f"{key} is not allowed: keys under pulumi.com/ and upkeep.dev/ steer upkeep itself")
     return annotations
 
@@ -77,6 +79,9 @@ def _refuse_engine_keys(annotations: dict[str, str]) -> dict[str, str]:
 DNS_LABEL = Format(_LABEL, "at most 63 lower-case letters, digits and '-', with no '-' at either end", 63)
 SERVICE_NAME = Format(r"[a-z]([-a-z0-9]*[a-z0-9])?", "a name that starts with a letter, as a Service's does", 63)
 OBJECT_NAME = Format(_SUBDOMAIN, "an object's name: lower-case letters, digits, '-' and '.'", 253)
+QUANTITY = NumberOr(_QUANTITY, 'a quantity such as 2, 500m, 1Gi or "0.5" (in quotes)', 32, 2**63 - 1)
+LABEL_KEY = Format(f"({_SUBDOMAIN}/)?{_WORD}", "a label's key, such as team or example.com/team", 317)
+LABEL_VALUE = Format(f"({_WORD})?", "at most 63 letters, digits, '-', '_' and '.', ending in a letter or digit", 63)
 
 DnsLabel = Annotated[str, DNS_LABEL]
 ObjectName = Annotated[str, OBJECT_NAME]
@@ -97,7 +102,5 @@ PullPolicy = Literal["Always", "IfNotPresent", "Never"]
 Count = Annotated[int, Field(ge=0, le=_MAX_INT32)]
 Positive = Annotated[int, Field(ge=1, le=_MAX_INT32)]
 CountOrPercent = Annotated[int | str, NumberOr(r"(100|[1-9]?[0-9])%", "a whole number or a percentage", 4)]
-Quantity = Annotated[
-    int | str, NumberOr(_QUANTITY, 'a quantity such as 2, 500m, 1Gi or "0.5" (in quotes)', 32, 2**63 - 1)
-]
+Quantity = Annotated[int | str, QUANTITY]
 Annotations = Annotated[dict[str, str], AfterValidator(_refuse_engine_keys)]

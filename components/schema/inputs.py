@@ -33,6 +33,11 @@ def is_pending(value: Any) -> bool:
     return isinstance(value, pulumi.Output | Awaitable)
 
 
+def is_output(value: Any) -> bool:
+    """Tells whether `value` itself is an output or an awaitable."""
+    return not isinstance(value, dict | list | tuple) and is_pending(value)
+
+
 def derive(function: Callable[..., Any], *values: Any) -> Any:
     """Calls `function(*values)`: at once if they are plain, else as an output that stays secret if they are."""
     if not is_pending(values):
@@ -52,7 +57,7 @@ class _AcceptsOutputs:
         def validate(value: Any, plain: core_schema.ValidatorFunctionWrapHandler) -> Any:
             if isinstance(value, Withheld):
                 return MASK if value.text is None else plain(value.text)
-            if is_pending(value) and not isinstance(value, dict | list | tuple):
+            if is_output(value):
                 return derive(TypeAdapter(source, config={"hide_input_in_errors": True}).validate_python, value)
             return plain(value)
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic.alias_generators import to_camel
-from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from upkeep.components.schema.inputs import Withheld
 from upkeep.kube.types import Json
@@ -114,6 +114,16 @@ def problems_in(error: ValidationError, model: type[Model], *prefix: str) -> lis
         Problem((*prefix, *_path(detail)), _explain(detail, model), detail["type"] == "extra_forbidden")
         for detail in error.errors()
     ]
+
+
+def refuse(problems: Iterable[Problem]) -> None:
+    """Raises any problems from inside a validator, each at its own path below the field."""
+    details = [
+        InitErrorDetails(type=PydanticCustomError("rule", "{text}", {"text": each.message}), loc=each.path, input=None)
+        for each in problems
+    ]
+    if details:
+        raise ValidationError.from_exception_data("spec", details, hide_input=True)
 
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:

@@ -1,0 +1,114 @@
+"""Applies a spec's `podTemplate` and `commonLabels` to what a kind has rendered."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from upkeep.components.core.child import Child
+from upkeep.components.schema.model import FieldPath, InvalidSpecError, Problem
+from upkeep.components.schema.pod_fields import DIRECTIVE
+from upkeep.components.schema.workload import WorkloadSpec
+from upkeep.components.workloads.pod_checks import part_problems, pod_problems
+from upkeep.components.workloads.strategic_merge import merged
+from upkeep.kube.documents import compact, dig, entries, replaced, without
+from upkeep.kube.types import POD, SERVICE, Json
+
+_SELECTS = "is a label that selects the app's pods; use another key"
+_SERVING = ("livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "ports")
+# Rules that keep the app's pods apart would keep a Job off their nodes.
+_NOT_FOR_JOBS = ("affinity.podAntiAffinity", "topologySpreadConstraints", "readinessGates", "restartPolicy")
+
+
+def templated(spec: WorkloadSpec, template: Json) -> Json:
+    """Returns a pod template with the spec's patch and labels. The labels that it has already cannot be changed."""
+    return _patched(spec, spec.pod_template, template)
+
+
+def job_templated(spec: WorkloadSpec, template: Json, main: str) -> Json:
+    """Does the same for a Job's pod, whose first container gets what the patch has for the container `main`.
+
+    It leaves out probes, hooks and ports, and the other containers, with which the Job would never end.
+    """
+    patch = without(spec.pod_template, [f"spec.{path}" for path in _NOT_FOR_JOBS if _has(spec.pod_template, path)])
+    if listed := dig(patch, "spec", "containers"):
+        name = template["spec"]["containers"][0]["name"]
+        own = [without(entry, _SERVING) | {"name": name} for entry in listed if entry.get("name") == main]
+        patch = replaced(patch, "spec.containers", [entry for entry in own if DIRECTIVE not in entry])
+    return _patched(spec, patch, template)
+
+
+def templated_child(spec: WorkloadSpec, child: Child) -> Child:
+    """Applies `templated` to a Pod, or to a workload's template."""
+    if child.api != POD:
+        return _with_template(child, templated(spec, _template_of(child)))
+    own = child.manifest["metadata"]
+    marks = compact(labels=own.get("labels"), annotations=own.get("annotations"))
+    pod = templated(spec, {"metadata": marks, "spec": child.manifest["spec"]})
+    metadata = without(own, marks) | pod.get("metadata", {})
+    return replace(child, manifest=child.manifest | {"metadata": metadata, "spec": pod["spec"]})
+
+
+def has_pods(child: Child) -> bool:
+    return child.api == POD or bool(dig(_template_of(child), "spec", "containers"))
+
+
+def labelled(spec: WorkloadSpec, children: Sequence[Child]) -> Sequence[Child]:
+    """Returns the children with the common labels, also on their pods. A child's own label wins."""
+    if not spec.common_labels:
+        return children
+    selecting = {key for child in children for key, _ in entries(_selector(child))}
+    _refuse(spec, "common_labels", (Problem((key,), _SELECTS) for key in spec.common_labels if key in selecting))
+    marked = [replace(child, manifest=_with_labels(spec, child.manifest)) for child in children]
+    return [
+        _with_template(child, _with_labels(spec, _template_of(child)))
+        if child.api != POD and has_pods(child)
+        else child
+        for child in marked
+    ]
+
+
+def _patched(spec: WorkloadSpec, patch: Json, template: Json) -> Json:
+    if not patch:
+        return _with_labels(spec, template)
+    changes: list[tuple[FieldPath, Json, Json]] = []
+    result = merged(template, patch, lambda *change: changes.append(change)) or {}
+    own, left, given = (dig(part, "metadata", "labels", default={}) for part in (template, result, patch))
+    # Even with the same value, such a label would put a Job's pods behind the app's Service.
+    problems = [Problem(("metadata", "labels", key), _SELECTS) for key in own if key in given]
+    if not (problems or own.keys() <= left.keys()):
+        problems.append(Problem(("metadata", "labels"), f"cannot remove {', '.join(own)}, which selects the pods"))
+    pods = template["spec"], result.get("spec", {})
+    problems += [problem for change in changes for problem in part_problems(*change, *pods)]
+    _refuse(spec, "pod_template", [*problems, *pod_problems(*pods)])
+    return _with_labels(spec, compact(metadata=compact(**result.get("metadata", {})), spec=result["spec"]))
+
+
+def _has(patch: Json, path: str) -> bool:
+    return dig(patch, "spec", *path.split(".")) is not None
+
+
+def _with_labels(spec: WorkloadSpec, document: Json) -> Json:
+    labels = spec.common_labels | dig(document, "metadata", "labels", default={})
+    return replaced(document, "metadata.labels", labels) if spec.common_labels else document
+
+
+def _selector(child: Child) -> Any:
+    return dig(child.manifest, "spec", "selector", *([] if child.api == SERVICE else ["matchLabels"]))
+
+
+def _template_path(child: Child) -> str:
+    return "spec.jobTemplate.spec.template" if dig(child.manifest, "spec", "jobTemplate") else "spec.template"
+
+
+def _template_of(child: Child) -> Any:
+    return dig(child.manifest, *_template_path(child).split("."))
+
+
+def _with_template(child: Child, template: Json) -> Child:
+    return replace(child, manifest=replaced(child.manifest, _template_path(child), template))
+
+
+def _refuse(spec: WorkloadSpec, attribute: str, problems: Iterable[Problem]) -> None:
+    field = type(spec).model_fields[attribute].alias or attribute
+    if found := [Problem(("spec", field, *problem.path), problem.message) for problem in problems]:
+        raise InvalidSpecError(*found)
