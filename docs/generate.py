@@ -5,13 +5,17 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from pydantic.alias_generators import to_snake
+
 from upkeep.components.kinds.crd import structural_schema
 from upkeep.components.operator.spec import OperatorSpec
 from upkeep.components.registry import KINDS
+from upkeep.components.schema.workload import WorkloadSpec
 from upkeep.kube.types import Json
 from upkeep.loader.overlay import EnvironmentSpec
 
 _OTHER_SPECS = {"Environment": EnvironmentSpec, "Operator": OperatorSpec}
+_LAST = WorkloadSpec.model_fields
 _BLOCK = re.compile(r"(<!-- fields: (\w+) (spec|status) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -27,7 +31,7 @@ def regenerated(page: str) -> str:
 
 def _rows(schema: Json, prefix: str) -> Iterator[str]:
     # Kubernetes' own types carry no descriptions here, and are not spelt out.
-    for name, field in schema.get("properties", {}).items():
+    for name, field in sorted(schema.get("properties", {}).items(), key=lambda item: to_snake(item[0]) in _LAST):
         if "description" in field:
             default = f"`{json.dumps(field['default'])}`" if "default" in field else ""
             required = "required" if name in schema.get("required", []) else ""

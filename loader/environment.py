@@ -24,7 +24,7 @@ from upkeep.kube.types import NAMESPACE, Json, Ref
 from upkeep.loader.files import documents_in, manifests_in
 from upkeep.loader.from_config import CONFIG_KEY, StackConfig, substituted
 from upkeep.loader.limits import MAX_MISTAKES, Budget, LimitError
-from upkeep.loader.metadata import api_of, envelope_problems, namespace_metadata
+from upkeep.loader.metadata import api_of, envelope_problems, label_warnings, namespace_metadata
 from upkeep.loader.overlay import ENVIRONMENT, EnvironmentSpec, overlaid, override_problems, unmatched
 from upkeep.loader.parsing import Document
 
@@ -182,6 +182,8 @@ class _Loader:
             return Entry(kind, app, kind.children(app), data)
 
         checked, final = self._twice(document, ("spec",), entry)
+        place = document.place_of(("metadata", "labels"))
+        self.environment.warnings += [f"{place}: {checked.title}: {text}" for text in label_warnings(checked.app)]
         repeated = {
             child.ref
             for child in checked.children

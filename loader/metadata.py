@@ -1,12 +1,15 @@
 """Checks a manifest's kind, version and metadata."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from upkeep.components.core.app import App
 from upkeep.components.registry import KINDS
 from upkeep.components.schema.fields import DNS_LABEL
 from upkeep.components.schema.model import InvalidSpecError, Problem, suggestion
-from upkeep.kube.documents import compact, dig
+from upkeep.components.schema.workload import MANAGED_BY, WorkloadSpec
+from upkeep.kube.documents import compact, dig, entries
 from upkeep.kube.types import NAMESPACE, Api, Json
 from upkeep.loader.overlay import ENVIRONMENT
 
@@ -18,6 +21,10 @@ METADATA = (
     *("generation", "managedFields", "ownerReferences", "resourceVersion", "selfLink", "uid"),
 )
 _SERVERS_MARKS = {"kubernetes.io/metadata.name", "kubectl.kubernetes.io/last-applied-configuration"}
+# Labels that a GitOps tool or KubeSphere reads on the custom resource itself.
+_TRACKING = re.compile(
+    rf"{MANAGED_BY}|app\.kubernetes\.io/instance|(.+\.)?(argoproj\.io|fluxcd\.io|helm\.sh|kubesphere\.io)/.+"
+)
 
 
 def api_of(data: Any) -> Api:
@@ -48,6 +55,15 @@ def envelope_problems(data: Json, api: Api) -> Iterator[Problem]:
             continue
         for key in (key for key, value in marks.items() if not isinstance(value, str)):
             yield Problem(("metadata", field, key), "must be text; put the value in quotes")
+
+
+def label_warnings(app: App[Any]) -> Iterator[str]:
+    """Yields a warning if the manifest has labels that its author may expect on the children."""
+    spec = app.spec if isinstance(app.spec, WorkloadSpec) else None
+    labels = [key for key, _ in entries(dig(app.document, "metadata", "labels")) if isinstance(key, str)]
+    if lost := [key for key in labels if not (_TRACKING.fullmatch(key) or (spec and key in spec.common_labels))]:
+        advice = f"; for that, use spec.{type(spec).model_fields['common_labels'].alias}" if spec else ""
+        yield f"metadata.labels: no child or pod gets {', '.join(lost)}{advice}"
 
 
 def namespace_metadata(data: Json) -> Json:

@@ -9,6 +9,7 @@ from upkeep.components.operator.children import children
 from upkeep.components.operator.spec import OperatorSpec, parse_spec
 from upkeep.components.program.admission import admit_installation
 from upkeep.components.program.cluster import checked_cluster
+from upkeep.components.program.rendering import rendered
 from upkeep.components.program.resources import ANY_TYPE, declare
 from upkeep.components.registry import discover
 from upkeep.kube.types import NAMESPACE
@@ -35,14 +36,15 @@ class Operator(pulumi.ComponentResource):
         """
         for problem in discover():
             pulumi.log.warn(problem)
-        valid = parse_spec(spec or {})
+        rendering = rendered(lambda spec: children(parse_spec(spec)), spec=parse_spec(spec or {}))
+        valid = rendering.arguments["spec"]
         super().__init__("upkeep:index:Operator", resource_name, None, opts)
 
         timeouts = opts.custom_timeouts if opts else None
         resources: list[pulumi.CustomResource] = []
         home: list[pulumi.CustomResource] = []
         cluster = checked_cluster(self.get_provider(ANY_TYPE), [valid.namespace])
-        for child in admit_installation(cluster, children(valid)):
+        for child in admit_installation(cluster, rendering.children):
             logical_name = "/".join(filter(None, (resource_name, child.ref.namespace, child.ref.name)))
             # The daemon starts after its permissions are there, and stops before they go.
             resources.append(declare(self, logical_name, child, list(resources if child.awaited else home), timeouts))

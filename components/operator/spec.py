@@ -11,6 +11,7 @@ from upkeep.components.kinds.settings import parse_settings
 from upkeep.components.operator.scope import Scope, ScopeError
 from upkeep.components.registry import KINDS
 from upkeep.components.schema.container import Resources
+from upkeep.components.schema.deferred import has_deferred
 from upkeep.components.schema.fields import DNS_LABEL, Count, DnsLabel, Image, ObjectName, Positive
 from upkeep.components.schema.inputs import Input
 from upkeep.components.schema.model import InvalidSpecError, Model, Problem, Rule, problems_in
@@ -88,7 +89,8 @@ def parse_spec(given: OperatorSpec | Mapping[str, Any]) -> OperatorSpec:
     """Validates an installation's spec, or raises `InvalidSpecError`."""
     try:
         spec = OperatorSpec.model_validate(dict(given) if isinstance(given, Mapping) else given)
-        _ = spec.scope
+        if not has_deferred(spec):
+            _ = spec.scope
     except ValidationError as error:
         raise InvalidSpecError(*problems_in(error, OperatorSpec)) from None
     except ScopeError as error:

@@ -120,9 +120,11 @@ def _fitted_claim(client: Client, child: Child, live: Json) -> Child:
                 raise
             return True
 
-    for message in volumes.unapplied(live, child.manifest["spec"], can_expand):
+    if (asked := resolved(child.manifest["spec"])) is None:
+        return child
+    for message in volumes.unapplied(live, asked, can_expand):
         pulumi.log.warn(message)
-    spec = volumes.fitted(child.manifest["spec"], live, can_expand)
+    spec = volumes.fitted(asked, live, can_expand)
     return with_live_fields(replace(child, manifest=child.manifest | {"spec": spec}), live)
 
 

@@ -11,6 +11,7 @@ from upkeep.components.core.app import App, S
 from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.components.kinds.default_status import service_address
 from upkeep.components.kinds.kind import Kind
+from upkeep.components.program.rendering import following, rendered
 from upkeep.components.program.resources import ANY_TYPE, declare
 from upkeep.components.program.state import started_at
 from upkeep.components.schema.inputs import is_pending
@@ -70,6 +71,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         )
         super().__init__(f"upkeep:index:{self.kind.api.kind}", resource_name, None, opts)
         self._app, self._opts = app, opts or pulumi.ResourceOptions()
+        self._unknown: Sequence[pulumi.Output[Any]] = ()
         # upkeep's own programs check the children themselves, and then declare them.
         if not _empty:
             self._declare_checked()
@@ -79,7 +81,15 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         from upkeep.components.program.admission import Candidate, admit
         from upkeep.components.program.cluster import checked_cluster, is_mocked
 
-        app, children = self._app, self.kind.children(replace(self._app, now=started_at()))
+        given = replace(self._app, now=started_at())
+        rendering = rendered(
+            lambda **arguments: self.kind.children(replace(given, **arguments)),
+            spec=given.spec,
+            annotations=dict(given.annotations),
+            settings=given.settings,
+        )
+        self._app, self._unknown = replace(given, **rendering.arguments), rendering.unknown
+        app, children = self._app, rendering.children
         if is_mocked():
             return self._declare_children(children)
         # With no volume or Pod at stake, it takes over children that name no stack, as it always has.
@@ -114,7 +124,15 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
                 resource = declare(self, logical_name, child, earlier, self._opts.custom_timeouts)
             self._resources[child.api, name] = resource
         self._outputs = self._expose(self._app)
+        if self._unknown:
+            self._hide_outputs()
         self.register_outputs(self._outputs)
+
+    def _hide_outputs(self) -> None:
+        """Makes the outputs unknown, since they may have come from a stand-in."""
+        for key, output in self._outputs.items():
+            self._outputs[key] = following(output, self._unknown)
+            vars(self).update({name: self._outputs[key] for name, held in vars(self).items() if held is output})
 
     def _expose(self, app: App[S]) -> dict[str, pulumi.Output[Any]]:
         """Sets the component's attributes, and returns those that are its outputs."""

@@ -24,6 +24,11 @@ def resolved(value: Any) -> Any:
     return _sync_await(pulumi.Output.from_input(value).future()) if is_pending(value) else value
 
 
+def is_known(output: pulumi.Output[Any]) -> bool:
+    """Waits for an output, and tells whether it has a value."""
+    return bool(_sync_await(output.is_known()))
+
+
 def last_outputs(component: pulumi.Resource | None) -> Json:
     """Returns the outputs that earlier runs gave a component. The engine keeps them until it registers new ones."""
     assert component

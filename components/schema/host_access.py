@@ -36,6 +36,8 @@ _ALLOWED: dict[tuple[str, str], tuple[object, ...]] = {
     ("V1SELinuxOptions", "role"): ("",),
     ("V1SELinuxOptions", "user"): ("",),
 }
+_ARMOR = "container.apparmor.security.beta.kubernetes.io/"
+"""The annotation that came before `appArmorProfile`."""
 _REFUSED = "is not allowed, since it would let the pod reach beyond its namespace"
 
 
@@ -49,7 +51,7 @@ def host_access(value: Any, path: FieldPath = ()) -> Iterator[Problem]:
             yield Problem(place, f"{_REFUSED}; use a claim on a PersistentVolume")
         elif path[-2:] == ("capabilities", "add") and item not in _CAPABILITIES:
             yield Problem(place, f"{_REFUSED}; a template may add {', '.join(sorted(_CAPABILITIES))}")
-        elif item not in _ALLOWED.get((parent, key), (item,)):
+        elif item not in _ALLOWED.get((parent, key), (item,)) or (str(key).startswith(_ARMOR) and item == "unconfined"):
             yield Problem(place, f"{_REFUSED}; remove it")
         else:
             yield from host_access(item, place)

@@ -10,12 +10,12 @@ from pydantic_core import CoreSchema, core_schema
 
 MASK = "[secret]"
 TAKES_INPUT = "x-upkeep-input"
-"""Marks the fields in a JSON Schema that accept an output."""
+"""Marks the fields in a JSON Schema that are `Input`, and so take `fromConfig`."""
 
 
 @dataclass(frozen=True)
 class Withheld:
-    """Replaces a secret output while a manifest is validated. Only fields that accept outputs accept it."""
+    """Replaces a secret output while a manifest is validated. Only `Input` fields accept it."""
 
     text: str | None = field(repr=False)
     """None if the value is unknown."""
@@ -50,8 +50,8 @@ def revealed(value: Any) -> Any:
     return sys.modules["pulumi"].Output.unsecret(value) if is_pending(value) else value
 
 
-class _AcceptsOutputs:
-    """Passes an output through validation, and checks its value once it is known."""
+class AcceptsOutputs:
+    """Passes an output on to `render` without waiting for it, and checks its value once it is known."""
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         def validate(value: Any, plain: core_schema.ValidatorFunctionWrapHandler) -> Any:
@@ -70,4 +70,4 @@ class _AcceptsOutputs:
 if TYPE_CHECKING:
     from pulumi import Input as Input
 else:
-    Input = Annotated[TypeVar("T"), _AcceptsOutputs()]
+    Input = Annotated[TypeVar("T"), AcceptsOutputs()]

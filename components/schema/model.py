@@ -5,10 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
+from upkeep.components.schema.deferred import has_deferred, is_deferred
 from upkeep.components.schema.inputs import Withheld
 from upkeep.kube.types import Json
 
@@ -62,9 +70,19 @@ class Model(BaseModel):
             return {key: value for key, value in data.items() if value is not None}
         return data
 
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _defer_outputs(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(value)
+        except ValidationError as error:
+            if all(map(is_deferred, error.errors())):
+                return value
+            raise
+
     @model_validator(mode="after")
     def _obey_rules(self) -> Self:
-        for rule in self.rules:
+        for rule in () if not self.rules or has_deferred(self) else self.rules:
             if rule.holds and not rule.holds(self):
                 raise PydanticCustomError("rule", "{text}", {"text": rule.message, "field": rule.field})
         return self
@@ -112,7 +130,7 @@ def problems_in(error: ValidationError, model: type[Model], *prefix: str) -> lis
     """Returns one problem per field. None repeats the value, which may be a password."""
     return [
         Problem((*prefix, *_path(detail)), _explain(detail, model), detail["type"] == "extra_forbidden")
-        for detail in error.errors()
+        for detail in [detail for detail in error.errors() if not is_deferred(detail)] or error.errors()
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from upkeep.components.core.child import Child
@@ -78,8 +79,8 @@ def _patched(spec: WorkloadSpec, patch: Json, template: Json) -> Json:
     if not (problems or own.keys() <= left.keys()):
         problems.append(Problem(("metadata", "labels"), f"cannot remove {', '.join(own)}, which selects the pods"))
     pods = template["spec"], result.get("spec", {})
-    problems += [problem for change in changes for problem in part_problems(*change, *pods)]
-    _refuse(spec, "pod_template", [*problems, *pod_problems(*pods)])
+    _refuse(spec, "pod_template", islice(pod_problems(*pods), 1))
+    _refuse(spec, "pod_template", [*problems, *(each for change in changes for each in part_problems(*change, *pods))])
     return _with_labels(spec, compact(metadata=compact(**result.get("metadata", {})), spec=result["spec"]))
 
 

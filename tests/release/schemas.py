@@ -22,7 +22,7 @@ def fields_set(value, schema, path):
     if isinstance(value, list):
         for item in value:
             yield from fields_set(item, schema["items"], f"{path}[]")
-    elif isinstance(value, dict):
+    elif isinstance(value, dict) and schema.keys() & {"properties", "additionalProperties"}:
         for name, item in value.items():
             if "additionalProperties" in schema:
                 yield from fields_set(item, schema["additionalProperties"], path + "{}")

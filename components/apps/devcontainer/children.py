@@ -1,16 +1,18 @@
 """Renders a DevcontainerApp's children."""
 
+import json
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from upkeep.components import k8s
-from upkeep.components.apps.devcontainer.claims import claim_spec, claims, mounts, template_name
+from upkeep.components.apps.devcontainer.claims import OWN_MOUNTS, claim_spec, claims, mounts, template_name
 from upkeep.components.apps.devcontainer.controls import replicas, restart_stamp
 from upkeep.components.apps.devcontainer.spec import SSH_PORT_NAME, DevcontainerAppSpec
 from upkeep.components.core.app import App, Desired
 from upkeep.components.core.child import Child, controller
 from upkeep.components.schema.inputs import derive
+from upkeep.components.workloads.pod_template import templated
 from upkeep.components.workloads.pods import Container, Volume, verbatim
 from upkeep.kube.documents import compact, dig, without
 from upkeep.kube.types import CONFIG_MAP, SERVICE, SPEC_HASH, STATEFUL_SET, Json
@@ -90,18 +92,17 @@ def _stateful_set(app: Devcontainer, labels: dict[str, str], template: str, curr
         "podManagementPolicy": "Parallel",
         "volumeClaimTemplates": [{"metadata": {"name": template}, "spec": claim_spec(app.spec.storage)}],
     }
-    spec = fixed | {
-        "replicas": replicas(app.annotations),
-        "template": {
-            "metadata": compact(labels=labels, annotations=restart_stamp(app.annotations, current)),
-            "spec": _pod(app, container, mounts(template, current)),
-        },
-    }
-    manifest = app.manifest(STATEFUL_SET, labels=labels, spec=spec)
+    claim_mounts = mounts(template, current)
+    metadata = compact(labels=labels, annotations=restart_stamp(app.annotations, current))
+    pod = templated(app.spec, {"metadata": metadata, "spec": _pod(app, claim_mounts)})
+    pod["spec"]["containers"][0]["name"] = container
+    spec = fixed | {"replicas": replicas(app.annotations), "template": pod}
+    annotations = {OWN_MOUNTS: json.dumps(claim_mounts, sort_keys=True)} if app.spec.pod_template else None
+    manifest = app.manifest(STATEFUL_SET, labels=labels, annotations=annotations, spec=spec)
     return Child(STATEFUL_SET, manifest, live_fields=tuple(f"spec.{field}" for field in fixed), awaited=True)
 
 
-def _pod(app: Devcontainer, name: str, claim_mounts: list[Json]) -> Json:
+def _pod(app: Devcontainer, claim_mounts: list[Json]) -> Json:
     workload = app.spec.workload
     url, port = workload.git_repository_url, workload.container_port
     workspace = {
@@ -127,7 +128,7 @@ def _pod(app: Devcontainer, name: str, claim_mounts: list[Json]) -> Json:
         )
 
     main = running(
-        name,
+        _CONTAINER,
         "start.sh",
         [str(port), *workload.command],
         _secret_volume("keys", workload.ssh_public_key_secret_name, optional=False),

@@ -1,5 +1,6 @@
 """Renders a dev container's claims. They are children of their own, so that they can grow."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -13,6 +14,8 @@ from upkeep.kube.types import CLAIM, Json
 
 _TEMPLATE = "pvc-devcontainer"
 _DATA = "/data"
+OWN_MOUNTS = "upkeep.dev/mounts"
+"""On a StatefulSet with a pod template: the claims' mounts without it, so that what it adds can be removed again."""
 
 
 def claim_spec(storage: Storage) -> Json:
@@ -60,6 +63,8 @@ def retains_data(document: Json) -> bool:
 
 
 def _found_mounts(stateful_set: Json | None) -> list[Json]:
+    if recorded := dig(stateful_set, "metadata", "annotations", OWN_MOUNTS):
+        return list(json.loads(recorded))
     templates = {entry["metadata"]["name"] for entry in dig(stateful_set, "spec", "volumeClaimTemplates", default=[])}
     containers = dig(stateful_set, "spec", "template", "spec", "containers", default=[{}])
     return [mount for mount in containers[0].get("volumeMounts", []) if mount["name"] in templates]

@@ -9,6 +9,7 @@ from upkeep.components.schema.container import EnvVar, Reference, Resources, exa
 from upkeep.components.schema.fields import SERVICE_NAME, Format, Image, NodePort, ObjectName, Port, PortName, Quantity
 from upkeep.components.schema.inputs import Input
 from upkeep.components.schema.model import Model, Rule
+from upkeep.components.schema.workload import WorkloadSpec
 
 # A pod's revision label is the StatefulSet's name and 11 more characters, and must fit in 63.
 NAME = Format(SERVICE_NAME.pattern, "at most 52 lower-case letters, digits and '-', starting with a letter", 52)
@@ -106,7 +107,7 @@ class Storage(Model):
     """Keeps the claims when the object is deleted, for a later one of the same name."""
 
 
-class DevcontainerAppSpec(Model):
+class DevcontainerAppSpec(WorkloadSpec):
     """A dev container: a persistent workspace with a repository in it, reached over SSH."""
 
     statefulset: Workload | None = None

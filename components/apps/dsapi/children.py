@@ -12,6 +12,7 @@ from upkeep.components.schema.inputs import derive, revealed
 from upkeep.components.schema.model import wire
 from upkeep.components.workloads.config_hash import roll_annotation
 from upkeep.components.workloads.inline_secrets import secret_data
+from upkeep.components.workloads.pod_template import job_templated, templated
 from upkeep.kube.documents import compact, condition, dig, digest
 from upkeep.kube.types import DEPLOYMENT, JOB, ROLE, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, Json, Ref
 
@@ -23,6 +24,7 @@ OWN_SECRET = "ds-api-datasource"
 _TEMPLATE = "upkeep.dev/pod"
 _ACCOUNT = "ds-service-account"
 _ROLE = "ds-role"
+_CONTAINER = "ds-api"
 _POD_LABELS = {"app": "ds-api"}
 
 Scheduler = App[DSApiSpec]
@@ -114,7 +116,7 @@ def _deployment(app: Scheduler) -> Child:
         app,
         OWN_SECRET,
         wire(policy.affinity),
-        name="ds-api",
+        name=_CONTAINER,
         image=derive("{}:{}".format, spec.repository, spec.version),
         ports=[PORT],
         mounts={"/opt/dolphinscheduler/logs": logs.mounted(sub_path_expr="$(POD_NAME)")} if spec.log_pvc_name else {},
@@ -125,13 +127,17 @@ def _deployment(app: Scheduler) -> Child:
     )
 
     current = app.live.child(DEPLOYMENT, DEPLOYMENT_NAME) if app.live else None
-    annotations = roll_annotation(pod, app.live, current, own=[OWN_SECRET] if spec.datasource.password else [])
+    template = templated(spec, {"metadata": {"labels": _POD_LABELS}, "spec": pod})
+    own = [OWN_SECRET] if spec.datasource.password else []
+    annotations = template["metadata"].get("annotations", {}) | roll_annotation(
+        template["spec"], app.live, current, own
+    )
     if spec.datasource.password:
         annotations["upkeep.dev/datasource"] = password_mark(spec.datasource)
     body = {
         "replicas": spec.replicas,
         "selector": {"matchLabels": _POD_LABELS},
-        "template": {"metadata": compact(labels=_POD_LABELS, annotations=annotations), "spec": pod},
+        "template": template | {"metadata": template["metadata"] | compact(annotations=annotations)},
     }
     manifest = app.manifest(
         DEPLOYMENT, DEPLOYMENT_NAME, labels=policy.labels, annotations=policy.annotations, spec=body
@@ -144,8 +150,12 @@ def _schema_job(app: Scheduler, name: str) -> Child:
     affinity = compact(nodeAffinity=dig(wire(app.spec.deployment), "affinity", "nodeAffinity"))
     pod = _pod(app, name, affinity, name="schema", image=_tools_image(app.spec), args=["tools/bin/upgrade-schema.sh"])
     pod["restartPolicy"] = "Never"
-    spec = {"backoffLimit": 4, "template": {"metadata": {"labels": {"app": "ds-api-schema"}}, "spec": pod}}
-    return Child(JOB, app.manifest(JOB, name, annotations={_TEMPLATE: derive(digest, pod)}, spec=spec), awaited=True)
+    plain = {"metadata": {"labels": {"app": "ds-api-schema"}}, "spec": pod}
+    template = job_templated(app.spec, plain, _CONTAINER)
+    # Jobs that exist have the hash of the pod spec alone.
+    annotations = {_TEMPLATE: derive(digest, pod if template is plain else template)}
+    spec = {"backoffLimit": 4, "template": template}
+    return Child(JOB, app.manifest(JOB, name, annotations=annotations, spec=spec), awaited=True)
 
 
 def _tools_image(spec: DSApiSpec) -> Any:

@@ -9,6 +9,7 @@ from upkeep.components.schema.fields import Annotations, Format, Image, Optional
 from upkeep.components.schema.inputs import Input
 from upkeep.components.schema.model import SnakeModel
 from upkeep.components.schema.placement import Affinity, Toleration
+from upkeep.components.schema.workload import WorkloadSpec
 
 Tag = Annotated[str, Format(r"\w[\w.-]*(@sha256:[0-9a-f]+)?", 'an image tag in quotes, such as "3.2.2"', 256)]
 
@@ -48,7 +49,7 @@ class SchemaJob(SnakeModel):
     """The tools image, without its tag. If absent, the API's with `-tools` for `-api`."""
 
 
-class DSApiSpec(SnakeModel):
+class DSApiSpec(WorkloadSpec, SnakeModel):
     """The API server of Apache DolphinScheduler."""
 
     datasource: Datasource

@@ -12,8 +12,8 @@ from upkeep.components.schema.model import InvalidSpecError, Problem, wire
 from upkeep.components.workloads.config_hash import roll_annotation
 from upkeep.components.workloads.ingress import ingress_spec
 from upkeep.components.workloads.pods import confinement
-from upkeep.kube.documents import compact
-from upkeep.kube.types import INGRESS, POD, SERVICE, Api
+from upkeep.kube.documents import compact, dig
+from upkeep.kube.types import INGRESS, POD, SERVICE, Api, Json
 
 INGRESS_ROUTE = Api("traefik.io", "v1alpha1", "IngressRoute", "ingressroutes")
 IMAGE = "filebrowser/filebrowser:v2.63.23"
@@ -42,11 +42,12 @@ def url(browser: Browser, service: str, namespace: str, host: str | None) -> str
     return f"{'https' if browser.tls_secret_name else 'http'}://{host or f'{service}.{namespace}.svc'}"
 
 
-def children(app: Game) -> list[Child]:
+def children(app: Game, server: Json) -> list[Child]:
+    """Returns the browser's children. Its Pod may run where `server`, the game's pod spec, may."""
     if not SERVICE_NAME.fits(name(app)):
         longest = SERVICE_NAME.max_length - len(_SUFFIX)
         raise InvalidSpecError(Problem(("metadata", "name"), f"must be at most {longest} characters with a browser"))
-    browser, made = app.spec.browser, [_service(app), _pod(app)]
+    browser, made = app.spec.browser, [_service(app), _pod(app, server)]
     if browser.host:
         made.append(_ingress_route(app, browser.ingress_route) if browser.ingress_route else _ingress(app))
     return made
@@ -56,7 +57,7 @@ def _labels(app: Game) -> dict[str, str]:
     return {"upkeep.dev/browser": app.name}
 
 
-def _pod(app: Game) -> Child:
+def _pod(app: Game, server: Json) -> Child:
     browser = app.spec.browser
     container = k8s.container(
         "browser",
@@ -76,10 +77,11 @@ def _pod(app: Game) -> Child:
     )
     spec = k8s.pod_spec(
         container,
-        affinity=volume.affinity(app),
+        affinity=(volume.affinity(app) or {}) | compact(nodeAffinity=dig(server, "affinity", "nodeAffinity")),
         automount_service_account_token=False,
         enable_service_links=False,
         security_context=volume.identity(app.spec.server.run_as_user or volume.BROWSER_USER),
+        **{field: server.get(field) for field in ("imagePullSecrets", "nodeName", "nodeSelector", "tolerations")},
     )
     # A changed password must restart the browser. The live Pod is passed as its own template.
     annotations = roll_annotation(spec, app.live, {"spec": {"template": app.live and app.live.child(POD, name(app))}})

@@ -5,6 +5,7 @@ from upkeep.components.apps.gameserver import browser, volume
 from upkeep.components.apps.gameserver.volume import Game
 from upkeep.components.core.app import Desired
 from upkeep.components.core.child import Child
+from upkeep.components.workloads.pod_template import templated_child
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import POD, SERVICE, Json
 
@@ -13,10 +14,12 @@ def render(app: Game) -> Desired:
     made = [volume.claim(app)]
     if app.spec.server.ports:
         made.append(_service(app))
+    # Rendered even while the server is off, so that a mistake in the template shows at once.
+    pod = _pod(app)
     if app.spec.server.is_on:
-        made.append(_pod(app))
+        made.append(pod)
     if app.spec.browser.is_on:
-        made += browser.children(app)
+        made += browser.children(app, pod.manifest["spec"])
     return Desired(made)
 
 
@@ -59,7 +62,8 @@ def _pod(app: Game) -> Child:
         security_context=volume.identity(server.run_as_user),
         termination_grace_period_seconds=server.termination_grace_period_seconds,
     )
-    return Child(POD, app.manifest(POD, labels=_labels(app) | volume.sharer_labels(app), spec=spec), awaited=True)
+    manifest = app.manifest(POD, labels=_labels(app) | volume.sharer_labels(app), spec=spec)
+    return templated_child(app.spec, Child(POD, manifest, awaited=True))
 
 
 def _service(app: Game) -> Child:

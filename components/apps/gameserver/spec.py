@@ -19,6 +19,7 @@ from upkeep.components.schema.fields import (
 )
 from upkeep.components.schema.inputs import Input
 from upkeep.components.schema.model import Rule, SnakeModel
+from upkeep.components.schema.workload import WorkloadSpec
 from upkeep.components.workloads.volumes import never_changes, never_shrinks
 from upkeep.kube.quantities import amount
 
@@ -142,7 +143,7 @@ class Browser(Switchable):
     )
 
 
-class ServerManagerSpec(SnakeModel):
+class ServerManagerSpec(WorkloadSpec, SnakeModel):
     """A game server: a Pod on a persistent volume, with node ports and an optional file browser."""
 
     storage: Quantity

@@ -6,12 +6,14 @@ from typing import Any, cast
 from upkeep.components import k8s
 from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, check_access
 from upkeep.components.apps.helmrepo.spec import Mirror
+from upkeep.components.apps.helmrepo.template_access import check_template
 from upkeep.components.core.app import Desired
 from upkeep.components.core.child import Child
 from upkeep.components.schema.fields import SERVICE_NAME
 from upkeep.components.schema.model import InvalidSpecError, Problem
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.inline_secrets import secret_data, secret_mark
+from upkeep.components.workloads.pod_template import templated
 from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, verbatim
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Json
@@ -33,6 +35,7 @@ def render(app: ChartRepo) -> Desired:
         raise InvalidSpecError(Problem(("metadata", "name"), "is reserved for charts that were uploaded by hand"))
     if app.live:
         check_access(app)
+        check_template(app)
     if (mirror := app.spec.mirror) is None:
         return Desired([])
     if not SERVICE_NAME.fits(name := mirror_name(app)):
@@ -45,12 +48,13 @@ def render(app: ChartRepo) -> Desired:
     index = app.live and (app.live.progress.summary.get("indexDigest") or dig(app.document, "status", "indexDigest"))
     # The credentials are files, which each sync reads anew. The proxy is a variable, so a new one takes a new pod.
     annotations = {"upkeep.dev/proxy": secret_mark(app.spec.proxy, app.name)} if app.spec.proxy else {}
+    template = {"metadata": compact(labels=labels, annotations=annotations), "spec": _pod(app, mirror)}
     deployment = {
         "replicas": 1,
         # Two pods may not share the volume.
         "strategy": {"type": "Recreate"},
         "selector": {"matchLabels": labels},
-        "template": {"metadata": compact(labels=labels, annotations=annotations), "spec": _pod(app, mirror)},
+        "template": templated(app.spec, template),
     }
     made = [
         Child(SERVICE, app.manifest(SERVICE, name, labels=labels, spec={"selector": labels, "ports": [port]})),

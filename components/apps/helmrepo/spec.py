@@ -8,6 +8,7 @@ from upkeep.components.schema.container import Resources
 from upkeep.components.schema.fields import Count, DnsLabel, Format, Image, ObjectName, Positive, Quantity
 from upkeep.components.schema.inputs import Input, is_pending
 from upkeep.components.schema.model import Model, Rule, SnakeModel
+from upkeep.components.schema.workload import WorkloadSpec
 from upkeep.components.workloads.pods import UPKEEP_IMAGE
 from upkeep.components.workloads.volumes import never_changes, never_shrinks
 from upkeep.helm.selection import Selection
@@ -96,7 +97,7 @@ def _mirror_can_mount_secret(spec: "RepoSpec") -> bool:
     return not (secret and mirror) or is_pending(mirror.namespace) or secret.namespace == mirror.namespace
 
 
-class RepoSpec(Model):
+class RepoSpec(WorkloadSpec):
     """A Helm repository: a catalog of its charts in the cluster and, if asked, a mirror of them."""
 
     url: Input[Url]
@@ -124,6 +125,9 @@ class RepoSpec(Model):
             lambda spec: not (spec.mirror and spec.credential.files),
         ),
         Rule("mirror", "must be in the namespace of credential.secretRef", _mirror_can_mount_secret),
+        Rule(
+            "podTemplate", "needs a mirror, the only pod of a Repo", lambda spec: spec.mirror or not spec.pod_template
+        ),
     )
 
 
@@ -131,3 +135,4 @@ class RepoSettings(SnakeModel):
     mirror_image: Image = UPKEEP_IMAGE
     repo_certificate_folder: str | None = None
     repo_secret_namespaces: list[DnsLabel] = [STATE_NAMESPACE]
+    repo_template_namespaces: list[DnsLabel] = []

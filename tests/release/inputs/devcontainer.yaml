@@ -38,3 +38,16 @@ items:
   - <<: *app
     metadata: {name: dev-other-spelling}
     spec: {statefulSet: *workload}
+
+  - <<: *app
+    metadata: {name: dev-template}
+    spec:
+      statefulset: {image: "devbox:1"}
+      commonLabels: {team: tools}
+      podTemplate:
+        metadata: {annotations: {example.com/scrape: "false"}}
+        spec:
+          containers:
+            - name: devcontainer
+              resources: {limits: {example.com/gpu: 1}}
+              volumeMounts: [{name: pvc-devcontainer, mountPath: /root, subPath: home}]

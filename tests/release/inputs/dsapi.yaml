@@ -67,3 +67,18 @@ items:
         username: ds
         password_secret: {name: login, key: password}
       schema_job: {}
+
+  - <<: *app
+    metadata: {name: ds-template, namespace: template}
+    spec:
+      datasource: {<<: *database, password: only-an-example}
+      schema_job: {}
+      common_labels: {team: data}
+      pod_template:
+        spec:
+          containers:
+            - {name: logs, image: "shipper:1"}
+            - name: ds-api
+              livenessProbe: {$patch: delete}
+              volumeMounts: [{name: drivers, mountPath: /opt/drivers}]
+          volumes: [{name: drivers, configMap: {name: drivers}}]

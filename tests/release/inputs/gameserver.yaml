@@ -60,3 +60,18 @@ items:
     spec:
       storage: 1Gi
       server: {image: "game:1", working_dir: /data, ports: [{port: 25565}]}
+
+  - <<: *app
+    metadata: {name: game-template}
+    spec:
+      storage: 1Gi
+      server: {"on": true, image: "game:1", working_dir: /data, run_as_user: 845}
+      browser: {"on": true, password_secret: {name: login}}
+      common_labels: {team: play}
+      pod_template:
+        spec:
+          nodeSelector: {example.com/pool: games}
+          securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+          containers:
+            - name: server
+              securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}

@@ -40,3 +40,13 @@ items:
     spec:
       url: https://charts.example.com
       credential: {caFile: ca.crt, certFile: tls.crt, keyFile: tls.key}
+
+  - <<: *app
+    metadata: {name: repo-template}
+    spec:
+      url: https://charts.example.com
+      mirror: {namespace: default}
+      commonLabels: {team: platform}
+      podTemplate:
+        spec:
+          containers: [{name: sync, resources: {limits: {cpu: 1}}}]

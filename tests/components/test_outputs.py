@@ -1,0 +1,221 @@
+"""Any value of a spec may be an output, unless it decides which children exist."""
+
+import asyncio
+import json
+from functools import cache
+
+import pulumi
+import pytest
+import yaml
+
+from tests.release.apps import SETTINGS, apps
+from upkeep.components import App, AppServiceSpec, OperatorSpec
+from upkeep.components.kinds.settings import parse_settings
+from upkeep.components.operator.children import children as operator_children
+from upkeep.components.operator.spec import parse_spec
+from upkeep.components.program.rendering import rendered
+from upkeep.components.program.state import is_known, resolved
+from upkeep.components.registry import KINDS
+from upkeep.components.schema.inputs import is_output
+from upkeep.components.schema.model import InvalidSpecError
+from upkeep.kube.documents import entries
+
+DECIDING = {
+    "AppService": set(),
+    "DevcontainerApp": {"storage.retain"},
+    "DSApi": {"service_account"},
+    "Repo": {"mirror.retain"},
+    "ServerManager": {"retain_storage", "server.on", "server.true", "browser.on", "browser.true"},
+}
+WEB = {"size": 1, "image": "web:1"}
+
+
+@pytest.fixture(autouse=True)
+def loop():
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    yield
+    loop.run_until_complete(asyncio.gather(*asyncio.all_tasks(loop), return_exceptions=True))
+    loop.close()
+    asyncio.set_event_loop(None)
+
+
+def output(value, *, known=True, secret=False, resources=()):
+    async def given(result):
+        return result
+
+    return pulumi.Output(set(resources), given(value if known else pulumi.UNKNOWN), given(known), given(secret))
+
+
+@cache
+def settings():
+    return parse_settings(yaml.safe_load(SETTINGS.read_text()), KINDS.values())
+
+
+def manifests(kind, spec, name="app"):
+    def render(spec):
+        return KINDS[kind].children(App(name, "team", spec, settings=settings()[kind]))
+
+    return [child.manifest for child in rendered(render, spec=KINDS[kind].spec.model_validate(spec)).children]
+
+
+def leaves(value, path=()):
+    if isinstance(value, dict | list):
+        for step, item in entries(value):
+            yield from leaves(item, (*path, step))
+    else:
+        yield path, value
+
+
+def put(value, path, new):
+    if not path:
+        return new
+    copy = value.copy()
+    copy[path[0]] = put(value[path[0]], path[1:], new)
+    return copy
+
+
+def values(made):
+    return {path: resolved(leaf) for path, leaf in leaves(made)}
+
+
+def outputs_in(made):
+    return {path: value for path, value in leaves(made) if is_output(value)}
+
+
+def fields(kind):
+    """Each leaf field of the kind once, from the smallest release input that sets it. Those inputs set every field."""
+    found = {}
+    for name, app in sorted(apps().items(), key=lambda pair: len(json.dumps(pair[1]))):
+        for path, value in leaves(app["spec"]) if app["kind"] == kind else ():
+            field = ".".join(step for step in path if isinstance(step, str))
+            if not field.startswith(("podTemplate", "pod_template")):
+                found.setdefault(field, (name, app["spec"], path, value))
+    return found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", DECIDING)
+def test_every_field_takes_an_output_known_or_not_or_says_why_not(kind):
+    refused = {True: {}, False: {}}
+    for field, (name, spec, path, value) in fields(kind).items():
+        plain = manifests(kind, spec, name)
+        for known in (True, False):
+            try:
+                made = manifests(kind, put(spec, path, output(value, known=known)), name)
+            except InvalidSpecError as error:
+                refused[known][field] = "it decides which children exist" in str(error)
+                continue
+            if known:
+                assert values(made) == values(plain), field
+            else:
+                assert [child["kind"] for child in made] == [child["kind"] for child in plain], field
+                shown = {str(leaf) for leaf in values(made).values()} - {str(leaf) for leaf in values(plain).values()}
+                assert not [text for text in shown if "7000" in text], field
+
+    assert refused == dict.fromkeys((True, False), dict.fromkeys(DECIDING[kind], True))
+
+
+def test_only_what_depends_on_an_output_is_unknown_secret_or_dependent():
+    resource = object()
+    spec = WEB | {
+        "size": output(2.0, resources=[resource]),
+        "args": ["--token", output("hidden", secret=True)],
+        "ports": [{"port": 80}],
+        "env_from": [{"secretRef": {"name": output("login", known=False)}}],
+    }
+
+    service, deployment = manifests("AppService", spec)
+
+    assert outputs_in(service) == {}
+    pending = outputs_in(deployment["spec"])
+    container = ("template", "spec", "containers", 0)
+    size, token, secret = ("replicas",), (*container, "args", 1), (*container, "envFrom", 0, "secretRef", "name")
+    assert pending.keys() == {size, token, secret}
+    assert {path for path, value in pending.items() if not is_known(value)} == {secret}
+    assert {path for path, value in pending.items() if resolved(value.is_secret())} == {token}
+    assert (resolved(pending[size]), resolved(pending[size].resources())) == (2, {resource})
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("args", ["--quiet"]),
+        ("envs", [{"name": "A", "value": "hidden"}]),
+        ("pod_annotations", {"example.com/a": "hidden"}),
+        ("common_labels", {"team": "hidden"}),
+        ("resources", {"limits": {"cpu": 1}}),
+        ("readiness_probe", {"exec": {"command": ["hidden"]}}),
+        ("service_account_name", None),
+        ("pod_template", {"spec": {"containers": [{"name": "proxy", "image": "hidden"}]}}),
+    ],
+)
+def test_a_whole_list_or_mapping_may_be_an_output(field, value):
+    kind, base = (
+        ("AppService", WEB) if field in AppServiceSpec.model_fields else ("Repo", apps()["repo-mirror"]["spec"])
+    )
+
+    made = manifests(kind, base | {field: output(value, secret=True)})
+
+    assert resolved(made) == manifests(kind, base | {field: value})
+    assert "hidden" not in [leaf for _, leaf in leaves(made) if not is_output(leaf) or not resolved(leaf.is_secret())]
+    assert len(manifests(kind, base | {field: output(value, known=False)})) == len(made)
+
+
+def test_an_output_may_stand_beside_mappings_in_a_list():
+    variables = [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "login", "key": output("a")}}}, {"name": "B"}]
+
+    for known in (True, False):
+        (made,) = manifests("AppService", WEB | {"envs": [variables[0], output(variables[1], known=known)]})
+
+        env = made["spec"]["template"]["spec"]["containers"][0]["env"]
+        assert resolved(env[0]) == resolved(variables[0])
+        assert resolved(env[1]["name"]) == ("B" if known else None)
+
+
+def test_a_pod_templates_values_take_outputs():
+    def game(wrap):
+        sidecar = {"name": "stats", "image": wrap("stats:1"), "resources": {"limits": {"cpu": wrap(1)}}}
+        pod = {"containers": [sidecar], "volumes": [{"name": "login", "secret": {"secretName": wrap("login")}}]}
+        return apps()["game-minimal"]["spec"] | {"pod_template": {"spec": pod}}
+
+    assert resolved(manifests("ServerManager", game(output))) == manifests("ServerManager", game(lambda value: value))
+    _, pod = manifests("ServerManager", game(lambda value: output(value, known=False)))
+    assert [path[-1] for path in outputs_in(pod["spec"])] == ["image", "cpu", "secretName"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (lambda: {"size": output(-1)}, "spec.size: must be greater than or equal to 0"),
+        (lambda: {"service_account_name": output("No")}, "spec.service_account_name: must be an object's name"),
+        (lambda: {"ports": [{"port": 80}, {"port": output(80)}]}, "spec.ports: lists the same port and protocol twice"),
+        (
+            lambda: {"resources": {"requests": {"cpu": output(2)}, "limits": {"cpu": 1}}},
+            "spec.resources.requests.cpu: is 2, above its limit of 1",
+        ),
+        (lambda: {"ports": output([{"port": 80}])}, "spec.ports: cannot be an output.* decides which children exist"),
+    ],
+)
+def test_a_value_is_checked_once_it_is_known(changes, message):
+    with pytest.raises(InvalidSpecError, match=message):
+        manifests("AppService", WEB | changes())
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_a_template_refuses_an_output_for_a_list_that_merges_and_checks_one_for_the_host(known):
+    def render(pod):
+        return manifests("ServerManager", apps()["game-minimal"]["spec"] | {"pod_template": {"spec": pod}})
+
+    with pytest.raises(InvalidSpecError, match=r"spec\.pod_template\.spec\.containers: cannot be an output"):
+        render({"containers": output([{"name": "stats", "image": "stats:1"}], known=known)})
+    with pytest.raises(InvalidSpecError, match="hostPID: is not allowed"):
+        render({"hostPID": output(True), "hostname": output("game", known=known)})
+
+
+def test_the_operators_spec_takes_outputs_but_not_for_its_names():
+    def render(**fields):
+        return rendered(lambda spec: operator_children(parse_spec(spec)), spec=OperatorSpec(kinds=["DSApi"], **fields))
+
+    assert resolved(render(replicas=output(3)).children[-1].manifest) == render(replicas=3).children[-1].manifest
+    with pytest.raises(InvalidSpecError, match=r"spec\.namespace: cannot be an output"):
+        render(namespace=output("operators"))
