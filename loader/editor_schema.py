@@ -10,7 +10,8 @@ from upkeep.components.schema.model import Model
 from upkeep.kube.types import NAMESPACE, Api, Json
 from upkeep.loader.from_config import CONFIG_KEY, FROM_CONFIG
 from upkeep.loader.metadata import METADATA
-from upkeep.loader.overlay import ENVIRONMENT, EnvironmentSpec
+from upkeep.loader.object_types import BUILT_IN, ENVIRONMENT
+from upkeep.loader.overlay import EnvironmentSpec
 
 
 def editor_schema() -> Json:
@@ -19,14 +20,20 @@ def editor_schema() -> Json:
     references, shared = models_json_schema(models, ref_template="#/definitions/{model}")  # type: ignore[arg-type]
     cases = [_case(api, spec=references[spec, "validation"]) for api, spec in specs.items()]
     metadata = {"type": "object", "properties": {name: {} for name in METADATA}, "additionalProperties": False}
+    kinds = [api.kind for api in specs]
+    # Under any other API version it is a plain object.
+    known_kind = {
+        "if": {"properties": {"apiVersion": {"enum": sorted({api.api_version for api in specs})}}},
+        "then": {"properties": {"kind": {"enum": kinds}}},
+    }
     return {
         # The latest draft that every editor reads.
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "upkeep manifest",
         "type": "object",
         "required": ["apiVersion", "kind"],
-        "properties": {"kind": {"enum": [api.kind for api in (*specs, NAMESPACE)]}, "metadata": metadata},
-        "allOf": [*cases, _case(NAMESPACE)],
+        "properties": {"kind": {"examples": [*kinds, NAMESPACE.kind, *BUILT_IN]}, "metadata": metadata},
+        "allOf": [*cases, _case(NAMESPACE), known_kind],
         "definitions": _for_editors(shared["$defs"]) | {FROM_CONFIG: _from_config()},
     }
 
@@ -41,7 +48,7 @@ def _case(api: Api, **properties: Json) -> Json:
 def _from_config() -> Json:
     return {
         "type": "object",
-        "description": "A secret from the stack's config: pulumi config set --secret KEY",
+        "description": "A value from the stack's config: pulumi config set [--secret] KEY",
         "properties": {FROM_CONFIG: CONFIG_KEY.schema()},
         "required": [FROM_CONFIG],
         "additionalProperties": False,

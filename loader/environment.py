@@ -3,30 +3,33 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from upkeep.components.core.app import App
 from upkeep.components.core.child import Child
-from upkeep.components.kinds.kind import Kind
 from upkeep.components.kinds.settings import Settings, parse_settings
 from upkeep.components.operator.children import children as operator_children
-from upkeep.components.operator.spec import OperatorSpec, parse_spec
+from upkeep.components.operator.spec import parse_spec
 from upkeep.components.registry import KINDS
-from upkeep.components.schema.inputs import Withheld
+from upkeep.components.schema.inputs import Withheld, is_pending
 from upkeep.components.schema.model import FieldPath, InvalidSpecError, Problem, problems_in
 from upkeep.kube.documents import dig, replaced
 from upkeep.kube.types import NAMESPACE, Json, Ref
+from upkeep.loader.clashes import Reservations
+from upkeep.loader.contents import Entry, Environment
 from upkeep.loader.files import documents_in, manifests_in
 from upkeep.loader.from_config import CONFIG_KEY, StackConfig, substituted
 from upkeep.loader.limits import MAX_MISTAKES, Budget, LimitError
 from upkeep.loader.metadata import api_of, envelope_problems, label_warnings, namespace_metadata
-from upkeep.loader.overlay import ENVIRONMENT, EnvironmentSpec, overlaid, override_problems, unmatched
+from upkeep.loader.object_types import ENVIRONMENT, is_plain, plain_api
+from upkeep.loader.objects import PlainObject, object_problems, plain_child
+from upkeep.loader.overlay import EnvironmentSpec, overlaid, override_problems, unmatched
 from upkeep.loader.parsing import Document
+from upkeep.loader.references import missing_keys
 
 T = TypeVar("T")
 MISTAKES = "the environment is not valid:"
@@ -35,33 +38,6 @@ MISTAKES = "the environment is not valid:"
 
 class ManifestError(Exception):
     """One line per mistake, each as `file:line: cause`."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    kind: Kind[Any]
-    app: App[Any]
-    children: list[Child]
-    document: Json
-
-    @property
-    def ref(self) -> Ref:
-        return Ref(self.kind.api, self.app.namespace, self.app.name)
-
-    @property
-    def title(self) -> str:
-        return self.ref.title
-
-
-@dataclass
-class Environment:
-    apps: list[Entry] = field(default_factory=list)
-    namespaces: list[Json] = field(default_factory=list)
-    """The metadata of each Namespace to create."""
-    operators: list[OperatorSpec] = field(default_factory=list)
-    config_keys: set[str] = field(default_factory=set)
-    """The keys of the stack's config that its manifests refer to."""
-    warnings: list[str] = field(default_factory=list)
 
 
 def load(
@@ -107,8 +83,9 @@ class _Loader:
         self.environment = Environment()
         self.errors: list[str] = []
         self._budget = Budget()
-        self._reserved: dict[Ref, str] = {}
+        self._reserved = Reservations()
         self._shared: dict[Ref, tuple[list[Child], int]] = {}
+        self._plain: dict[Ref, Child] = {}
 
     def add_path(self, path: Path) -> None:
         found = self._count()
@@ -116,16 +93,17 @@ class _Loader:
         overlays = [(file, document) for file, document in manifests if _is_overlay(document)]
         documents = [document for _, document in manifests if not _is_overlay(document)]
         # Dev and prod may use the same names, since each Environment is a stack of its own.
-        reserved = {} if overlays else self._reserved
+        reserved = Reservations() if overlays else self._reserved
         if len(overlays) > 1:
             first, second = (document.place_of(()) for _, document in overlays[:2])
             self.errors.append(f"{second}: a second Environment after {first}; name the folder of one")
             return
         if overlays:
-            documents = self._overlay(*overlays[0], documents, reserved)
-        for document in documents:
+            documents, self._plain = self._overlay(*overlays[0], documents, reserved), {}
+        # Plain objects come first, since one may stand in for an app's shared child.
+        for document in sorted(documents, key=lambda document: not is_plain(document.data)):
             with self._reporting(document):
-                self._add_object(document, reserved)
+                (self._add_plain if is_plain(document.data) else self._add_object)(document, reserved)
         # For an empty folder, Pulumi would delete everything.
         operator_alone = any(_is_operator_alone(document) for _, document in overlays)
         if found == self._count() and (overlays or path.is_dir() or self._config) and not operator_alone:
@@ -134,14 +112,14 @@ class _Loader:
     def _count(self) -> int:
         return len(self.environment.apps) + len(self.errors)
 
-    def _overlay(self, file: Path, source: Document, own: list[Document], reserved: dict[Ref, str]) -> list[Document]:
+    def _overlay(self, file: Path, source: Document, own: list[Document], reserved: Reservations) -> list[Document]:
         self._report(
             source, [*envelope_problems(source.data, ENVIRONMENT), *(invalid := list(override_problems(source)))]
         )
         with self._reporting(source):
             checked, spec = self._twice(source, ("spec", "operator"), _parse_overlay)
             if checked.operator and spec.operator:
-                _reserve(reserved, [child.ref for child in operator_children(checked.operator)], source)
+                reserved.take_names([child.ref for child in operator_children(checked.operator)], source)
                 self.environment.operators.append(spec.operator)
             mistakes = len(self.errors)
             documents = [*self._included(file, source, spec), *own]
@@ -166,13 +144,27 @@ class _Loader:
             else:
                 yield from documents
 
-    def _add_object(self, document: Document, reserved: dict[Ref, str]) -> None:
+    def _add_plain(self, document: Document, reserved: Reservations) -> None:
+        api = plain_api(document.data)
+
+        def read(manifest: Json) -> Child:
+            if not is_pending(manifest) and (problems := object_problems(api, manifest)):
+                raise InvalidSpecError(*problems)
+            return plain_child(api, manifest)
+
+        checked, final = self._twice(document, (), read)
+        reserved.take_names([checked.ref], document)
+        self._report(document, reserved.take_addresses(checked.ref, [checked], document))
+        self._plain[checked.ref] = checked
+        self.environment.objects.append(PlainObject(final, document.data))
+
+    def _add_object(self, document: Document, reserved: Reservations) -> None:
         data, api = document.data, api_of(document.data)
         self._report(document, problems := list(envelope_problems(data, api)))
         if api == NAMESPACE:
             if not problems:
                 metadata = namespace_metadata(data)
-                _reserve(reserved, [Ref(NAMESPACE, "", metadata["name"])], document)
+                reserved.take_names([Ref(NAMESPACE, "", metadata["name"])], document)
                 self.environment.namespaces.append(metadata)
             return
         kind = KINDS[api.kind]
@@ -187,12 +179,15 @@ class _Loader:
         repeated = {
             child.ref
             for child in checked.children
-            if child.shared and child.ref in reserved and child.ref in self._shared
+            if child.shared and child.ref in reserved and (child.ref in self._shared or child.ref in self._plain)
         }
         own = [child.ref for child in checked.children if child.ref not in repeated]
-        _reserve(reserved, [Ref(api, checked.app.namespace, checked.app.name), *own], document)
+        reserved.take_names([Ref(api, checked.app.namespace, checked.app.name), *own], document)
+        self._report(document, reserved.take_addresses(checked.ref, checked.children, document))
+        for child in checked.children:
+            self.environment.warnings += [f"{document.place_of(())}: {key}" for key in missing_keys(child, self._plain)]
         # The first app that shares a child declares it, and leaves it behind since the others still need it.
-        for children, index in map(self._shared.__getitem__, repeated):
+        for children, index in map(self._shared.__getitem__, repeated & self._shared.keys()):
             children[index] = replace(children[index], retained=True)
         children = [
             child for child, plain in zip(final.children, checked.children, strict=True) if plain.ref not in repeated
@@ -201,7 +196,7 @@ class _Loader:
         self.environment.apps.append(replace(final, children=children))
 
     def _twice(self, document: Document, root: tuple[str, ...], read: Callable[[Json], T]) -> tuple[T, T]:
-        """Calls `read` with the config's plain values, so that a mistake has its line, and then with secret outputs."""
+        """Calls `read` with the config's plain values, so that a mistake has its line, and then with outputs."""
         config, keys = self._config, set()
 
         def withheld(path: FieldPath, key: Any) -> Withheld:
@@ -216,13 +211,13 @@ class _Loader:
 
         def filled(lookup: Callable[[FieldPath, Any], Any]) -> Json:
             part = substituted(dig(document.data, *root), lookup, root)
-            return replaced(document.data, ".".join(root), part) if part else dict(document.data)
+            return replaced(document.data, ".".join(root), part) if root and part else dict(part or document.data)
 
         checked = read(filled(withheld))
         self.environment.config_keys |= keys
         if not (config and keys) or self.errors:
             return checked, checked
-        return checked, read(filled(lambda _, key: config.secret(key)))
+        return checked, read(filled(lambda _, key: config.value(key)))
 
     @contextmanager
     def _reporting(self, document: Document) -> Iterator[None]:
@@ -259,10 +254,3 @@ def _parse_overlay(data: Json) -> EnvironmentSpec:
     except InvalidSpecError as error:
         raise InvalidSpecError(Problem(("spec", "operator"), str(error))) from None
     return spec
-
-
-def _reserve(reserved: dict[Ref, str], refs: list[Ref], document: Document) -> None:
-    for ref in refs:
-        if ref in reserved:
-            raise InvalidSpecError(Problem(("metadata", "name"), f"{ref} is already taken by {reserved[ref]}"))
-    reserved.update(dict.fromkeys(refs, document.place_of(())))

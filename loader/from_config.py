@@ -1,4 +1,4 @@
-"""Values that a manifest takes from the stack's encrypted config, as in `password: {fromConfig: dbPassword}`."""
+"""Values that a manifest takes from the stack's config, as in `password: {fromConfig: dbPassword}`."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -16,8 +16,8 @@ class StackConfig(Protocol):
     def text(self, key: str) -> str | None:
         """Returns the plain value, for validation. None if it is unknown; raises `LookupError` if it is required."""
 
-    def secret(self, key: str) -> Any:
-        """Returns the value as a secret Pulumi output."""
+    def value(self, key: str) -> Any:
+        """Returns what takes the reference's place: in a stack, an output that is secret if the key is."""
 
 
 def substituted(value: Any, lookup: Callable[[FieldPath, Any], Any], path: FieldPath = ()) -> Any:

@@ -4,16 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 from upkeep.components.operator.spec import OperatorSpec
-from upkeep.components.registry import KINDS
 from upkeep.components.schema.fields import DnsLabel, Format
 from upkeep.components.schema.model import FieldPath, Model, Problem, suggestion
 from upkeep.kube.documents import dig, entries, replaced
-from upkeep.kube.types import Api, Json
+from upkeep.kube.types import Json
 from upkeep.loader.limits import Budget
+from upkeep.loader.object_types import ENVIRONMENT as ENVIRONMENT
+from upkeep.loader.object_types import takes_namespace
 from upkeep.loader.parsing import Document
-
-ENVIRONMENT = Api("upkeep.dev", "v1", "Environment", "environments", namespaced=False)
-"""Only ever a file: it has no CRD."""
 
 
 class EnvironmentSpec(Model):
@@ -22,11 +20,11 @@ class EnvironmentSpec(Model):
     include: list[Annotated[str, Format(r"[^\x00]+", "a path", 4096)]] = []
     """More files and folders of manifests, relative to this file."""
     namespace: DnsLabel | None = None
-    """For the apps that name none. It must exist, or have a manifest."""
+    """For the apps and plain objects that name none. It must exist, or have a manifest."""
     exclude: list[str] = []
-    """Apps to leave out, each as `Kind/name`."""
+    """Apps and plain objects to leave out, each as `Kind/name`."""
     overrides: dict[str, dict[str, Any]] = {}
-    """By `Kind/name`, or `Kind/namespace/name`, a part of a manifest to merge over that app's."""
+    """By `Kind/name`, or `Kind/namespace/name`, a part of a manifest to merge over that one."""
     operator: OperatorSpec | None = None
     """If present, even as `{}`, the environment installs the daemon too."""
 
@@ -72,8 +70,8 @@ def unmatched(spec: EnvironmentSpec, documents: list[Document]) -> Iterator[Prob
 
 
 def _in_namespace(document: Document, namespace: str | None) -> Document:
-    kind, metadata = KINDS.get(str(dig(document.data, "kind"))), dig(document.data, "metadata")
-    if not (namespace and kind and kind.api.namespaced and isinstance(metadata, dict)) or metadata.get("namespace"):
+    metadata = dig(document.data, "metadata")
+    if not (namespace and isinstance(metadata, dict) and takes_namespace(document.data)) or metadata.get("namespace"):
         return document
     return Document(replaced(document.data, "metadata.namespace", namespace), document.places)
 

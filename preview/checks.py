@@ -24,7 +24,7 @@ def judge(
     stack: str, preview: Preview, allowed: Collection[str], *, expect_no_changes: bool, fail_on_delete: bool = False
 ) -> CheckResult:
     losses = {loss: loss.allowed_by_stack or loss.name in allowed for loss in preview.losses}
-    errors = [
+    errors = preview.errors + [
         f"{_danger(loss)}; if that is meant, pass --allow-delete {loss.name}" for loss in losses if not losses[loss]
     ]
     if expect_no_changes and preview.apps:

@@ -17,6 +17,8 @@ _SECRET_SIGNATURE = ("4dabf18193072939515e22adb298388d", "1b47061264138c4ac30d75
 _UNKNOWN_MARK = "04da6b54-80e4-46f7-96ec-b56ff0331ba9"
 # kubectl's annotation is a copy of the whole object, a Secret's data included.
 _BOOKKEEPING = ("upkeep.dev/", "pulumi.com/", "kubectl.kubernetes.io/last-applied-configuration")
+# On a Pod, a change in one of these may be the only reason for its replacement.
+_RESTARTS = ("upkeep.dev/references", "upkeep.dev/variables")
 
 
 class Action(StrEnum):
@@ -71,7 +73,7 @@ def _comparable(manifest: Json) -> Json:
     for part in ("annotations", "labels"):
         marks = dig(result, "metadata", part, default={})
         if isinstance(result["metadata"], dict) and isinstance(marks, dict):
-            kept = {key: value for key, value in marks.items() if not key.startswith(_BOOKKEEPING)}
+            kept = {key: value for key, value in marks.items() if key in _RESTARTS or not key.startswith(_BOOKKEEPING)}
             result["metadata"] = result["metadata"] | {part: kept}
     if manifest.get("kind") == SECRET.kind:
         for part in manifest.keys() & {"data", "stringData"}:

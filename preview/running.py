@@ -48,6 +48,7 @@ class Preview:
     losses: list[Loss]
     warnings: list[str] = field(default_factory=list)
     why_no_state: str = ""
+    errors: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,17 @@ class Project:
         if not names and stacks and all(stack["name"] != "dev" for stack in stacks):
             raise InvalidProjectError(f"choose one with --stack: {', '.join(stack['name'] for stack in stacks)}")
         return str(names[0]) if names else "dev"
+
+    def config(self, stack: str, *, show_secrets: bool) -> dict[str, str | None]:
+        """Returns the project's own keys of a stack's config. A secret is None unless it is asked for."""
+        done = self._run("config", f"--stack={stack}", "--json", *(["--show-secrets"] if show_secrets else []))
+        if done.returncode:
+            raise PreviewError(f"cannot read the config of the stack {stack}: {_unprefixed(done.stderr)}")
+        prefix = f"{_read(self.file).get('name')}:"
+        return {
+            key.removeprefix(prefix): entry.get("value") if show_secrets or not entry["secret"] else None
+            for key, entry in json.loads(done.stdout).items()
+        }
 
     def preview(self, stack: str, say: Callable[[str], None], *, drift: bool, needs_state: bool) -> Preview:
         try:
@@ -86,7 +98,7 @@ class Project:
         if done.returncode or "steps" not in result:
             raise self._failure(stack, "\n".join(_messages(result, "error")) or _unprefixed(done.stderr))
         plan = read_steps(result["steps"], [text for text in warnings if _UNREACHABLE not in text])
-        return Preview(baseline, plan.apps, plan.losses, plan.warnings)
+        return Preview(baseline, plan.apps, plan.losses, plan.warnings, errors=plan.errors)
 
     def _preview_as_new(self, stack: str) -> Preview:
         """Previews in a scratch backend with a copy of the config, so that the project's files stay as they are."""

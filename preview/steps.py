@@ -15,6 +15,7 @@ from upkeep.kube.quantities import amount
 from upkeep.kube.types import CLAIM, POD, SPEC_HASH, Json
 from upkeep.preview.diff import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
 from upkeep.preview.marker_steps import Markers
+from upkeep.preview.port_steps import taken_ports
 
 _ACTIONS = {
     "create": Action.CREATE,
@@ -48,6 +49,8 @@ class Plan:
     apps: list[AppChanges]
     losses: list[Loss]
     warnings: list[str]
+    errors: list[str]
+    """Why the run would fail, though Pulumi's preview passes."""
 
 
 def read_steps(steps: Sequence[Json], said: Sequence[str] = ()) -> Plan:
@@ -76,7 +79,10 @@ def read_steps(steps: Sequence[Json], said: Sequence[str] = ()) -> Plan:
             title = "/".join(filter(None, ("" if kind == CLAIM.kind else kind, namespace, name)))
             losses.append(Loss(title, action, app))
     warnings += _kept_claims(changes, warnings)
-    return Plan(by_app(changes), sorted(losses, key=lambda loss: loss.name), list(dict.fromkeys(warnings)))
+    ports = dict(taken_ports(steps))
+    errors = [message for message, is_sure in ports.items() if is_sure]
+    warnings = [warning for warning in dict.fromkeys([*warnings, *ports]) if warning not in errors]
+    return Plan(by_app(changes), sorted(losses, key=lambda loss: loss.name), warnings, errors)
 
 
 def _is_up_to_date(step: Json, old: Json, new: Json) -> bool:
@@ -108,7 +114,9 @@ def _kept_claims(changes: list[tuple[str, Change]], said: list[str]) -> list[str
         if change.action is Action.RETAIN or any(field.path in _PLACE for field in change.fields)
     }
     return [
-        kept_claim(name, app, new_apps) for name, app in left.items() if not any(f" {name} " in text for text in said)
+        kept_claim(name, app, new_apps)
+        for name, app in left.items()
+        if not any(f" {name} " in text.replace(",", " ") for text in said)
     ]
 
 
@@ -143,6 +151,9 @@ def _identity(state: Json) -> tuple[str, str, str]:
 
 def _fields(step: Json, old: Json, new: Json) -> Iterator[FieldChange]:
     veiled = old.get("inputs", {})
+    # After a failed update the engine keeps the inputs from before it. The provider's copy has what it wrote.
+    if old.get("initErrors"):
+        veiled = dig(old, "outputs", "__inputs", default=veiled)
     before, after = unveiled(veiled), unveiled(new.get("inputs", {}))
     for field in changed_fields(before, after):
         # A provider's kubeconfig is seldom marked as the secret that it is.

@@ -8,7 +8,7 @@ from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Api, Json, Ref
 from upkeep.kube.workloads import labelled_pods, last_creation_failure
-from upkeep.loader.environment import Entry
+from upkeep.loader.contents import Entry
 
 
 class Snapshot:

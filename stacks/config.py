@@ -1,5 +1,7 @@
 """The running stack's config, as manifests see it."""
 
+from typing import Any
+
 import pulumi
 from pulumi.output import UNKNOWN
 
@@ -20,9 +22,11 @@ class EncryptedConfig:
             pulumi.log.warn(message)
         return None if value == STAND_IN else value
 
-    def secret(self, key: str) -> pulumi.Output[object]:
-        is_known = self._plain(key) not in (None, STAND_IN)
-        return self._config.require_secret(key) if is_known else pulumi.Output.secret(UNKNOWN)
+    def value(self, key: str) -> pulumi.Output[Any]:
+        if (text := self._plain(key)) in (None, STAND_IN):
+            return pulumi.Output.secret(UNKNOWN)
+        is_secret = pulumi.runtime.is_config_secret(self._config.full_key(key))
+        return pulumi.Output.secret(text) if is_secret else pulumi.Output.from_input(text)
 
     def _plain(self, key: str) -> str | None:
         value: str | None = pulumi.runtime.config.get_config(self._config.full_key(key))

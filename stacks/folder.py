@@ -19,58 +19,80 @@ from upkeep.components.program.cluster import checked_cluster
 from upkeep.components.program.state import last_outputs, started_at
 from upkeep.components.registry import KINDS, discover, register
 from upkeep.components.schema.model import InvalidSpecError
-from upkeep.kube.types import CLAIM
-from upkeep.loader.environment import MISTAKES, Entry, Environment, ManifestError, load
+from upkeep.kube.types import CLAIM, Json, Ref
+from upkeep.loader.contents import Entry, Environment
+from upkeep.loader.environment import MISTAKES, ManifestError, load
+from upkeep.loader.object_types import is_built_in
 from upkeep.stacks.claims import Claims
 from upkeep.stacks.config import EncryptedConfig
+from upkeep.stacks.objects import PlainObjects
 from upkeep.stacks.readiness import Watch, export_when_ready, provider_timeouts, timeout_setting
+from upkeep.stacks.rolling import rolled_app, rolled_object
 from upkeep.stacks.single import empty_component
-from upkeep.stacks.unsecret import UNSET, in_clear
+from upkeep.stacks.unsecret import UNSET, in_clear, opened_child
 
 
 def declare_folder(folder: str | PathLike[str] | None, kinds: Iterable[Kind[Any]]) -> None:
-    _register(kinds)
+    has_all_kinds = _register(kinds)
     environment, seconds = _load(folder), timeout_setting()
-    limited = pulumi.ResourceOptions(custom_timeouts=provider_timeouts(seconds))
+    limited = pulumi.ResourceOptions(custom_timeouts=(timeouts := provider_timeouts(seconds)))
     clear = [in_clear(entry) for entry in environment.apps]
+    objects = {plain.child.ref: plain.child for plain in environment.objects}
 
     # Every check comes before the first resource that writes to the cluster.
     used = sorted({child.ref.namespace for entry in clear for child in entry.children})
     cluster = checked_cluster(None, used, required=True)
     components = [empty_component(entry.kind, entry.app, limited) for entry in environment.apps]
     exported = last_outputs(pulumi.runtime.get_root_resource())
+    _refuse_lost_kinds(objects, exported, has_all_kinds=has_all_kinds)
+    plain = PlainObjects(cluster, [rolled_object(child, objects) for child in objects.values()])
     candidates = [
-        Candidate.of(component, entry.ref, _named(entry, opened), assumed=entry.title in exported)
+        Candidate.of(
+            component, entry.ref, _named(rolled_app(entry, opened, objects), opened), assumed=entry.title in exported
+        )
         for component, entry, opened in zip(components, environment.apps, clear, strict=True)
     ]
-    admitted = admit(cluster, candidates, required=True)
-    claims = Claims(cluster, candidates, exported)
+    admitted = [[*children.values()] for children in admit(cluster, [*candidates, *plain.candidates], required=True)]
+    claims = Claims(cluster, [*candidates, *plain.candidates], exported)
 
     namespaces = _declare_namespaces(environment)
+    first = plain.declare([child for own in admitted[len(candidates) :] for child in own], namespaces, timeouts)
     for spec in environment.operators:
-        operator = Operator(
-            "operator", spec, opts=limited.merge(pulumi.ResourceOptions(depends_on=[*namespaces.values()]))
-        )
+        after = pulumi.ResourceOptions(depends_on=[*namespaces.values(), *first])
+        operator = Operator("operator", spec, opts=limited.merge(after))
         pulumi.export("Operator", {"namespace": operator.namespace, "serviceAccount": operator.service_account})
     watches = []
-    for component, opened, children in zip(components, clear, admitted, strict=True):
-        own = [opened.children[index] for index in children]
+    for component, opened, children in zip(components, clear, admitted, strict=False):
+        own = [opened_child(child) for child in children]
         needed = [namespace for name, namespace in namespaces.items() if name in {child.ref.namespace for child in own}]
-        component._declare_children(list(children.values()), cluster, needed)
+        component._declare_children(children, cluster, [*needed, *first])
         watches.append(Watch(cluster.client, replace(opened, children=own), component, seconds))
-    claims.save(made for component in components for (api, _), made in component._resources.items() if api == CLAIM)
+    of_apps = [made for component in components for (api, _), made in component._resources.items() if api == CLAIM]
+    claims.save([*of_apps, *plain.claims])
     export_when_ready(watches, then=claims.conclude)
 
 
-def _register(kinds: Iterable[Kind[Any]]) -> None:
+def _register(kinds: Iterable[Kind[Any]]) -> bool:
+    """Returns whether every kind could be loaded."""
     try:
         for kind in kinds:
             register(kind)
     except KindError as error:
         raise pulumi.RunError(f"{MISTAKES}\n{error}") from None
-    # An object of a kind that failed to load is refused as unknown, so nothing is deleted.
-    for problem in discover():
+    for problem in (problems := discover()):
         pulumi.log.warn(problem)
+    return not problems
+
+
+def _refuse_lost_kinds(objects: Iterable[Ref], exported: Json, *, has_all_kinds: bool) -> None:
+    """An app whose kind is not loaded reads as a plain object, and Pulumi would delete its children."""
+    for ref in objects:
+        was_app = ref.title in exported or str(ref) in exported
+        if not is_built_in(ref.api) and (was_app or not has_all_kinds):
+            raise pulumi.RunError(
+                f"{MISTAKES}\n{ref.title}: upkeep does not know this kind, and it {'was' if was_app else 'may be'} "
+                "an app of this stack; load the module that defines the kind"
+            )
 
 
 def _load(folder: str | PathLike[str] | None) -> Environment:
@@ -87,9 +109,9 @@ def _load(folder: str | PathLike[str] | None) -> Environment:
     return environment
 
 
-def _named(entry: Entry, opened: Entry) -> Sequence[Child]:
+def _named(children: Sequence[Child], opened: Entry) -> Sequence[Child]:
     """Gives each child its plain name, so that moving a password into the config changes no logical name."""
-    pairs = zip(entry.children, opened.children, strict=True)
+    pairs = zip(children, opened.children, strict=True)
     return [child if plain.ref.name == UNSET else child.marked(name=plain.ref.name) for child, plain in pairs]
 
 

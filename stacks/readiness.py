@@ -17,7 +17,7 @@ from upkeep.components.program.component import AppComponent
 from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Json
-from upkeep.loader.environment import Entry
+from upkeep.loader.contents import Entry
 from upkeep.stacks.cluster_view import Snapshot
 
 _DEFAULT_SECONDS = 300

@@ -9,17 +9,22 @@ from typing import Any
 import pulumi
 from pydantic import BaseModel
 
+from upkeep.components.core.child import Child
 from upkeep.components.program.state import resolved
-from upkeep.loader.environment import Entry
+from upkeep.loader.contents import Entry
 
 UNSET = "(unset)"
 """Stands for all that derives from a key that a preview's config lacks. No object has this name."""
 
 
 def in_clear(entry: Entry) -> Entry:
-    children = [replace(child, manifest=_plain(child.manifest)) for child in entry.children]
+    children = [opened_child(child) for child in entry.children]
     # A status that was saved with the manifest is not this stack's.
     return replace(entry, app=replace(entry.app, spec=_plain(entry.app.spec), document={}), children=children)
+
+
+def opened_child(child: Child) -> Child:
+    return replace(child, manifest=_plain(child.manifest))
 
 
 def _plain(value: Any) -> Any:

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from upkeep.cli.errors import CommandError, UsageError
 from upkeep.cli.output.messages import printable, say
 
 if TYPE_CHECKING:
-    from upkeep.loader.environment import Environment
+    from upkeep.loader.contents import Environment
 
 
 class Format(StrEnum):
@@ -28,20 +29,88 @@ Output = Annotated[Format, typer.Option("--output", "-o", envvar="UPKEEP_OUTPUT"
 
 def validate(paths: Paths, config: Config = None) -> None:
     """Check manifests, and give the file, line and cause of each mistake."""
-    count = len(_load(paths, config).apps)
-    typer.echo(f"{count} app is valid" if count == 1 else f"{count} apps are valid")
-
-
-def render(paths: Paths, output: Output = Format.YAML, config: Config = None) -> None:
-    """Print the children that the manifests render to."""
-    from upkeep.components.operator.children import children
-    from upkeep.components.schema.inputs import MASK
+    from upkeep.loader.object_types import is_built_in
 
     environment = _load(paths, config)
+    types = {plain.child.api for plain in environment.objects}
+    if unchecked := sorted(f"{api.kind} of {api.api_version}" for api in types if not is_built_in(api)):
+        say(f"note: only a preview that reaches the cluster can check {', '.join(unchecked)}")
+    apps, others = len(environment.apps), len(environment.objects)
+    counted = f"{apps} app{'s' * (apps != 1)}" + (f" and {others} plain object{'s' * (others != 1)}" if others else "")
+    typer.echo(f"{counted} {'is' if (apps, others) == (1, 0) else 'are'} valid")
+
+
+def render(
+    paths: Paths,
+    output: Output = Format.YAML,
+    config: Config = None,
+    resources: Annotated[
+        bool,
+        typer.Option(
+            "--resources", envvar="UPKEEP_RESOURCES", help="Print the manifests after overrides, for the daemon."
+        ),
+    ] = False,
+    stack: Annotated[
+        str | None,
+        typer.Option(
+            "--stack", "-s", envvar="UPKEEP_STACK", help="With --resources, the stack whose config fills fromConfig."
+        ),
+    ] = None,
+    show_secrets: Annotated[
+        bool, typer.Option("--show-secrets", envvar="UPKEEP_SHOW_SECRETS", help="Print Secrets and passwords too.")
+    ] = False,
+) -> None:
+    """Print the children that the manifests render to or, with --resources, the custom resources."""
+    environment = _load(paths, config)
+    if resources:
+        values = _stack_config(paths[0], stack, show_secrets) if stack and environment.config_keys else None
+        print_documents(_resources(environment, values, show_secrets), output)
+    else:
+        print_documents(_children(environment, show_secrets), output)
+
+
+def _children(environment: "Environment", show_secrets: bool) -> list[dict[str, Any]]:
+    from upkeep.components.operator.children import children
+    from upkeep.components.schema.inputs import MASK
+    from upkeep.kube.types import SECRET
+
     if environment.config_keys:
         say(f"note: {MASK} stands for what the stack's config holds: {', '.join(sorted(environment.config_keys))}")
+    objects = [
+        child.manifest | {"data": dict.fromkeys(child.manifest["data"], MASK)}
+        if child.api == SECRET and "data" in child.manifest and not show_secrets
+        else child.manifest
+        for child in (plain.child for plain in environment.objects)
+    ]
     groups = [*map(children, environment.operators), *(entry.children for entry in environment.apps)]
-    print_documents([child.manifest for group in groups for child in group], output)
+    return objects + [child.manifest for group in groups for child in group]
+
+
+def _resources(
+    environment: "Environment", values: dict[str, str | None] | None, show_secrets: bool
+) -> list[dict[str, Any]]:
+    from upkeep.loader.resources import resources
+
+    found = resources(environment, values, show_secrets=show_secrets)
+    if found.errors:
+        say("\n".join(map(printable, found.errors)))
+        raise typer.Exit(2)
+    if found.left_out:
+        names = ", ".join(ref.title for ref in found.left_out)
+        say(f"note: left out {names}; give the cluster its Secrets another way, or pass --show-secrets")
+    if environment.operators:
+        say("note: left out the operator; `upkeep manifests` prints its installation")
+    return found.manifests
+
+
+def _stack_config(path: Path, stack: str, show_secrets: bool) -> dict[str, str | None]:
+    from upkeep.cli.commands.preview import project_at
+    from upkeep.preview.running import InvalidProjectError, PreviewError
+
+    try:
+        return project_at(path if path.is_dir() else path.parent).config(stack, show_secrets=show_secrets)
+    except PreviewError as error:
+        raise (UsageError if isinstance(error, InvalidProjectError) else CommandError)(str(error)) from None
 
 
 def crds(output: Output = Format.YAML) -> None:
@@ -57,7 +126,7 @@ def _load(paths: list[Path], config: Path | None) -> "Environment":
 
     try:
         environment = load(paths, load_settings(config))
-        if not (environment.apps or environment.namespaces or environment.operators):
+        if not (environment.apps or environment.namespaces or environment.objects or environment.operators):
             raise ManifestError(f"{', '.join(map(str, paths))}: holds no manifest")
     except ManifestError as error:
         say(str(error))

@@ -70,7 +70,7 @@ def preview(
     strict, exit_code = fail_on_change or drift, 1
     needs_state = require_state or strict or fail_on_delete
     try:
-        project = _project(folder)
+        project = project_at(folder)
         stack = stack or project.usual_stack()
         say(f"Comparing the stack {stack} with the cluster" if drift else f"Previewing the stack {stack}")
         with Console(stderr=True).status("Running pulumi preview") as spinner:
@@ -84,7 +84,7 @@ def preview(
         raise typer.Exit(exit_code)
 
 
-def _project(folder: Path) -> "Project":
+def project_at(folder: Path) -> "Project":
     from upkeep.preview.running import Project, project_file
     from upkeep.sandbox import programs
 

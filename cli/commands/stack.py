@@ -17,7 +17,7 @@ from upkeep.kube.types import STATE_NAMESPACE
 
 if TYPE_CHECKING:
     from upkeep.kube.types import Json
-    from upkeep.loader.environment import Environment
+    from upkeep.loader.contents import Environment
     from upkeep.reconciler.decisions.custom_resource import CustomResource
 
 

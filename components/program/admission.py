@@ -1,6 +1,7 @@
 """Compares a static stack's children with the cluster before any is declared."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,17 +9,20 @@ from functools import partial
 import pulumi
 
 from upkeep.components.core.child import STACK, Child, spec_hash_of, with_live_fields
+from upkeep.components.program.clear_secrets import exposures, with_slow_hash
 from upkeep.components.program.cluster import Cluster, unchecked
 from upkeep.components.program.marker import markers
+from upkeep.components.program.node_ports import taken_ports
 from upkeep.components.program.ownership import Survey, deletion, is_ours, other_stack, own_objects, refusals, stack_of
+from upkeep.components.program.secret_variables import secrets_moved
 from upkeep.components.program.state import last_outputs, resolved
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads import volumes
 from upkeep.kube.client import Client
 from upkeep.kube.documents import replaced
-from upkeep.kube.errors import ApiError
+from upkeep.kube.errors import ApiError, is_invalid
 from upkeep.kube.successor import check_successor
-from upkeep.kube.types import CLAIM, LEASE, POD, SPEC_HASH, STORAGE_CLASS, Json, Ref
+from upkeep.kube.types import CLAIM, LEASE, POD, SECRET, SERVICE, SPEC_HASH, STORAGE_CLASS, Json, Ref
 
 
 @dataclass(frozen=True)
@@ -30,19 +34,32 @@ class Candidate:
     refs: Sequence[Ref]
     """Of each child. A name or namespace that a preview does not know is None."""
     in_state: bool
+    component: pulumi.Resource | None = None
+    """None for a plain object, which is its own app."""
 
     @classmethod
     def of(cls, component: pulumi.Resource, app: Ref, children: Sequence[Child], *, assumed: bool) -> "Candidate":
         """Resolves the names. The app is in the state if its component has outputs there, or if that is `assumed`."""
         refs = [Ref(ref.api, resolved(ref.namespace), resolved(ref.name)) for ref in (app, *(c.ref for c in children))]
-        return cls(refs[0], children, refs[1:], assumed or bool(last_outputs(component)))
+        return cls(refs[0], children, refs[1:], assumed or bool(last_outputs(component)), component)
 
 
 def admit(cluster: Cluster, candidates: Sequence[Candidate], *, required: bool = False) -> list[dict[int, Child]]:
-    """Returns each app's children to declare, by their index, or raises `RunError` before anything is written."""
+    """Returns each app's children to declare, by their index, or raises `RunError` before anything is written.
+
+    An app with secret variables gains a Secret, after its own children.
+    """
+    _refuse(reason for candidate in candidates for reason in _exposures(candidate))
+    candidates = [_without_secrets(cluster, candidate) for candidate in candidates]
+    _refuse(_repeated_secrets(candidates))
     surveys = _surveys(cluster, candidates, required)
-    if refused := [reason for survey in surveys for reason in refusals(survey, cluster)]:
-        raise pulumi.RunError("\n".join(refused))
+    _refuse(reason for survey in surveys for reason in refusals(survey, cluster))
+    taken = _taken_ports(cluster, candidates, surveys)
+    if required:
+        _refuse(taken)
+    # A user's own program may free the port before it gets to this app.
+    for message in taken:
+        pulumi.log.warn(message)
     admitted = [_children(cluster, *pair) for pair in zip(candidates, surveys, strict=True)]
     for survey in surveys:
         # The daemon refuses a latecomer, so that must not stop the stack too.
@@ -70,6 +87,42 @@ def admit_installation(cluster: Cluster, children: Sequence[Child]) -> list[Chil
     return [child if child.retained else _marked(child, cluster) for child in children]
 
 
+def _refuse(reasons: Iterable[str]) -> None:
+    if message := "\n".join(reasons):
+        raise pulumi.RunError(message)
+
+
+def _exposures(candidate: Candidate) -> Iterable[str]:
+    kind = getattr(candidate.component, "kind", None)
+    # Earlier releases took a secret wherever a user's own kind puts it, and in a Repo's URL.
+    is_lenient = bool(kind and (kind.source or not kind.is_built_in))
+    return exposures(candidate.app, candidate.children, is_lenient=is_lenient)
+
+
+def _without_secrets(cluster: Cluster, candidate: Candidate) -> Candidate:
+    app, component = candidate.app, candidate.component
+    children = [with_slow_hash(app, child) for child in secrets_moved(cluster, app, candidate.children, component)]
+    added = [Ref(child.api, resolved(child.ref.namespace), child.ref.name) for child in children[len(candidate.refs) :]]
+    return replace(candidate, children=children, refs=[*candidate.refs, *added])
+
+
+def _repeated_secrets(candidates: Sequence[Candidate]) -> Iterator[str]:
+    counts = Counter(ref for candidate in candidates for ref in candidate.refs if ref.api == SECRET and ref.name)
+    for ref in (ref for ref, times in counts.items() if times > 1):
+        yield f"{ref.title} is the name under which an app keeps its secret variables; give yours another"
+
+
+def _taken_ports(cluster: Cluster, candidates: Sequence[Candidate], surveys: Sequence[Survey]) -> list[str]:
+    services = {
+        ref: child.manifest
+        for candidate in candidates
+        for ref, child in zip(candidate.refs, candidate.children, strict=True)
+        if ref.api == SERVICE
+    }
+    existing = {ref: live for survey in surveys for ref, live in survey.existing.items()}
+    return list(taken_ports(cluster.client, services, existing)) if cluster.client else []
+
+
 def _surveys(cluster: Cluster, candidates: Sequence[Candidate], required: bool) -> list[Survey]:
     try:
         with ThreadPoolExecutor(8) as pool:
@@ -86,7 +139,7 @@ def _survey(client: Client | None, candidate: Candidate) -> Survey:
     existing = {ref: live for ref in candidate.refs if (live := get(ref))}
     shared = frozenset(ref for ref, child in zip(candidate.refs, candidate.children, strict=True) if child.shared)
     try:
-        has_custom_resource = get(candidate.app) is not None
+        has_custom_resource = candidate.app not in candidate.refs and get(candidate.app) is not None
     except ApiError as error:
         # A static stack needs no permission for custom resources.
         if error.code != 403:
@@ -100,6 +153,8 @@ def _children(cluster: Cluster, candidate: Candidate, survey: Survey) -> dict[in
     for index, (ref, child) in enumerate(zip(candidate.refs, candidate.children, strict=True)):
         if cluster.client and ref in own and ref.api == CLAIM:
             child = _fitted_claim(cluster.client, child, own[ref])
+            if ref == candidate.app:
+                _check_claim_edit(cluster.client, child)
         if cluster.client and ref.api == CLAIM and not (child.retained or markers(own.get(ref, {}))):
             child = replace(child, retained=not _may_get_marker(cluster.client, ref, own.get(ref)))
         if cluster.client and ref in own and ref.api == POD:
@@ -120,12 +175,24 @@ def _fitted_claim(client: Client, child: Child, live: Json) -> Child:
                 raise
             return True
 
-    if (asked := resolved(child.manifest["spec"])) is None:
+    if (wanted := resolved(child.manifest["spec"])) is None:
         return child
-    for message in volumes.unapplied(live, asked, can_expand):
+    for message in volumes.unapplied(live, wanted, can_expand):
         pulumi.log.warn(message)
-    spec = volumes.fitted(asked, live, can_expand)
+    fitted = volumes.fitted(wanted, live, can_expand)
+    spec = child.manifest["spec"] | ({} if fitted == wanted else {"resources": fitted["resources"]})
     return with_live_fields(replace(child, manifest=child.manifest | {"spec": spec}), live)
+
+
+def _check_claim_edit(client: Client, child: Child) -> None:
+    """Refuses an edit to a plain claim's other fixed fields, for which Pulumi would try to replace it."""
+    try:
+        if manifest := resolved(child.manifest):
+            client.dry_run_apply(CLAIM, manifest)
+    except ApiError as error:
+        if is_invalid(error):
+            cause = str(error).splitlines()[0]
+            raise pulumi.RunError(f"{child.ref.title} cannot take this edit; undo it, or rename it: {cause}") from None
 
 
 def _may_get_marker(client: Client, claim: Ref, live: Json | None) -> bool:

@@ -30,6 +30,8 @@ class Cluster:
     former_names: frozenset[str] = frozenset()
     """The stack's names before `pulumi stack rename`."""
     can_patch: bool = False
+    moves_secrets: bool = False
+    """Whether a release that moves secret variables into a Secret has run this stack before."""
     declared_claims: set[Ref] = field(default_factory=set)
     """Those of all the program's apps so far."""
 
@@ -87,7 +89,7 @@ def _check(
         found = _uids(client, [_SYSTEM, *recorded, *namespaces])
     except (NoClusterError, ApiError) as error:
         unchecked(error, required=required)
-        return Cluster(None, stack, can_patch=can_patch(provider))
+        return Cluster(None, stack, can_patch=can_patch(provider), moves_secrets="movesSecrets" in last)
 
     common = [_SYSTEM] if _SYSTEM in recorded and _SYSTEM in found else sorted(recorded.keys() & found.keys())
     if differing := [name for name in common if recorded[name] != found[name]]:
@@ -100,7 +102,8 @@ def _check(
             )
     names = sorted({stack, *last.get("stacks", [])})
     place = {"server": client.server, "namespaces": recorded | found}
-    record.register_outputs({"version": 1, **place, "stacks": names, "serverSideApply": can_patch(provider)})
+    modes = {"serverSideApply": can_patch(provider), "movesSecrets": True}
+    record.register_outputs({"version": 1, **place, "stacks": names, **modes})
     return Cluster(client, stack, frozenset(names) - {stack}, can_patch(provider))
 
 

@@ -50,9 +50,27 @@ def refusals(survey: Survey, cluster: Cluster) -> Iterator[str]:
         return
     if other_stacks:
         yield other_stack(title, other_stacks, cluster)
-    yield from (
-        f"{title}: {conflict(ref, live, survey.owner)}" for ref, live in foreign.items() if ref not in other_stacks
-    )
+    for ref, live in foreign.items():
+        if ref not in other_stacks:
+            yield f"{title}: {conflict(ref, live, survey.owner)}{_adoption(ref, live, survey, cluster)}"
+
+
+def _adoption(ref: Ref, live: Json, survey: Survey, cluster: Cluster) -> str:
+    """Says how a plain object's manifest can take over the live one, where that is safe."""
+    if ref != survey.app or is_the_daemons(live):
+        return ""
+    # Pulumi would delete an app's child by name, after it has applied the plain object.
+    if dig(live, "metadata", "annotations", OWNER) and ref.api != CLAIM:
+        return ". To move it out of an app, remove it there and run `pulumi up` first"
+    place = f" -n {ref.namespace}" if ref.namespace else ""
+    marks = f"{OWNER}={survey.owner} {STACK}={cluster.stack}"
+    return f". To make it this stack's, run `kubectl annotate --overwrite{place} {_for_kubectl(ref)} {marks}`"
+
+
+def _for_kubectl(ref: Ref) -> str:
+    # A custom kind may have the name of another group's.
+    group = f".{ref.api.group}" if "." in ref.api.group and not ref.api.group.endswith(".k8s.io") else ""
+    return f"{ref.api.kind.lower()}{group}/{ref.name}"
 
 
 def other_stack(title: str, objects: Mapping[Ref, Json], cluster: Cluster) -> str:
@@ -61,7 +79,7 @@ def other_stack(title: str, objects: Mapping[Ref, Json], cluster: Cluster) -> st
     whose = f"the stack {name}" if name else "another static stack, which has not run since upkeep was upgraded"
     commands = []
     for namespace in sorted({ref.namespace for ref in objects}):
-        names = " ".join(str(ref).lower() for ref in objects if ref.namespace == namespace)
+        names = " ".join(_for_kubectl(ref) for ref in objects if ref.namespace == namespace)
         place = f" -n {namespace}" if namespace else ""
         commands.append(f"`kubectl annotate --overwrite{place} {names} {STACK}={cluster.stack}`")
     return (

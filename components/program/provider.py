@@ -9,11 +9,12 @@ from pathlib import Path
 from subprocess import DEVNULL
 
 import pulumi
-from pydantic.alias_generators import to_camel
+from pydantic.alias_generators import to_camel, to_snake
 
 from upkeep.components.program.state import resolved
 from upkeep.kube.client import Client
 from upkeep.kube.connection import NoClusterError, connect
+from upkeep.kube.types import Api
 
 Provider = pulumi.ProviderResource | None
 """None is the default provider."""
@@ -29,6 +30,12 @@ def can_patch(provider: Provider) -> bool:
     """Tells whether the provider takes Patch resources, which need server-side apply."""
     mode = _setting(provider, "enable_server_side_apply") or os.environ.get("PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY")
     return mode != "false" and not writes_files(provider)
+
+
+def edits_in_place(api: Api) -> bool:
+    """Tells whether the default provider changes a ConfigMap's or Secret's data without replacing it."""
+    variable = f"PULUMI_K8S_ENABLE_{api.kind.upper()}_MUTABLE"
+    return (_setting(None, f"enable_{to_snake(api.kind)}_mutable") or os.environ.get(variable)) == "true"
 
 
 def client_of(provider: Provider) -> Client:

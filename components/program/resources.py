@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from importlib import import_module
+from importlib.metadata import version
 from importlib.util import find_spec
 
 import pulumi
@@ -9,7 +10,7 @@ from pydantic.alias_generators import to_snake
 
 from upkeep.components.core.child import Child
 from upkeep.components.schema.secret_masks import outline_annotation
-from upkeep.kube.types import CLAIM, FIELD_MANAGER, JOB, POD, SPEC_HASH
+from upkeep.kube.types import CLAIM, FIELD_MANAGER, JOB, POD, SECRET, SPEC_HASH, Api, Json
 
 ANY_TYPE = "kubernetes:core/v1:Pod"
 """For asking a component for its Kubernetes provider."""
@@ -22,29 +23,10 @@ def declare(
     earlier: Sequence[pulumi.Resource],
     timeouts: pulumi.CustomTimeouts | None,
 ) -> pulumi.CustomResource:
-    directives = {
-        # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
-        "pulumi.com/patchFieldManager": FIELD_MANAGER,
-        "pulumi.com/patchForce": "true",
-        **outline_annotation(child.manifest),
-    }
-    if not child.awaited:
-        directives["pulumi.com/skipAwait"] = "true"
+    manifest, opts = _prepared(child, earlier, timeouts)
     # Keyword arguments must be in Python's spelling. Below them, the SDK takes Kubernetes' own.
-    fields = {to_snake(key): value for key, value in child.marked(annotations=directives).manifest.items()}
-    # The provider compares with the live object, where a webhook's sidecar would look like an edit.
-    by_hash = child.api in (POD, JOB)
-    opts = pulumi.ResourceOptions(
-        parent=parent,
-        depends_on=earlier,
-        custom_timeouts=timeouts if child.awaited else None,
-        ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
-        # Pulumi deletes by name, in whatever cluster it is given, so it never deletes a claim.
-        retain_on_delete=child.retained or child.api == CLAIM or None,
-        replace_on_changes=[f'metadata.annotations["{SPEC_HASH}"]'] if by_hash else None,
-        delete_before_replace=by_hash or None,
-    )
-
+    fields = {to_snake(key): value for key, value in manifest.items()}
+    opts.parent = parent
     group = child.api.group
     package = group.partition(".")[0] or "core"
     if ("." not in group or group.endswith(".k8s.io")) and find_spec(f"pulumi_kubernetes.{package}"):
@@ -53,3 +35,47 @@ def declare(
         constructor = import_module("pulumi_kubernetes.apiextensions").CustomResource
     resource: pulumi.CustomResource = constructor(logical_name, opts=opts, **fields)
     return resource
+
+
+def declare_plain(
+    logical_name: str,
+    child: Child,
+    earlier: Sequence[pulumi.Resource],
+    timeouts: pulumi.CustomTimeouts,
+    aliases: Sequence[pulumi.Alias],
+) -> pulumi.CustomResource:
+    """Declares an object of any type as it is written. The SDK's classes would rename or refuse some fields."""
+    manifest, opts = _prepared(child, earlier, timeouts)
+    opts.aliases, opts.version = list(aliases), version("pulumi-kubernetes")
+    if child.api == SECRET and "data" in manifest:
+        manifest["data"] = pulumi.Output.secret(manifest["data"])
+    return pulumi.CustomResource(type_token(child.api), logical_name, manifest, opts)
+
+
+def type_token(api: Api) -> str:
+    return f"kubernetes:{api.group or 'core'}/{api.version}:{api.kind}"
+
+
+def _prepared(
+    child: Child, earlier: Sequence[pulumi.Resource], timeouts: pulumi.CustomTimeouts | None
+) -> tuple[Json, pulumi.ResourceOptions]:
+    directives = {
+        # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
+        "pulumi.com/patchFieldManager": FIELD_MANAGER,
+        "pulumi.com/patchForce": "true",
+        **outline_annotation(child.manifest),
+    }
+    if not child.awaited:
+        directives["pulumi.com/skipAwait"] = "true"
+    # The provider compares with the live object, where a webhook's sidecar would look like an edit.
+    by_hash = child.api in (POD, JOB)
+    opts = pulumi.ResourceOptions(
+        depends_on=earlier,
+        custom_timeouts=timeouts if child.awaited else None,
+        ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
+        # Pulumi deletes by name, in whatever cluster it is given, so it never deletes a claim.
+        retain_on_delete=child.retained or child.api == CLAIM or None,
+        replace_on_changes=[f'metadata.annotations["{SPEC_HASH}"]'] if by_hash else None,
+        delete_before_replace=by_hash or None,
+    )
+    return child.marked(annotations=directives).manifest, opts

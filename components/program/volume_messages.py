@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable
 
+from upkeep.kube.types import CLAIM
+
 DELETING = "deleting the volume {claim} of {app}, since the stack's `allowDelete` names it"
 
 
 def kept_claim(claim: str, app: str, new_apps: Iterable[str]) -> str:
     """Says that a claim stays, and warns of what may be its app under a new name."""
-    message = f"keeping the volume {claim} of {app}, which no app uses now"
     kind = app.partition("/")[0]
+    whose = ", whose manifest has left the folder" if kind == CLAIM.kind else f" of {app}, which no app uses now"
+    message = f"keeping the volume {claim}{whose}"
     if renamed := [other for other in new_apps if other.partition("/")[0] == kind]:
         message += (
             f"; {', '.join(renamed)} starts on an empty volume, since a volume does not follow a rename or a move"

@@ -29,7 +29,9 @@ def project(tmp_path, monkeypatch):
     for folder in ("base", "prod", "empty"):
         Path(folder).mkdir()
     Path("base/web.yaml").write_text(WEB)
-    Path("base/blog.yaml").write_text(WEB.replace(" name: web", " name: blog\n  namespace: press"))
+    Path("base/blog.yaml").write_text(
+        WEB.replace("web", "blog").replace(" name: blog", " name: blog\n  namespace: press")
+    )
 
 
 def environment(spec, config=None):

@@ -74,3 +74,22 @@ def test_only_the_full_name_allows_a_loss_and_it_still_counts_as_a_change(allowe
     preview = Preview(Baseline.STATE, edits(1), [Loss("dev/db", Action.DELETE, "")])
 
     assert len(judge("dev", preview, allowed, expect_no_changes=strict).errors) == errors
+
+
+@pytest.mark.parametrize(
+    ("op", "provider", "errors", "warnings"),
+    [("delete", "a", 1, 0), ("same", "a", 1, 0), ("update", "a", 0, 1), ("delete", "b", 0, 0)],
+)
+def test_a_node_port_that_another_service_holds_is_reported(op, provider, errors, warnings):
+    def service(name, provider, side):
+        body = {"metadata": {"name": name, "namespace": "dev"}, "spec": {"ports": [{"nodePort": 30080}]}}
+        urn = f"urn:pulumi:dev::a::kubernetes:core/v1:Service::{name}"
+        return {"urn": urn, "type": "kubernetes:core/v1:Service", "provider": f"{provider}::id", side: body}
+
+    old, new = service("old", provider, "outputs"), service("new", "a", "inputs")
+
+    plan = read_steps(
+        [{"op": op, "urn": old["urn"], "oldState": old}, {"op": "create", "urn": new["urn"], "newState": new}]
+    )
+
+    assert (len(plan.errors), len(plan.warnings)) == (errors, warnings)

@@ -107,7 +107,10 @@ def test_a_pull_request_is_summarised_with_no_cluster_and_names_each_volume_that
     assert changes["AppService/default/web", "Deployment"]["fields"] == [
         {"path": f"{CONTAINER}.env[NOTE]", "old": None, "new": note},
         {"path": f"{CONTAINER}.image", "old": "web:1", "new": "web:2"},
-        {"path": f"{CONTAINER}.env[TOKEN].value", "old": "[secret]", "new": "[secret]"},
+        {"path": 'spec.template.metadata.annotations["upkeep.dev/variables"]', "old": "[secret]", "new": "[secret]"},
+    ]
+    assert changes["AppService/default/web", "Secret"]["fields"] == [
+        {"path": "data.TOKEN", "old": "[secret]", "new": "[secret]"}
     ]
     assert ("AppService/default/web", "Service") not in changes
 

@@ -33,7 +33,9 @@ def follow_advice(cluster, message):
 
 def test_up_refuses_what_a_stranger_or_the_daemon_has_even_with_no_children(cluster, tmp_path):
     project = Project(tmp_path, cluster.kubeconfig)
-    running, paused, taken = (manifest("AppService", cluster.namespace, name) for name in ("one", "two", "three"))
+    running, paused, taken = (
+        manifest("AppService", cluster.namespace, name, {"hostname": None}) for name in ("one", "two", "three")
+    )
     create(cluster, running)
     create(cluster, replaced(paused, "metadata.annotations", {PAUSED: "true"}))
     cluster.create(SERVICE, "three", spec={"ports": [{"port": 5432}]})

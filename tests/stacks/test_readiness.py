@@ -15,8 +15,8 @@ NEEDS_LOGIN = [{"name": "PASSWORD", "valueFrom": {"secretKeyRef": {"name": "logi
 FAULTS = {
     "AppService": {
         "ImagePullFailed": {"image": UNPULLABLE},
-        "SecretMissing": {"envs": NEEDS_LOGIN},
-        "Unschedulable": {"resources": HUGE},
+        "SecretMissing": {"envs": NEEDS_LOGIN, "hostname": None},
+        "Unschedulable": {"resources": HUGE, "hostname": None},
     },
     "DevcontainerApp": {
         "ImagePullFailed": {"statefulset.image": UNPULLABLE},
@@ -76,7 +76,10 @@ def test_a_waiting_up_gives_the_daemons_reason_for_each_fault_of_each_kind(own_c
 def test_up_fails_until_the_app_is_ready_even_if_nothing_has_changed(own_cluster, tmp_path):
     project, namespace = Project(tmp_path, own_cluster.kubeconfig), own_cluster.namespace
     needy = manifest("ServerManager", namespace, changes={"server.env": NEEDS_LOGIN})
-    sound, drifting = (manifest("AppService", namespace, name) for name in ("sound", "drifting"))
+    sound, drifting = (
+        manifest("AppService", namespace, "sound"),
+        manifest("AppService", namespace, "drifting", {"hostname": None}),
+    )
     project.write_apps(needy)
     project.pulumi("config", "set", "timeout", "1")
 

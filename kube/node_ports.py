@@ -1,0 +1,19 @@
+"""Reads a Service's node ports. A number belongs to one Service in the cluster, whatever its protocol."""
+
+from typing import Any
+
+from upkeep.kube.documents import dig, entries
+
+
+def node_ports(service: Any) -> set[int]:
+    """Returns those that a manifest asks for or a live Service holds, less any that is not known yet."""
+    numbers = [dig(port, "nodePort") for _, port in entries(dig(service, "spec", "ports"))]
+    numbers.append(dig(service, "spec", "healthCheckNodePort"))
+    return {int(number) for number in numbers if isinstance(number, int | float) and number}
+
+
+def port_taken(port: int, service: str, holder: str) -> str:
+    return (
+        f"{service} cannot have the node port {port}, which {holder} holds when it is written. Choose another port, "
+        "or free this one in a run of its own: remove the old app or its nodePort, `pulumi up`, and then add the new"
+    )

@@ -1,0 +1,125 @@
+"""Reads a plain Kubernetes object, such as a ConfigMap, that stands beside the apps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from upkeep.components.core.child import OWNER, STACK, Child
+from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME, Format
+from upkeep.components.schema.inputs import MASK, Withheld, derive
+from upkeep.components.schema.model import Problem, suggestion
+from upkeep.components.schema.secret_masks import OUTLINE
+from upkeep.components.workloads.inline_secrets import secret_data
+from upkeep.kube.documents import compact, dig, digest, entries, without
+from upkeep.kube.types import CLAIM, CRD, SECRET, SERVICE, SPEC_HASH, Api, Json
+from upkeep.loader.metadata import envelope_problems
+from upkeep.loader.object_fields import field_problems
+from upkeep.loader.object_types import BUILT_IN, is_built_in
+
+RETAIN = "upkeep.dev/retain"
+"""Annotation: with "true", the object stays when it leaves the folder or the stack is destroyed."""
+WORKLOADS = {"DaemonSet", "Deployment", "Job", "Pod", "ReplicaSet", "ReplicationController", "StatefulSet"}
+
+_ANY_NAME = Format(r"(?!\.\.?$)[^/%\s]+", "a name with no space, '/' or '%'", 253)
+# Deleting one takes along what others keep in it.
+_ALWAYS_RETAINED = (CRD, BUILT_IN["PersistentVolume"])
+# What `kubectl get` shows of an object that was applied before.
+_LEFTOVERS = {
+    *(OWNER, OUTLINE, SPEC_HASH, STACK, "pulumi.com/patchFieldManager", "pulumi.com/patchForce"),
+    *("pulumi.com/skipAwait", "deployment.kubernetes.io/revision", "kubectl.kubernetes.io/last-applied-configuration"),
+}
+
+
+@dataclass(frozen=True)
+class PlainObject:
+    child: Child
+    document: Json
+    """As it is written, after overrides."""
+
+
+def object_problems(api: Api, data: Json) -> list[Problem]:
+    """Returns the mistakes in a manifest whose values from the config are `Withheld`."""
+    shown = _as_text(data)
+    envelope = {key: shown[key] for key in ("apiVersion", "kind", "metadata") if key in shown}
+    problems = [*envelope_problems(envelope, api), *_naming_problems(api, data), *_annotation_problems(shown)]
+    return problems + (field_problems(api, without(shown, ["status"])) if is_built_in(api) else [])
+
+
+def plain_child(api: Api, data: Json) -> Child:
+    """Returns the object as a stack applies it, marked as its own owner."""
+    manifest = _without_nulls(as_written(api, _as_text(data)))
+    if api == SECRET:
+        # Server-side apply would never remove a key that was given under stringData.
+        encoded = manifest.get("data", {}) | secret_data(**manifest.get("stringData", {}))
+        manifest = without(manifest, ["data", "stringData"]) | compact(data=encoded)
+    fixed = ("spec.accessModes", "spec.storageClassName") if api == CLAIM else ()
+    child = Child(
+        api,
+        manifest,
+        live_fields=fixed,
+        awaited=is_built_in(api) and api.kind in WORKLOADS,
+        retained=api in _ALWAYS_RETAINED or dig(manifest, "metadata", "annotations", RETAIN) == "true",
+    )
+    child = child.marked(annotations={OWNER: str(child.ref)})
+    # A Secret's hash would let whoever sees it test guesses.
+    return child if api == SECRET else child.marked(annotations={SPEC_HASH: derive(digest, without(manifest, fixed))})
+
+
+def as_written(api: Api, data: Json) -> Json:
+    """Returns a manifest with its namespace, and without its status or what a cluster has added to its metadata."""
+    given = data["metadata"]
+    metadata = compact(
+        name=given["name"],
+        namespace=(given.get("namespace") or "default") if api.namespaced else None,
+        labels=given.get("labels"),
+        annotations={key: value for key, value in entries(given.get("annotations")) if key not in _LEFTOVERS},
+        finalizers=[name for _, name in entries(given.get("finalizers")) if not _is_automatic(str(name))],
+    )
+    if not (api.namespaced or is_built_in(api)):
+        # The scope is a guess, and the API server ignores a namespace where there is none.
+        metadata |= compact(namespace=given.get("namespace"))
+    body = without(data, ["apiVersion", "kind", "metadata", "status"])
+    return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **body}
+
+
+def _is_automatic(finalizer: str) -> bool:
+    return finalizer.partition("/")[0].endswith(("kubernetes.io", "k8s.io", "upkeep.dev"))
+
+
+def _naming_problems(api: Api, data: Json) -> Iterator[Problem]:
+    is_free = not is_built_in(api) or api.group.startswith(("rbac.", "apiregistration."))
+    formats = {"name": DNS_LABEL if api == SERVICE else _ANY_NAME if is_free else OBJECT_NAME, "namespace": DNS_LABEL}
+    for field, format_ in formats.items():
+        value = dig(data, "metadata", field)
+        if isinstance(value, Withheld):
+            yield Problem(("metadata", field), "cannot come from the stack's config")
+        elif not format_.fits(value) and (field == "name" or value not in (None, "")):
+            yield Problem(("metadata", field), format_.complaint(value))
+
+
+def _annotation_problems(data: Json) -> Iterator[Problem]:
+    for key, value in entries(dig(data, "metadata", "annotations")):
+        path = ("metadata", "annotations", key)
+        if key == RETAIN and isinstance(value, str) and value not in ("true", "false"):
+            yield Problem(path, 'must be "true" or "false"')
+        elif key not in (RETAIN, *_LEFTOVERS):
+            # A slip in this one must not cost a volume.
+            hint = suggestion(str(key), [RETAIN], cutoff=0.8)
+            if hint or str(key).startswith(("pulumi.com/", "upkeep.dev/")):
+                yield Problem(path, f"is not allowed: keys under pulumi.com/ and upkeep.dev/ steer upkeep itself{hint}")
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_text(item) for item in value]
+    if isinstance(value, Withheld):
+        return MASK if value.text is None else value.text
+    return value
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,81 @@
+"""Lists an environment's manifests for a cluster in which the daemon runs, without giving a secret away."""
+
+from base64 import b64decode
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from upkeep.components.schema.model import FieldPath, Problem
+from upkeep.kube.documents import entries
+from upkeep.kube.types import CRD, NAMESPACE, SECRET, Api, Json, Ref
+from upkeep.loader.contents import Entry, Environment
+from upkeep.loader.from_config import FROM_CONFIG, substituted
+from upkeep.loader.objects import as_written
+
+_SECRET_FIELDS = {"password", "proxy"}
+
+
+@dataclass
+class Resources:
+    manifests: list[Json] = field(default_factory=list)
+    left_out: list[Ref] = field(default_factory=list)
+    """The Secrets that were not asked for."""
+    errors: list[str] = field(default_factory=list)
+
+
+def resources(environment: Environment, config: dict[str, str | None] | None, *, show_secrets: bool) -> Resources:
+    """Returns the manifests after overrides, in an order for `kubectl apply`.
+
+    An app that cannot be printed is an error. With a placeholder it would run with that as its password, and left
+    out it would be pruned.
+    """
+    head = {"apiVersion": NAMESPACE.api_version, "kind": NAMESPACE.kind}
+    found = Resources([head | {"metadata": metadata} for metadata in environment.namespaces])
+
+    def add(api: Api, document: Json) -> None:
+        manifest = as_written(api, document)
+
+        def lookup(path: FieldPath, key: str) -> str | None:
+            if (value := (config or {}).get(key)) is None:
+                found.errors.append(f"{Ref.to(api, manifest).title}: {Problem(path, _why_unknown(key, config))}")
+            return value
+
+        found.manifests.append(substituted(manifest, lookup))
+
+    for plain in sorted(environment.objects, key=lambda plain: plain.child.api != CRD):
+        if plain.child.api == SECRET and not show_secrets:
+            found.left_out.append(plain.child.ref)
+        else:
+            add(plain.child.api, plain.document)
+    for entry in environment.apps:
+        add(entry.kind.api, entry.document)
+        for path in () if show_secrets else _written_secrets(entry):
+            advice = "is a secret; refer to a Secret instead, or pass --show-secrets"
+            found.errors.append(f"{entry.title}: {Problem(path, advice)}")
+    return found
+
+
+def _why_unknown(key: str, config: dict[str, str | None] | None) -> str:
+    if config is None:
+        return f"takes {key} from a stack's config, which the daemon cannot read; pass --stack NAME to fill it in"
+    if key in config:
+        return f"takes the secret {key} from the stack's config; refer to a Secret instead, or pass --show-secrets"
+    return f"the stack's config has no {key}; set it: pulumi config set {key}"
+
+
+def _written_secrets(entry: Entry) -> Iterator[FieldPath]:
+    """Yields each field of a spec that is named as a password is, or whose text the app keeps in a Secret."""
+    stored = [child.manifest for child in entry.children if child.api == SECRET]
+    kept = {text for secret in stored for text in secret.get("stringData", {}).values()}
+    kept |= {b64decode(text).decode(errors="replace") for secret in stored for text in secret.get("data", {}).values()}
+    texts = dict(_texts(entry.document.get("spec"), ("spec",)))
+    named = {path: text for path, text in texts.items() if path[-1] in _SECRET_FIELDS}
+    yield from named
+    yield from (path for path, text in texts.items() if text in kept and text not in named.values())
+
+
+def _texts(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
+    if value and isinstance(value, str) and path[-1] != FROM_CONFIG:
+        yield path, value
+    for step, item in entries(value):
+        yield from _texts(item, (*path, step))

@@ -1,0 +1,144 @@
+"""Checks a folder's plain objects against the cluster's types, and declares them in a working order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import count, groupby
+from weakref import WeakKeyDictionary
+
+import pulumi
+
+from upkeep.components.core.child import Child
+from upkeep.components.program.admission import Candidate
+from upkeep.components.program.cluster import Cluster, unchecked
+from upkeep.components.program.marker import declare_claim
+from upkeep.components.program.provider import edits_in_place
+from upkeep.components.program.resources import declare_plain, type_token
+from upkeep.components.program.state import last_outputs
+from upkeep.components.schema.model import suggestion
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, CRON_JOB, SECRET, Api, Json, Ref
+from upkeep.loader.environment import MISTAKES
+from upkeep.loader.object_types import is_built_in
+
+_FIRST = {
+    *("ClusterRole", "CustomResourceDefinition", "LimitRange", "NetworkPolicy", "PersistentVolume", "PriorityClass"),
+    *("ResourceQuota", "Role", "ServiceAccount", "StorageClass"),
+}
+# Until the workload behind one of these runs, it makes other requests fail.
+_LAST = {"APIService", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
+_WITH_THE_APPS = 3
+
+_folders: WeakKeyDictionary[pulumi.Resource, Iterator[int]] = WeakKeyDictionary()
+
+
+class PlainObjects:
+    def __init__(self, cluster: Cluster, children: Sequence[Child]) -> None:
+        """Raises `RunError` for an object that the cluster or the provider cannot take."""
+        self._cluster = cluster
+        self.claims: list[pulumi.CustomResource] = []
+        self.candidates: list[Candidate] = []
+        self._aliases: dict[Ref, list[pulumi.Alias]] = {}
+        if not children:
+            return
+        _require_edits_in_place(children)
+        root = pulumi.runtime.get_root_resource()
+        assert root
+        record = pulumi.ComponentResource("upkeep:stack:Objects", str(next(_folders.setdefault(root, count(1)))))
+        last, names = last_outputs(record).get("names", {}), {}
+        for child, ref in zip(children, _as_served(cluster.client, children), strict=True):
+            key, now = f"{ref.api.group}/{ref.title}", [type_token(child.api), _logical_name(child)]
+            self.candidates.append(Candidate(ref, [child], [ref], in_state=key in last))
+            # A new apiVersion gives the same object another URN, and Pulumi would delete it under the old one.
+            former = [name for name in last.get(key, []) if name != now]
+            self._aliases[child.ref] = [pulumi.Alias(type_=type_, name=name) for type_, name in former]
+            names[key] = [*former, now]
+        record.register_outputs({"version": 1, "names": names})
+
+    def declare(
+        self, children: Sequence[Child], namespaces: Mapping[str, pulumi.Resource], timeouts: pulumi.CustomTimeouts
+    ) -> list[pulumi.Resource]:
+        """Declares the admitted objects, and returns those that the apps must wait for."""
+        earlier: list[pulumi.Resource] = []
+        needed: list[pulumi.Resource] = []
+        for rank, group in groupby(sorted(children, key=_rank), _rank):
+            made = [self._declare(child, [*namespaces.values(), *earlier], timeouts) for child in group]
+            earlier += made
+            needed += made if rank < _WITH_THE_APPS else []
+        return needed
+
+    def _declare(
+        self, child: Child, earlier: Sequence[pulumi.Resource], timeouts: pulumi.CustomTimeouts
+    ) -> pulumi.CustomResource:
+        name = _logical_name(child)
+        if child.api != CLAIM:
+            return declare_plain(name, child, earlier, timeouts, self._aliases.get(child.ref, []))
+        # Under a component like an app's, a preview shows the claim and its marker as one.
+        parent = pulumi.ComponentResource(f"upkeep:index:{CLAIM.kind}", name)
+        self.claims.append(declare_claim(parent, name, child, earlier, self._cluster))
+        parent.register_outputs({})
+        return self.claims[-1]
+
+
+def _logical_name(child: Child) -> str:
+    """This is API: never change it."""
+    return "/".join(filter(None, child.ref[1:]))
+
+
+def _rank(child: Child) -> int:
+    if not is_built_in(child.api):
+        return 2
+    if child.awaited or child.api == CRON_JOB:
+        return _WITH_THE_APPS
+    return 0 if child.api.kind in _FIRST else _WITH_THE_APPS + 1 if child.api.kind in _LAST else 1
+
+
+def _require_edits_in_place(children: Sequence[Child]) -> None:
+    for api in (CONFIG_MAP, SECRET):
+        if any(child.api == api for child in children) and not edits_in_place(api):
+            raise pulumi.RunError(
+                f"{MISTAKES}\nthe provider would delete a {api.kind} to change it; "
+                f"run `pulumi config set kubernetes:enable{api.kind}Mutable true`"
+            )
+
+
+def _as_served(client: Client | None, children: Sequence[Child]) -> list[Ref]:
+    """Returns each object's address, with the plural and the scope that the cluster gives its type."""
+    defined = {
+        (dig(child.manifest, "spec", "group"), dig(child.manifest, "spec", "names", "kind")): child.manifest["spec"]
+        for child in children
+        if child.api == CRD
+    }
+
+    @cache
+    def served(group: str, version: str) -> dict[str, Json]:
+        # With no plural and no name, this is the address of the version's discovery document.
+        found = client.get(Ref(Api(group, version, "", ""), "", "")) if client else None
+        return {entry["kind"]: entry for entry in dig(found, "resources", default=[]) if "/" not in entry["name"]}
+
+    def address(child: Child) -> Ref:
+        api, ref = child.api, child.ref
+        if definition := defined.get((api.group, api.kind)):
+            api = replace(api, plural=definition["names"]["plural"], namespaced=definition["scope"] == "Namespaced")
+        elif client and not is_built_in(api):
+            kinds = served(api.group, api.version)
+            if api.kind not in kinds:
+                advice = suggestion(api.kind, kinds) or "; check the spelling, or install its CRD first"
+                mistakes.append(f"{ref.title}: the cluster has no {api.kind} in {api.api_version}{advice}")
+                return ref
+            api = replace(api, plural=kinds[api.kind]["name"], namespaced=kinds[api.kind]["namespaced"])
+        if api.namespaced and not ref.namespace:
+            mistakes.append(f"{ref.title}: metadata.namespace: is required, since this type is namespaced")
+        return Ref(api, ref.namespace if api.namespaced else "", ref.name)
+
+    mistakes: list[str] = []
+    try:
+        refs = [address(child) for child in children]
+    except ApiError as error:
+        unchecked(error, required=True)
+        return _as_served(None, children)
+    if mistakes:
+        raise pulumi.RunError("\n".join([MISTAKES, *mistakes]))
+    return refs

@@ -1,0 +1,75 @@
+"""Rolls a workload when a ConfigMap or Secret of the folder changes, wherever the daemon would roll it."""
+
+import json
+from collections.abc import Mapping
+from functools import partial
+
+from upkeep.components.core.child import Child, spec_hash_of
+from upkeep.components.core.source import Progress
+from upkeep.components.schema.inputs import derive
+from upkeep.components.schema.model import InvalidSpecError
+from upkeep.components.workloads.config_hash import REFERENCES
+from upkeep.components.workloads.inline_secrets import secret_mark, with_pod_annotation
+from upkeep.kube.documents import dig, digest
+from upkeep.kube.pod_templates import template_path
+from upkeep.kube.types import SPEC_HASH, Api, Json, Ref
+from upkeep.loader.contents import Entry
+from upkeep.loader.references import data_read
+from upkeep.stacks.unsecret import opened_child
+
+_ROLLS = {"DaemonSet", "Deployment", "StatefulSet"}
+
+
+def rolled_app(entry: Entry, opened: Entry, objects: Mapping[Ref, Child]) -> list[Child]:
+    """Returns the app's children. `opened` is the same entry with its outputs resolved."""
+    reads = any(any(data_read(child, objects)) for child in opened.children)
+    rolling = _rolled_by_the_daemon(opened) if reads else set()
+    pairs = zip(entry.children, opened.children, strict=True)
+    return [_rolled(child, plain, objects) if plain.ref in rolling else child for child, plain in pairs]
+
+
+def rolled_object(child: Child, objects: Mapping[Ref, Child]) -> Child:
+    return _rolled(child, opened_child(child), objects) if child.api.kind in _ROLLS else child
+
+
+def _rolled(child: Child, opened: Child, objects: Mapping[Ref, Child]) -> Child:
+    values = [data.get(use.key) if use.key else data for use, data in data_read(opened, objects)]
+    if not values:
+        return child
+    mark = secret_mark(derive(partial(json.dumps, sort_keys=True), values), opened.ref.title)
+    spec_hash = derive(digest, [spec_hash_of(child.manifest), mark])
+    return with_pod_annotation(child, REFERENCES, mark).marked(annotations={SPEC_HASH: spec_hash})
+
+
+def _rolled_by_the_daemon(entry: Entry) -> set[Ref]:
+    """Each kind decides that in its `render`, and only when it is given a cluster."""
+    try:
+        children = entry.kind.children(entry.app, _EmptyCluster())
+    except InvalidSpecError:
+        return set()
+    return {
+        child.ref
+        for child in children
+        if dig(child.manifest, *template_path(child.api) or (), "metadata", "annotations", REFERENCES)
+    }
+
+
+class _EmptyCluster:
+    progress = Progress()
+
+    def generated_count(self) -> int:
+        return 0
+
+    def child(self, api: Api, name: str, namespace: str | None = None) -> None:
+        return None
+
+    lookup = child
+
+    def children(self, api: Api) -> list[Json]:
+        return []
+
+    def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
+        return []
+
+    def creation_failure(self, workload: Json) -> None:
+        return None
