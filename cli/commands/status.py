@@ -2,6 +2,7 @@
 
 import time
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from upkeep.cli.output.status import View
     from upkeep.components.kinds.kind import Kind
     from upkeep.reconciler.decisions.custom_resource import CustomResource
+    from upkeep.reconciler.remote.static_apps import StaticApp
 
 _POLL_SECONDS = 2
 
@@ -45,7 +47,7 @@ def status(
     context: Context = None,
     state_namespace: StateNamespace = STATE_NAMESPACE,
 ) -> None:
-    """Show whether each object is ready, where it is, and why not."""
+    """Show whether each app is ready, where it is, and why not. It covers static stacks too."""
     from upkeep.cli.output.status import JsonView, TextView
     from upkeep.components.registry import KINDS
 
@@ -54,8 +56,8 @@ def status(
         raise UsageError("a name is looked up in one namespace: give -n in place of -A")
     view = JsonView(streaming=watch) if output is Format.JSON else TextView(namespaces=everywhere, watching=watch)
     with targets.connected(context, namespace) as cluster:
-        if target and name:
-            _show_one(cluster, targets.find(cluster, target), state_namespace, view, watch=watch)
+        if kind and name:
+            _show_one(cluster, _find(cluster, kind, name), state_namespace, view, watch=watch)
         else:
             kinds = [kind] if kind else list(KINDS.values())
             _show_all(cluster, kinds, "" if everywhere else cluster.namespace, state_namespace, view, watch=watch)
@@ -66,43 +68,89 @@ def _show_all(
 ) -> None:
     from upkeep.reconciler.remote.listing import changes, listing, summarise
 
-    found = listing(cluster.client, kinds, namespace)
-    if not found.readable:
-        missing = CommandError(targets.not_installed(", ".join(found.missing)))
-        raise next(iter(found.forbidden.values()), missing)
-    view.summaries([summarise(resource) for resource in found.resources])
+    found, static = listing(cluster.client, kinds, namespace), _static(cluster, kinds, namespace)
+    if not (found.readable or static):
+        place = f" in namespace {namespace}" if namespace else ""
+        missing = f"no static stack has an app{place}, and {targets.not_installed(', '.join(found.missing))}"
+        raise next(iter(found.forbidden.values()), CommandError(missing))
+    order = [kind.api.kind for kind in kinds]
+    summaries = [*map(summarise, found.resources), *map(summarise, static)]
+    view.summaries(sorted(summaries, key=lambda each: (order.index(each.kind), each.namespace or "")))
     if found.forbidden:
-        say(f"warning: you may not list {', '.join(found.forbidden)} here, so they are left out")
+        whose = "the daemon's" if static else "they"
+        say(f"warning: you may not list {', '.join(found.forbidden)} here, so {whose} are left out")
     if found.resources:
         targets.warn_if_none_leads(cluster, state_namespace, "this may be out of date")
-    else:
+    elif not static:
         say(f"No objects in namespace {namespace}; -A looks in all" if namespace else "No objects")
     if watch:
-        for summary in changes(cluster.client, found.readable, namespace, found.resources):
+        poll = partial(_static, cluster, kinds, namespace)
+        for summary in changes(cluster.client, found.readable, namespace, found.resources, static, poll):
             view.summaries([summary])
 
 
-def _show_one(cluster: Cluster, resource: "CustomResource", state_namespace: str, view: "View", *, watch: bool) -> None:
-    from dataclasses import replace
+def _static(cluster: Cluster, kinds: list["Kind[Any]"], namespace: str) -> list["StaticApp"]:
+    """Returns the static apps. A cluster-scoped one is looked for in other namespaces only if its kind is asked for."""
+    from upkeep.reconciler.remote.static_apps import static_apps
 
+    if any(kind.api.namespaced for kind in kinds) or not namespace:
+        return static_apps(cluster.client, kinds, namespace)
+    # The second serves those who may read only their own namespace.
+    return static_apps(cluster.client, kinds, "") or static_apps(cluster.client, kinds, namespace)
+
+
+def _static_named(cluster: Cluster, kind: "Kind[Any]", name: str) -> "StaticApp | None":
+    return next((app for app in _static(cluster, [kind], cluster.namespace) if app.ref.name == name), None)
+
+
+def _find(cluster: Cluster, kind: "Kind[Any]", name: str) -> "CustomResource | StaticApp":
+    """Returns the custom resource or, failing that, the static app."""
+    from upkeep.kube.errors import ApiError
+
+    try:
+        return targets.find(cluster, [kind.api.kind, name])
+    except (CommandError, ApiError) as error:
+        if isinstance(error, ApiError) and error.code != 403:
+            raise
+        if app := _static_named(cluster, kind, name):
+            return app
+        if not cluster.client.serves(kind.api):
+            absent = f"no static stack has {kind.api.kind}/{name} here"
+            raise CommandError(f"{absent}, and {targets.not_installed(kind.api.kind)}") from None
+        raise
+
+
+def _show_one(
+    cluster: Cluster, app: "CustomResource | StaticApp", state_namespace: str, view: "View", *, watch: bool
+) -> None:
     from upkeep.kube.errors import ApiError
     from upkeep.reconciler.remote.describe import details
     from upkeep.reconciler.remote.listing import deleted, summarise
 
-    view.details(shown := details(cluster.client, resource, state_namespace))
-    targets.warn_if_none_leads(cluster, state_namespace, "this may be out of date")
+    view.details(shown := details(cluster.client, app, state_namespace))
+    if not shown.static:
+        targets.warn_if_none_leads(cluster, state_namespace, "this may be out of date")
     trouble = ""
     # It polls, since the tree would need a dozen watches.
     while watch:
         time.sleep(_POLL_SECONDS)
         try:
-            if (document := cluster.client.get(resource.ref)) is None:
-                view.summaries([deleted(summarise(resource))])
+            if (current := _reread(cluster, app)) is None:
+                view.summaries([deleted(summarise(app))])
                 return
-            latest, trouble = details(cluster.client, replace(resource, document=document), state_namespace), ""
+            latest, trouble = details(cluster.client, current, state_namespace), ""
         except ApiError as error:
             if trouble != str(error):
                 say(f"warning: {(trouble := str(error))}")
         else:
             if latest != shown:
                 view.details(shown := latest)
+
+
+def _reread(cluster: Cluster, app: "CustomResource | StaticApp") -> "CustomResource | StaticApp | None":
+    from upkeep.reconciler.decisions.custom_resource import CustomResource
+
+    if not isinstance(app, CustomResource):
+        return _static_named(cluster, app.kind, app.ref.name)
+    document = cluster.client.get(app.ref)
+    return CustomResource(app.kind, document) if document else None

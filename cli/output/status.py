@@ -85,6 +85,8 @@ def _branches(details: Details) -> Iterator[Branch]:
         yield plain("Paused"), ()
     if details.address:
         yield plain(f"Address: {details.address}"), ()
+    if details.static:
+        yield plain(f"Static stack: {details.stack or 'not recorded until its next `pulumi up`'}"), ()
     counts = [(plain(f"{kind}: {count}"), ()) for kind, count in details.records.items()]
     yield _section("Children", [*(_part(child, details.namespace) for child in details.children), *counts])
     yield _section("Conditions", _aligned(_conditions(details)))

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from upkeep.components.kinds.kind import Kind
 from upkeep.components.operator.scope import Scope
-from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, EVENT, LEASE, POD, QUOTA, SECRET, Api, Json
+from upkeep.components.workloads.routes import INGRESS_CLASS
+from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, EVENT, INGRESS, LEASE, POD, QUOTA, SECRET, Api, Json
 
 _READ = ("get", "list", "watch")
 # Server-side apply is a patch, and a create too where the object is new.
@@ -17,6 +18,8 @@ class Permission(NamedTuple):
     api: Api
     verbs: tuple[str, ...]
     subresource: str = ""
+    optional: bool = False
+    """Whether its lack costs only a warning in a status."""
 
 
 OVER_STATE = (
@@ -28,7 +31,11 @@ OVER_STATE = (
 
 def over_objects(scope: Scope) -> list[Permission]:
     """Returns the permissions needed wherever the scope's objects are."""
-    return [permission for kind in scope.served.values() for permission in _for_kind(kind)]
+    needed = [permission for kind in scope.served.values() for permission in _for_kind(kind)]
+    # A warning is not worth a ClusterRole to a daemon that is limited to namespaces.
+    if not scope.namespaces and any(INGRESS in kind.owns for kind in scope.served.values()):
+        needed.append(Permission(INGRESS_CLASS, _READ, optional=True))
+    return needed
 
 
 def rules(permissions: Iterable[Permission]) -> list[Json]:

@@ -6,11 +6,13 @@ from dataclasses import replace
 from upkeep.components.core.app import Live
 from upkeep.components.core.status import Health, State
 from upkeep.components.workloads.config_hash import uses
+from upkeep.components.workloads.probes import awaited_probe, is_overdue, possible_killers
 from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import CLAIM, CONFIG_MAP, DEPLOYMENT, JOB, POD, SECRET, STATEFUL_SET, Json
 
 _STARTING = {"ContainerCreating", "PodInitializing"}
 _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
+_UNBOUND = "unbound immediate PersistentVolumeClaims"
 
 POD_SOURCES = (CLAIM, CONFIG_MAP, SECRET)
 """What is looked up to say why a pod cannot run."""
@@ -41,7 +43,7 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
     else:
         progress = f"{updated} of {desired} pods are up to date; {available} of {total} are available"
         pods = live.pods(deployment["spec"]["selector"]["matchLabels"], deployment["metadata"]["namespace"])
-        health = pod_trouble(pods, live) or _waiting("RollingOut", progress)
+        health = pod_trouble(pods, live) or waiting_for(pods, "RollingOut", progress)
     timed_out = condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded"
     return replace(health, state=State.STALLED) if timed_out else health
 
@@ -55,7 +57,7 @@ def stateful_set_health(stateful_set: Json, live: Live) -> Health:
         return Health(State.READY, "RolledOut", f"{ready} of {desired} pods are ready")
     progress = f"{updated} of {desired} pods are up to date; {ready} of {total} are ready"
     pods = live.pods(dig(stateful_set, "spec", "template", "metadata", "labels"))
-    return workload_trouble(stateful_set, pods, live) or _waiting("RollingOut", progress)
+    return workload_trouble(stateful_set, pods, live) or waiting_for(pods, "RollingOut", progress)
 
 
 def _job_health(job: Json, live: Live) -> Health:
@@ -72,7 +74,16 @@ def _pod_health(pod: Json, live: Live) -> Health:
     name = pod["metadata"]["name"]
     if condition(pod, "Ready").get("status") == "True":
         return Health(State.READY, "Running", f"pod {name} is ready")
-    return pod_trouble([pod], live) or _waiting("Starting", f"waiting for pod {name}")
+    return pod_trouble([pod], live) or waiting_for([pod], "Starting", f"waiting for pod {name}")
+
+
+def waiting_for(pods: list[Json], reason: str, progress: str) -> Health:
+    """Returns the health of pods that are still starting, with the probe that the newest has yet to pass."""
+    for pod in _newest_first(pods):
+        for status in _container_statuses(pod):
+            if probe := awaited_probe(pod, status):
+                return _waiting(reason, f"{progress}; container {status['name']} has not yet passed its {probe}")
+    return _waiting(reason, progress)
 
 
 def workload_trouble(workload: Json, pods: list[Json], live: Live) -> Health | None:
@@ -83,21 +94,31 @@ def workload_trouble(workload: Json, pods: list[Json], live: Live) -> Health | N
 
 def pod_trouble(pods: list[Json], live: Live) -> Health | None:
     """Returns why the newest failing pod cannot run, if there is one."""
-    for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):
-        if "deletionTimestamp" not in pod["metadata"]:
-            for reason, cause in _troubles(pod, live):
-                return _waiting(reason, f"pod {pod['metadata']['name']} {cause}")
+    for pod in _newest_first(pods):
+        for reason, cause in _troubles(pod, live):
+            return _waiting(reason, f"pod {pod['metadata']['name']} {cause}")
     return None
+
+
+def _newest_first(pods: list[Json]) -> list[Json]:
+    staying = (pod for pod in pods if "deletionTimestamp" not in pod["metadata"])
+    return sorted(staying, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True)
+
+
+def _container_statuses(pod: Json) -> list[Json]:
+    status = pod.get("status", {})
+    return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
 
 
 def _troubles(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
     if dig(pod, "status", "phase") == "Pending":
         yield from _missing_parts(pod, live)
-    if (scheduled := condition(pod, "PodScheduled")).get("reason") == "Unschedulable":
-        yield "Unschedulable", f"cannot be scheduled: {scheduled.get('message', '')}"
-    for group in ("initContainerStatuses", "containerStatuses"):
-        for container in dig(pod, "status", group, default=[]):
-            yield from _container_troubles(container)
+    if not _placed(pod):
+        message = condition(pod, "PodScheduled").get("message", "")
+        # The scheduler's message outlasts the binding of a claim by a moment.
+        yield "ClaimPending" if _UNBOUND in message else "Unschedulable", f"cannot be scheduled: {message}"
+    for container in _container_statuses(pod):
+        yield from _container_troubles(pod, container)
 
 
 def _missing_parts(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
@@ -123,22 +144,24 @@ def _placed(pod: Json) -> bool:
     return condition(pod, "PodScheduled").get("reason") != "Unschedulable"
 
 
-def _container_troubles(container: Json) -> Iterator[tuple[str, str]]:
+def _container_troubles(pod: Json, container: Json) -> Iterator[tuple[str, str]]:
     waiting = dig(container, "state", "waiting", default={})
     reason = waiting.get("reason")
     # Between two back-offs a crashing container is briefly `terminated`, not `waiting`.
     ended = dig(container, "state", "terminated", default={})
+    end = ended or dig(container, "lastState", "terminated", default={})
+    probe, killers = awaited_probe(pod, container), possible_killers(pod, container, end)
     if reason in _PULL_FAILURES:
         yield "ImagePullFailed", f"cannot pull image {container['image']}"
-    elif reason == "CrashLoopBackOff" or ended.get("exitCode"):
-        end = ended or dig(container, "lastState", "terminated", default={})
+    elif reason == "CrashLoopBackOff" or ended.get("exitCode") or probe in killers:
         detail = (end.get("message") or end.get("reason", "Error")).strip()[-300:]
-        yield (
-            "CrashLoop",
-            f"keeps failing: {container['name']} ended with exit code {end.get('exitCode')} ({detail})",
-        )
+        cause = f"keeps failing: {container['name']} ended with exit code {end.get('exitCode')} ({detail})"
+        suspects = " or its ".join(map(str, killers))
+        yield "CrashLoop", f"{cause}, perhaps for failing its {suspects}" if killers else cause
     elif reason and reason not in _STARTING:
         yield reason, f"cannot start: {waiting.get('message', reason)}"
+    elif probe and is_overdue(probe, pod, container):
+        yield "ProbeFailed", f"is not ready: container {container['name']} does not pass its {probe}"
 
 
 def _waiting(reason: str, message: str) -> Health:

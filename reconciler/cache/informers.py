@@ -7,6 +7,7 @@ from typing import Any
 
 from upkeep.components.core.child import OWNER, OWNER_UID
 from upkeep.components.operator.scope import Scope
+from upkeep.components.workloads.routes import INGRESS_CLASS
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.types import SECRET, Api, Json, Ref
@@ -30,7 +31,7 @@ class Cache:
         wake: Callable[[Ref, Priority], None],
         stop: threading.Event,
     ) -> None:
-        self.watches: list[Watch] = []
+        self._watches: list[Watch] = []
         self._client, self._scope, self._wake, self._stop = client, scope, wake, stop
         self._kinds, self._watch_seconds = scope.served, watch_seconds
         self.orphaning: dict[Ref, str] = {}
@@ -39,6 +40,7 @@ class Cache:
         self._last_applied_in = states.last_applied_in
         self._lock = threading.Lock()
         self._lookups: dict[Api, Lookups] = {}
+        self._watched: set[Api] = set()
         self._looked_up: dict[Ref, set[Ref]] = {}
 
         def watched(api: Api, concerns: Callable[[Json], Ref | None], **limits: Any) -> Store:
@@ -56,20 +58,31 @@ class Cache:
         self._states = watched(
             SECRET, self._resource, namespace=states.namespace, selector=STATE_OF, metadata_only=True
         )
-        *others, self._state_watch = self.watches
+        *others, self._state_watch = self._watches
         self._watches_of = {
             kind.api: [watch for watch in others if watch.api in (kind.api, *kind.owns, *kind.generated_apis)]
             for kind in kinds
         }
+        self._optional = {INGRESS_CLASS, *(api for kind in kinds for api in kind.owns)} - {*self._objects}
+
+    @property
+    def watches(self) -> list[Watch]:
+        """The watches that the daemon's health rests on. A type that it was never allowed stops only its users."""
+        return [
+            watch
+            for watch in self._watches
+            if watch is self._state_watch
+            or not (watch.api in self._optional and watch.forbidden and not watch.listed.is_set())
+        ]
 
     @property
     def filled(self) -> bool:
         """Whether the state is listed, and every other watch has listed or is forbidden."""
-        others = (watch.listed.is_set() or watch.forbidden for watch in self.watches)
+        others = (watch.listed.is_set() or watch.forbidden for watch in self._watches)
         return self._state_watch.listed.is_set() and all(others)
 
     def can_serve(self, ref: Ref) -> bool:
-        """Tells whether the object can be reconciled, if only to report a `forbidden_watch`.
+        """Tells whether the object can be reconciled, if only to report a type that is `unlisted`.
 
         It cannot while its kind is not listed, or after its namespace was deleted with our Role in it.
         """
@@ -80,10 +93,9 @@ class Cache:
             for watch in self._watches_for(ref)
         )
 
-    def forbidden_watch(self, ref: Ref) -> str | None:
-        """Returns the error of a watch that the object's kind needs and that has never listed."""
-        unlisted = (watch for watch in self._watches_for(ref) if not watch.listed.is_set())
-        return next((f"cannot watch {watch.api.plural}: {watch.error}" for watch in unlisted), None)
+    def unlisted(self, ref: Ref) -> dict[Api, str | None]:
+        """Returns the types of the object's kind whose watch has never listed, each with its error."""
+        return {watch.api: watch.error for watch in self._watches_for(ref) if not watch.listed.is_set()}
 
     def resource(self, ref: Ref) -> Json | None:
         return self._objects[ref.api].get(ref)
@@ -134,13 +146,18 @@ class Cache:
         return {id_: secret for secret in secrets if (id_ := StackId.of(resource, secret))}
 
     def lookup(self, resource: Ref, ref: Ref) -> Json | None:
-        """Returns any object, and from now on queues `resource` when it changes. A type is watched once needed."""
+        """Returns any object, and from now on queues `resource` when it changes. A type is watched once read."""
         with self._lock:
             if ref.api not in self._lookups:
                 self._lookups[ref.api] = Lookups(self._client, ref.api, self._wake)
-                self._watch(ref.api, self._lookups[ref.api], metadata_only=True)
             self._looked_up.setdefault(resource, set()).add(ref)
-        return self._lookups[ref.api].get(resource, ref)
+        found = self._lookups[ref.api].get(resource, ref)
+        # After the read, so that a forbidden type gets no watch. The first list reports any change since.
+        with self._lock:
+            if ref.api not in self._watched:
+                self._watched.add(ref.api)
+                self._watch(ref.api, self._lookups[ref.api], metadata_only=True)
+        return found
 
     def keep_lookups(self, resource: Ref, needed: Collection[Ref]) -> None:
         with self._lock:
@@ -164,7 +181,7 @@ class Cache:
         served = self._scope.namespaces if api.namespaced and not namespace else ()
         for place in dict.fromkeys(served or [namespace]):
             watch = Watch(self._client, api, sink, namespace=place, seconds=self._watch_seconds, **limits)
-            self.watches.append(watch)
+            self._watches.append(watch)
             watch.start(self._stop)
 
     def _itself(self, api: Api, document: Json) -> Ref:

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from upkeep.components.core.source import Progress
 from upkeep.components.kinds.checks import KindError
+from upkeep.components.workloads.routes import INGRESS_CLASS
 from upkeep.kube.client import Client
 from upkeep.kube.types import Api, Json, Ref
 from upkeep.kube.workloads import labelled_pods, last_creation_failure
@@ -32,7 +33,7 @@ class LiveView:
         self.polled = False
         """Whether something was read that no watch covers, so that only a timer can notice its change."""
         self._client, self._cache, self._resource = client, cache, resource.ref
-        self._readable = {*resource.kind.owns, *resource.kind.read_apis}
+        self._readable = {*resource.kind.owns, *resource.kind.read_apis, INGRESS_CLASS}
 
     def generated_count(self) -> int:
         return self._cache.generated_count(self._resource)

@@ -7,11 +7,14 @@ from prometheus_client import REGISTRY
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from upkeep.components.core.status import State
 from upkeep.components.operator.scope import Scope
 from upkeep.kube.documents import condition
 from upkeep.kube.types import Json, Ref
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.cache.workqueue import Queue
+from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.status import reported_health
 from upkeep.reconciler.telemetry.metrics import QUEUE_LABELS
 
 _CONDITIONS = ("Ready", "Reconciling", "Stalled")
@@ -33,7 +36,7 @@ class Gauges(Collector):
         yield from self._work(queue or Queue())
         # On the leader alone, so that a sum over all pods counts each object once.
         if queue:
-            yield self._objects()
+            yield from self._objects()
 
     def _work(self, queue: Queue[Ref]) -> list[GaugeMetricFamily]:
         active = GaugeMetricFamily("controller_runtime_active_workers", "Reconciles under way.", labels=["controller"])
@@ -55,13 +58,24 @@ class Gauges(Collector):
             longest.add_metric(labels, max(ages, default=0))
         return [active, depth, unfinished, longest]
 
-    def _objects(self) -> GaugeMetricFamily:
+    def _objects(self) -> list[GaugeMetricFamily]:
         objects = GaugeMetricFamily("upkeep_objects", "Objects by their true condition.", labels=["kind", "condition"])
+        unready = GaugeMetricFamily(
+            "upkeep_object_not_ready",
+            "1 for each object that is not ready.",
+            labels=["kind", "namespace", "name", "state", "reason"],
+        )
         for name, kind in self._scope.served.items():
-            counts = Counter(map(_true_condition, self._cache.resources(kind.api)))
+            counts: Counter[str] = Counter()
+            for document in self._cache.resources(kind.api):
+                counts[_true_condition(document)] += 1
+                resource = CustomResource(kind, document)
+                if (health := reported_health(resource)).state is not State.READY:
+                    ref = resource.ref
+                    unready.add_metric([name, ref.namespace, ref.name, health.state.value, health.reason], 1)
             for type_ in (*_CONDITIONS, "None"):
                 objects.add_metric([name, type_], counts[type_])
-        return objects
+        return [objects, unready]
 
 
 def _true_condition(document: Json) -> str:

@@ -18,6 +18,8 @@ from upkeep.reconciler.decisions.ownership import may_delete, may_write, metadat
 DECLARATION_VERSION = 1
 """Raise it when children are declared to Pulumi in a new way, so that every stack runs once."""
 
+REQUESTED = "is applied again on request"
+
 
 class Cause(StrEnum):
     CHANGE = "change"
@@ -57,6 +59,10 @@ class DesiredState:
         return cls(
             resource, app, [child for child in children if not child.held], held, seen=live.owned, requeue_after=delay
         )
+
+    @property
+    def refs(self) -> frozenset[Ref]:
+        return self.held | {child.ref for child in self.children}
 
     @property
     def last_applied(self) -> LastApplied:
@@ -129,11 +135,9 @@ def make_plan(desired: DesiredState, owned: Mapping[Ref, Json], last_run: LastAp
         live = owned.get(child.ref)
         if live and is_terminating(live):
             terminating.append(child.ref)
-        elif reason := _difference(child, live) or (
-            forced and not is_final(child, live) and "is applied again on request"
-        ):
+        elif reason := _difference(child, live) or (forced and not is_final(child, live) and REQUESTED):
             writes[child.ref] = reason
-    names = {child.ref for child in desired.children} | desired.held
+    names = desired.refs
     to_prune = {
         ref: live
         for ref, live in owned.items()

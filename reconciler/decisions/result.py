@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from upkeep.components.core.status import Health, Status
+from upkeep.components.workloads.routes import Notice
 
 
 class Priority(IntEnum):
@@ -24,7 +25,7 @@ class Result:
     health: Health | None = None
     """None leaves the status as it is."""
     own_status: Status | None = None
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Notice] = ()
     failed: bool = False
     synced: bool = False
     """Whether the health takes the latest request for a sync into account."""

@@ -1,4 +1,4 @@
-"""Composes an object's status. Pure, and stable: the same facts give the same document."""
+"""Composes an object's status, and reads it back. Pure, and stable: the same facts give the same document."""
 
 from datetime import UTC, datetime
 
@@ -6,7 +6,7 @@ from pydantic_core import to_jsonable_python
 
 from upkeep.components.core.status import Health, State, Status
 from upkeep.components.schema.model import wire
-from upkeep.kube.documents import condition
+from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import Json
 from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, CustomResource
 
@@ -39,6 +39,27 @@ def compose(
         ATTEMPT_FAILED: failed or None,
     }
     return {name: value for name, value in (fields | summary | ours).items() if value is not None}
+
+
+def reported_health(resource: CustomResource) -> Health:
+    """Returns what the status says, provided that it describes the object as it is now."""
+    document = resource.document
+    ready = condition(document, State.READY.value)
+    observed = dig(document, "status", "observedGeneration", default=ready.get("observedGeneration"))
+    if not ready or observed is None:
+        return Health(State.RECONCILING, "NoStatus", "no daemon has reported on it; `upkeep doctor` may say why")
+    if observed != resource.generation:
+        if resource.deleting:
+            return Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(resource.finalizers)}")
+        return Health(State.RECONCILING, "Pending", "the daemon has not yet reported on the latest edit")
+    return stored_health(document)
+
+
+def stored_health(document: Json) -> Health:
+    """Returns what the conditions say, of whatever generation."""
+    ready = condition(document, State.READY.value)
+    state = next((state for state in State if condition(document, state.value).get("status") == "True"), State.IDLE)
+    return Health(state, ready.get("reason", ""), ready.get("message", ""))
 
 
 def _condition(resource: CustomResource, state: State, health: Health, now: str) -> Json:

@@ -1,5 +1,6 @@
 """The stages that write an object's children. Every write follows a fresh read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -10,6 +11,7 @@ from upkeep.kube.patching import amend
 from upkeep.kube.types import Json, Ref
 from upkeep.reconciler.decisions.deletion import held_back, left_to_prune
 from upkeep.reconciler.decisions.errors import BlockedError, ReconcileError, RefusedError
+from upkeep.reconciler.decisions.explaining import Written
 from upkeep.reconciler.decisions.ownership import may_inherit, may_write, metadata_repair
 from upkeep.reconciler.decisions.planning import DesiredState, Plan, Planner, is_final, needs_replacement
 from upkeep.reconciler.engine.pruning import prune
@@ -33,8 +35,13 @@ class _Validated:
     refusals: list[ReconcileError]
 
 
-def write_children(runner: Runner, desired: DesiredState, cached: Plan, planner: Planner) -> Plan | None:
-    """Adopts, validates, updates and prunes. Returns the plan that it carried out, or None if nothing was to do."""
+def write_children(
+    runner: Runner, desired: DesiredState, cached: Plan, planner: Planner, announce: Callable[[Written], None]
+) -> Written | None:
+    """Adopts, validates, updates and prunes. Returns what it did, or None if nothing was to do.
+
+    `announce` is told too, even if some children were refused and this then raises.
+    """
     client, state = runner.client, runner.states.load(desired.resource)
     if take_over(client, desired.resource, desired.seen) - desired.seen.keys():
         return None  # The watches will report them, and the next reconcile renders with their ports and volumes.
@@ -44,10 +51,15 @@ def write_children(runner: Runner, desired: DesiredState, cached: Plan, planner:
     _update(runner, valid, owned, state)
     # Last, so that a failed run stops nothing. Only the cache knows of children that the state has lost.
     to_prune = left_to_prune(valid.plan, owned, valid.to_replace)
-    prune(client, to_prune if valid.refusals else cached.to_prune | to_prune)
+    to_prune = to_prune if valid.refusals else cached.to_prune | to_prune
+    prune(client, to_prune)
+    written = None
+    if valid.needs_run or valid.to_replace:
+        written = Written(plan.cause, valid.plan.writes, [*(valid.plan.to_prune | to_prune)], owned)
+        announce(written)
     if valid.refusals:
         raise valid.refusals[0]
-    return plan if valid.needs_run or valid.to_replace else None
+    return written
 
 
 def read_owned(client: Client, desired: DesiredState, recorded: list[Ref]) -> dict[Ref, Json]:

@@ -1,6 +1,6 @@
 """Removes the children of an object that is being deleted."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from upkeep.components.core.child import OWNER_UID
 from upkeep.kube.client import Client
@@ -17,8 +17,11 @@ from upkeep.reconciler.sources.partitioning import STACK, type_of
 from upkeep.reconciler.telemetry import events
 
 
-def destroy(runner: Runner, resource: CustomResource, *, orphaning: bool) -> list[Ref]:
-    """Destroys the object's main stack, and prunes what is left. Returns the children that still exist."""
+def destroy(runner: Runner, resource: CustomResource, *, orphaning: bool, unused: Collection[Api]) -> list[Ref]:
+    """Destroys the object's main stack, and prunes what is left. Returns the children that still exist.
+
+    The `unused` types are not listed.
+    """
     client = runner.client
     # The object may never have had a run. Garbage collection would then take a claim that is to be retained,
     # and wait for ever for a generated object's finalizer.
@@ -26,7 +29,8 @@ def destroy(runner: Runner, resource: CustomResource, *, orphaning: bool) -> lis
     if source := resource.kind.source:
         for ref, item in find_leftovers(client, source, resource).items():
             released(client, source, ref.api, item)
-    labelled = _list_labelled(client, resource, [*resource.kind.owns, *resource.kind.generated_apis])
+    apis = [api for api in (*resource.kind.owns, *resource.kind.generated_apis) if api not in unused]
+    labelled = _list_labelled(client, resource, apis)
     to_delete = _claims_to_delete(client, resource, labelled, orphaning) | (
         {} if orphaning else deleted_with(resource, labelled)
     )

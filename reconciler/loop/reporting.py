@@ -4,17 +4,20 @@ import time
 from dataclasses import replace
 
 from upkeep.components.core.status import Health, State
+from upkeep.components.workloads.routes import Notice
 from upkeep.kube.backoff import backoff_seconds
 from upkeep.kube.client import Client
 from upkeep.kube.documents import condition, dig, digest
 from upkeep.kube.errors import ApiError, is_denied, is_too_large
 from upkeep.kube.types import Json
 from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.faults import Faults
 from upkeep.reconciler.decisions.result import Result
-from upkeep.reconciler.decisions.status import compose, shorten, timestamp
+from upkeep.reconciler.decisions.status import compose, timestamp
 from upkeep.reconciler.telemetry import events
 
 _LONGEST_BACKOFF = 60
+_SETTLED = (State.READY, State.IDLE)
 
 
 def is_race(client: Client, resource: CustomResource, error: Exception) -> bool:
@@ -38,16 +41,17 @@ class Reporter:
         self._sent_and_stored = ""
         self._refusal = ""
         self._failures, self._retry_at = 0, 0.0
+        self._faults = Faults()
+        self._warnings: set[Notice] = set()
 
     def report(self, resource: CustomResource, result: Result) -> Result:
         """Writes the status and the events. Returns the result, with a retry if the status was not stored whole."""
         if (health := result.health) is None:
             return result
-        full = replace(health, message="; ".join([health.message, *_notes(result)]))
+        full = replace(health, message="; ".join([health.message, *map(_note, result.warnings)]))
         status = compose(resource, full, result.own_status, timestamp(), failed=result.failed, synced=result.synced)
         try:
-            if self._write(resource, status):
-                self._record_events(resource, result, health, full.message)
+            self._record_events(resource, result, health, changed=self._write(resource, status))
         except ApiError as error:
             if error.code == 0:
                 raise
@@ -56,6 +60,7 @@ class Reporter:
             self._note_refusal(resource, status, error)
             if is_too_large(error):
                 return replace(result, failed=True)
+        result = result.within(self._faults.seconds_left)
         if not self._failures:
             return result
         result = replace(result, failed=result.failed or bool(self._refusal))
@@ -89,16 +94,22 @@ class Reporter:
             self._refusal = cause
             events.record(self._client, resource, "StatusRefused", f"cannot write the status: {cause}", warning=True)
 
-    def _record_events(self, resource: CustomResource, result: Result, health: Health, message: str) -> None:
+    def _record_events(self, resource: CustomResource, result: Result, health: Health, *, changed: bool) -> None:
         before = condition(resource.document, "Ready")
-        if result.failed or health.state is State.STALLED:
-            if before.get("message") != shorten(message):
-                events.record(self._client, resource, health.reason, health.message, warning=True)
-        elif health.state is not State.RECONCILING and before.get("reason") != health.reason:
+        if self._faults.is_new(resource.document, health, failed=result.failed):
+            events.record(self._client, resource, health.reason, health.message, warning=True)
+        elif changed and not result.failed and health.state in _SETTLED and before.get("reason") != health.reason:
             events.record(self._client, resource, health.reason, health.message)
-        if any(note not in before.get("message", "") for note in _notes(result)):
-            events.record(self._client, resource, "Ignored", "; ".join(result.warnings), warning=True)
+        # The stored message has an earlier leader's warnings, unless it was too long for them.
+        new = [
+            each for each in result.warnings if not (each in self._warnings or _note(each) in before.get("message", ""))
+        ]
+        for reason in dict.fromkeys(each.reason for each in new):
+            message = "; ".join(each.message for each in new if each.reason == reason)
+            events.record(self._client, resource, reason, message, warning=True)
+        # After an error in an early stage, nothing is known of them.
+        self._warnings = {*result.warnings, *(self._warnings if result.own_status is None else ())}
 
 
-def _notes(result: Result) -> list[str]:
-    return [f"warning: {warning}" for warning in result.warnings]
+def _note(warning: Notice) -> str:
+    return f"warning: {warning.message}"

@@ -1,19 +1,23 @@
 """The stages of one reconcile. `reconciling.py` gives their order."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from upkeep.components.core.status import Health, Report, State
 from upkeep.components.kinds.settings import Settings
+from upkeep.components.workloads.routes import Notice, missing_references
 from upkeep.kube.client import Client
 from upkeep.kube.documents import condition, digest
-from upkeep.kube.types import Ref
+from upkeep.kube.types import POD, Api, Ref
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.cache.view import LiveView
 from upkeep.reconciler.decisions.backoff import Backoff
 from upkeep.reconciler.decisions.custom_resource import FINALIZER, CustomResource
 from upkeep.reconciler.decisions.errors import EXPECTED, BlockedError, as_reconcile_error
+from upkeep.reconciler.decisions.explaining import History, Written
 from upkeep.reconciler.decisions.planning import Cause, DesiredState, Plan, Planner
 from upkeep.reconciler.decisions.result import Priority, Result
 from upkeep.reconciler.engine.runner import Runner
@@ -37,6 +41,7 @@ class Memory:
     reporter: Reporter
     sync: Sync | None
     planner: Planner = field(default_factory=Planner)
+    history: History = field(default_factory=History)
     writes: Backoff = field(default_factory=Backoff)
     """Delays a write of the children that has just failed."""
     reads: Backoff = field(default_factory=Backoff)
@@ -55,7 +60,7 @@ class Stages:
         self._markers = Markers(client, cache.state_namespace)
         self._sync = None if resource.paused else memory.sync
         self._marker_warnings: list[str] = []
-        self._planned: tuple[DesiredState, Report] | None = None
+        self._planned: tuple[DesiredState, Report, list[Notice]] | None = None
         self._attempt = ""
         self._read_failed = False
 
@@ -64,10 +69,16 @@ class Stages:
         """Whether a write of the children has begun and not ended."""
         return bool(self._attempt)
 
-    def require_watches(self) -> None:
-        """Stops if a type of child cannot be listed, since all children of that type would seem missing."""
-        if refusal := self._cache.forbidden_watch(self.resource.ref):
-            raise BlockedError("WatchForbidden", f"{refusal}; `upkeep doctor` lists the missing permissions")
+    def require_watches(self, used: Iterable[Api] = ()) -> None:
+        """Stops if a type in use cannot be listed, since all children of that type would seem missing.
+
+        Other types do not count, so a kind can gain one without stopping a daemon that has an earlier role.
+        """
+        unlisted = self._cache.unlisted(self.resource.ref)
+        for api in (*self.resource.kind.generated_apis, *used):
+            if api in unlisted:
+                advice = "`upkeep doctor` lists the missing permissions"
+                raise BlockedError("WatchForbidden", f"cannot watch {api.plural}: {unlisted[api]}; {advice}")
 
     def observe(self) -> Result | None:
         """Adds the finalizer and the marker. The finalizer's event starts the next reconcile."""
@@ -83,8 +94,12 @@ class Stages:
         """Renders the desired children, and notes on each claim whether it is retained."""
         resource, kind = self.resource, self.resource.kind
         self._show_progress()
+        earlier = set(self._live.looked_up)
         app = kind.parse(resource.document, self._settings.get(kind.api.kind), ignore_unknown=True)
         desired = DesiredState.of(resource, app, self._live)
+        self.require_watches(ref.api for ref in desired.refs)
+        read = {ref: found for ref, found in self._live.looked_up.items() if ref not in earlier}
+        self._memory.history.rendered(desired, read)
         if not resource.paused:
             record_retention(self._client, desired)
         return desired
@@ -115,13 +130,17 @@ class Stages:
         """Asks the kind for its status. Returns a result unless the plan should be carried out now."""
         self._show_progress()
         report, backoff = self.resource.kind.observe(desired.app, self._live), self._memory.writes
-        self._planned = desired, report
+        manifests = [(child.ref, child.manifest) for child in desired.children]
+        ignored = (Notice("Ignored", warning) for warning in (*desired.app.warnings, *report.warnings))
+        self._planned = desired, report, [*ignored, *missing_references(manifests, self._live)]
         if self.resource.paused:
             return self._polling(Result(_paused(report.health, plan)))
         if not plan.has_work and plan.terminating:
             return Result(Health(State.RECONCILING, "Waiting", plan.summary()))
         if not plan.has_work:
             backoff.succeeded()
+            if not desired.held or report.health.state is State.READY:
+                self._memory.history.settled()
             return self._polling(Result(report.health, synced=True))
         if failure := backoff.standing_failure(_attempt(desired, plan)):
             return Result(failure.health, failed=True, synced=True, requeue_after=backoff.seconds_left)
@@ -140,15 +159,15 @@ class Stages:
     def write(self, runner: Runner, desired: DesiredState, plan: Plan) -> Result:
         """Carries out the plan, and records an event."""
         self._attempt = _attempt(desired, plan)
-        done = write_children(runner, desired, plan, self._memory.planner)
+        done = write_children(runner, desired, plan, self._memory.planner, partial(self._announce, desired))
         self._attempt = ""
         self._memory.writes.succeeded()
         if done and done.cause is Cause.DRIFT:
             self._memory.writes.repaired()
             DRIFT_REPAIRS.labels(self.resource.kind.api.kind).inc()
-            events.record(self._client, self.resource, "Repaired", done.summary())
-        elif done:
-            events.record(self._client, self.resource, "Applied", done.summary())
+        # A child that waits its turn, or is being replaced, is written later for the same reason.
+        if done and not desired.held and desired.refs.isdisjoint(done.deleted):
+            self._memory.history.settled()
         # The watches report the run's writes, which starts the reconcile that checks readiness. The timer is for
         # a child of a type that was installed too recently to be watched.
         return Result(requeue_after=5)
@@ -170,12 +189,14 @@ class Stages:
     def finalize(self, runner: Runner) -> Result:
         """Deletes the children and the state, and then removes the finalizer."""
         resource, self._attempt = self.resource, Cause.DELETE
+        if unlisted := self._cache.unlisted(resource.ref):
+            self.require_watches(ref.api for ref in runner.states.load(resource).recorded)
         orphaning = self._cache.orphaning.get(resource.ref) == resource.uid or self._markers.show_orphaning(resource)
         # One stack of generated objects at a time, dependants first, so that other objects get a worker too.
         if not orphaning and (stack := max(self._cache.last_applied_by_stack(resource), default="")):
             destroy_generated(runner, resource, stack)
             return Result(needs_apply=True, priority=Priority.RESYNC)
-        if left := destroy(runner, resource, orphaning=orphaning):
+        if left := destroy(runner, resource, orphaning=orphaning, unused=unlisted):
             waiting = Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(map(str, left))} to go")
             return Result(waiting, requeue_after=30)
         runner.discard(resource)
@@ -201,15 +222,20 @@ class Stages:
         if not self._read_failed:
             self._memory.reads.succeeded()
         if self._planned:
-            desired, report = self._planned
-            result = replace(result, own_status=report.status, warnings=(*desired.app.warnings, *report.warnings))
+            desired, report, warnings = self._planned
+            result = replace(result, own_status=report.status, warnings=warnings)
             result = (self._sync.added_to(result) if self._sync else result).within(desired.requeue_after)
             self._cache.keep_lookups(self.resource.ref, self._live.looked_up)
         if self._marker_warnings:
-            result = replace(result, warnings=(*result.warnings, *self._marker_warnings)).within(60)
+            ignored = (Notice("Ignored", warning) for warning in self._marker_warnings)
+            result = replace(result, warnings=(*result.warnings, *ignored)).within(60)
         if self.resource.edited and result.priority is None:
             result = replace(result, priority=Priority.EDIT)
         return self._memory.reporter.report(self.resource, result)
+
+    def _announce(self, desired: DesiredState, written: Written) -> None:
+        reason = "Repaired" if written.cause is Cause.DRIFT else "Applied"
+        events.record(self._client, self.resource, reason, self._memory.history.explain(desired, written))
 
     def _set_finalizers(self, finalizers: list[str]) -> None:
         self._client.patch_metadata(self.resource.kind.api, self.resource.document, finalizers=finalizers)
@@ -220,7 +246,9 @@ class Stages:
 
     def _polling(self, result: Result) -> Result:
         """Adds a timer if the status used something unwatched: short early in a rollout, then longer."""
-        if not self._live.polled:
+        # No event tells that a Pod's probe has become overdue.
+        starting = result.health and result.health.state is State.RECONCILING and self._live.children(POD)
+        if not (self._live.polled or starting):
             return result
         since = condition(self.resource.document, "Ready").get("lastTransitionTime")
         age = (datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds() if since else 0

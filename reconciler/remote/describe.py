@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from upkeep.components.core.child import OWNER_UID
-from upkeep.components.core.status import Condition
+from upkeep.components.core.status import Condition, State
 from upkeep.components.schema.model import Model
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
@@ -14,6 +14,7 @@ from upkeep.kube.workloads import labelled_pods
 from upkeep.reconciler.decisions.custom_resource import CustomResource, is_terminating
 from upkeep.reconciler.remote.listing import Summary, summarise
 from upkeep.reconciler.remote.stack import latest_run
+from upkeep.reconciler.remote.static_apps import StaticApp
 from upkeep.reconciler.state.last_run import LastRun
 
 _EVENTS_SHOWN = 10
@@ -48,8 +49,8 @@ class Details(Summary):
     """The types that are left out for lack of a permission."""
 
 
-def details(client: Client, resource: CustomResource, state_namespace: str) -> Details:
-    unreadable: list[str] = []
+def details(client: Client, app: CustomResource | StaticApp, state_namespace: str) -> Details:
+    unreadable = [api.plural for api in app.unreadable] if isinstance(app, StaticApp) else []
 
     @contextmanager
     def if_allowed(what: str) -> Iterator[None]:
@@ -60,37 +61,50 @@ def details(client: Client, resource: CustomResource, state_namespace: str) -> D
                 raise
             unreadable.append(what)
 
-    children, records, events, last_run = [], {}, [], None
+    summary, children, records, events, last_run = summarise(app), [], {}, [], None
     uids, namespaces = set(), set()
-    for api in resource.kind.owns:
+    for api in app.kind.owns:
         with if_allowed(api.plural):
-            for child in owned(client, resource, api):
+            for child in app.children(api) if isinstance(app, StaticApp) else owned(client, app, api):
                 pods = []
                 with if_allowed(POD.plural):
                     pods = _pods_of(client, api, child)
                 children.append(_part(api, child, [_part(POD, pod, []) for pod in pods]))
                 uids |= {part["metadata"]["uid"] for part in (child, *pods)}
                 namespaces.add(child["metadata"].get("namespace", "default"))
-    for api in resource.kind.generated_apis:
-        with if_allowed(api.plural):
-            records[api.kind] = len(owned(client, resource, api))
     with if_allowed(EVENT.plural):
-        events = client.select(EVENT, resource.ref.namespace or "default", fields=f"involvedObject.uid={resource.uid}")
+        if isinstance(app, CustomResource):
+            events = client.select(EVENT, app.ref.namespace or "default", fields=f"involvedObject.uid={app.uid}")
         for namespace in namespaces:
             warnings = client.select(EVENT, namespace, fields="type=Warning")
             events += [event for event in warnings if event["involvedObject"].get("uid") in uids]
-    with if_allowed(f"{SECRET.plural} in {state_namespace}"):
-        last_run = latest_run(client, resource, state_namespace)
-    conditions = dig(resource.document, "status", "conditions", default=[])
+    if isinstance(app, CustomResource):
+        for api in app.kind.generated_apis:
+            with if_allowed(api.plural):
+                records[api.kind] = len(owned(client, app, api))
+        with if_allowed(f"{SECRET.plural} in {state_namespace}"):
+            last_run = latest_run(client, app, state_namespace)
     return Details(
-        **dict(summarise(resource)),
-        conditions=[Condition.model_validate(entry, extra="ignore") for entry in conditions],
+        **dict(summary),
+        conditions=_conditions(app, summary),
         children=children,
         records=records,
         last_run=last_run,
         events=_latest(events),
         unreadable=list(dict.fromkeys(unreadable)),
     )
+
+
+def _conditions(app: CustomResource | StaticApp, summary: Summary) -> list[Condition]:
+    """Returns the stored conditions, or for a static app those that the daemon would write."""
+    if isinstance(app, CustomResource):
+        stored = dig(app.document, "status", "conditions", default=[])
+        return [Condition.model_validate(entry, extra="ignore") for entry in stored]
+    return [
+        Condition(type=state.value, status=str(state is summary.state), reason=summary.reason, message=summary.message)
+        for state in State
+        if state is not State.IDLE
+    ]
 
 
 def owned(client: Client, resource: CustomResource, api: Api) -> list[Json]:

@@ -12,10 +12,12 @@ from typing import Any
 
 from upkeep.components.core.child import OWNER_UID, Child, spec_hash_of, with_live_fields
 from upkeep.components.schema.model import InvalidSpecError, Model
+from upkeep.components.workloads.routes import missing_references
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, without
+from upkeep.kube.errors import ApiError
 from upkeep.kube.successor import check_successor
-from upkeep.kube.types import Json, Ref
+from upkeep.kube.types import Api, Json, Ref
 from upkeep.preview.diff import Action, Change, changed_fields
 from upkeep.reconciler.cache.view import LiveView
 from upkeep.reconciler.decisions.custom_resource import CustomResource
@@ -42,6 +44,8 @@ def diff_with_cluster(client: Client, resource: CustomResource, manifest: Json, 
     live = LiveView(client, reads, edited)
     desired = _desired(edited, live, settings)
     warnings = [*desired.app.warnings, *edited.kind.observe(desired.app, live).warnings]
+    manifests = [(child.ref, child.manifest) for child in desired.children]
+    warnings += [notice.message for notice in missing_references(manifests, live)]
     if edited.paused:
         warnings.append("it is paused, so nothing changes until it is resumed")
     if edited.kind.source:
@@ -53,6 +57,9 @@ def diff_with_cluster(client: Client, resource: CustomResource, manifest: Json, 
         before = {child.ref: child.manifest for child in present.children}
         if summarise(resource).ready and make_plan(present, live.owned, present.last_applied).writes:
             warnings.append("the daemon renders it otherwise even unedited; give its --config, and use its release")
+    # As for the daemon, a type that cannot be listed matters only if the object uses it.
+    for ref in (ref for ref in (*desired.refs, *before) if ref.api in reads.forbidden):
+        raise reads.forbidden[ref.api]
     return Diff(list(_changes(client, desired, before)), warnings)
 
 
@@ -124,12 +131,17 @@ class _DirectReads:
     """Reads from the API server in place of the daemon's cache."""
 
     def __init__(self, client: Client, resource: CustomResource) -> None:
-        self._client, selector = client, f"{OWNER_UID}={resource.uid}"
-        self._children = {
-            Ref.to(api, item): item | {"apiVersion": api.api_version, "kind": api.kind}
-            for api in filter(client.serves, resource.kind.owns)
-            for item in client.select(api, resource.ref.namespace, selector)
-        }
+        self._client = client
+        self._children: dict[Ref, Json] = {}
+        self.forbidden: dict[Api, ApiError] = {}
+        for api in filter(client.serves, resource.kind.owns):
+            try:
+                for item in client.select(api, resource.ref.namespace, f"{OWNER_UID}={resource.uid}"):
+                    self._children[Ref.to(api, item)] = item | {"apiVersion": api.api_version, "kind": api.kind}
+            except ApiError as error:
+                if error.code != 403:
+                    raise
+                self.forbidden[api] = error
 
     def children(self, resource: Ref) -> dict[Ref, Json]:
         return self._children

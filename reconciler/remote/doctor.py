@@ -142,9 +142,12 @@ def _permissions_of_installation(client: Client, installation: _Installation, na
     groups = ["system:authenticated", "system:serviceaccounts", f"system:serviceaccounts:{namespace}"]
     user = {"user": f"system:serviceaccount:{namespace}:{installation.account}", "groups": groups}
     who = f"ServiceAccount {namespace}/{installation.account}"
+    remedy = "Apply `upkeep manifests` again, with the flags that it was installed with"
+    optional = [(need, "") for need in permissions.over_objects(installation.scope) if need.optional]
     if lacks := _lacks(client, _daemon_needs(installation.scope, namespace), user):
-        remedy = "Apply `upkeep manifests` again, with the flags that it was installed with"
         yield Finding(Level.BROKEN, "Permissions", f"{who} may not {lacks}", remedy)
+    elif lacks := _lacks(client, optional, user):
+        yield Finding(Level.WARNING, "Permissions", f"{who} may not {lacks}, so no status names a missing one", remedy)
     else:
         yield Finding(Level.OK, "Permissions", f"{who} may do all that the daemon needs")
 
@@ -166,7 +169,8 @@ def _permissions_to_run(client: Client, scope: Scope, namespace: str, level: Lev
 
 
 def _daemon_needs(scope: Scope, state_namespace: str) -> list[tuple[Permission, str]]:
-    over_objects = _placed(permissions.over_objects(scope), scope.namespaces or ("",))
+    needed = (need for need in permissions.over_objects(scope) if not need.optional)
+    over_objects = _placed(needed, scope.namespaces or ("",))
     return [*_placed(permissions.OVER_STATE, (state_namespace,)), *over_objects]
 
 

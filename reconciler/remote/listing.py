@@ -1,23 +1,27 @@
 """Summarises each object in a line: whether it is ready, its address, and the reason."""
 
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
-from upkeep.components.core.status import Health, State
+from upkeep.components.core.status import State
 from upkeep.components.kinds.kind import Kind
 from upkeep.components.schema.model import Model
 from upkeep.kube.client import Client
-from upkeep.kube.documents import condition, dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Ref
 from upkeep.kube.watching import Watch
 from upkeep.reconciler.cache.store import Store
 from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.status import reported_health
+from upkeep.reconciler.remote.static_apps import StaticApp
+
+_POLL_SECONDS = 5
 
 
 class Summary(Model):
@@ -32,6 +36,9 @@ class Summary(Model):
     reason: str
     message: str
     address: str | None = None
+    static: bool = False
+    """Whether it is a static stack's, and so has no custom resource."""
+    stack: str | None = None
 
 
 @dataclass
@@ -63,9 +70,18 @@ def listing(client: Client, kinds: Iterable[Kind[Any]], namespace: str) -> Listi
 
 
 def changes(
-    client: Client, kinds: Iterable[Kind[Any]], namespace: str, known: list[CustomResource]
+    client: Client,
+    kinds: Iterable[Kind[Any]],
+    namespace: str,
+    known: list[CustomResource],
+    static: list[StaticApp],
+    poll: Callable[[], list[StaticApp]],
 ) -> Iterator[Summary]:
-    """Yields each summary that differs from the one before, without end. It outlasts an API server restart."""
+    """Yields each summary that differs from the one before, without end. It outlasts an API server restart.
+
+    Static apps are polled, since they would need a dozen watches.
+    """
+    polled, due = {app.ref: summarise(app) for app in static}, time.monotonic() + _POLL_SECONDS
     last = {resource.ref: summarise(resource) for resource in known}
     woken: SimpleQueue[Ref] = SimpleQueue()
     stop, sources = threading.Event(), {}
@@ -77,7 +93,17 @@ def changes(
                 store.put(resource.document)
             sources[kind.api] = kind, store
             Watch(client, kind.api, store, namespace=namespace if kind.api.namespaced else "").start(stop)
-        while ref := woken.get():
+        while True:
+            if time.monotonic() >= due:
+                with suppress(ApiError):
+                    earlier, polled = polled, {app.ref: summarise(app) for app in poll()}
+                    yield from (summary for key, summary in polled.items() if summary != earlier.get(key))
+                    yield from (deleted(summary) for key, summary in earlier.items() if key not in polled)
+                due = time.monotonic() + _POLL_SECONDS
+            try:
+                ref = woken.get(timeout=max(due - time.monotonic(), 0))
+            except Empty:
+                continue
             kind, store = sources[ref.api]
             if document := store.get(ref):
                 if (summary := summarise(CustomResource(kind, document))) != last.get(ref):
@@ -87,36 +113,27 @@ def changes(
                 yield deleted(last.pop(ref))
 
 
-def summarise(resource: CustomResource) -> Summary:
-    found = health(resource)
+def summarise(app: CustomResource | StaticApp) -> Summary:
+    if isinstance(app, StaticApp):
+        (found, address), paused, stack = app.sighting, False, app.stack
+    else:
+        found, address = reported_health(app), app.kind.address_in(app.document.get("status"))
+        paused, stack = app.paused, None
     return Summary(
-        kind=resource.ref.api.kind,
-        namespace=resource.ref.namespace or None,
-        name=resource.ref.name,
+        kind=app.ref.api.kind,
+        namespace=app.ref.namespace or None,
+        name=app.ref.name,
         ready=found.state is State.READY,
         state=found.state,
-        paused=resource.paused,
+        paused=paused,
         reason=found.reason,
         message=found.message,
-        address=resource.kind.address_in(resource.document.get("status")),
+        address=address,
+        static=isinstance(app, StaticApp),
+        stack=stack,
     )
 
 
 def deleted(last: Summary) -> Summary:
     gone = {"ready": False, "state": State.IDLE, "reason": "Deleted", "message": "", "address": None}
     return last.model_copy(update=gone)
-
-
-def health(resource: CustomResource) -> Health:
-    """Returns what the status says, provided that it describes the object as it is now."""
-    document = resource.document
-    ready = condition(document, State.READY.value)
-    observed = dig(document, "status", "observedGeneration", default=ready.get("observedGeneration"))
-    if not ready or observed is None:
-        return Health(State.RECONCILING, "NoStatus", "no daemon has reported on it; `upkeep doctor` may say why")
-    if observed != resource.generation:
-        if resource.deleting:
-            return Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(resource.finalizers)}")
-        return Health(State.RECONCILING, "Pending", "the daemon has not yet reported on the latest edit")
-    state = next((state for state in State if condition(document, state.value).get("status") == "True"), State.IDLE)
-    return Health(state, ready.get("reason", ""), ready.get("message", ""))

@@ -14,7 +14,7 @@ from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CRD, Json, Ref
 from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, CustomResource
-from upkeep.reconciler.remote.listing import health
+from upkeep.reconciler.decisions.status import reported_health
 
 _POLL_SECONDS = 0.5
 _UNANSWERED = Health(State.RECONCILING, "Pending", "the daemon has not acted on the request yet")
@@ -56,7 +56,7 @@ def sync_result(request: str, resource: CustomResource) -> Health:
         if resource.paused:
             raise RequestError("someone paused it before the daemon got to the request")
         return _UNANSWERED
-    found = health(resource)
+    found = reported_health(resource)
     failed = dig(resource.document, "status", ATTEMPT_FAILED) and not resource.edited
     if failed or found.state is State.STALLED or (found.reason == "Paused" and found.state is not State.READY):
         raise RequestError(f"{found.reason}: {found.message}")
@@ -67,7 +67,7 @@ def pause_result(resource: CustomResource) -> Health:
     """Reads the result of a pause. Reconciles never overlap, so no run is under way once one reports it."""
     if not resource.paused:
         raise RequestError("someone resumed it meanwhile")
-    found = health(resource)
+    found = reported_health(resource)
     # An invalid spec is reported ahead of a pause, and runs nothing either.
     return Health(State.IDLE, found.reason, found.message) if found.reason in ("Paused", "InvalidSpec") else _UNANSWERED
 

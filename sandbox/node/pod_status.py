@@ -84,6 +84,8 @@ def _container_status(pod: Json, container: Json, state: Json, now: str) -> Json
     running = "running" in state
     crashing = state.get("waiting", {}).get("reason") == "CrashLoopBackOff"
     finished_init = _exit_code(state) == 0 and container not in pod["spec"]["containers"]
+    # An unready container fails its last probe.
+    starting = _tag(container) == UNREADY and "startupProbe" in container and "readinessProbe" not in container
     status = {
         "name": name,
         "image": container["image"],
@@ -91,7 +93,7 @@ def _container_status(pod: Json, container: Json, state: Json, now: str) -> Json
         "state": state,
         "lastState": _terminated(1, now) if crashing else {},
         "restartCount": old.get("restartCount", 0) + crashing,
-        "started": running,
+        "started": running and not starting,
         "ready": finished_init or (running and _tag(container) != UNREADY),
     }
     if crashing or "waiting" not in state:

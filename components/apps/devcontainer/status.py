@@ -6,7 +6,7 @@ from upkeep.components.apps.devcontainer.claims import claim_spec
 from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS, replicas
 from upkeep.components.apps.devcontainer.spec import DevcontainerAppSpec
 from upkeep.components.core.app import App, Live
-from upkeep.components.core.status import Health, Report, State, Status
+from upkeep.components.core.status import Health, Report, Sighting, State, Status
 from upkeep.components.schema.model import Model
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.addresses import node_address
@@ -38,18 +38,28 @@ class DevcontainerAppStatus(Status):
     ssh_command: str | None = None
     """The command that logs in. Absent while stopped."""
 
+    @staticmethod
+    def _from_children(name: str, namespace: str, live: Live) -> Sighting:
+        stateful_set = live.child(STATEFUL_SET, name)
+        desired = dig(stateful_set, "spec", "replicas", default=0)
+        return Sighting(_health(stateful_set, desired, live), _status(name, desired, live).ssh_command)
+
 
 def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
     desired = replicas(app.annotations)
-    ssh, *extras = dig(live.child(SERVICE, app.name), "spec", "ports") or [{}]
-    port, host = ssh.get("nodePort", 0), _host(app, live) if desired else None
-    status = DevcontainerAppStatus(
+    health = _health(live.child(STATEFUL_SET, app.name), desired, live)
+    return Report(health, _status(app.name, desired, live), list(_warnings(app, live)))
+
+
+def _status(name: str, desired: int, live: Live) -> DevcontainerAppStatus:
+    ssh, *extras = dig(live.child(SERVICE, name), "spec", "ports") or [{}]
+    port, host = ssh.get("nodePort", 0), _host(name, live) if desired else None
+    return DevcontainerAppStatus(
         node_port_assigned=port,
         extra_ports_assigned=[_assigned(extra) for extra in extras],
         ssh_host=host,
         ssh_command=f"ssh -p {port} root@{host}" if host and port else None,
     )
-    return Report(_health(live.child(STATEFUL_SET, app.name), desired, live), status, list(_warnings(app, live)))
 
 
 def _health(stateful_set: Json | None, desired: int, live: Live) -> Health:
@@ -63,8 +73,8 @@ def _health(stateful_set: Json | None, desired: int, live: Live) -> Health:
     return Health(State.IDLE, "Stopped", f"remove the annotation {DESIRED_REPLICAS} to start it")
 
 
-def _host(app: App[DevcontainerAppSpec], live: Live) -> str | None:
-    node = dig(live.lookup(POD, f"{app.name}-0"), "spec", "nodeName")
+def _host(name: str, live: Live) -> str | None:
+    node = dig(live.lookup(POD, f"{name}-0"), "spec", "nodeName")
     return node_address(live.lookup(NODE, node)) if node else None
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from upkeep.components.apps.dsapi.children import DEPLOYMENT_NAME, PORT, SERVICE_NAME, Scheduler, schema_job_name
 from upkeep.components.apps.dsapi.environment import profile
 from upkeep.components.core.app import Live
-from upkeep.components.core.status import Condition, Health, Report, State, Status
+from upkeep.components.core.status import Condition, Health, Report, Sighting, State, Status
 from upkeep.components.workloads.addresses import balancer_address, service_url
 from upkeep.components.workloads.rollout import deployment_health, workload_trouble
 from upkeep.kube.documents import condition, dig
@@ -22,6 +22,12 @@ class DSApiStatus(Status):
     """Pods of any version."""
     url: str | None = None
     """The web interface: by load balancer, else inside the cluster."""
+
+    @staticmethod
+    def _from_children(name: str, namespace: str, live: Live) -> Sighting:
+        troubles = (_job_trouble(job, live) for job in live.children(JOB))
+        health = next(filter(None, troubles), None) or deployment_health(live.child(DEPLOYMENT, DEPLOYMENT_NAME), live)
+        return Sighting(health, url(namespace, balancer_address(live.child(SERVICE, SERVICE_NAME))))
 
 
 def report(app: Scheduler, live: Live) -> Report:
@@ -50,12 +56,15 @@ def summary(document: Json, health: Health) -> Json:
 def _schema_trouble(app: Scheduler, live: Live) -> Health | None:
     if app.spec.schema_job is None:
         return None
-    name = schema_job_name(app.spec)
-    job = live.child(JOB, name)
+    if (job := live.child(JOB, schema_job_name(app.spec))) is None:
+        return Health(State.RECONCILING, "UpgradingSchema", "waiting for an earlier schema Job to finish")
+    return _job_trouble(job, live)
+
+
+def _job_trouble(job: Json, live: Live) -> Health | None:
     if condition(job, "Complete").get("status") == "True":
         return None
-    if job is None:
-        return Health(State.RECONCILING, "UpgradingSchema", "waiting for an earlier schema Job to finish")
+    name = job["metadata"]["name"]
     trouble = workload_trouble(job, live.pods(job["spec"]["selector"]["matchLabels"]), live)
     if (failure := condition(job, "Failed")).get("status") == "True":
         cause = trouble.message if trouble else failure.get("message")

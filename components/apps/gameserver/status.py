@@ -1,6 +1,7 @@
 """A ServerManager's status: whether it runs, and where players find it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import cast
 
 from upkeep.components.apps.gameserver import browser, volume
@@ -8,10 +9,10 @@ from upkeep.components.apps.gameserver.children import node_ports
 from upkeep.components.apps.gameserver.settings import ServerManagerSettings
 from upkeep.components.apps.gameserver.volume import Game
 from upkeep.components.core.app import Live
-from upkeep.components.core.status import Health, Report, State, Status
+from upkeep.components.core.status import Health, Report, Sighting, State, Status
 from upkeep.components.schema.model import SnakeModel
 from upkeep.components.workloads.addresses import endpoint, node_address
-from upkeep.components.workloads.rollout import pod_trouble
+from upkeep.components.workloads.rollout import pod_trouble, waiting_for
 from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import NODE, POD, SERVICE, Json
 
@@ -47,27 +48,42 @@ class ServerManagerStatus(Status):
     browser: BrowserStatus | None = None
     """Present while the browser is on."""
 
+    @staticmethod
+    def _from_children(name: str, namespace: str, live: Live) -> Sighting:
+        pods, given = [pod["metadata"]["name"] for pod in live.children(POD)], node_ports(live.child(SERVICE, name))
+        # A stack's settings are not in the cluster, so the address is the node's.
+        address = _server(name, given, ServerManagerSettings(), live, is_on=name in pods).address
+        health = _health(dict.fromkeys(pods, True), live) or _settled(is_on=name in pods)
+        if health.state is State.IDLE:
+            health = replace(health, message=f"{health.message}. If it should be on, run `pulumi up --refresh`")
+        return Sighting(health, address)
+
 
 def report(app: Game, live: Live) -> Report:
     files = None
     if app.spec.browser.is_on:
         host = cast(str | None, app.spec.browser.host)
         files = BrowserStatus(url=browser.url(app.spec.browser, browser.name(app), app.namespace, host))
-    status = ServerManagerStatus(server=_server(app, live), browser=files)
-    return Report(_health(app, live), status, [*volume.mismatches(app, live), *_disagreements(app)])
+    is_on = app.spec.server.is_on
+    server = _server(app.name, app.spec.server.listeners, app.settings, live, is_on=is_on)
+    health = _health({app.name: is_on, browser.name(app): app.spec.browser.is_on}, live) or _settled(is_on=is_on)
+    status = ServerManagerStatus(server=server, browser=files)
+    return Report(health, status, [*volume.mismatches(app, live), *_disagreements(app)])
 
 
-def _server(app: Game, live: Live) -> ServerStatus:
-    node_name = dig(live.child(POD, app.name), "spec", "nodeName") if app.spec.server.is_on else None
+def _server(
+    name: str, listeners: Iterable[tuple[int, str]], settings: ServerManagerSettings, live: Live, *, is_on: bool
+) -> ServerStatus:
+    node_name = dig(live.child(POD, name), "spec", "nodeName") if is_on else None
     domain = host = None
     if node_name:
         node = live.lookup(NODE, node_name)
-        domain = _domain(app.settings, node)
+        domain = _domain(settings, node)
         host = domain or node_address(node)
-    given = node_ports(live.child(SERVICE, app.name))
+    given = node_ports(live.child(SERVICE, name))
     ports = [
         PortStatus(port=number, protocol=protocol, node_port=node_port, address=host and endpoint(host, node_port))
-        for number, protocol in app.spec.server.listeners
+        for number, protocol in listeners
         if (node_port := given.get((number, protocol)))
     ]
     return ServerStatus(domain=domain, address=ports[0].address if ports else None, ports=ports)
@@ -79,15 +95,20 @@ def _domain(settings: ServerManagerSettings, node: Json | None) -> str | None:
     return labels.get(settings.domain_label, settings.default_domain or node_address(node))
 
 
-def _health(app: Game, live: Live) -> Health:
-    for name, on in ((app.name, app.spec.server.is_on), (browser.name(app), app.spec.browser.is_on)):
+def _health(wanted: dict[str, bool], live: Live) -> Health | None:
+    """Returns the health of the first pod that is not yet on or off as it should be."""
+    for name, on in wanted.items():
         pod = live.child(POD, name)
         if pod and not on:
             return Health(State.RECONCILING, "Stopping", f"waiting for pod {name} to stop")
         if on and condition(pod, "Ready").get("status") != "True":
-            starting = Health(State.RECONCILING, "Starting", f"waiting for pod {name} to be ready")
-            return pod_trouble([pod] if pod else [], live) or starting
-    if app.spec.server.is_on:
+            pods = [pod] if pod else []
+            return pod_trouble(pods, live) or waiting_for(pods, "Starting", f"waiting for pod {name} to be ready")
+    return None
+
+
+def _settled(*, is_on: bool) -> Health:
+    if is_on:
         return Health(State.READY, "Running", "the server is running")
     return Health(State.IDLE, "Off", "the server is off; its world and node ports are kept")
 

@@ -10,12 +10,12 @@ from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION
 from upkeep.components.apps.helmrepo.source import ChartRepo
 from upkeep.components.core.app import Live
 from upkeep.components.core.source import Phase, Progress
-from upkeep.components.core.status import Health, Report, State, Status
+from upkeep.components.core.status import Health, Report, Sighting, State, Status
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.addresses import service_url
 from upkeep.components.workloads.rollout import deployment_health
 from upkeep.kube.documents import dig
-from upkeep.kube.types import CLAIM, DEPLOYMENT, Json
+from upkeep.kube.types import CLAIM, DEPLOYMENT, SERVICE, Json, Ref
 
 _SKIPS_SHOWN = 20
 _STATES = {Phase.SYNCING: "syncing", Phase.SYNCED: "successful", Phase.FAILED: "failed"}
@@ -46,6 +46,13 @@ class RepoStatus(Status):
     """The labelled workspace, once it has been seen to exist."""
     mirror_url: str | None = Field(None, alias="mirrorURL")
     """For `helm repo add`, inside the cluster."""
+
+    @staticmethod
+    def _from_children(name: str, namespace: str, live: Live) -> Sighting:
+        """Judges the mirror, since a static stack has no catalog."""
+        services = (Ref.to(SERVICE, service) for service in live.children(SERVICE))
+        url = next((service_url(ref.name, ref.namespace, 80, None) for ref in services), None)
+        return Sighting(deployment_health(next(iter(live.children(DEPLOYMENT)), None), live), url)
 
 
 def report(app: ChartRepo, live: Live) -> Report:

@@ -17,7 +17,7 @@ from upkeep.components.apps.helmrepo.names import APPLICATION, REPO
 from upkeep.components.core.child import Child
 from upkeep.components.kinds.crd import definition
 from upkeep.components.registry import KINDS
-from upkeep.kube.documents import dig
+from upkeep.kube.documents import condition, dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CLUSTER_ROLE, CONFIG_MAP, CRD, DEPLOYMENT, LEASE, NAMESPACE, SECRET, SERVICE, Api
 from upkeep.reconciler.decisions.errors import RefusedError
@@ -61,7 +61,7 @@ def test_a_crd_without_a_status_subresource_is_reported_and_the_app_still_runs(o
         own_cluster.ready(APP, "web", seconds=120)
 
 
-def test_a_missing_permission_shows_in_the_status_and_stops_only_its_kind(own_sandbox, own_cluster):
+def test_a_missing_permission_shows_in_the_status_and_stops_only_those_that_need_it(own_sandbox, own_cluster):
     cluster = own_cluster
     kubeconfig = least_privileged_kubeconfig(cluster, kinds=[APP.kind, GAME.kind])
     (role,) = cluster.select(CLUSTER_ROLE, "app.kubernetes.io/name=upkeep")
@@ -70,17 +70,22 @@ def test_a_missing_permission_shows_in_the_status_and_stops_only_its_kind(own_sa
         rules = [rule | {"resources": sorted({*rule["resources"]} - {*plurals})} for rule in role["rules"]]
         cluster.patch(CLUSTER_ROLE, role["metadata"]["name"], rules=[rule for rule in rules if rule["resources"]])
 
-    deny("ingressroutes", "nodes")
+    deny("horizontalpodautoscalers", "ingressclasses", "ingressroutes", "nodes")
     flags = f"--kind={APP.kind}", f"--kind={GAME.kind}"
-    with Daemon(own_sandbox, *flags, env={"KUBECONFIG": str(kubeconfig)}, wait=False):
-        cluster.create(APP, "web", spec=WEB)
+    with Daemon(own_sandbox, *flags, env={"KUBECONFIG": str(kubeconfig)}, wait=False) as daemon:
+        cluster.create(APP, "web", spec=WEB | {"ingress": {"className": "unknown"}})
+        cluster.create(APP, "scaled", spec=WEB | {"autoscaling": {"maxReplicas": 2}})
         cluster.create(GAME, "game", spec=game())
 
-        cluster.ready(APP, "web")
-        cluster.when(GAME, "game", "Stalled", "WatchForbidden", "ingressroutes")
-        deny("nodes")
+        assert "warning" not in condition(cluster.ready(APP, "web"), "Ready")["message"]
+        cluster.when(APP, "scaled", "Stalled", "WatchForbidden", "horizontalpodautoscalers")
         cluster.when(GAME, "game", "Reconciling", "ApiError", 'cannot get resource "nodes"')
+        until(lambda: daemon.is_ready)
+        cluster.delete(APP, "web")
+        cluster.gone(APP, "web")
+        assert cluster.get(DEPLOYMENT, "web") is None
         deny()
+        cluster.ready(APP, "scaled")
         cluster.ready(GAME, "game")
 
 

@@ -1,12 +1,17 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
+from tests.components.gameserver.games import GAME, game
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
-from upkeep.kube.types import SERVICE
+from upkeep.components.workloads.routes import INGRESS_CLASS
+from upkeep.kube.documents import condition
+from upkeep.kube.types import SECRET, SERVICE
 
 
 def promtool(*arguments, stdin=None):
@@ -41,6 +46,49 @@ def test_metrics_follow_a_change_a_repair_and_a_refusal(cluster, daemon):
     for (name, labels), old in zip(counted, before, strict=True):
         until(lambda name=name, labels=labels, old=old: daemon.metric(name, **labels) > old)
     assert daemon.metric("leader_election_master_status", name="upkeep") == 1
+
+
+def test_each_fault_has_one_warning_one_log_line_and_a_series_until_it_is_mended(cluster, daemon):
+    def said(name, type_):
+        return sorted((each["reason"], each["count"]) for each in cluster.events(name) if each["type"] == type_)
+
+    def unready():
+        families = text_string_to_metric_families(daemon.fetch("/metrics").data.decode())
+        (series,) = (family.samples for family in families if family.name == "upkeep_object_not_ready")
+        return {
+            each.labels["name"]: each.labels["reason"] for each in series if cluster.namespace in each.labels.values()
+        }
+
+    probe = {"httpGet": {"path": "/healthz", "port": 8080}, "periodSeconds": 1, "failureThreshold": 1}
+    routed = {"ingress": {"className": cluster.namespace, "tlsSecretName": "cert"}}
+    reading = {"envFrom": [{"secretRef": {"name": "keys"}}]}
+    cluster.create(SECRET, "keys", stringData={"token": "1"})
+    cluster.create(APP, "web", spec=WEB | routed | reading | {"image": "web:sandbox-unready", "readinessProbe": probe})
+    cluster.create(GAME, "game", spec=game({"image": "game:sandbox-crash"}))
+
+    cluster.when(APP, "web", "Reconciling", "ProbeFailed", "its readiness probe (GET /healthz on port 8080)")
+    until(lambda: unready() == {"web": "ProbeFailed", "game": "CrashLoop"})
+    until(lambda: said("game", "Warning") == [("CrashLoop", 1)])
+
+    cluster.delete(GAME, "game")
+    cluster.patch(APP, "web", spec={"image": "web:sandbox-pull-error", "size": 2})
+    cluster.when(APP, "web", "Reconciling", "ImagePullFailed")
+    cluster.patch(APP, "web", spec={"image": "web:1"})
+    message = condition(cluster.ready(APP, "web"), "Ready")["message"]
+    assert "TLS Secret cert" in message
+    assert f"IngressClass {cluster.namespace}" in message
+    until(lambda: unready() == {})
+
+    cluster.create(SECRET, "cert")
+    cluster.create(INGRESS_CLASS, cluster.namespace, spec={"controller": "example.com/edge"})
+    until(lambda: "warning" not in condition(cluster.ready(APP, "web"), "Ready")["message"])
+    cluster.patch(SECRET, "keys", stringData={"token": "2"})
+    rotated = "Updated Deployment/web, because Secret/keys changed"
+    until(lambda: rotated in [event["message"] for event in cluster.events("web")])
+
+    reasons = ["ImagePullFailed", "IngressClassMissing", "ProbeFailed", "TlsSecretMissing"]
+    assert said("web", "Warning") == [(reason, 1) for reason in reasons]
+    assert sorted(re.findall(rf"WARNING AppService/{cluster.namespace}/web: (\w+):", daemon.log)) == reasons
 
 
 def test_promtool_finds_no_fault_in_the_metrics(daemon):

@@ -1,0 +1,165 @@
+"""Finds the apps of static stacks, and their health. They have no custom resource, so their children tell of them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from upkeep.components.core.child import OWNER, OWNER_UID, STACK, controller
+from upkeep.components.core.source import Progress
+from upkeep.components.core.status import Health, Sighting, State
+from upkeep.components.kinds.default_status import DefaultStatus, service_address
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.workloads.rollout import rollout
+from upkeep.components.workloads.routes import missing_references, route_refusal, served_url
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import (
+    CLAIM,
+    CONFIG_MAP,
+    DEPLOYMENT,
+    HTTP_ROUTE,
+    JOB,
+    POD,
+    SECRET,
+    SERVICE,
+    STATEFUL_SET,
+    Api,
+    Json,
+    Ref,
+)
+from upkeep.kube.workloads import labelled_pods, last_creation_failure
+
+_SELECTOR = f"app.kubernetes.io/managed-by=upkeep,!{OWNER_UID}"
+_SERVING = (DEPLOYMENT, STATEFUL_SET)
+
+
+@dataclass(frozen=True)
+class StaticApp:
+    """An app of a static stack, as a `Live` of direct reads. What the user may not read counts as sound."""
+
+    client: Client
+    kind: Kind[Any]
+    ref: Ref
+    owned: Mapping[Ref, Json]
+    unreadable: list[Api]
+    progress: Progress = field(default_factory=Progress)
+
+    @property
+    def stack(self) -> str | None:
+        """Its PROJECT/STACK. Early releases did not record it."""
+        names = (dig(live, "metadata", "annotations", STACK) for live in self.owned.values())
+        return next(filter(None, names), None)
+
+    @cached_property
+    def sighting(self) -> Sighting:
+        """Its health, with any warnings in the message as the daemon puts them, and its address."""
+        found = self.kind.status._from_children(self.ref.name, self.ref.namespace, self) or self._by_default()
+        health = self._without_workload() or found.health
+        notes = (f"warning: {notice.message}" for notice in missing_references(list(self.owned.items()), self))
+        return Sighting(replace(health, message="; ".join([health.message, *notes])), found.address)
+
+    def _by_default(self) -> Sighting:
+        health = next(filter(None, map(route_refusal, self.children(HTTP_ROUTE))), None) or rollout(self)
+        if self.kind.status is DefaultStatus:
+            return Sighting(health, service_address(self.children(SERVICE)))
+        return Sighting(health, served_url(self) if self.kind.address == "url" else None)
+
+    def _without_workload(self) -> Health | None:
+        """Returns the health of an app whose workload is not to be seen, which `rollout` would call ready."""
+        serving = [api for api in _SERVING if api in self.kind.owns]
+        if any(ref.api in (*_SERVING, POD) for ref in self.owned):
+            return None
+        if hidden := [api.plural for api in self.unreadable if api in (*_SERVING, JOB, POD)]:
+            return Health(State.RECONCILING, "Unknown", f"you may not list {' or '.join(hidden)}")
+        # A Job that must succeed first is the better explanation.
+        if serving and rollout(self).state is State.READY:
+            lack = " or ".join(api.kind for api in serving)
+            advice = "unless `pulumi up` is making it, run `pulumi up --refresh`"
+            return Health(State.RECONCILING, "WorkloadMissing", f"it has no {lack}; {advice}")
+        return None
+
+    def generated_count(self) -> int:
+        return 0
+
+    def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        return self.owned.get(self._ref(api, name, namespace))
+
+    def children(self, api: Api) -> list[Json]:
+        return [live for ref, live in self.owned.items() if ref.api == api]
+
+    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        try:
+            return self.client.get(self._ref(api, name, namespace))
+        except ApiError as error:
+            _require_forbidden(error)
+            return {"metadata": {"name": name}, "spec": {}, "status": {"phase": "Bound"} if api == CLAIM else {}}
+
+    def pods(self, labels: Mapping[str, str], namespace: str | None = None) -> list[Json]:
+        try:
+            return labelled_pods(self.client, namespace or self._namespace, labels)
+        except ApiError as error:
+            _require_forbidden(error)
+            return []
+
+    def creation_failure(self, workload: Json) -> str | None:
+        try:
+            return last_creation_failure(self.client, workload)
+        except ApiError as error:
+            _require_forbidden(error)
+            return None
+
+    @property
+    def _namespace(self) -> str:
+        return self.ref.namespace or max(ref.namespace for ref in self.owned)
+
+    def _ref(self, api: Api, name: str, namespace: str | None) -> Ref:
+        return Ref(api, (namespace or self._namespace) if api.namespaced else "", name)
+
+
+def static_apps(client: Client, kinds: Iterable[Kind[Any]], namespace: str) -> list[StaticApp]:
+    """Returns the apps that have children in the namespace, or in any if it is empty."""
+    by_name = {kind.api.kind: kind for kind in kinds}
+    apis = list(dict.fromkeys(api for kind in by_name.values() for api in kind.owns))
+    with ThreadPoolExecutor(8) as pool:
+        listed = dict(zip(apis, pool.map(lambda api: _list(client, api, namespace), apis), strict=True))
+    children: defaultdict[Ref, dict[Ref, Json]] = defaultdict(dict)
+    for api, items in listed.items():
+        for live in items or ():
+            owner, _, name = dig(live, "metadata", "annotations", OWNER, default="").partition("/")
+            # A pod or a CronJob's Job may have its workload's marks.
+            if (kind := by_name.get(owner)) and name and api in kind.owns and not controller(live):
+                ref = Ref.to(api, live)
+                children[Ref(kind.api, ref.namespace if kind.api.namespaced else "", name)][ref] = live
+    return [
+        StaticApp(client, kind, ref, children[ref], [api for api in kind.owns if listed[api] is None])
+        for kind in by_name.values()
+        for ref in sorted((ref for ref in children if ref.api == kind.api), key=lambda ref: ref.title)
+        if not all(map(_is_kept_claim, children[ref].items()))
+    ]
+
+
+def _is_kept_claim(child: tuple[Ref, Json]) -> bool:
+    """Tells whether the child may have outlived its app. A claim that goes with its stack has a marker for an owner."""
+    ref, live = child
+    return ref.api == CLAIM and not live["metadata"].get("ownerReferences")
+
+
+def _list(client: Client, api: Api, namespace: str) -> list[Json] | None:
+    """Returns None if the user may not list the type."""
+    try:
+        pages = client.pages(api, namespace if api.namespaced else "", _SELECTOR, api in (CONFIG_MAP, SECRET))
+        return [item for page in pages for item in page["items"]]
+    except ApiError as error:
+        if error.code != 404:
+            _require_forbidden(error)
+        # The server checks permissions before it looks for the type.
+        return None if error.code == 403 and client.serves(api) else []
+
+
+def _require_forbidden(error: ApiError) -> None:
+    if error.code != 403:
+        raise error
