@@ -19,11 +19,10 @@ groups:
           max by (kind, namespace, name, state, reason) (
             label_replace(upkeep_object_not_ready, "namespace", "$1", "exported_namespace", "(.+)")
           )
-      # These two have no `reason` label and look back two minutes. So neither starts over when the reason changes,
-      # a crashing pod is ready for a moment, or another replica takes the lead.
+      # These two have no `reason` label, and count minutes instead of using `for`. So neither starts over when the
+      # reason changes, a crashing pod is ready for a moment, or another replica takes the lead.
       - alert: UpkeepObjectsStalled
-        expr: max by (kind, namespace, name) (max_over_time(upkeep:object_not_ready{state="Stalled"}[2m]))
-        for: 5m
+        expr: count_over_time(max by (kind, namespace, name) (upkeep:object_not_ready{state="Stalled"})[8m:1m]) > 5
         labels: {severity: warning}
         annotations:
           summary: >-
@@ -37,10 +36,9 @@ groups:
         # Only a Deployment has a deadline, so a broken game or dev container never stalls.
         # An original operator's CRD may store no conditions, which is `NoStatus`.
         expr: |
-          max by (kind, namespace, name) (
-            max_over_time(upkeep:object_not_ready{state="Reconciling", reason!="NoStatus"}[2m])
-          ) unless on (kind, namespace, name) upkeep:object_not_ready{state="Stalled"}
-        for: 15m
+          count_over_time(
+            max by (kind, namespace, name) (upkeep:object_not_ready{state="Reconciling", reason!="NoStatus"})[18m:1m]
+          ) > 15 unless on (kind, namespace, name) upkeep:object_not_ready{state="Stalled"}
         labels: {severity: warning}
         annotations:
           summary: >-

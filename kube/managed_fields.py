@@ -17,6 +17,7 @@ FieldSet = tuple[str, ...]
 
 _IDENTITY = ("apiVersion", "kind", "metadata.name", "metadata.namespace")
 _SPEC_HASH_FIELD = ("f:metadata", "f:annotations", f"f:{SPEC_HASH}")
+_ROLLING_UPDATE = ("f:spec", "f:strategy", "f:rollingUpdate")
 # The cluster or other controllers fill these in, and would not give the same values again.
 _NOT_FROM_A_SPEC = {"f:status", "f:annotations", "f:nodePort", "f:ingressClassName", "f:loadBalancerClass"}
 
@@ -56,6 +57,12 @@ def restored_fields(live: Json) -> list[FieldSet]:
     return [path for fields in restorers for path in leaves(fields) if is_from_a_spec(path)]
 
 
+def clashing_defaults(desired: Json, live: Json) -> list[FieldSet]:
+    """Returns what the server filled in and would now refuse. It has no owner, so no apply removes it."""
+    recreates = dig(desired, "spec", "strategy", "type") == "Recreate"
+    return [_ROLLING_UPDATE] if recreates and dig(live, "spec", "strategy", "rollingUpdate") else []
+
+
 def leaves(fields: Json, path: FieldSet = ()) -> list[FieldSet]:
     return [leaf for step, below in fields.items() for leaf in leaves(below, (*path, step))] if fields else [path]
 
@@ -90,7 +97,15 @@ def with_fields_taken(live: Json, paths: list[FieldSet], donors: list[Json] | No
         for theirs in others:
             for path in filter(None, paths):
                 _merge(ours["fieldsV1"], _extract(theirs.get("fieldsV1", {}), path))
+        if _ROLLING_UPDATE in paths:
+            _merge(ours["fieldsV1"], {"f:spec": {"f:strategy": {"f:rollingUpdate": {}}}})
     return entries
+
+
+def taking(api: Api, fields: list[FieldSet], live: Json) -> Json:
+    """Returns the patch that makes those fields ours."""
+    entered = {"metadata": {"managedFields": with_our_entry(api, live)}}
+    return {"metadata": {"managedFields": with_fields_taken(entered, fields)}}
 
 
 def _is_ours(entry: Json) -> bool:

@@ -42,6 +42,10 @@ class Reservations:
     def __contains__(self, ref: Ref) -> bool:
         return _identity(ref) in self._names
 
+    def release_addresses(self) -> None:
+        self._ports.clear()
+        self._routes.clear()
+
     def take_names(self, refs: list[Ref], document: Document) -> None:
         for ref in refs:
             if taker := self._names.get(_identity(ref)):

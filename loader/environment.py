@@ -94,6 +94,9 @@ class _Loader:
         documents = [document for _, document in manifests if not _is_overlay(document)]
         # Dev and prod may use the same names, since each Environment is a stack of its own.
         reserved = Reservations() if overlays else self._reserved
+        # Each folder may be for another cluster.
+        if path.is_dir():
+            reserved.release_addresses()
         if len(overlays) > 1:
             first, second = (document.place_of(()) for _, document in overlays[:2])
             self.errors.append(f"{second}: a second Environment after {first}; name the folder of one")

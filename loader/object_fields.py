@@ -9,9 +9,11 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from upkeep.components.schema.container import excess_requests
 from upkeep.components.schema.fields import Format, Quantity
 from upkeep.components.schema.inputs import MASK
 from upkeep.components.schema.model import FieldPath, Problem, suggestion
+from upkeep.components.workloads.schedules import checked_schedule
 from upkeep.kube.documents import dig, entries
 from upkeep.kube.types import CLAIM, CONFIG_MAP, SECRET, Api, Json
 
@@ -38,7 +40,7 @@ _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
 
 def field_problems(api: Api, manifest: Json) -> list[Problem]:
     """Returns each unknown, missing or mistyped field. None repeats a value."""
-    body = manifest | {"metadata": {}}
+    body: Json = manifest | {"metadata": {}}
     problems = list(_problems(body, f"{api.version.capitalize()}{api.kind}", ()))
     if problems:
         return problems
@@ -68,18 +70,34 @@ def _problems(value: Any, type_: str, path: FieldPath) -> Iterator[Problem]:
         yield from _model_problems(value, getattr(import_module("kubernetes.client.models"), type_), path)
 
 
-def _model_problems(value: Json, model: Any, path: FieldPath) -> Iterator[Problem]:
+def _model_problems(value: Any, model: Any, path: FieldPath) -> Iterator[Problem]:
     types = {field: model.openapi_types[name] for name, field in model.attribute_map.items()}
+    found = []
     for key, item in value.items():
         if key not in types:
-            yield Problem((*path, key), f"unknown field{suggestion(key, types)}")
+            found.append(Problem((*path, key), f"unknown field{suggestion(key, types)}"))
         elif item is not None:
-            yield from _problems(item, types[key], (*path, key))
+            found += _problems(item, types[key], (*path, key))
+    yield from found or (Problem((*path, *each.path), each.message) for each in _value_problems(value, model.__name__))
     for name, declared in model.model_fields.items():
         field = declared.serialization_alias or name
         is_reference = field in ("name", "secretName") and _REFERENCE.fullmatch(model.__name__)
         if (declared.is_required() or is_reference) and value.get(field) is None and field not in _DEFAULTED:
             yield Problem((*path, field), "is required")
+
+
+def _value_problems(value: Json, type_: str) -> Iterator[Problem]:
+    """Checks in a plain workload what is checked in an app."""
+    if type_ == "V1ResourceRequirements":
+        requests, limits = (
+            {name: size for name, size in entries(value.get(part)) if size != MASK} for part in ("requests", "limits")
+        )
+        yield from excess_requests(requests, limits)
+    if type_ == "V1CronJobSpec" and value.get("schedule") not in (None, MASK):
+        try:
+            checked_schedule(value["schedule"])
+        except ValueError as error:
+            yield Problem(("schedule",), str(error))
 
 
 def _is_quantity(path: FieldPath) -> bool:

@@ -75,7 +75,7 @@ def plain_api(data: Any) -> Api:
     kind, api_version = data["kind"], data.get("apiVersion")
     group, _, version = str(api_version).rpartition("/")
     known, groups = BUILT_IN.get(kind), {api.group for api in BUILT_IN.values()}
-    if known and (api_version == known.api_version or (api_version in _OLDER_VERSIONS and group == known.group)):
+    if known and (api_version == known.api_version or (str(api_version) in _OLDER_VERSIONS and group == known.group)):
         return _api(str(api_version), kind, namespaced=known.namespaced)
     # A CRD's group has a dot. It may reuse a name, as Knative's Service does.
     is_kubernetes = "." not in group or group in groups

@@ -1,11 +1,13 @@
 """Lists an environment's manifests for a cluster in which the daemon runs, without giving a secret away."""
 
+import re
 from base64 import b64decode
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from upkeep.components.schema.model import FieldPath, Problem
+from upkeep.components.schema.inputs import Withheld
+from upkeep.components.schema.model import FieldPath, Model, Problem
 from upkeep.kube.documents import entries
 from upkeep.kube.types import CRD, NAMESPACE, SECRET, Api, Json, Ref
 from upkeep.loader.contents import Entry, Environment
@@ -13,6 +15,20 @@ from upkeep.loader.from_config import FROM_CONFIG, substituted
 from upkeep.loader.objects import as_written
 
 _SECRET_FIELDS = {"password", "proxy"}
+_PASSWORD_IN_URL = re.compile(r"([?&;]password=|://[^/\s:@]*:(?=[^/\s@]+@))(?!\$\()[^&;\s]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class KnownConfig:
+    """A stack's config, read beforehand. A secret that was not asked for is None."""
+
+    values: dict[str, str | None]
+
+    def text(self, key: str) -> str | None:
+        return self.values.get(key)
+
+    def value(self, key: str) -> Withheld:
+        return Withheld(self.text(key))
 
 
 @dataclass
@@ -23,7 +39,7 @@ class Resources:
     errors: list[str] = field(default_factory=list)
 
 
-def resources(environment: Environment, config: dict[str, str | None] | None, *, show_secrets: bool) -> Resources:
+def resources(environment: Environment, config: KnownConfig | None, *, show_secrets: bool) -> Resources:
     """Returns the manifests after overrides, in an order for `kubectl apply`.
 
     An app that cannot be printed is an error. With a placeholder it would run with that as its password, and left
@@ -36,7 +52,7 @@ def resources(environment: Environment, config: dict[str, str | None] | None, *,
         manifest = as_written(api, document)
 
         def lookup(path: FieldPath, key: str) -> str | None:
-            if (value := (config or {}).get(key)) is None:
+            if (value := config.text(key) if config else None) is None:
                 found.errors.append(f"{Ref.to(api, manifest).title}: {Problem(path, _why_unknown(key, config))}")
             return value
 
@@ -55,23 +71,35 @@ def resources(environment: Environment, config: dict[str, str | None] | None, *,
     return found
 
 
-def _why_unknown(key: str, config: dict[str, str | None] | None) -> str:
+def _why_unknown(key: str, config: KnownConfig | None) -> str:
     if config is None:
         return f"takes {key} from a stack's config, which the daemon cannot read; pass --stack NAME to fill it in"
-    if key in config:
+    if key in config.values:
         return f"takes the secret {key} from the stack's config; refer to a Secret instead, or pass --show-secrets"
     return f"the stack's config has no {key}; set it: pulumi config set {key}"
 
 
 def _written_secrets(entry: Entry) -> Iterator[FieldPath]:
-    """Yields each field of a spec that is named as a password is, or whose text the app keeps in a Secret."""
+    """Yields each field of a spec that holds a password, or whose text the app keeps in a Secret."""
     stored = [child.manifest for child in entry.children if child.api == SECRET]
     kept = {text for secret in stored for text in secret.get("stringData", {}).values()}
     kept |= {b64decode(text).decode(errors="replace") for secret in stored for text in secret.get("data", {}).values()}
     texts = dict(_texts(entry.document.get("spec"), ("spec",)))
-    named = {path: text for path, text in texts.items() if path[-1] in _SECRET_FIELDS}
+    fields = set(_password_fields(entry.app.spec, ("spec",)))
+    named = {path: text for path, text in texts.items() if path in fields or _PASSWORD_IN_URL.search(text)}
     yield from named
     yield from (path for path, text in texts.items() if text in kept and text not in named.values())
+
+
+def _password_fields(value: Any, path: FieldPath) -> Iterator[FieldPath]:
+    """Looks only at a model's own fields, since the keys of a user's map mean nothing here."""
+    if isinstance(value, Model):
+        for name, declared in type(value).model_fields.items():
+            below = (*path, declared.alias or name)
+            yield from [below] if name in _SECRET_FIELDS else _password_fields(getattr(value, name), below)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _password_fields(item, (*path, index))
 
 
 def _texts(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:

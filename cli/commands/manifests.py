@@ -12,6 +12,7 @@ from upkeep.cli.output.messages import printable, say
 
 if TYPE_CHECKING:
     from upkeep.loader.contents import Environment
+    from upkeep.loader.resources import KnownConfig
 
 
 class Format(StrEnum):
@@ -57,13 +58,18 @@ def render(
         ),
     ] = None,
     show_secrets: Annotated[
-        bool, typer.Option("--show-secrets", envvar="UPKEEP_SHOW_SECRETS", help="Print Secrets and passwords too.")
+        bool,
+        typer.Option(
+            "--show-secrets",
+            envvar="UPKEEP_SHOW_SECRETS",
+            help="Print plain Secrets too and, with --resources, passwords.",
+        ),
     ] = False,
 ) -> None:
     """Print the children that the manifests render to or, with --resources, the custom resources."""
-    environment = _load(paths, config)
+    values = _stack_config(paths[0], stack, show_secrets) if resources and stack else None
+    environment = _load(paths, config, values)
     if resources:
-        values = _stack_config(paths[0], stack, show_secrets) if stack and environment.config_keys else None
         print_documents(_resources(environment, values, show_secrets), output)
     else:
         print_documents(_children(environment, show_secrets), output)
@@ -86,9 +92,7 @@ def _children(environment: "Environment", show_secrets: bool) -> list[dict[str, 
     return objects + [child.manifest for group in groups for child in group]
 
 
-def _resources(
-    environment: "Environment", values: dict[str, str | None] | None, show_secrets: bool
-) -> list[dict[str, Any]]:
+def _resources(environment: "Environment", values: "KnownConfig | None", show_secrets: bool) -> list[dict[str, Any]]:
     from upkeep.loader.resources import resources
 
     found = resources(environment, values, show_secrets=show_secrets)
@@ -103,12 +107,14 @@ def _resources(
     return found.manifests
 
 
-def _stack_config(path: Path, stack: str, show_secrets: bool) -> dict[str, str | None]:
+def _stack_config(path: Path, stack: str, show_secrets: bool) -> "KnownConfig":
     from upkeep.cli.commands.preview import project_at
+    from upkeep.loader.resources import KnownConfig
     from upkeep.preview.running import InvalidProjectError, PreviewError
 
     try:
-        return project_at(path if path.is_dir() else path.parent).config(stack, show_secrets=show_secrets)
+        project = project_at(path if path.is_dir() else path.parent)
+        return KnownConfig(project.config(stack, show_secrets=show_secrets))
     except PreviewError as error:
         raise (UsageError if isinstance(error, InvalidProjectError) else CommandError)(str(error)) from None
 
@@ -121,11 +127,11 @@ def crds(output: Output = Format.YAML) -> None:
     print_documents(definitions(KINDS.values()), output)
 
 
-def _load(paths: list[Path], config: Path | None) -> "Environment":
+def _load(paths: list[Path], config: Path | None, values: "KnownConfig | None" = None) -> "Environment":
     from upkeep.loader.environment import ManifestError, load, load_settings
 
     try:
-        environment = load(paths, load_settings(config))
+        environment = load(paths, load_settings(config), values)
         if not (environment.apps or environment.namespaces or environment.objects or environment.operators):
             raise ManifestError(f"{', '.join(map(str, paths))}: holds no manifest")
     except ManifestError as error:

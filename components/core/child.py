@@ -29,6 +29,10 @@ class Child:
     """If an unowned object has this name, it is used instead and left unchanged."""
     inherited: bool = False
     """An existing object of this name with no owner is adopted, as a StatefulSet's claim is."""
+    runs_first: bool = False
+    """A Job that a static stack completes before it writes any child but those that pods mount."""
+    hashed: object = None
+    """What its spec hash covers, if not the manifest. A Job runs again only when that changes."""
 
     @property
     def ref(self) -> Ref:

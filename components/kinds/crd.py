@@ -90,6 +90,9 @@ def _structural(node: Json, definitions: Json) -> Json:
         node["enum"] = [node.pop("const")]
     if node.get("default") in (None, [], {}):
         node.pop("default", None)
+    # A CRD cannot constrain a map's keys, so only the model checks those.
+    if "patternProperties" in node:
+        (node["additionalProperties"],) = node.pop("patternProperties").values()
     if node.get("additionalProperties") is False:
         del node["additionalProperties"]
     if "description" in node:

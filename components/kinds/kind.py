@@ -44,6 +44,8 @@ class BuiltIn:
     """What the original operator made, each with its name unless that is the object's."""
     pause_field: str | None = None
     """The spec's field that pauses when true, where the original API has one."""
+    needs_cluster_role: bool = True
+    """If false, a daemon that is limited to namespaces does without StorageClasses and CRDs."""
 
     # These two read the stored object, since they must work for an invalid spec too.
     retains_data: Callable[[Json], bool] | None = None
@@ -195,4 +197,5 @@ class Kind(Generic[S]):
             labels={MANAGED_BY: "upkeep"},
             annotations={OWNER: f"{self.api.kind}/{app.name}"},
         )
-        return owned.marked(annotations={SPEC_HASH: derive(digest, without(owned.manifest, child.live_fields))})
+        hashed = child.hashed or without(owned.manifest, child.live_fields)
+        return owned.marked(annotations={SPEC_HASH: derive(digest, hashed)})

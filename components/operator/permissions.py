@@ -31,7 +31,12 @@ OVER_STATE = (
 
 def over_objects(scope: Scope) -> list[Permission]:
     """Returns the permissions needed wherever the scope's objects are."""
-    needed = [permission for kind in scope.served.values() for permission in _for_kind(kind)]
+    needed = [
+        permission
+        for kind in scope.served.values()
+        for permission in _for_kind(kind)
+        if permission.api.namespaced or not scope.namespaces or kind._built_in.needs_cluster_role
+    ]
     # A warning is not worth a ClusterRole to a daemon that is limited to namespaces.
     if not scope.namespaces and any(INGRESS in kind.owns for kind in scope.served.values()):
         needed.append(Permission(INGRESS_CLASS, _READ, optional=True))

@@ -14,6 +14,7 @@ from upkeep.components.program.cluster import Cluster, unchecked
 from upkeep.components.program.marker import markers
 from upkeep.components.program.node_ports import taken_ports
 from upkeep.components.program.ownership import Survey, deletion, is_ours, other_stack, own_objects, refusals, stack_of
+from upkeep.components.program.rollouts import as_last_attempted, fitted_deployment, fitted_job
 from upkeep.components.program.secret_variables import secrets_moved
 from upkeep.components.program.state import last_outputs, resolved
 from upkeep.components.schema.inputs import derive
@@ -22,7 +23,7 @@ from upkeep.kube.client import Client
 from upkeep.kube.documents import replaced
 from upkeep.kube.errors import ApiError, is_invalid
 from upkeep.kube.successor import check_successor
-from upkeep.kube.types import CLAIM, LEASE, POD, SECRET, SERVICE, SPEC_HASH, STORAGE_CLASS, Json, Ref
+from upkeep.kube.types import CLAIM, DEPLOYMENT, LEASE, POD, SECRET, SERVICE, SPEC_HASH, STORAGE_CLASS, Json, Ref
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,10 @@ def _children(cluster: Cluster, candidate: Candidate, survey: Survey) -> dict[in
             child = replace(child, retained=not _may_get_marker(cluster.client, ref, own.get(ref)))
         if cluster.client and ref in own and ref.api == POD:
             child = _fitted_pod(cluster.client, survey, child, own[ref])
+        if cluster.client and ref in own and ref.api == DEPLOYMENT:
+            child = fitted_deployment(cluster.client, ref, child, own[ref])
+        if child.runs_first:
+            child = fitted_job(ref, child, own.get(ref)) if cluster.client else as_last_attempted(child)
         if ref in own or ref not in survey.existing:
             children[index] = _marked(child, cluster)
     return children

@@ -33,6 +33,8 @@ from upkeep.kube.types import (
 if TYPE_CHECKING:
     from upkeep.components.program.cluster import Cluster
 
+_MOUNTED = (CLAIM, CONFIG_MAP, SECRET)
+
 R = TypeVar("R", bound=pulumi.CustomResource)
 
 
@@ -110,7 +112,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         """Declares the children and the component's outputs. Only a static stack has a `cluster`."""
         self._rendered = children
         self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
-        for child in sorted(children, key=_rank):
+        for child in _in_order(children):
             name, own_name = child.ref.name, self.pulumi_resource_name
             suffix = child.api.kind.lower() if is_pending(name) else name
             logical_name = own_name if name == self._app.name else f"{own_name}/{suffix}"
@@ -174,7 +176,15 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
 
     def _prerequisites(self, child: Child) -> list[pulumi.Resource]:
         """Returns the declared children that must exist first. A workload follows all of them."""
-        return [resource for (api, _), resource in self._resources.items() if child.awaited or api in (SERVICE, ROLE)]
+        first = [other.api for other in self._rendered if other.runs_first]
+        return [made for (api, _), made in self._resources.items() if child.awaited or api in (SERVICE, ROLE, *first)]
+
+
+def _in_order(children: Sequence[Child]) -> list[Child]:
+    ranked = sorted(children, key=_rank)
+    if any(child.runs_first for child in children):
+        ranked.sort(key=lambda child: (child.api not in _MOUNTED, not child.runs_first))
+    return ranked
 
 
 def _rank(child: Child) -> int:
@@ -183,7 +193,7 @@ def _rank(child: Child) -> int:
     # unchanged. A Role cannot be bound before it exists.
     if child.api in (SERVICE, ROLE):
         return 0
-    if child.api in (CLAIM, CONFIG_MAP, ROLE_BINDING, SECRET, SERVICE_ACCOUNT):
+    if child.api in (*_MOUNTED, ROLE_BINDING, SERVICE_ACCOUNT):
         return 1
     return 2 if child.awaited else 3
 

@@ -14,6 +14,8 @@ from upkeep.kube.types import CLAIM, FIELD_MANAGER, JOB, POD, SECRET, SPEC_HASH,
 
 ANY_TYPE = "kubernetes:core/v1:Pod"
 """For asking a component for its Kubernetes provider."""
+ATTEMPT = "upkeep.dev/attempt"
+"""An annotation on a Job that runs before a rollout. A new value runs it again."""
 
 
 def declare(
@@ -69,13 +71,14 @@ def _prepared(
         directives["pulumi.com/skipAwait"] = "true"
     # The provider compares with the live object, where a webhook's sidecar would look like an edit.
     by_hash = child.api in (POD, JOB)
+    replacing = [SPEC_HASH, ATTEMPT] if child.runs_first else [SPEC_HASH]
     opts = pulumi.ResourceOptions(
         depends_on=earlier,
         custom_timeouts=timeouts if child.awaited else None,
         ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
         # Pulumi deletes by name, in whatever cluster it is given, so it never deletes a claim.
         retain_on_delete=child.retained or child.api == CLAIM or None,
-        replace_on_changes=[f'metadata.annotations["{SPEC_HASH}"]'] if by_hash else None,
+        replace_on_changes=[f'metadata.annotations["{key}"]' for key in replacing] if by_hash else None,
         delete_before_replace=by_hash or None,
     )
     return child.marked(annotations=directives).manifest, opts

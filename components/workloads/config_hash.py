@@ -16,6 +16,7 @@ class Use(NamedTuple):
     key: str | None
     """None stands for all keys."""
     optional: bool
+    mounted: bool = False
 
 
 def uses(pod: Json) -> Iterator[Use]:
@@ -30,7 +31,7 @@ def uses(pod: Json) -> Iterator[Use]:
         for source in dig(volume, "projected", "sources", default=[volume]):
             for api, field in ((SECRET, "secret"), (CONFIG_MAP, "configMap")):
                 if ref := source.get(field):
-                    yield Use(api, ref.get("secretName") or ref["name"], None, ref.get("optional", False))
+                    yield Use(api, ref.get("secretName") or ref["name"], None, ref.get("optional", False), True)
 
 
 def roll_annotation(pod: Json, live: Live | None, workload: Json | None, own: Collection[str] = ()) -> dict[str, str]:
@@ -49,7 +50,7 @@ def roll_annotation(pod: Json, live: Live | None, workload: Json | None, own: Co
 
 
 def _value(use: Use, source: Json | None) -> object:
-    data = dig(source, "data", default={})
+    data = dig(source, "data", default={}) | (dig(source, "binaryData", default={}) if use.mounted else {})
     if source is None or (use.key and use.key not in data):
         return None
     # With the UID as a salt, those who may read only the Deployment cannot guess a value from the hash.

@@ -9,13 +9,13 @@ from upkeep.components.core.child import Child
 from upkeep.components.schema.model import FieldPath, InvalidSpecError, Problem
 from upkeep.components.schema.pod_fields import DIRECTIVE
 from upkeep.components.schema.workload import WorkloadSpec
-from upkeep.components.workloads.pod_checks import part_problems, pod_problems
+from upkeep.components.workloads.pod_checks import containers_of, part_problems, pod_problems
 from upkeep.components.workloads.strategic_merge import merged
 from upkeep.kube.documents import compact, dig, entries, replaced, without
 from upkeep.kube.types import POD, SERVICE, Json
 
 _SELECTS = "is a label that selects the app's pods; use another key"
-_SERVING = ("livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "ports")
+_SERVING = ("command", "args", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle", "ports")
 # Rules that keep the app's pods apart would keep a Job off their nodes.
 _NOT_FOR_JOBS = ("affinity.podAntiAffinity", "topologySpreadConstraints", "readinessGates", "restartPolicy")
 
@@ -28,14 +28,26 @@ def templated(spec: WorkloadSpec, template: Json) -> Json:
 def job_templated(spec: WorkloadSpec, template: Json, main: str) -> Json:
     """Does the same for a Job's pod, whose first container gets what the patch has for the container `main`.
 
-    It leaves out probes, hooks and ports, and the other containers, with which the Job would never end.
+    It leaves out the command, probes, hooks and ports, and the other containers, with which the Job would never end.
+    A container of another name is another program, and keeps its image too.
     """
     patch = without(spec.pod_template, [f"spec.{path}" for path in _NOT_FOR_JOBS if _has(spec.pod_template, path)])
     if listed := dig(patch, "spec", "containers"):
         name = template["spec"]["containers"][0]["name"]
-        own = [without(entry, _SERVING) | {"name": name} for entry in listed if entry.get("name") == main]
+        left_out = _SERVING if name == main else (*_SERVING, "image")
+        own = [without(entry, left_out) | {"name": name} for entry in listed if entry.get("name") == main]
         patch = replaced(patch, "spec.containers", [entry for entry in own if DIRECTIVE not in entry])
-    return _patched(spec, patch, template)
+    result = _patched(spec, patch, template)
+    return result | {"spec": with_mounted_volumes(result["spec"])} if patch else result
+
+
+def with_mounted_volumes(pod: Json) -> Json:
+    """Returns the pod without the volumes that no container uses."""
+    uses = (part.get(field, []) for part in containers_of(pod) for field in ("volumeMounts", "volumeDevices"))
+    used = [use["name"] for listed in uses for use in listed]
+    return without(pod, ["volumes"]) | compact(
+        volumes=[each for each in pod.get("volumes", []) if each["name"] in used]
+    )
 
 
 def templated_child(spec: WorkloadSpec, child: Child) -> Child:

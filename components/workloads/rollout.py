@@ -43,7 +43,10 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
     else:
         progress = f"{updated} of {desired} pods are up to date; {available} of {total} are available"
         pods = live.pods(deployment["spec"]["selector"]["matchLabels"], deployment["metadata"]["namespace"])
-        health = pod_trouble(pods, live) or waiting_for(pods, "RollingOut", progress)
+        # An edit that also scales up makes pods of both versions at once, so age does not tell which is the new one.
+        images = _images(dig(deployment, "spec", "template"))
+        current = [pod for pod in pods if images <= _images(pod)]
+        health = pod_trouble(current, live) or pod_trouble(pods, live) or waiting_for(pods, "RollingOut", progress)
     timed_out = condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded"
     return replace(health, state=State.STALLED) if timed_out else health
 
@@ -98,6 +101,15 @@ def pod_trouble(pods: list[Json], live: Live) -> Health | None:
         for reason, cause in _troubles(pod, live):
             return _waiting(reason, f"pod {pod['metadata']['name']} {cause}")
     return None
+
+
+def start_trouble(pods: list[Json], live: Live) -> Health | None:
+    """Returns why a Job's pod cannot start. Whether one that ran has failed for good is for the Job to say."""
+    return pod_trouble([pod for pod in pods if dig(pod, "status", "phase") == "Pending"], live)
+
+
+def _images(pod: Json | None) -> set[str]:
+    return {container.get("image") for container in dig(pod, "spec", "containers", default=[])}
 
 
 def _newest_first(pods: list[Json]) -> list[Json]:

@@ -34,7 +34,7 @@ def missing_references(children: Sequence[tuple[Ref, Json]], live: Live) -> Iter
                 issued = _ISSUERS & dig(manifest, "metadata", "annotations", default={}).keys()
                 lack = "cert-manager has not issued yet" if issued else "does not exist"
                 yield Notice("TlsSecretMissing", f"{ref} needs the TLS Secret {name}, which {lack}")
-        name = dig(manifest, "spec", "ingressClassName") if ref.api == INGRESS else None
+        name = dig(manifest, "spec", "ingressClassName") if ref.api == INGRESS else ""
         is_missing = name and _is_absent(Ref(INGRESS_CLASS, "", name), live)
         if is_missing and not _is_served(live.child(INGRESS, ref.name, ref.namespace)):
             lack = "which does not exist, so no controller may serve it"

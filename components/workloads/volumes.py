@@ -9,6 +9,7 @@ from upkeep.components.core.app import App, Live
 from upkeep.components.core.child import Child
 from upkeep.components.schema.model import Model, Rule, models_in
 from upkeep.kube.documents import compact, dig
+from upkeep.kube.errors import ApiError
 from upkeep.kube.quantities import amount
 from upkeep.kube.types import CLAIM, STORAGE_CLASS, Json
 
@@ -92,7 +93,12 @@ def allows_expansion(storage_class: Json | None) -> bool:
 
 
 def _can_expand(live: Live, storage_class: str) -> bool:
-    return allows_expansion(live.lookup(STORAGE_CLASS, storage_class))
+    try:
+        return allows_expansion(live.lookup(STORAGE_CLASS, storage_class))
+    except ApiError as error:
+        if error.code != 403:
+            raise
+        return True  # The API server then decides.
 
 
 def _growth_obstacle(current: Json, desired: Json, can_expand: Callable[[str], bool]) -> str | None:

@@ -6,7 +6,7 @@ from functools import partial
 
 from upkeep.components.core.child import Child, conflict, with_live_fields
 from upkeep.kube.client import Client
-from upkeep.kube.managed_fields import FieldSet, with_fields_taken, with_our_entry
+from upkeep.kube.managed_fields import FieldSet, taking
 from upkeep.kube.patching import amend
 from upkeep.kube.types import Json, Ref
 from upkeep.reconciler.decisions.deletion import held_back, left_to_prune
@@ -103,14 +103,8 @@ def _update(runner: Runner, valid: _Validated, owned: dict[Ref, Json], state: St
         amend(runner.client, child.ref, owned[child.ref], partial(metadata_repair, child))
     contested = [child for child in valid.desired.children if child.ref in valid.to_take]
     for child in contested:
-        amend(runner.client, child.ref, owned[child.ref], partial(_taking, child.ref, valid.to_take[child.ref]))
+        amend(runner.client, child.ref, owned[child.ref], partial(taking, child.api, valid.to_take[child.ref]))
     for refusal in dry_run_all(runner.client, contested, {}, {}).refusals.values():
         raise refusal
     if valid.needs_run:
         runner.up(valid.desired, valid.plan, state, owned)
-
-
-def _taking(ref: Ref, fields: list[FieldSet], live: Json) -> Json:
-    """Returns the patch that makes those fields ours."""
-    entered = {"metadata": {"managedFields": with_our_entry(ref.api, live)}}
-    return {"metadata": {"managedFields": with_fields_taken(entered, fields)}}

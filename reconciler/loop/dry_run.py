@@ -8,7 +8,7 @@ from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, without
 from upkeep.kube.errors import ApiError, is_denied, is_invalid, is_too_large
-from upkeep.kube.managed_fields import FieldSet, lost_fields, restored_fields
+from upkeep.kube.managed_fields import FieldSet, clashing_defaults, lost_fields, restored_fields
 from upkeep.kube.successor import check_successor
 from upkeep.kube.types import CLAIM, ROLE_BINDING, Json, Ref
 from upkeep.reconciler.decisions.errors import BlockedError, ReconcileError, RefusedError
@@ -58,6 +58,7 @@ def check_write(client: Client, child: Child, live: Json | None, last_applied: J
         if not (live and is_invalid(error)):
             raise
         fields += _clashes(_swapped(child, live, last_applied), str(error))
+        fields += clashing_defaults(child.manifest, live)
         if not fields:
             raise
         # An apply cannot be tried as if those fields were ours, so try our values in place of theirs.

@@ -21,8 +21,8 @@ class Markers:
 
     def ensure(self, resource: CustomResource, live: LiveView) -> list[str]:
         """Creates the marker if it is needed and missing. Returns a warning if the server refuses it."""
-        ref, kind = self._ref(resource), resource.kind
-        if not (kind.source or CLAIM in kind.owns) or live.lookup(CONFIG_MAP, ref.name, ref.namespace):
+        ref = self._ref(resource)
+        if not (resource.kind.source or live.children(CLAIM)) or live.lookup(CONFIG_MAP, ref.name, ref.namespace):
             return []
         metadata = {
             "name": ref.name,

@@ -37,7 +37,7 @@ _SELECTOR = f"app.kubernetes.io/managed-by=upkeep,!{OWNER_UID}"
 _SERVING = (DEPLOYMENT, STATEFUL_SET)
 
 
-@dataclass(frozen=True)
+@dataclass
 class StaticApp:
     """An app of a static stack, as a `Live` of direct reads. What the user may not read counts as sound."""
 

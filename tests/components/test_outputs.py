@@ -21,7 +21,7 @@ from upkeep.components.schema.model import InvalidSpecError
 from upkeep.kube.documents import entries
 
 DECIDING = {
-    "AppService": set(),
+    "AppService": {"storage.retain", "cronJobs.name"},
     "DevcontainerApp": {"storage.retain"},
     "DSApi": {"service_account"},
     "Repo": {"mirror.retain"},
@@ -113,6 +113,18 @@ def test_every_field_takes_an_output_known_or_not_or_says_why_not(kind):
                 assert not [text for text in shown if "7000" in text], field
 
     assert refused == dict.fromkeys((True, False), dict.fromkeys(DECIDING[kind], True))
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_mounts_take_outputs_whole_and_are_checked_once_known(known):
+    source, other = ({"mountPath": path, "secretRef": {"name": "tls"}} for path in ("/tls", "/other"))
+
+    for spec in ({"filesFrom": output([source], known=known)}, {"filesFrom": [other, output(source, known=known)]}):
+        assert [child["kind"] for child in manifests("AppService", WEB | spec)] == ["Deployment"]
+    with pytest.raises(InvalidSpecError, match=r"spec\.files: cannot be an output"):
+        manifests("AppService", WEB | {"files": output({"/a": "1"}, known=known)})
+    with pytest.raises(InvalidSpecError, match="/tls is mounted by"):
+        manifests("AppService", WEB | {"filesFrom": [source, output(source)]})
 
 
 def test_only_what_depends_on_an_output_is_unknown_secret_or_dependent():

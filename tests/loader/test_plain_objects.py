@@ -8,13 +8,15 @@ from typer.testing import CliRunner
 from tests.support.apps import manifest
 from upkeep.cli.main import app
 from upkeep.kube import types
-from upkeep.loader.environment import load
+from upkeep.loader.environment import ManifestError, load
 from upkeep.loader.object_types import BUILT_IN
+from upkeep.loader.resources import KnownConfig
 
 WEB = manifest("AppService", "shop", "web", {"hostname": "shop.example.com"})
 SETTINGS = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\ndata:\n  mode: test\n"
 LOGIN = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: login\nstringData:\n  password: hunter2\n"
 CERTIFICATE = "apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata:\n  name: tls\nspec: {secretName: tls}\n"
+GREEDY = {"name": "a", "resources": {"requests": {"memory": "2Gi"}, "limits": {"memory": "1Gi"}}}
 CLAIM = """\
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -108,6 +110,8 @@ def test_resources_are_the_manifests_after_overrides_with_secrets_only_on_reques
         ("DSApi", {"datasource.password": "hunter2"}, "spec.datasource.password: is a secret"),
         ("Repo", {"mirror": None, "credential.password": "hunter2"}, "spec.credential.password: is a secret"),
         ("Repo", {"proxy": "http://me:hunter2@proxy"}, "spec.proxy: is a secret"),
+        ("DSApi", {"datasource.url": "jdbc:postgresql://db/x?password=hunter2"}, "spec.datasource.url: is a secret"),
+        ("AppService", {"args": ["amqp://me:hunter2@queue"]}, "spec.args[0]: is a secret"),
         ("AppService", {"image": {"fromConfig": "image"}}, "spec.image: takes image from a stack's config"),
     ],
 )
@@ -117,6 +121,32 @@ def test_an_app_is_never_printed_with_a_secret_or_a_placeholder(kind, changes, m
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
     assert "hunter2" not in result.stderr
+
+
+def test_what_only_looks_like_a_password_is_printed():
+    changes = {"nodeSelector": {"proxy": "true"}, "args": ["amqp://me:$(PASSWORD)@queue", "http://a:80/b@c"]}
+
+    result = upkeep("render", manifest("AppService", "shop", changes=changes), flags=["--resources"])
+
+    assert yaml.safe_load(result.stdout)["spec"].items() > changes.items()
+
+
+def test_two_folders_may_use_one_node_port_and_host(tmp_path):
+    changes = {"hostname": "shop.example.com", "ports": [{"port": 80, "nodePort": 30080}]}
+    for name in ("dev", "prod"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "web.json").write_text(json.dumps(manifest("AppService", name, "web", changes)))
+
+    assert len(load([tmp_path / "dev", tmp_path / "prod"]).apps) == 2
+
+
+def test_values_from_a_stack_are_validated_before_they_are_printed(tmp_path):
+    hosts = {"hostname": {"fromConfig": "host"}, "extraHostnames": [{"fromConfig": "other"}]}
+    (tmp_path / "web.json").write_text(json.dumps(manifest("AppService", "shop", "web", hosts)))
+
+    assert load([tmp_path]).config_keys == {"host", "other"}
+    with pytest.raises(ManifestError, match="extraHostnames: has an empty or repeated host name"):
+        load([tmp_path], config=KnownConfig({"host": "a.test", "other": "a.test"}))
 
 
 def annotated(text, annotation):
@@ -153,8 +183,14 @@ def annotated(text, annotation):
         (annotated(CLAIM, "upkeep.dev/retain: 'yes'"), 'must be "true" or "false"'),
         (plain("v1", "Service", spec={"ports": [{"name": "a"}]}), "spec.ports[0].port: is required"),
         (plain("v1", "Service", spec={"ports": {"port": 80}}), "spec.ports: must be a list"),
+        (plain(["v1"], "Secret"), "apiVersion: must be v1"),
+        (
+            plain("v1", "Pod", spec={"containers": [GREEDY]}),
+            "resources.requests.memory: is 2Gi, above its limit of 1Gi",
+        ),
+        (plain("batch/v1", "CronJob", spec={"schedule": "nightly", "jobTemplate": {}}), "spec.schedule: must be"),
     ],
-    ids=range(27),
+    ids=range(30),
 )
 def test_a_mistake_has_its_line_field_and_cause(document, message):
     result = upkeep("validate", document)

@@ -9,6 +9,7 @@ POD = {"containers": [{"name": "a"}], "volumes": [{"name": "a", "secret": {"secr
 APPS = [
     manifest("AppService", "shop", "variable", {"hostname": None, "envs": READ}),
     manifest("AppService", "shop", "all-keys", {"hostname": None, "envFrom": [{"secretRef": {"name": "login"}}]}),
+    manifest("AppService", "shop", "api", {"hostname": None, "envs": READ, "beforeRollout": {"command": ["a"]}}),
     manifest("AppService", "elsewhere", "stranger", {"hostname": None, "envs": READ}),
     manifest("DevcontainerApp", "shop", "box", {"statefulset.env": READ}),
     manifest("DSApi", "shop", changes={"deployment.envs": READ, "schema_job": {}}),
@@ -37,7 +38,7 @@ def workloads(folder, **data):
     return {child.ref.name: child.manifest for child in children if child.awaited}
 
 
-def test_a_changed_secret_rolls_what_the_daemon_would_and_no_game_login_or_job(tmp_path):
+def test_a_changed_secret_rolls_what_the_daemon_would_and_no_game_login_or_schema_job(tmp_path):
     first = workloads(tmp_path, password="one")
 
     def changed(**data):
@@ -45,4 +46,7 @@ def test_a_changed_secret_rolls_what_the_daemon_would_and_no_game_login_or_job(t
 
     assert changed(password="one") == set()
     assert changed(password="one", other="key") == {"all-keys", "plain"}
-    assert changed(password="two") == {"variable", "all-keys", "plain", "ds-api-deployment", "game-browser"}
+    assert changed(password="two") == {
+        *("variable", "all-keys", "plain", "ds-api-deployment", "game-browser"),
+        *("api", "api-before-rollout"),
+    }

@@ -1,10 +1,22 @@
-"""AppService: a stateless web app."""
+"""AppService: a web app."""
 
 from upkeep.components.apps.appservice.children import render
 from upkeep.components.apps.appservice.spec import AppServiceSpec
 from upkeep.components.apps.appservice.status import AppServiceStatus, report
 from upkeep.components.kinds.kind import BuiltIn, Kind
-from upkeep.kube.types import AUTOSCALER, DEPLOYMENT, DISRUPTION_BUDGET, HTTP_ROUTE, INGRESS, SERVICE
+from upkeep.components.workloads.volumes import mentions_retention
+from upkeep.kube.types import (
+    AUTOSCALER,
+    CLAIM,
+    CONFIG_MAP,
+    CRON_JOB,
+    DEPLOYMENT,
+    DISRUPTION_BUDGET,
+    HTTP_ROUTE,
+    INGRESS,
+    JOB,
+    SERVICE,
+)
 
 KIND: Kind[AppServiceSpec] = Kind(
     # The doubled domain is the original operator's.
@@ -12,7 +24,7 @@ KIND: Kind[AppServiceSpec] = Kind(
     "AppService",
     spec=AppServiceSpec,
     status=AppServiceStatus,
-    owns=(DEPLOYMENT, SERVICE, INGRESS, HTTP_ROUTE, AUTOSCALER, DISRUPTION_BUDGET),
+    owns=(DEPLOYMENT, SERVICE, INGRESS, HTTP_ROUTE, AUTOSCALER, DISRUPTION_BUDGET, CONFIG_MAP, CLAIM, JOB, CRON_JOB),
     render=render,
     report=report,
     address="url",
@@ -25,5 +37,7 @@ KIND: Kind[AppServiceSpec] = Kind(
     _built_in=BuiltIn(
         component="upkeep.components.apps.appservice.component:AppService",
         old_children=dict.fromkeys((DEPLOYMENT, SERVICE, INGRESS)),
+        needs_cluster_role=False,
+        retains_data=lambda document: mentions_retention(document.get("spec"), AppServiceSpec),
     ),
 )

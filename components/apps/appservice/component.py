@@ -16,7 +16,7 @@ from upkeep.kube.types import DEPLOYMENT, SERVICE
 
 
 class AppService(AppComponent[AppServiceSpec]):
-    """A stateless web app: a Deployment, with a Service and a route to it."""
+    """A web app: a Deployment, with a Service and a route to it."""
 
     kind = KIND
 

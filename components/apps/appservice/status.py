@@ -2,13 +2,17 @@
 
 from typing import cast
 
+from upkeep.components.apps.appservice import before_rollout
+from upkeep.components.apps.appservice.jobs import failed_runs
 from upkeep.components.apps.appservice.spec import AppServiceSpec
+from upkeep.components.apps.appservice.volumes import claim_warnings
 from upkeep.components.core.app import App, Live
-from upkeep.components.core.status import Health, Report, State, Status
+from upkeep.components.core.status import Report, Status
 from upkeep.components.workloads.addresses import balancer_address, service_url
 from upkeep.components.workloads.rollout import deployment_health
+from upkeep.components.workloads.routes import route_refusal
 from upkeep.kube.documents import dig
-from upkeep.kube.types import DEPLOYMENT, HTTP_ROUTE, SERVICE, Json
+from upkeep.kube.types import DEPLOYMENT, HTTP_ROUTE, SERVICE
 
 
 class AppServiceStatus(Status):
@@ -38,25 +42,18 @@ def report(app: App[AppServiceSpec], live: Live) -> Report:
         "url": url(app.spec, app.name, app.namespace, cast(str | None, app.spec.hostname), balancer),
     }
     status = AppServiceStatus.model_validate(dig(deployment, "status", default={}) | own, extra="ignore")
-    health = _route_refusal(live.child(HTTP_ROUTE, app.name)) or deployment_health(deployment, live)
-    return Report(health, status)
+    health = (
+        before_rollout.health(app, live)
+        or route_refusal(live.child(HTTP_ROUTE, app.name))
+        or deployment_health(deployment, live)
+    )
+    return Report(health, status, [*claim_warnings(app, live), *failed_runs(live)])
 
 
 def url(spec: AppServiceSpec, name: str, namespace: str, hostname: str | None, balancer: str | None) -> str | None:
+    path = (spec.path or "").rstrip("/")
     if hostname and not hostname.startswith("*"):
         if spec.http_route:
-            return f"{spec.http_route.scheme}://{hostname}"
-        return f"{'https' if spec.ingress and spec.ingress.tls_secret_name else 'http'}://{hostname}"
-    return service_url(name, namespace, spec.web_port, balancer) if spec.web_port else None
-
-
-def _route_refusal(route: Json | None) -> Health | None:
-    """Returns Stalled if a Gateway rejects the route. A route with no status yet does not delay readiness."""
-    for parent in dig(route, "status", "parents", default=[]):
-        for entry in parent.get("conditions", []):
-            current = entry.get("observedGeneration") in (None, dig(route, "metadata", "generation"))
-            if current and entry["type"] == "Accepted" and entry["status"] == "False":
-                cause = entry.get("message") or entry.get("reason")
-                message = f"Gateway {parent['parentRef']['name']} refuses the route: {cause}"
-                return Health(State.STALLED, "RouteRefused", message)
-    return None
+            return f"{spec.http_route.scheme}://{hostname}{path}"
+        return f"{'https' if spec.ingress and spec.ingress.tls_secret_name else 'http'}://{hostname}{path}"
+    return f"{service_url(name, namespace, spec.web_port, balancer)}{path}" if spec.web_port else None

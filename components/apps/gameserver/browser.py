@@ -81,7 +81,10 @@ def _pod(app: Game, server: Json) -> Child:
         automount_service_account_token=False,
         enable_service_links=False,
         security_context=volume.identity(app.spec.server.run_as_user or volume.BROWSER_USER),
-        **{field: server.get(field) for field in ("imagePullSecrets", "nodeName", "nodeSelector", "tolerations")},
+        image_pull_secrets=server.get("imagePullSecrets"),
+        node_name=server.get("nodeName"),
+        node_selector=server.get("nodeSelector"),
+        tolerations=server.get("tolerations"),
     )
     # A changed password must restart the browser. The live Pod is passed as its own template.
     annotations = roll_annotation(spec, app.live, {"spec": {"template": app.live and app.live.child(POD, name(app))}})

@@ -79,6 +79,8 @@ def test_tls_covers_the_host():
 
 def test_every_child_is_of_a_kind_that_is_declared_and_no_other_is_declared():
     extras = {"autoscaling": {"maxReplicas": 2}, "disruptionBudget": {"minAvailable": "50%"}}
+    extras |= {"files": {"/a": ""}, "storage": {"size": 1, "mountPath": "/b"}, "beforeRollout": {"command": ["c"]}}
+    extras |= {"cronJobs": [{"name": "d", "schedule": "@daily", "command": ["d"]}]}
 
     made = children(**extras) | children(httpRoute={"parentRefs": [{"name": "edge"}]})
 

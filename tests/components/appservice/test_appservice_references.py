@@ -32,6 +32,17 @@ def test_pods_roll_when_a_value_that_they_read_changes_and_only_then(cluster, da
     assert cluster.pod_uids("app=web") == pods
 
 
+def test_pods_roll_when_a_mounted_file_changes_even_a_binary_one(cluster):
+    cluster.create(CONFIG_MAP, "logo", binaryData={"logo.png": "AAAA"})
+    cluster.create(APP, "web", spec=WEB | {"filesFrom": [{"mountPath": "/www", "configMapRef": {"name": "logo"}}]})
+    cluster.ready(APP, "web")
+    pods = cluster.pod_uids("app=web")
+
+    cluster.patch(CONFIG_MAP, "logo", binaryData={"logo.png": "////"})
+
+    until(lambda: cluster.pod_uids("app=web").isdisjoint(pods))
+
+
 def test_the_status_says_what_a_pod_lacks_until_it_is_there(cluster):
     cluster.create(CONFIG_MAP, "options")
     cluster.create(APP, "web", spec=WEB | READS | {"nodeSelector": {"disk": "none"}})

@@ -279,8 +279,36 @@ def test_validate_names_the_line_of_a_mistake_and_warns_of_labels_that_reach_not
 
 
 WORDS = st.sampled_from(
-    "spec metadata labels containers volumes name server volume image env value volumeMounts mountPath resources limits "
-    "requests cpu ports containerPort secret securityContext capabilities add affinity $patch delete replace 1".split()
+    [
+        "spec",
+        "metadata",
+        "labels",
+        "containers",
+        "volumes",
+        "name",
+        "server",
+        "volume",
+        "image",
+        "env",
+        "value",
+        "volumeMounts",
+        "mountPath",
+        "resources",
+        "limits",
+        "requests",
+        "cpu",
+        "ports",
+        "containerPort",
+        "secret",
+        "securityContext",
+        "capabilities",
+        "add",
+        "affinity",
+        "$patch",
+        "delete",
+        "replace",
+        "1",
+    ]
 )
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers(-1, 2) | WORDS,

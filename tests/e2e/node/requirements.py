@@ -25,9 +25,11 @@ _PACKAGES = {
     "iproute2": "ip",
     "iptables": "iptables",
     "mmdebstrap": "mmdebstrap",
+    "nginx": "nginx",
     "openssh-client": "ssh",
     "openssh-server": "sshd",
     "openssl": "openssl",
+    "postgresql": "pg_ctlcluster",
     "runc": "runc",
     "socat": "socat",
     "util-linux": "unshare",
@@ -49,6 +51,8 @@ def missing_packages():
     busybox = shutil.which("busybox", path=SYSTEM_PATH)
     if busybox and subprocess.run(["ldd", busybox], capture_output=True).returncode == 0:
         missing.add("busybox-static")
+    if not Path("/usr/lib/python3/dist-packages/psycopg2").exists():
+        missing.add("python3-psycopg2")
     return sorted(missing)
 
 

@@ -45,7 +45,8 @@ def write_layer(path, *, programs, trees, files):
 
 
 def _locate(program):
-    found = shutil.which(program)
+    # A loadable module need not be executable.
+    found = shutil.which(program, mode=os.F_OK if Path(program).is_absolute() else os.X_OK)
     assert found, f"cannot put {program} in an image: this machine has no such program"
     return Path(found).absolute()
 

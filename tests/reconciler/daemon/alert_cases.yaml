@@ -12,6 +12,10 @@ tests:
         values: _x50 1x10
       - series: upkeep_object_not_ready{kind="AppService",name="mended",state="Stalled",reason="CrashLoop"}
         values: 1x55 stale
+      - series: upkeep_object_not_ready{kind="AppService",name="brief",state="Stalled",reason="Conflict"}
+        values: _x55 1x3 stale
+      - series: upkeep_object_not_ready{kind="AppService",name="scaling",state="Reconciling",reason="RollingOut"}
+        values: _x40 1 stale _ 1 stale _ 1 stale _ 1 stale _ 1 stale _ 1 stale _ 1 stale _
       - {series: 'upkeep_drift_repairs_total{kind="DSApi"}', values: 0+1x60}
       - {series: 'workqueue_depth{job="upkeep",instance="a"}', values: 0x50 900x10}
       - {series: 'workqueue_depth{job="other",instance="c"}', values: 900x60}

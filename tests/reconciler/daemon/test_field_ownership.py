@@ -44,13 +44,13 @@ def test_a_dry_run_takes_no_field_and_a_repair_only_those_in_its_way(cluster):
     cluster.kubectl("scale", "deployment/web", "--replicas=2")
     before = owners(cluster)
 
-    invalid = {"resources": {"requests": {"cpu": "2"}, "limits": {"cpu": "1"}}}
+    invalid = {"podTemplate": {"spec": {"restartPolicy": "Never"}}}
     cluster.patch(APP, "web", metadata={"annotations": {PAUSED: None}}, spec=invalid)
 
-    cluster.when(APP, "web", "Stalled", "InvalidSpec", "cpu limit")
+    cluster.when(APP, "web", "Stalled", "InvalidSpec", 'supported values: "Always"')
     assert owners(cluster) == before
 
-    cluster.patch(APP, "web", spec={"resources": None})
+    cluster.patch(APP, "web", spec={"podTemplate": None})
 
     cluster.ready(APP, "web")
     assert variables(cluster) == ["MODE", "ADDED"]

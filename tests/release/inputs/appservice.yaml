@@ -131,3 +131,25 @@ items:
       readinessProbe: &grpc {grpc: {port: 9000, service: health}}
       livenessProbe: *grpc
       startupProbe: *grpc
+
+  - <<: *app
+    metadata: {name: web-shop}
+    spec:
+      size: 2
+      image: web:1
+      hostname: shop.example.com
+      extraHostnames: [www.shop.example.com]
+      path: /api
+      ports: [{port: 80}]
+      files: {/etc/web/web.conf: "mode = 1\n"}
+      filesFrom:
+        - {mountPath: /etc/tls, secretRef: {name: login, optional: true}}
+        - {mountPath: /etc/web/colour, configMapRef: {name: options, optional: true}, key: colour}
+      storage: {size: 1Gi, mountPath: /data, className: standard, accessMode: ReadWriteOnce, retain: true}
+      beforeRollout: &job {command: [migrate], backoffLimit: 1, activeDeadlineSeconds: 60, mountStorage: true}
+      cronJobs:
+        - {<<: *job, name: nightly, schedule: "0 3 * * *", timeZone: Europe/Berlin, concurrencyPolicy: Allow, suspend: true}
+      drainSeconds: 5
+      strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
+      commonLabels: {example.com/team: shop}
+      podTemplate: {spec: {containers: [{name: proxy, image: "proxy:1"}]}}

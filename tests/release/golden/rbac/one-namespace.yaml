@@ -51,7 +51,7 @@ rules:
   resources: [horizontalpodautoscalers]
   verbs: [create, delete, get, list, patch, watch]
 - apiGroups: [batch]
-  resources: [jobs]
+  resources: [cronjobs, jobs]
   verbs: [create, delete, get, list, patch, watch]
 - apiGroups: [devcontainer.devstar.cn]
   resources: [devcontainerapps]

@@ -1,10 +1,14 @@
 """The AppService API. The first six fields are the original operator's."""
 
 from collections.abc import Hashable, Iterable
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from upkeep.components.apps.appservice.spec.jobs import CronJob, Job
+from upkeep.components.apps.appservice.spec.mounts import Files, FileSource, Storage, check_mounts
+from upkeep.components.apps.appservice.spec.routing import HttpRoute, Ingress, ServicePort, UrlPath
+from upkeep.components.apps.appservice.spec.scaling import Autoscaling, DisruptionBudget, Strategy
 from upkeep.components.schema.container import (
     EnvFromSource,
     EnvVar,
@@ -13,27 +17,20 @@ from upkeep.components.schema.container import (
     Reference,
     Resources,
     SecurityContext,
-    exactly_one_of,
 )
+from upkeep.components.schema.deferred import has_deferred
 from upkeep.components.schema.fields import (
     Annotations,
     Count,
-    CountOrPercent,
-    DnsLabel,
     Hostname,
     Image,
-    NodePort,
     ObjectName,
-    Port,
-    PortName,
-    PortOrName,
-    Positive,
-    Protocol,
     PullPolicy,
 )
-from upkeep.components.schema.inputs import Input
-from upkeep.components.schema.model import Model, Rule
+from upkeep.components.schema.inputs import MASK, Input
+from upkeep.components.schema.model import Rule
 from upkeep.components.schema.placement import Affinity, SpreadConstraint, Toleration
+from upkeep.components.schema.workload import WorkloadSpec
 
 _HAS_HOST = "has(self.hostname) && self.hostname != ''"
 
@@ -43,77 +40,18 @@ def _distinct(values: Iterable[Hashable]) -> bool:
     return len(listed) == len(set(listed))
 
 
-class ServicePort(Model):
-    port: Port
-    """The Service's port."""
-    target_port: PortOrName | None = None
-    """The container's port; `port` if absent. A name declares a container port of that name, numbered `port`."""
-    node_port: NodePort | None = None
-    """A fixed node port. If absent, the cluster picks one and it stays."""
-    protocol: Protocol = "TCP"
-    """The transport protocol."""
-    name: PortName | None = None
-    """The port's name. Where there are several ports, `<protocol>-<port>` if absent."""
-    app_protocol: str | None = None
-    """The application protocol, as on a Service."""
+def _jobs_mount_storage(spec: "AppServiceSpec") -> bool:
+    return any(job and job.mount_storage for job in (spec.before_rollout, *spec.cron_jobs))
 
 
-class Ingress(Model):
-    class_name: ObjectName | None = None
-    """The IngressClass; the cluster's default if absent."""
-    tls_secret_name: ObjectName | None = None
-    """The Secret with the certificate for `hostname`. It turns on TLS."""
-    annotations: Annotations = {}
-    """Annotations for the Ingress."""
+def _shares(spec: "AppServiceSpec") -> bool:
+    """Tells whether two pods could need the volume at once."""
+    rolling = spec.strategy and spec.strategy.type == "RollingUpdate"
+    return bool(spec.size > 1 or spec.autoscaling or rolling or _jobs_mount_storage(spec))
 
 
-class Gateway(Model):
-    name: ObjectName
-    """The Gateway's name."""
-    namespace: DnsLabel | None = None
-    """Its namespace, if not the app's."""
-    section_name: ObjectName | None = None
-    """One listener; all that admit the route if absent."""
-
-
-class HttpRoute(Model):
-    parent_refs: list[Gateway] = Field(min_length=1, max_length=32)
-    """The Gateways to attach to."""
-    scheme: Literal["http", "https"] = "http"
-    """The scheme of `status.url`. TLS itself is the Gateway's business."""
-
-
-class Autoscaling(Model):
-    min_replicas: Positive = 1
-    """The fewest pods."""
-    max_replicas: Positive
-    """The most pods."""
-    target_cpu_utilization_percentage: Positive | None = Field(None, alias="targetCPUUtilizationPercentage")
-    """The average CPU use to aim for, of the request. 80 if neither target is given."""
-    target_memory_utilization_percentage: Positive | None = None
-    """The average memory use to aim for, of the request."""
-
-    rules = (
-        Rule(
-            "maxReplicas",
-            "must be at least minReplicas",
-            lambda scaling: scaling.min_replicas <= scaling.max_replicas,
-            "self.minReplicas <= self.maxReplicas",
-        ),
-    )
-
-
-class DisruptionBudget(Model):
-    min_available: CountOrPercent | None = None
-    """How many pods must stay up during a drain."""
-    max_unavailable: CountOrPercent | None = None
-    """How many pods a drain may take down at once."""
-
-    rules = (exactly_one_of(min_available="minAvailable", max_unavailable="maxUnavailable"),)
-
-
-class AppServiceSpec(Model):
-    """A stateless web app: a Deployment, with a Service and a route to it."""
+class AppServiceSpec(WorkloadSpec):
+    """A web app: a Deployment, with a Service and a route to it."""
 
     size: Count
     """The number of pods. `autoscaling` overrides it."""
@@ -128,6 +66,10 @@ class AppServiceSpec(Model):
     hostname: Input[Hostname] | None = None
     """Routes this host to the first TCP port, by an Ingress unless `httpRoute` is set."""
 
+    extra_hostnames: list[Input[Hostname]] = Field([], max_length=15)
+    """More hosts, routed as `hostname` is."""
+    path: UrlPath | None = None
+    """Routes only this path and those below it; `/` if absent. The app gets the path unchanged."""
     command: list[str] = []
     """Replaces the image's entry point."""
     args: list[str] = []
@@ -152,6 +94,21 @@ class AppServiceSpec(Model):
     """Restarts a container that fails it."""
     startup_probe: Probe | None = None
     """Holds the other probes back until it passes."""
+
+    files: Files = Field({}, max_length=100)
+    """Text by its path in the container. A change rolls the pods."""
+    files_from: list[FileSource] = Field([], max_length=100)
+    """Secrets and ConfigMaps to mount."""
+    storage: Storage | None = None
+    """A volume that all the pods share. Removing the field keeps its claim."""
+    before_rollout: Job | None = None
+    """A Job that must succeed before the pods get a new image, variables or files."""
+    cron_jobs: list[CronJob] = Field([], max_length=50)
+    """Commands to run on a schedule, in the app's image with its variables and files."""
+    drain_seconds: int | None = Field(None, ge=0, le=3600)
+    """How long a pod goes on serving after it is told to stop, while routes learn of it. 5 suits most clusters."""
+    strategy: Strategy | None = None
+    """How pods are replaced. If absent, a rolling update, or `Recreate` with storage that is not ReadWriteMany."""
 
     node_selector: dict[str, str] = {}
     """Labels that a node must have."""
@@ -179,7 +136,43 @@ class AppServiceSpec(Model):
     def web_port(self) -> int | None:
         return next((entry.port for entry in self.ports if entry.protocol == "TCP"), None)
 
+    @model_validator(mode="after")
+    def _mounts_fit(self) -> Self:
+        if not has_deferred([self.files, self.files_from, self.storage]):
+            check_mounts(self.files, self.files_from, self.storage)
+        return self
+
     rules = (
+        Rule(
+            "hostname",
+            "is required with path or extraHostnames",
+            lambda spec: spec.hostname or not (spec.path or spec.extra_hostnames),
+            f"{_HAS_HOST} || !(has(self.path) || has(self.extraHostnames) && size(self.extraHostnames) > 0)",
+        ),
+        Rule(
+            "extraHostnames",
+            "has an empty or repeated host name",
+            lambda spec: (
+                not spec.extra_hostnames
+                or _distinct(host for host in ("", spec.hostname, *spec.extra_hostnames) if host != MASK)
+            ),
+        ),
+        Rule(
+            "cronJobs",
+            "uses one name twice",
+            lambda spec: _distinct(job.name for job in spec.cron_jobs),
+            "!has(self.cronJobs) || self.cronJobs.all(a, self.cronJobs.exists_one(b, a.name == b.name))",
+        ),
+        Rule(
+            "storage",
+            "is required with mountStorage",
+            lambda spec: spec.storage or not _jobs_mount_storage(spec),
+        ),
+        Rule(
+            "storage",
+            "is ReadWriteOncePod, so it allows one pod: no size above 1, autoscaling, rolling update or mountStorage",
+            lambda spec: not (spec.storage and spec.storage.access_mode == "ReadWriteOncePod" and _shares(spec)),
+        ),
         Rule(
             "hostname",
             "needs a TCP port in ports to route to",

@@ -1,0 +1,141 @@
+"""Renders the pod templates of an AppService's Deployment and Jobs."""
+
+from typing import Any
+
+from upkeep.components import k8s
+from upkeep.components.apps.appservice.spec import AppServiceSpec
+from upkeep.components.apps.appservice.spec.jobs import Job
+from upkeep.components.apps.appservice.volumes import FILES_VOLUME, STORAGE_VOLUME, file_mounts, storage_mounts
+from upkeep.components.core.app import App
+from upkeep.components.schema.model import wire
+from upkeep.components.workloads.config_hash import roll_annotation
+from upkeep.components.workloads.pod_template import job_templated, templated, with_mounted_volumes
+from upkeep.components.workloads.pods import Container
+from upkeep.kube.documents import compact, dig, replaced, without
+from upkeep.kube.types import DEPLOYMENT, Json
+
+WebApp = App[AppServiceSpec]
+
+_JOB_OF = "upkeep.dev/job-of"
+_CLAIM_LABEL = "upkeep.dev/claim"
+_DEFAULT_GRACE_SECONDS = 30
+
+
+def selector(app: WebApp) -> dict[str, str]:
+    return {"app": app.name}
+
+
+def serving_template(app: WebApp) -> Json:
+    spec = app.spec
+    container = _container(
+        app,
+        command=spec.command,
+        args=spec.args,
+        ports=_container_ports(spec),
+        readiness_probe=spec.readiness_probe,
+        liveness_probe=spec.liveness_probe,
+        startup_probe=spec.startup_probe,
+    )
+    own_pods = {"labelSelector": {"matchLabels": selector(app)}}
+    spread = [own_pods | wire(rule) for rule in spec.topology_spread_constraints]
+    template = _template(
+        app, container, selector(app), wire(spec.affinity), has_storage=True, topology_spread_constraints=spread
+    )
+    template = templated(spec, template)
+    pod = _draining(template["spec"], spec.drain_seconds) if spec.drain_seconds else template["spec"]
+    current = app.live.child(DEPLOYMENT, app.name) if app.live else None
+    annotations = dig(template, "metadata", "annotations", default={}) | roll_annotation(
+        without_own_files(pod), app.live, current
+    )
+    return {"metadata": template["metadata"] | compact(annotations=annotations), "spec": pod}
+
+
+def job_template(app: WebApp, job: Job) -> Json:
+    """Returns a pod that runs the command once. It lacks the selector's label, so it gets no requests."""
+    container = _container(app, command=job.command, termination_message_policy="FallbackToLogsOnError")
+    # Rules that keep the app's pods apart would keep the Job off their nodes.
+    affinity = compact(nodeAffinity=dig(wire(app.spec.affinity), "nodeAffinity"))
+    template = _template(
+        app, container, {_JOB_OF: app.name}, affinity, has_storage=job.mount_storage, restart_policy="Never"
+    )
+    template = job_templated(app.spec, template, main=app.name)
+    if app.spec.storage and not job.mount_storage:
+        return template | {"spec": _without_storage(template["spec"])}
+    return template
+
+
+def without_own_files(pod: Json) -> Json:
+    """Returns the pod without the volume of `files`, whose ConfigMap has its content's hash in its name."""
+    return pod | {"volumes": [volume for volume in pod.get("volumes", []) if volume["name"] != FILES_VOLUME]}
+
+
+def _without_storage(pod: Json) -> Json:
+    """Unmounts the claim from a Job's container. An init container of the template gets an empty folder for it."""
+    (main,) = pod["containers"]
+    mounts = [mount for mount in main.get("volumeMounts", []) if mount["name"] != STORAGE_VOLUME]
+    empty = {"name": STORAGE_VOLUME, "emptyDir": {}}
+    volumes = [empty if volume["name"] == STORAGE_VOLUME else volume for volume in pod.get("volumes", [])]
+    unmounted = without(main, ["volumeMounts"]) | compact(volumeMounts=mounts)
+    return with_mounted_volumes(pod | {"containers": [unmounted], "volumes": volumes})
+
+
+def _container(app: WebApp, **fields: Any) -> Container:
+    spec = app.spec
+    return k8s.container(
+        app.name,
+        spec.image,
+        image_pull_policy=spec.image_pull_policy,
+        env=spec.envs,
+        env_from=spec.env_from,
+        resources=spec.resources,
+        security_context=spec.security_context,
+        mounts=storage_mounts(app) | file_mounts(app),
+        **fields,
+    )
+
+
+def _template(
+    app: WebApp, container: Container, labels: Json, affinity: Json | None, *, has_storage: bool, **fields: Any
+) -> Json:
+    spec = app.spec
+    if has_storage and spec.storage and spec.storage.access_mode == "ReadWriteOnce":
+        shared = {_CLAIM_LABEL: app.name}
+        labels, affinity = labels | shared, _on_one_node(affinity or {}, shared)
+    pod = k8s.pod_spec(
+        container,
+        pull_secrets=spec.image_pull_secrets,
+        service_account_name=spec.service_account_name,
+        security_context=spec.pod_security_context,
+        node_selector=spec.node_selector,
+        affinity=affinity,
+        tolerations=spec.tolerations,
+        **fields,
+    )
+    return {"metadata": compact(labels=labels, annotations=spec.pod_annotations), "spec": pod}
+
+
+def _on_one_node(affinity: Json, labels: Json) -> Json:
+    """Keeps pods with these labels together. On another node, one would wait for the volume for ever."""
+    required = "requiredDuringSchedulingIgnoredDuringExecution"
+    term = {"labelSelector": {"matchLabels": labels}, "topologyKey": "kubernetes.io/hostname"}
+    return replaced(affinity, f"podAffinity.{required}", [*dig(affinity, "podAffinity", required, default=[]), term])
+
+
+def _draining(pod: Json, seconds: int) -> Json:
+    """Delays SIGTERM for every container, since requests may pass through a sidecar. The kubelet itself sleeps."""
+    pause = {"preStop": {"sleep": {"seconds": seconds}}}
+    containers = [part | {"lifecycle": pause | part.get("lifecycle", {})} for part in pod["containers"]]
+    grace = pod.get("terminationGracePeriodSeconds", _DEFAULT_GRACE_SECONDS) + seconds
+    return pod | {"containers": containers, "terminationGracePeriodSeconds": grace}
+
+
+def _container_ports(spec: AppServiceSpec) -> list[Json]:
+    """Returns the container's ports. Numbered ones are unnamed, as in the original, so a takeover restarts no pod."""
+    ports: dict[tuple[int, str], Json] = {}
+    for entry in spec.ports:
+        target = entry.target_port or entry.port
+        number = entry.port if isinstance(target, str) else target
+        port = ports.setdefault((number, entry.protocol), {"containerPort": number, "protocol": entry.protocol})
+        if isinstance(target, str):
+            port["name"] = target
+    return list(ports.values())

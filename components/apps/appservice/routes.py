@@ -1,0 +1,64 @@
+"""Renders an AppService's Service, and the Ingress or HTTPRoute to it."""
+
+from upkeep.components.apps.appservice.pods import WebApp, selector
+from upkeep.components.apps.appservice.spec.routing import Ingress
+from upkeep.components.core.child import Child
+from upkeep.components.schema.fields import SERVICE_NAME
+from upkeep.components.schema.model import InvalidSpecError, Problem, wire
+from upkeep.components.workloads.ingress import ingress_spec
+from upkeep.kube.documents import compact
+from upkeep.kube.types import HTTP_ROUTE, INGRESS, SERVICE
+
+
+def route(app: WebApp) -> Child:
+    return _http_route(app) if app.spec.http_route else _ingress(app)
+
+
+def service(app: WebApp) -> Child:
+    if not SERVICE_NAME.fits(app.name):
+        raise InvalidSpecError(Problem(("metadata", "name"), f"must be {SERVICE_NAME.meaning}"))
+    several = len(app.spec.ports) > 1
+    ports = [
+        compact(
+            name=entry.name or (f"{entry.protocol.lower()}-{entry.port}" if several else None),
+            port=entry.port,
+            protocol=entry.protocol,
+            targetPort=entry.target_port or entry.port,
+            nodePort=entry.node_port or None,
+            appProtocol=entry.app_protocol,
+        )
+        for entry in app.spec.ports
+    ]
+    spec = {"type": app.spec.service_type, "selector": selector(app), "ports": ports}
+    annotations = app.spec.service_annotations
+    return Child(SERVICE, app.manifest(SERVICE, labels=selector(app), annotations=annotations, spec=spec))
+
+
+def _ingress(app: WebApp) -> Child:
+    options = app.spec.ingress or Ingress()
+    spec = ingress_spec(
+        app.spec.hostname,
+        app.name,
+        app.spec.web_port,
+        class_name=options.class_name,
+        tls_secret=options.tls_secret_name,
+        extra_hosts=app.spec.extra_hostnames,
+        path=app.spec.path or "/",
+    )
+    # The original operator sets this. It rewrites nothing only while the path is / too.
+    original = {} if app.spec.path else {"nginx.ingress.kubernetes.io/rewrite-target": "/"}
+    annotations = original | options.annotations
+    return Child(INGRESS, app.manifest(INGRESS, labels=selector(app), annotations=annotations, spec=spec))
+
+
+def _http_route(app: WebApp) -> Child:
+    rule = {
+        "matches": [{"path": {"type": "PathPrefix", "value": app.spec.path or "/"}}],
+        "backendRefs": [{"name": app.name, "port": app.spec.web_port}],
+    }
+    spec = {
+        "parentRefs": wire(app.spec.http_route)["parentRefs"],
+        "hostnames": [app.spec.hostname, *app.spec.extra_hostnames],
+        "rules": [rule],
+    }
+    return Child(HTTP_ROUTE, app.manifest(HTTP_ROUTE, labels=selector(app), spec=spec))

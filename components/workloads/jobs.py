@@ -1,0 +1,35 @@
+"""Reads how far a Job has come."""
+
+from upkeep.kube.documents import condition, dig
+from upkeep.kube.types import Json
+
+_LAST_LINES, _LAST_CHARACTERS = 10, 700
+
+
+def has_succeeded(job: Json | None) -> bool:
+    return condition(job, "Complete").get("status") == "True"
+
+
+def failure(job: Json | None) -> str | None:
+    """Returns why Kubernetes gave the Job up, if it has."""
+    failed = condition(job, "Failed")
+    return (failed.get("message") or "it has failed") if failed.get("status") == "True" else None
+
+
+def is_running(job: Json | None) -> bool:
+    """Tells whether deleting the Job would interrupt its command, or lose a success that it has yet to report."""
+    status = dig(job, "status", default={})
+    started = status.get("ready") or status.get("succeeded") or dig(status, "uncountedTerminatedPods", "succeeded")
+    return bool(started) and not (has_succeeded(job) or failure(job))
+
+
+def last_output(pods: list[Json]) -> str | None:
+    """Returns how the newest failed container ended, with the last lines that the kubelet kept of its log."""
+    for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):
+        for group in ("containerStatuses", "initContainerStatuses"):
+            for container in dig(pod, "status", group, default=[]):
+                if (end := dig(container, "state", "terminated", default={})).get("exitCode"):
+                    lines = (end.get("message") or end.get("reason", "Error")).strip().splitlines()[-_LAST_LINES:]
+                    text = "\n".join(lines)[-_LAST_CHARACTERS:]
+                    return f"{container['name']} ended with exit code {end['exitCode']}: {text}"
+    return None
