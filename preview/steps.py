@@ -12,7 +12,7 @@ from upkeep.components.schema.secret_masks import unveiled
 from upkeep.kube.documents import dig, without
 from upkeep.kube.managed_fields import applied_fields, lost_fields
 from upkeep.kube.quantities import amount
-from upkeep.kube.types import CLAIM, POD, SPEC_HASH, Json
+from upkeep.kube.types import CLAIM, CONFIG_MAP, POD, SPEC_HASH, Json
 from upkeep.preview.diff import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
 from upkeep.preview.marker_steps import Markers
 from upkeep.preview.port_steps import taken_ports
@@ -30,6 +30,7 @@ _ACTIONS = {
 _COMPONENT = r"urn:pulumi:.+?::.+?::(?:.+\$)?upkeep:index:(\w+)::(.+)"
 _PROVIDER = "pulumi:providers:"
 _HOLDS_DATA = {f"kubernetes:core/v1:{kind}" for kind in (CLAIM.kind, "PersistentVolume", "Namespace")}
+_HASH = r"(?<=-)[0-9a-f]{10}$"
 _PLACE = ("metadata.name", "metadata.namespace")
 _STATEFUL_SET = "kubernetes:apps/v1:StatefulSet"
 
@@ -69,6 +70,8 @@ def read_steps(steps: Sequence[Json], said: Sequence[str] = ()) -> Plan:
         fields = list(markers.retention_change(step)) if action in (Action.CHANGE, Action.REPLACE) else []
         if action is Action.REPLACE or (step["op"] == "update" and not _is_up_to_date(step, old, new)):
             fields += _fields(step, old, new)
+        if app and action is Action.CREATE and kind == CONFIG_MAP.kind:
+            fields = list(_edited_files(new, steps))
         if app and kind == CLAIM.kind:
             fields = _without_shrinking(name, fields, warnings)
         is_silent = step["op"] == "same" or _is_up_to_date(step, old, new) or (app and kind == CLAIM.kind)
@@ -93,6 +96,13 @@ def _is_up_to_date(step: Json, old: Json, new: Json) -> bool:
     if not spec_hash or is_edited or not applied_fields(live):
         return False
     return not lost_fields(without(unveiled(new["inputs"]), ["spec"] if live.get("kind") == POD.kind else []), live)
+
+
+def _edited_files(new: Json, steps: Sequence[Json]) -> Iterator[FieldChange]:
+    """Compares a ConfigMap whose name ends in its content's hash with the version that the run deletes."""
+    for old in (step["oldState"] for step in steps if step["op"] == "delete"):
+        if re.sub(_HASH, "", old["urn"]) == re.sub(_HASH, "", new["urn"]):
+            yield from changed_fields(*({"data": dig(state, "inputs", "data")} for state in (old, new)))
 
 
 def _without_shrinking(claim: str, fields: list[FieldChange], warnings: list[str]) -> list[FieldChange]:

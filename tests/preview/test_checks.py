@@ -67,6 +67,24 @@ def test_which_steps_cost_a_volume(planned, lost):
     assert [loss.name for loss in read_steps([planned]).losses] == lost
 
 
+def test_a_new_version_of_an_apps_files_shows_the_edited_text():
+    def files(op, name, **data):
+        parent, type_ = "urn:pulumi:dev::a::upkeep:index:AppService", "kubernetes:core/v1:ConfigMap"
+        state = {"urn": f"{parent}${type_}::dev/web/{name}", "type": type_, "parent": f"{parent}::dev/web"}
+        state |= {"custom": True, "inputs": {"metadata": {"name": name}, "data": data}}
+        return {"op": op, "urn": state["urn"], "newState" if op == "create" else "oldState": state}
+
+    steps = [
+        files("create", "web-files-0123456789", same="1", edited="new"),
+        files("delete", "web-files-abcdefabcd", same="1", edited="old"),
+        files("delete", "web-other-abcdefabcd", other="1"),
+    ]
+
+    (app,) = read_steps(steps).apps
+
+    assert [change.fields for change in app.changes] == [(FieldChange("data.edited", "old", "new"),), (), ()]
+
+
 @pytest.mark.parametrize(
     ("allowed", "strict", "errors"), [([], False, 1), (["db"], False, 1), (["dev/db"], False, 0), (["dev/db"], True, 1)]
 )

@@ -6,13 +6,14 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.cluster import container
-from tests.support.samples import WEB, render
+from tests.support.samples import CHECKOUT, WEB, render
 from upkeep.components.apps.appservice import KIND, before_rollout
 from upkeep.components.apps.appservice.status import url
 from upkeep.components.core.child import spec_hash_of
 from upkeep.components.core.status import State
 from upkeep.components.schema.model import InvalidSpecError
 from upkeep.components.workloads.jobs import last_output
+from upkeep.loader.environment import load
 
 STORAGE = {"size": "1Gi", "mountPath": "/data"}
 NIGHTLY = {"name": "nightly", "schedule": "0 3 * * *", "command": ["report"]}
@@ -200,3 +201,10 @@ def test_a_failure_quotes_the_end_of_the_newest_pods_output():
 def test_a_mistake_is_refused_with_its_fields_name(spec, message):
     with pytest.raises(InvalidSpecError, match=message):
         children(**spec)
+
+
+@pytest.mark.parametrize("environment", ["dev", "prod"])
+def test_the_shop_is_valid(environment):
+    shop = load([CHECKOUT / "examples/shop/stacks" / environment])
+
+    assert (sorted(entry.app.name for entry in shop.apps), shop.warnings) == (["api", "db", "web"], [])
