@@ -2,9 +2,11 @@
 
 import asyncio
 import math
+import signal
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -126,6 +128,9 @@ def export_when_ready(watches: list[Watch], then: Callable[[], None]) -> None:
     async def conclude() -> None:
         await asyncio.gather(*waits.values())
         if failed:
+            # A current engine interrupts a failed program as it ends, which would add a traceback to the reason.
+            with suppress(ValueError):  # An inline program is not on the main thread.
+                signal.signal(signal.SIGINT, signal.SIG_IGN)
             raise pulumi.RunError(f"not ready: {', '.join(sorted(failed))}")
         then()
 

@@ -82,12 +82,18 @@ def test_up_fails_until_the_app_is_ready_even_if_nothing_has_changed(own_cluster
     )
     project.write_apps(needy)
     project.pulumi("config", "set", "timeout", "1")
+    # A current engine interrupts a failed program at about the time that it ends.
+    main = project.folder / "__main__.py"
+    program = main.read_text()
+    main.write_text(f"{program}\nimport atexit, signal\natexit.register(signal.raise_signal, signal.SIGINT)\n")
 
     never_ready = project.up(check=False)
 
+    main.write_text(program)
     assert never_ready.returncode
     assert f"error: {title(needy)} is not ready: SecretMissing: pod app needs Secret login" in never_ready.stdout
     assert "Traceback" not in never_ready.stdout
+    assert "KeyboardInterrupt" not in never_ready.stdout
 
     project.write_apps(needy, sound, drifting)
     project.pulumi("config", "rm", "timeout")
