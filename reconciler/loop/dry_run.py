@@ -10,7 +10,7 @@ from upkeep.kube.documents import dig, without
 from upkeep.kube.errors import ApiError, is_denied, is_invalid, is_too_large
 from upkeep.kube.managed_fields import FieldSet, clashing_defaults, lost_fields, restored_fields
 from upkeep.kube.successor import check_successor
-from upkeep.kube.types import CLAIM, ROLE_BINDING, Json, Ref
+from upkeep.kube.types import CLAIM, ROLE_BINDING, SERVICE, Json, Ref
 from upkeep.reconciler.decisions.errors import BlockedError, ReconcileError, RefusedError
 from upkeep.reconciler.decisions.planning import needs_replacement
 
@@ -41,8 +41,7 @@ def dry_run_all(
                 raise RefusedError("InvalidSpec", str(error)) from None
             if is_too_large(error):
                 raise RefusedError("InvalidSpec", f"{child.ref} is too large to apply: {error}") from None
-            # Checking a binding for escalation needs its Role, which the same run is about to make.
-            if not (child.api == ROLE_BINDING and error.code == 404 and not is_denied(error)):
+            if not _is_only_for_a_dry_run(child, error):
                 result.refusals[child.ref] = _transient(child, error)
     return result
 
@@ -91,6 +90,14 @@ def _clashes(lost: list[FieldSet], error: str) -> Iterator[FieldSet]:
                 yield path[:-1]
             elif refused[: len(ours)] == ours:
                 yield path[:-1] if ours[-1] == "*" else path
+
+
+def _is_only_for_a_dry_run(child: Child, error: ApiError) -> bool:
+    # Checking a binding for escalation needs its Role, which the same run is about to make.
+    if child.api == ROLE_BINDING:
+        return error.code == 404 and not is_denied(error)
+    # A dry run gives new ports the node ports from 32769 up, even if the Service has one of those.
+    return child.api == SERVICE and error.code == 500 and str(error).startswith("duplicate nodePort")
 
 
 def _transient(child: Child, error: ApiError) -> ReconcileError:

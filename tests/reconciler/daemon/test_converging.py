@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.cluster import container, uid, version
+from tests.support.daemon import Daemon
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
 from upkeep.kube.documents import condition
@@ -212,3 +213,15 @@ def test_an_exhausted_quota_is_reported_and_retried(cluster):
     until(lambda: any(event["type"] == "Warning" for event in cluster.events("web")))
     cluster.delete(QUOTA, "none")
     cluster.ready(APP, "web")
+
+
+def test_a_port_joins_a_service_that_has_the_node_port_of_every_dry_run(own_sandbox, own_cluster):
+    own_cluster.install_crds()
+    with Daemon(own_sandbox):
+        own_cluster.create(APP, "web", spec=WEB | {"ports": [{"port": 80, "nodePort": 32769}]})
+        own_cluster.ready(APP, "web")
+
+        own_cluster.patch(APP, "web", spec={"ports": [{"port": 80, "nodePort": 32769}, {"port": 81}]})
+
+        own_cluster.ready(APP, "web", 15)
+        assert [port["port"] for port in own_cluster.get(SERVICE, "web")["spec"]["ports"]] == [80, 81]
