@@ -15,6 +15,8 @@ log = logging.getLogger(__name__)
 
 _LONGEST_BACKOFF = 4
 _STUCK_AFTER = 300
+# The server answers 429 while it fills its cache of a new type, which takes a moment and needs no warning.
+_QUIET_RETRIES = 4
 
 
 class Sink(Protocol):
@@ -63,7 +65,7 @@ class Watch:
                 failures = 0
             except Exception as error:
                 if not stop.is_set():
-                    self._recover(error)
+                    self._recover(error, failures)
                 failures += 1
                 stop.wait(backoff_seconds(failures, _LONGEST_BACKOFF, first=0.125))
 
@@ -95,7 +97,7 @@ class Watch:
             self._heard()
         self._heard()
 
-    def _recover(self, error: Exception) -> None:
+    def _recover(self, error: Exception, failures: int) -> None:
         # Listing again is right after any failure, and needed after 410 Gone.
         self._version = None
         code = error.code if isinstance(error, ApiError) else None
@@ -105,7 +107,7 @@ class Watch:
             self._sink.reset([], self.namespace)
             self._heard()
             self.listed.set()
-        elif code != 410 and self.error != str(error):
+        elif code != 410 and (code != 429 or failures >= _QUIET_RETRIES) and self.error != str(error):
             self.error = str(error)
             log.warning("cannot watch %s: %s", self.api.plural, error, exc_info=code is None)
 
