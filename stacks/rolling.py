@@ -10,8 +10,8 @@ from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import InvalidSpecError
 from upkeep.components.workloads.config_hash import REFERENCES
 from upkeep.components.workloads.inline_secrets import secret_mark, with_pod_annotation
-from upkeep.kube.documents import dig, digest
-from upkeep.kube.pod_templates import template_path
+from upkeep.kube.documents import digest
+from upkeep.kube.pod_templates import pod_annotation
 from upkeep.kube.types import SPEC_HASH, Api, Json, Ref
 from upkeep.loader.contents import Entry
 from upkeep.loader.references import data_read
@@ -47,11 +47,7 @@ def _rolled_by_the_daemon(entry: Entry) -> set[Ref]:
         children = entry.kind.children(entry.app, _EmptyCluster())
     except InvalidSpecError:
         return set()
-    return {
-        child.ref
-        for child in children
-        if dig(child.manifest, *template_path(child.api) or (), "metadata", "annotations", REFERENCES)
-    }
+    return {child.ref for child in children if pod_annotation(child.api, child.manifest, REFERENCES)}
 
 
 class _EmptyCluster:

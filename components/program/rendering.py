@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 from upkeep.components.core.child import Child
 from upkeep.components.program.stand_ins import stand_ins
 from upkeep.components.program.state import is_known, resolved
-from upkeep.components.schema.deferred import Path, with_deferred
+from upkeep.components.schema.deferred import Path, with_deferred, with_value
 from upkeep.components.schema.model import InvalidSpecError, Model, Problem, problems_in
 from upkeep.kube.documents import entries
 
@@ -98,27 +98,13 @@ def _raw(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _put(value: Any, path: Path, new: Any) -> Any:
-    """Returns a copy with `new` at `path`. None removes an entry of a list or mapping."""
-    if not path:
-        return new
-    step, rest = path[0], path[1:]
-    if isinstance(value, BaseModel):
-        return value.model_copy(update={str(step): _put(getattr(value, str(step)), rest, new)})
-    copy = value.copy()
-    copy[step] = _put(value[step], rest, new)
-    if copy[step] is None:
-        del copy[step]
-    return copy
-
-
 def _variants(
     render: Callable[..., list[Child]], plain: Mapping[str, Any], source: _Source
 ) -> Iterator[tuple[Any, list[Child]]]:
     """Yields each of the source's stand-ins that can be rendered, with the children."""
     for stand_in in source.stand_ins:
         with suppress(InvalidSpecError):
-            yield stand_in, render(**_put(plain, source.path, stand_in))
+            yield stand_in, render(**with_value(plain, source.path, stand_in))
 
 
 def _blame_stand_ins(render: Callable[..., list[Child]], plain: Mapping[str, Any], unknown: Sequence[_Source]) -> None:

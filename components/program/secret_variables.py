@@ -13,13 +13,14 @@ from upkeep.components.core.child import OWNER, Child, spec_hash_of, with_live_f
 from upkeep.components.program.clear_secrets import is_variable, secret_paths, value_at
 from upkeep.components.program.cluster import Cluster
 from upkeep.components.program.state import last_outputs, resolved
+from upkeep.components.schema.deferred import with_value
 from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import FieldPath
 from upkeep.components.workloads.inline_secrets import secret_data, secret_mark, with_pod_annotation
 from upkeep.kube.client import Client
-from upkeep.kube.documents import dig, digest
+from upkeep.kube.documents import digest
 from upkeep.kube.errors import ApiError
-from upkeep.kube.pod_templates import template_path
+from upkeep.kube.pod_templates import pod_annotation
 from upkeep.kube.types import CRON_JOB, JOB, POD, SECRET, SPEC_HASH, Json, Ref
 
 _MARK = "upkeep.dev/variables"
@@ -104,7 +105,7 @@ def _moved(app: Ref, child: Child, secret: str, variables: Sequence[tuple[str, _
     manifest = child.manifest
     for key, variable in variables:
         source = {"secretKeyRef": {"name": secret, "key": key}}
-        manifest = _with(manifest, variable.path, {"name": variable.name, "valueFrom": source})
+        manifest = with_value(manifest, variable.path, {"name": variable.name, "valueFrom": source})
     # The hash was made from the values.
     spec_hash = secret_mark(spec_hash_of(manifest), app.title)
     child = replace(child, manifest=manifest).marked(annotations={SPEC_HASH: spec_hash})
@@ -141,7 +142,7 @@ def _runs_in_clear(client: Client, child: Child) -> bool:
     live = None
     try:
         live = client.get(child.ref)
-        if not live or dig(live, *template_path(child.api) or (), "metadata", "annotations", _MARK):
+        if not live or pod_annotation(child.api, live, _MARK):
             return False
         if spec_hash_of(live) == spec_hash_of(child.manifest) or child.api in (POD, JOB):
             return spec_hash_of(live) == spec_hash_of(child.manifest)
@@ -159,11 +160,3 @@ def _values(workload: Json) -> set[tuple[str, str]]:
     pod = workload["spec"]["template"]["spec"]
     entries = [entry for part in (*pod.get("initContainers", []), *pod["containers"]) for entry in part.get("env", [])]
     return {(entry["name"], entry["value"]) for entry in entries if entry.get("value")}
-
-
-def _with(document: Any, path: FieldPath, value: Any) -> Any:
-    if not path:
-        return value
-    copy = document.copy()
-    copy[path[0]] = _with(document[path[0]], path[1:], value)
-    return copy

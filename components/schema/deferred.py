@@ -51,6 +51,20 @@ def with_deferred(value: Any, change: Change, annotation: Any = Any, path: Path 
     return [with_deferred(item, change, inner, (*path, index)) for index, item in enumerate(value)]
 
 
+def with_value(value: Any, path: Path, new: Any) -> Any:
+    """Returns a copy with `new` at `path`. None removes an entry of a list or mapping."""
+    if not path:
+        return new
+    step, rest = path[0], path[1:]
+    if isinstance(value, BaseModel):
+        return value.model_copy(update={str(step): with_value(getattr(value, str(step)), rest, new)})
+    copy = value.copy()
+    copy[step] = with_value(value[step], rest, new)
+    if copy[step] is None:
+        del copy[step]
+    return copy
+
+
 def members(annotation: Any) -> list[Any]:
     """Returns the types that a value may have, without None and without constraints."""
     if get_origin(annotation) is Annotated:

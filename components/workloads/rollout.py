@@ -46,7 +46,8 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
         # An edit that also scales up makes pods of both versions at once, so age does not tell which is the new one.
         images = _images(dig(deployment, "spec", "template"))
         current = [pod for pod in pods if images <= _images(pod)]
-        health = pod_trouble(current, live) or pod_trouble(pods, live) or waiting_for(pods, "RollingOut", progress)
+        others = [pod for pod in pods if not images <= _images(pod)]
+        health = pod_trouble(current, live) or pod_trouble(others, live) or waiting_for(pods, "RollingOut", progress)
     timed_out = condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded"
     return replace(health, state=State.STALLED) if timed_out else health
 
