@@ -46,6 +46,12 @@ def manifests(
         str | None,
         typer.Option(envvar="UPKEEP_ENVIRONMENT_SECRET", metavar="NAME", help="A Secret of variables for the daemon."),
     ] = None,
+    platform_user: Annotated[
+        bool,
+        typer.Option(
+            "--platform-user", envvar="UPKEEP_PLATFORM_USER", help="Let the platform pick pods' users, as on OpenShift."
+        ),
+    ] = False,
     output: Output = Format.YAML,
 ) -> None:
     """Print the whole installation: upkeep manifests --image IMAGE | kubectl apply -f -"""
@@ -58,6 +64,8 @@ def manifests(
         settings: dict[str, object] = {}
         for of_kind in load_settings(config).values():
             settings |= of_kind.model_dump(by_alias=True, exclude_unset=True)
+        if platform_user:
+            settings["platform_user"] = True
         spec = parse_spec(
             {
                 "name": name,

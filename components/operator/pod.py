@@ -6,6 +6,7 @@ from typing import Any
 from upkeep.components import k8s
 from upkeep.components.operator.spec import OperatorSpec
 from upkeep.components.schema.inputs import derive
+from upkeep.components.workloads.identity import IdentitySettings
 from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, requirements, verbatim
 from upkeep.kube.documents import compact
 from upkeep.kube.types import Json
@@ -25,7 +26,8 @@ def pod_template(spec: OperatorSpec, labels: Json, selector: Json) -> Json:
         _SETTINGS: derive(lambda known: json.dumps(known, sort_keys=True, ensure_ascii=False), defaults | given),
     }
     spread = {"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway"}
-    identity = {"runAsNonRoot": True, "runAsUser": UPKEEP_USER, "runAsGroup": UPKEEP_USER}
+    chosen = IdentitySettings(platform_user=given.get("platform_user", False))
+    identity = {"runAsNonRoot": True} | chosen.ids(runAsUser=UPKEEP_USER, runAsGroup=UPKEEP_USER)
     pod = k8s.pod_spec(
         _container(spec),
         service_account_name=spec.name,

@@ -80,7 +80,7 @@ def _pod(app: Game, server: Json) -> Child:
         affinity=(volume.affinity(app) or {}) | compact(nodeAffinity=dig(server, "affinity", "nodeAffinity")),
         automount_service_account_token=False,
         enable_service_links=False,
-        security_context=volume.identity(app.spec.server.run_as_user or volume.BROWSER_USER),
+        security_context=volume.identity(app, volume.BROWSER_USER),
         image_pull_secrets=server.get("imagePullSecrets"),
         node_name=server.get("nodeName"),
         node_selector=server.get("nodeSelector"),

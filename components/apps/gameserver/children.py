@@ -59,7 +59,7 @@ def _pod(app: Game) -> Child:
         affinity=volume.affinity(app),
         # A Service named `server` would set SERVER_PORT to a URL, and game images read such variables.
         enable_service_links=False,
-        security_context=volume.identity(server.run_as_user),
+        security_context=volume.identity(app),
         termination_grace_period_seconds=server.termination_grace_period_seconds,
     )
     manifest = app.manifest(POD, labels=_labels(app) | volume.sharer_labels(app), spec=spec)

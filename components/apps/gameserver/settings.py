@@ -2,6 +2,7 @@
 
 from upkeep.components.schema.fields import DnsLabel, ObjectName
 from upkeep.components.schema.model import SnakeModel
+from upkeep.components.workloads.identity import IdentitySettings
 
 
 class Middleware(SnakeModel):
@@ -13,7 +14,7 @@ class BrowserMiddleware(SnakeModel):
     middleware: Middleware | None = None
 
 
-class ServerManagerSettings(SnakeModel):
+class ServerManagerSettings(IdentitySettings):
     default_domain: str = ""
     domain_label: str = ""
     browser_middleware: BrowserMiddleware | None = None

@@ -50,13 +50,15 @@ def affinity(app: Game) -> Json | None:
     return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [together]}}
 
 
-def identity(user: int | None) -> Json:
+def identity(app: Game, default_user: int | None = None) -> Json:
     """Returns a pod's security context.
 
-    It always sets `fsGroup`, even if the server runs as its image's user, since some volumes take their group
-    only from the first pod that mounts them.
+    It sets `fsGroup` even if the server runs as its image's user, since some volumes take their group only from
+    the first pod that mounts them.
     """
-    return compact(runAsUser=user, runAsGroup=user, fsGroup=user or BROWSER_USER)
+    user = app.spec.server.run_as_user or default_user
+    ids = compact(runAsUser=user, runAsGroup=user, fsGroup=user or BROWSER_USER)
+    return ids if app.spec.server.run_as_user else app.settings.ids(**ids)
 
 
 def _claim_spec(spec: ServerManagerSpec) -> Json:

@@ -113,7 +113,7 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
         liveness_probe={"httpGet": {"path": "/healthz", "port": _PORT}, "failureThreshold": 6},
         mounts={_CHARTS: charts.mounted(read_only=True)},
     )
-    identity = {"runAsNonRoot": True, "runAsUser": UPKEEP_USER, "fsGroup": UPKEEP_USER}
+    identity = {"runAsNonRoot": True} | app.settings.ids(runAsUser=UPKEEP_USER, fsGroup=UPKEEP_USER)
     return k8s.pod_spec(
         serve,
         sync,

@@ -7,8 +7,9 @@ from pydantic import AfterValidator, Field
 from upkeep.components.schema.container import Resources
 from upkeep.components.schema.fields import Count, DnsLabel, Format, Image, ObjectName, Positive, Quantity
 from upkeep.components.schema.inputs import Input, is_pending
-from upkeep.components.schema.model import Model, Rule, SnakeModel
+from upkeep.components.schema.model import Model, Rule
 from upkeep.components.schema.workload import WorkloadSpec
+from upkeep.components.workloads.identity import IdentitySettings
 from upkeep.components.workloads.pods import UPKEEP_IMAGE
 from upkeep.components.workloads.volumes import never_changes, never_shrinks
 from upkeep.helm.selection import Selection
@@ -131,7 +132,7 @@ class RepoSpec(WorkloadSpec):
     )
 
 
-class RepoSettings(SnakeModel):
+class RepoSettings(IdentitySettings):
     mirror_image: Image = UPKEEP_IMAGE
     repo_certificate_folder: str | None = None
     repo_secret_namespaces: list[DnsLabel] = [STATE_NAMESPACE]

@@ -1,0 +1,13 @@
+"""The user and groups that upkeep gives a pod, unless the platform picks them."""
+
+from upkeep.components.schema.model import SnakeModel
+from upkeep.kube.types import Json
+
+
+class IdentitySettings(SnakeModel):
+    platform_user: bool = False
+    """Leaves out the user and group IDs that upkeep would choose, since OpenShift admits only its own."""
+
+    def ids(self, **ids: int) -> Json:
+        """Returns upkeep's choice for a security context, such as `runAsUser=1000`, or nothing."""
+        return {} if self.platform_user else ids
