@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from upkeep.helm import limits
@@ -13,7 +14,9 @@ from upkeep.helm.collecting import Collection
 from upkeep.helm.entries import make_entry, timestamp
 from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Entry, Listing, Skip
-from upkeep.helm.registry import ARCHIVE, CONFIG, Manifest, NoListError, Registry, json_object
+from upkeep.helm.manifests import ARCHIVE, PROVENANCE, Manifest
+from upkeep.helm.registry import NoListError, NoManifestError, Registry
+from upkeep.helm.registry_login import json_object
 from upkeep.helm.selection import Selection
 from upkeep.helm.versions import is_strict, order_key
 
@@ -28,7 +31,7 @@ class _Tag(NamedTuple):
 
 
 class Browse:
-    """Reads the charts below `oci://host/path` once."""
+    """Reads the charts below `oci://host/path` once. A failure for one tag or repository costs only that one."""
 
     def __init__(self, registry: Registry, host: str, path: str, selection: Selection) -> None:
         self._registry = registry
@@ -37,33 +40,47 @@ class Browse:
         self._selection = selection
         self._collection = Collection(selection, "")
         self._deadline = time.monotonic() + limits.REGISTRY_SECONDS
+        self._errors: dict[_Tag, HelmError] = {}
+        """A tag without a version stands for the list of tags."""
+        self._stopped = False
 
     def listing(self, previous: Listing | None) -> Listing:
         tags = self._tags()
         versions = {repository: _versions(names) for repository, names in tags.items()}
         manifests = self._manifests(versions)
+        errors = sorted(self._errors.items())
+        failures = [(tag, error) for tag, error in errors if not isinstance(error, NoListError | NoManifestError)]
+        retry_after = max((error.retry_after or 0 for _, error in failures), default=0) or None
+        if failures and manifests.keys() <= self._errors.keys():
+            raise HelmError(str(failures[0][1]), retry_after=retry_after)
         # A tag can move, so only the manifests tell whether anything has changed.
-        digest = hashlib.sha256(json.dumps([tags, sorted(manifests.items())]).encode()).hexdigest()
-        if previous and previous.digest == digest:
+        content = [tags, [(tag, manifest.digest) for tag, manifest in sorted(manifests.items())], sorted(self._errors)]
+        digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
+        if previous and previous.digest == digest and not (failures or previous.failed):
             return previous
-        known = {entry.url: entry for entries in (previous.charts.values() if previous else ()) for entry in entries}
         for repository, names in versions.items():
-            self._collection.offer(_chart(repository), names)
-        for outcome in self._each(lambda tag: self._entry(tag, manifests[tag], known), manifests):
-            if isinstance(outcome, Skip):
-                self._collection.skip(*outcome)
-            else:
-                self._collection.keep(outcome)
-        return self._collection.listing(digest)
+            if names or _Tag(repository, "") not in self._errors:
+                self._collection.offer(_chart(repository), names)
+        for tag, manifest in manifests.items():
+            try:
+                self._collection.keep(self._entry(tag, manifest))
+            except ValueError as reason:
+                self._collection.skip(_chart(tag.repository), tag.version, str(reason))
+        for tag in self._errors.keys() - dict(failures).keys():
+            self._collection.skip(*_skip(tag, self._errors[tag]))
+        failed = tuple(_skip(*failure) for failure in failures)
+        return replace(self._collection.listing(digest), failed=failed, retry_after=retry_after)
 
     def _tags(self) -> dict[str, list[str]]:
         """Returns the tags by repository: of the one that the path names, or else of all below it."""
         missing = f"oci://{self._host}/{self._path} has no tags"
-        try:
-            if self._path and (tags := self._registry.tags(self._path)):
+        if self._path:
+            if tags := self._tags_of(self._path):
                 return {self._path: tags} if self._selection.wants(_chart(self._path)) else {}
-        except NoListError as error:
-            missing = str(error)
+            if error := self._errors.pop(_Tag(self._path, ""), None):
+                if not isinstance(error, NoListError):
+                    raise error
+                missing = str(error)
         try:
             below = [name for name in self._registry.repositories() if name.startswith(f"{self._path}/".lstrip("/"))]
         except NoListError as error:
@@ -75,10 +92,18 @@ class Browse:
             chart = _chart(repository)
             if self._selection.wants(chart) and chosen.setdefault(chart, repository) != repository:
                 self._collection.skip(chart, "", f"{repository} is left out, as {chosen[chart]} has the same name")
-        return dict(zip(chosen.values(), self._each(self._registry.tags, chosen.values()), strict=True))
+        found = self._each(self._tags_of, chosen.values())
+        if self._errors and not any(found):
+            raise self._errors[min(self._errors)]
+        return dict(zip(chosen.values(), found, strict=True))
+
+    def _tags_of(self, repository: str) -> list[str]:
+        tags: list[str] = []
+        self._attempt(_Tag(repository, ""), lambda: tags.extend(self._registry.tags(repository)))
+        return sorted(tags)
 
     def _manifests(self, versions: dict[str, list[str]]) -> dict[_Tag, Manifest]:
-        """Fetches the selected tags' manifests. A tag that is not a chart does not count towards `latest`."""
+        """Fetches the selected tags' manifests. A tag that gives no chart does not count towards `latest`."""
         waiting = {repository: list(filter(self._selection.admits, names)) for repository, names in versions.items()}
         lacking = {repository: self._selection.latest or len(names) for repository, names in waiting.items()}
         manifests: dict[_Tag, Manifest] = {}
@@ -89,43 +114,53 @@ class Browse:
                 del names[: lacking[repository]]
             if not batch:
                 return manifests
-            for tag, manifest in zip(batch, self._each(lambda tag: self._registry.manifest(*tag), batch), strict=True):
-                manifests[tag] = manifest
-                lacking[tag.repository] -= manifest.is_chart
+            for tag, manifest in zip(batch, self._each(self._manifest, batch), strict=True):
+                if manifest:
+                    manifests[tag] = manifest
+                    lacking[tag.repository] -= manifest.is_chart
 
-    def _entry(self, tag: _Tag, manifest: Manifest, known: dict[str, Entry]) -> Entry | Skip:
-        chart, url = _chart(tag.repository), f"oci://{self._host}/{tag.repository}:{tag.version}"
+    def _manifest(self, tag: _Tag) -> Manifest | None:
+        """Returns a tag's manifest with its config. After a failure, that is the one last seen, if any."""
+        self._attempt(tag, lambda: self._registry.with_config(*tag, self._registry.manifest(*tag)))
+        seen = self._registry.last_seen(*tag)
+        return seen if seen and seen.digest and (seen.config is not None or not seen.is_chart) else None
+
+    def _entry(self, tag: _Tag, manifest: Manifest) -> Entry:
+        """Builds a tag's entry, or raises ValueError with the reason to skip it."""
         if not manifest.is_chart:
-            return Skip(chart, tag.version, "the artifact is not a Helm chart")
-        digest, created = manifest.blobs[ARCHIVE].removeprefix("sha256:"), timestamp(manifest.created) or ""
-        if (entry := known.get(url)) and (entry.digest, entry.created) == (digest, created):
-            return entry
-        if (config := json_object(self._registry.small_blob(tag.repository, manifest.blobs[CONFIG]))) is None:
-            return Skip(chart, tag.version, "the chart's config is not a JSON object")
+            raise ValueError("the artifact is not a Helm chart")
+        if (config := json_object(manifest.config or "")) is None:
+            raise ValueError("the chart's config is not a JSON object")
+        algorithm, _, digest = manifest.blobs[ARCHIVE].digest.partition(":")
+        own = {
+            "version": tag.version,
+            "urls": [f"oci://{self._host}/{tag.repository}:{tag.version}"],
+            "digest": digest if algorithm == "sha256" else "",
+            "created": timestamp(manifest.created) or "",
+        }
+        entry, signature = make_entry(_chart(tag.repository), config | own, ""), manifest.blobs.get(PROVENANCE)
+        return replace(entry, provenance=signature.digest) if signature else entry
+
+    def _attempt(self, tag: _Tag, request: Callable[[], object]) -> None:
+        """Makes a request, and notes its failure."""
+        if time.monotonic() > self._deadline:
+            raise HelmError(f"reading {self._host} took over {limits.REGISTRY_SECONDS:g} s; narrow the filters")
         try:
-            return make_entry(
-                chart, config | {"version": tag.version, "urls": [url], "digest": digest, "created": created}, ""
-            )
-        except ValueError as error:
-            return Skip(chart, tag.version, str(error))
+            if self._stopped:
+                raise HelmError("not tried, because the server asked us to wait")
+            request()
+        except HelmError as error:
+            self._errors[tag] = error.with_traceback(None)
+            if error.asks_to_stop:
+                self._stopped = True
 
     def _each(self, call: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-        """Calls `call` on each item in parallel. After a failure no further request starts."""
-        failures: list[HelmError] = []
-
-        def attempt(item: _Item) -> _Result:
-            if failures:
-                raise failures[0]
-            try:
-                if time.monotonic() > self._deadline:
-                    raise HelmError(f"reading {self._host} took over {limits.REGISTRY_SECONDS:g} s; narrow the filters")
-                return call(item)
-            except HelmError as error:
-                failures.append(error)
-                raise
-
         with ThreadPoolExecutor(limits.CONNECTIONS, "registry") as pool:
-            return list(pool.map(attempt, items))
+            return list(pool.map(call, items))
+
+
+def _skip(tag: _Tag, error: HelmError) -> Skip:
+    return Skip(_chart(tag.repository), tag.version, str(error))
 
 
 def _chart(repository: str) -> str:

@@ -87,7 +87,7 @@ def make_entry(chart: str, raw: Any, base: str) -> Entry:
         raise ValueError("the entry has no version")
     if not (_is_file_name(chart) and _is_file_name(version)) or len(f"{chart}{version}".encode()) > _NAME_BYTES:
         raise ValueError("the name or version could not be a file name")
-    url = _first_url(fields.get("urls", []), base)
+    url, login = _first_url(fields.get("urls", []), base)
     try:
         metadata = _encode(fields | {"name": chart, "urls": [url]}).encode()
     except UnicodeEncodeError:
@@ -103,6 +103,7 @@ def make_entry(chart: str, raw: Any, base: str) -> Entry:
         icon=fields.get("icon", ""),
         maintainers=tuple(Maintainer(**person) for person in fields.get("maintainers", ())),
         metadata=metadata,
+        login=login,
     )
 
 
@@ -110,13 +111,15 @@ def _is_file_name(name: str) -> bool:
     return name.isprintable() and name[:1] not in ("", ".") and "/" not in name and "\\" not in name
 
 
-def _first_url(references: list[str], base: str) -> str:
+def _first_url(references: list[str], base: str) -> tuple[str, str]:
+    """Returns the first usable URL, and apart from it the login that it held."""
     for reference in references:
         try:
             urls.origin(url := urls.resolve(base, reference))
+            login = urls.basic(*urls.login_of(reference)) if "@" in reference else ""
         except ValueError:
             continue
         if len(url) > limits.URL_LENGTH:
             raise ValueError(f"the entry's URL is longer than the limit of {limits.URL_LENGTH} characters")
-        return url
+        return url, login
     raise ValueError("the entry has no http, https or oci URL" if references else "the entry has no URL")

@@ -16,7 +16,11 @@ ARCHIVE_BYTES = 100 * MIB
 UNPACKED_BYTES = 256 * MIB
 """Of an archive that has no digest, which is unpacked to check it."""
 DOCUMENT_BYTES = 4 * MIB
-"""A manifest, a config, a page of tags, a token or a provenance file."""
+"""A manifest, a config, a token or a provenance file."""
+PAGE_BYTES = 32 * MIB
+"""A page of tags, which may hold all of them."""
+INDEX_MANIFESTS = 8
+"""How many manifests of an OCI image index are fetched in search of a chart."""
 PAGES = 1000
 REDIRECTS = 10
 CONNECTIONS = 8
@@ -29,6 +33,14 @@ REPLY_SECONDS = 600.0
 REGISTRY_SECONDS = 1800.0
 """All the requests of one reading of a registry."""
 RETRY_AFTER_SECONDS = 3600.0
+
+REGISTRY_RETRIES = 5
+"""As in Helm, and so is the backoff."""
+HTTP_RETRIES = 2
+FIRST_BACKOFF_SECONDS = 0.25
+LAST_BACKOFF_SECONDS = 3.0
+RETRY_WAIT_SECONDS = 10.0
+"""The longest `Retry-After` that a sync waits for."""
 
 
 def size(count: int) -> str:

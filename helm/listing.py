@@ -1,7 +1,7 @@
 """The charts and versions that a repository offers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -28,6 +28,10 @@ class Entry:
     maintainers: tuple[Maintainer, ...] = ()
     metadata: bytes = b"{}"
     """All the fields that Helm knows, as compact JSON, for a mirror's index."""
+    login: str = field(default="", repr=False)
+    """The Authorization header for a login that the index has in the URL. It is never stored."""
+    provenance: str = ""
+    """The digest of the provenance file, which only a registry gives."""
 
 
 NO_VERSIONS = "the chart has no versions"
@@ -53,8 +57,11 @@ class Listing:
     last_modified: str = ""
     removed: frozenset[tuple[str, str]] = frozenset()
     """The offered charts and versions that the source marks as removed."""
+    failed: tuple[Skip, ...] = ()
+    """What a registry did not deliver this time, though it may the next."""
+    retry_after: float | None = None
 
     def spoilt(self, held: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
-        """Returns the held versions whose entry is listed but invalid. A skip without a version matches them all."""
-        bad = {(skip.chart, skip.version) for skip in self.skipped if skip.reason != NO_VERSIONS}
+        """Returns the held versions whose entry is invalid or unread. A skip without a version matches them all."""
+        bad = {(skip.chart, skip.version) for skip in (*self.skipped, *self.failed) if skip.reason != NO_VERSIONS}
         return {(chart, version) for chart, version in held if not bad.isdisjoint({(chart, version), (chart, "")})}

@@ -14,6 +14,7 @@ from upkeep.helm.errors import HelmError
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _TOO_DEEP = f"the index is nested deeper than the limit of {limits.NESTING} levels"
+_TRUNCATED = "the index looks truncated: {}; if it is whole, use --skip-truncation-check or spec.skipTruncationCheck"
 _BRACKETS = {
     "start_map": MappingStartEvent(None, None, True, flow_style=True),
     "end_map": MappingEndEvent(),
@@ -23,7 +24,7 @@ _BRACKETS = {
 }
 
 
-def parse_index(file: IO[bytes]) -> Iterator[tuple[str, list[Any]]]:
+def parse_index(file: IO[bytes], *, check_end: bool = True) -> Iterator[tuple[str, list[Any]]]:
     """Yields each chart's name with no entries, then with a few at a time. Discard them all if it raises."""
     file.seek(-1, io.SEEK_END)
     ends_with_line = file.read(1) in (b"\n", b"\r", b"\0")
@@ -35,7 +36,7 @@ def parse_index(file: IO[bytes]) -> Iterator[tuple[str, list[Any]]]:
     meter = _Meter(file)
     try:
         events = _json_events(meter).__next__ if is_json else yaml.CBaseLoader(meter).get_event
-        for piece in _Walk(events).index(ends_with_line):
+        for piece in _Walk(events).index(ends_with_line, check_end):
             meter.count = 0
             yield piece
         while events():
@@ -79,7 +80,7 @@ class _Walk:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._expanded = 0
 
-    def index(self, ends_with_line: bool) -> Iterator[tuple[str, list[Any]]]:
+    def index(self, ends_with_line: bool, check_end: bool) -> Iterator[tuple[str, list[Any]]]:
         root = self._next()
         while isinstance(root, yaml.StreamStartEvent | yaml.DocumentStartEvent):
             root = self._next()
@@ -100,13 +101,15 @@ class _Walk:
                 yield chart, entries
         if "entries" not in fields or fields["entries"]:
             raise HelmError("the reply is truncated or not a chart index: it has no `entries`")
+        if not check_end:
+            return
         # Most prefixes of a YAML file are valid YAML, so look for signs. Helm sorts keys: `generated` comes last.
         if not root.flow_style and list(fields)[-1] == "entries" and not ends_with_line:
-            raise HelmError("the index looks truncated: it ends within `entries`, without a line break")
+            raise HelmError(_TRUNCATED.format("it ends within `entries`, without a line break"))
         if "generated" not in fields and (
             fields["entries"] is None or (not root.flow_style and (by_helm or (listed and not versioned)))
         ):
-            raise HelmError("the index looks truncated: the `generated` line that should end it is missing")
+            raise HelmError(_TRUNCATED.format("the `generated` line that should end it is missing"))
 
     def _charts(self, start: Any) -> Iterator[tuple[str, list[Any]]]:
         if type(start) is not MappingStartEvent or start.anchor:

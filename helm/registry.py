@@ -1,161 +1,183 @@
 """The few calls of the OCI distribution API that reading charts needs."""
 
 import hashlib
-import json
+import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple
-from urllib.parse import urlencode, urljoin
+from functools import partial
+from typing import Any, BinaryIO
+from urllib.parse import urlencode
 
 from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
+from upkeep.helm.manifests import CONFIG, DIGEST, Blob, Manifest, ManifestCache, parse_manifest, possible_charts
+from upkeep.helm.registry_login import Session, json_object, named_url, read_object
 from upkeep.helm.transport import urls
-from upkeep.helm.transport.fetching import Client, Reply
+from upkeep.helm.transport.fetching import Reply
+from upkeep.helm.transport.retrying import Retries
 
-CONFIG = "application/vnd.cncf.helm.config.v1+json"
-ARCHIVE = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-PROVENANCE = "application/vnd.cncf.helm.chart.provenance.v1.prov"
-_ARCHIVE_BEFORE_HELM_3_7 = "application/tar+gzip"
 # Images too: a registry answers 404 for a kind of manifest that was not asked for.
 _MANIFESTS = (
     "application/vnd.oci.image.manifest.v1+json, application/vnd.oci.image.index.v1+json, "
     "application/vnd.docker.distribution.manifest.v2+json, application/vnd.docker.distribution.manifest.list.v2+json"
 )
-_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
 _NEXT = re.compile(r"<([^<>]*)>[^,<]*\brel=\"?next\b")
-_PARAMETER = re.compile(r'\b(\w+)=(?:"([^"]*)"|([^\s,]*))')
+_UNKNOWN_PARAMETER = (400, 404, 405, 422, 501)
 
 
 class NoListError(HelmError):
     """The registry has no such list, or denies access to it."""
 
 
-class Manifest(NamedTuple):
-    blobs: dict[str, str]
-    """Digests by media type."""
-    created: str
-
-    @property
-    def is_chart(self) -> bool:
-        return CONFIG in self.blobs and ARCHIVE in self.blobs
+class NoManifestError(HelmError):
+    """The tag names nothing."""
 
 
 class Registry:
-    def __init__(self, client: Client, root: str, login: str) -> None:
-        self._client = client
-        self._root = root
-        self._login = login
-        self._authorizations: dict[str, str] = {}
+    def __init__(self, session: Session, cache: ManifestCache) -> None:
+        self._session = session
+        self._cache = cache
+        self._retries = Retries(limits.REGISTRY_RETRIES)
 
     def repositories(self) -> list[str]:
-        return self._list("", "_catalog", "repositories")
+        return sorted(self._list("", "_catalog", "repositories"))
 
-    def tags(self, repository: str) -> list[str]:
+    def tags(self, repository: str) -> Iterator[str]:
+        """Yields each tag once. A failure on a later page comes after the tags of the earlier ones."""
         return self._list(repository, f"{repository}/tags/list", "tags")
 
+    def last_seen(self, repository: str, reference: str) -> Manifest | None:
+        return self._cache.get(self._url(repository, reference))
+
     def manifest(self, repository: str, reference: str) -> Manifest:
-        url = f"{self._root}/v2/{repository}/manifests/{reference.replace('+', '_')}"
-        with self._get(repository, url, _MANIFESTS) as reply:
-            match document := _object(reply):
-                case {"config": dict(config), "layers": list(layers)}:
-                    parts = [part for part in (config, *layers) if isinstance(part, dict)]
-                case {"schemaVersion": _}:
-                    parts = []
-                case _:
-                    raise reply.error("the reply is not a manifest")
-        blobs = {str(part.get("mediaType")): str(part.get("digest")) for part in parts}
-        if _ARCHIVE_BEFORE_HELM_3_7 in blobs:
-            blobs.setdefault(ARCHIVE, blobs[_ARCHIVE_BEFORE_HELM_3_7])
-        notes = document.get("annotations")
-        return Manifest(
-            {kind: blobs[kind] for kind in (CONFIG, ARCHIVE, PROVENANCE) if _DIGEST.fullmatch(blobs.get(kind, ""))},
-            str(notes.get("org.opencontainers.image.created", "")) if isinstance(notes, dict) else "",
-        )
+        """Returns the manifest of a tag or digest. One that is known and unchanged costs only a HEAD."""
+        url = self._url(repository, reference)
+        known = self._cache.get(url)
+        if not (known and self._retries.call(partial(self._is_unchanged, repository, url, known))):
+            self._cache.put(url, known := self._fetch(repository, reference))
+        if not known.digest:
+            raise NoManifestError(f"{url}: the server answered 404 Not Found; the tag has no manifest")
+        return known
 
-    @contextmanager
-    def blob(self, repository: str, digest: str) -> Iterator[Reply]:
-        with self._get(repository, f"{self._root}/v2/{repository}/blobs/{digest}", "*/*") as reply:
-            yield reply
+    def with_config(self, repository: str, reference: str, manifest: Manifest) -> Manifest:
+        if manifest.is_chart and manifest.config is None:
+            content = self.small_blob(repository, manifest.blobs[CONFIG])
+            manifest = manifest._replace(config=content.decode("utf-8-sig", "replace"))
+            self._cache.put(self._url(repository, reference), manifest)
+        return manifest
 
-    def small_blob(self, repository: str, digest: str) -> bytes:
-        with self.blob(repository, digest) as reply:
-            content = b"".join(reply.chunks(limits.DOCUMENT_BYTES))
-        if f"sha256:{hashlib.sha256(content).hexdigest()}" != digest:
-            raise reply.error("the content does not match its digest")
-        return content
+    def download(self, repository: str, blob: Blob, out: BinaryIO, limit: int) -> None:
+        """Writes a blob to `out`, and checks its digest and size."""
 
-    def _list(self, repository: str, path: str, key: str) -> list[str]:
-        url = f"{self._root}/v2/{path}?n=1000"
+        def request() -> None:
+            with self._session.request(repository, self._url(repository, blob.digest, "blobs"), "*/*") as reply:
+                # The digest is that of the bytes as stored, whatever encoding the reply claims.
+                write_anew(out, _verified(reply, reply.chunks(limit, decompress=False), blob))
+
+        self._retries.call(request)
+
+    def small_blob(self, repository: str, blob: Blob) -> bytes:
+        self.download(repository, blob, out := io.BytesIO(), limits.DOCUMENT_BYTES)
+        return out.getvalue()
+
+    def _url(self, repository: str, reference: str, kind: str = "manifests") -> str:
+        return f"{self._session.root}/v2/{repository}/{kind}/{reference.replace('+', '_')}"
+
+    def _is_unchanged(self, repository: str, url: str, known: Manifest) -> bool:
+        with self._session.request(repository, url, _MANIFESTS, "HEAD") as reply:
+            if reply.status == 200 and (digest := reply.header("Docker-Content-Digest")):
+                return digest == known.digest
+            if reply.status == 200:
+                return bool(known.etag) and reply.header("ETag") == known.etag
+            if (refusal := reply.refusal()).transient:
+                raise refusal
+            # Any other answer may only mean that HEAD is not served, so a GET decides.
+            return reply.status == 404 and not known.digest
+
+    def _fetch(self, repository: str, reference: str) -> Manifest:
+        """Fetches a manifest. Of an image index it takes the first chart."""
+        try:
+            document, digest, etag = self._retries.call(partial(self._document, repository, Blob(reference)))
+        except HelmError as error:
+            if error.status != 404:
+                raise
+            return Manifest({})
+        manifest, waiting = parse_manifest(document), possible_charts(document)
+        for _ in range(limits.INDEX_MANIFESTS):
+            if manifest.is_chart or not waiting:
+                break
+            document, _digest, _etag = self._retries.call(partial(self._document, repository, waiting.pop(0)))
+            manifest, waiting = parse_manifest(document), possible_charts(document) + waiting
+        return manifest._replace(digest=digest, etag=etag)
+
+    def _document(self, repository: str, wanted: Blob) -> tuple[dict[str, Any], str, str]:
+        """Returns a verified manifest or image index, with its digest and ETag. `wanted` may name a tag."""
+        with self._session.request(repository, self._url(repository, wanted.digest), _MANIFESTS) as reply:
+            content = b"".join(reply.content("a manifest", limits.DOCUMENT_BYTES))
+        document = json_object(content) or {}
+        if not ("schemaVersion" in document or {"config", "layers"} <= document.keys()):
+            raise reply.error("the reply is truncated or not a manifest")
+        claims = (wanted.digest, reply.header("Docker-Content-Digest"), f"sha256:{hashlib.sha256(content).hexdigest()}")
+        digest = next(filter(DIGEST.fullmatch, claims))
+        # The digest of Docker's first schema leaves out the signature. It holds no chart.
+        if "fsLayers" not in document or "config" in document or "manifests" in document:
+            list(_verified(reply, iter([content]), Blob(digest, wanted.size)))
+        return document, digest, reply.header("ETag")
+
+    def _list(self, repository: str, path: str, key: str) -> Iterator[str]:
+        """Yields the names of all pages. As in Helm, the registry picks their size, since some refuse a large one."""
+        url = first = f"{self._session.root}/v2/{path}"
         names: set[str] = set()
+        linked = False
         for page in range(limits.PAGES):
-            with self._get(repository, url) as reply:
-                if page == 0 and reply.status in (401, 403, 404):
-                    raise NoListError(str(reply.refusal()))
-                found = _object(reply).get(key, False)
-            if not (found is None or (isinstance(found, list) and all(isinstance(name, str) for name in found))):
-                raise reply.error(f"the reply is not a list of {key}")
-            names.update(found or ())
+            try:
+                found, link = self._retries.call(partial(self._page, repository, url, key))
+            except HelmError as error:
+                if page == 0 and error.status in (401, 403, 404):
+                    raise NoListError(str(error)) from None
+                if page == 1 and not linked and error.status in _UNKNOWN_PARAMETER:
+                    return
+                raise
+            new = set(found) - names
+            names |= new
             if len(names) > limits.ENTRIES:
-                raise reply.error(f"more than the limit of {limits.ENTRIES} {key}")
-            if not (link := _NEXT.search(reply.header("Link"))):
-                return sorted(names)
-            url = _reference(reply, link[1])
-        raise reply.error(f"more than the limit of {limits.PAGES} pages")
-
-    @contextmanager
-    def _get(self, repository: str, url: str, accept: str = "application/json") -> Iterator[Reply]:
-        """Sends a GET, and retries once after an authentication challenge, which also renews an expired token."""
-        headers, own = {"Accept": accept}, self._is_own(url)
-        with self._client.get(url, headers, self._authorizations.get(repository, "") if own else "") as reply:
-            challenged = reply.status == 401 and own and self._is_own(reply.url)
-            if not (challenged and (answer := self._answer(reply, repository))):
-                yield reply
+                raise HelmError(f"{first}: more than the limit of {limits.ENTRIES} {key}")
+            yield from new
+            if link == url:
+                raise HelmError(f"{urls.shown(url)}: the page names itself as the next one")
+            if link:
+                url, linked = link, True
+            elif new and not linked:
+                # `Link` is optional, so only a page with nothing new shows the end. That also covers an ignored `last`.
+                url = f"{first}?{urlencode({'n': len(found), 'last': found[-1]}, errors='replace')}"
+            else:
                 return
-        self._authorizations[repository] = answer
-        with self._client.get(url, headers, answer) as reply:
-            yield reply
+        raise HelmError(f"{first}: more than the limit of {limits.PAGES} pages")
 
-    def _is_own(self, url: str) -> bool:
-        return urls.origin(url) == urls.origin(self._root)
-
-    def _answer(self, refusal: Reply, repository: str) -> str:
-        challenge = refusal.header("WWW-Authenticate")
-        if not challenge.lower().startswith("bearer"):
-            return self._login
-        asked = {key.lower(): quoted or bare for key, quoted, bare in reversed(_PARAMETER.findall(challenge))}
-        realm = _reference(refusal, asked.get("realm", ""))
-        query = {"scope": f"repository:{repository}:pull" if repository else "registry:catalog:*"}
-        query |= {key: asked[key] for key in ("service", "scope") if key in asked}
-        with self._client.get(realm + ("&" if "?" in realm else "?") + urlencode(query), None, self._login) as reply:
-            if reply.status in (401, 403):
-                return ""
-            granted = _object(reply)
-        if not isinstance(token := granted.get("token") or granted.get("access_token"), str):
-            raise reply.error("the reply holds no token")
-        return f"Bearer {token}"
+    def _page(self, repository: str, url: str, key: str) -> tuple[list[str], str]:
+        with self._session.request(repository, url, "application/json") as reply:
+            found = read_object(reply, limits.PAGE_BYTES).get(key, False)
+        if not (found is None or (isinstance(found, list) and all(isinstance(name, str) for name in found))):
+            raise reply.error(f"the reply is not a list of {key}")
+        link = _NEXT.search(reply.header("Link"))
+        return found or [], named_url(reply, link[1]) if link else ""
 
 
-def _reference(reply: Reply, reference: str) -> str:
-    """Resolves a URL that the registry names, and refuses one that drops TLS."""
-    try:
-        scheme, _, _ = urls.origin(url := urls.without_login(urljoin(reply.url, reference)))
-    except ValueError:
-        raise reply.error("the registry names a URL that is not valid") from None
-    if scheme not in ("https", urls.origin(reply.url)[0]):
-        raise reply.error(f"refusing to go on to {urls.shown(url)}, which lacks TLS")
-    return url
+def write_anew(out: BinaryIO, chunks: Iterator[bytes]) -> None:
+    """Replaces what an earlier attempt wrote."""
+    out.seek(0)
+    out.truncate()
+    out.writelines(chunks)
 
 
-def _object(reply: Reply) -> dict[str, Any]:
-    if (document := json_object(b"".join(reply.content("a registry's answer", limits.DOCUMENT_BYTES)))) is None:
-        raise reply.error("the reply is truncated or not a JSON object")
-    return document
-
-
-def json_object(content: bytes) -> dict[str, Any] | None:
-    try:
-        document = json.loads(content, parse_int=str, parse_float=str)
-    except (ValueError, RecursionError):
-        return None
-    return document if isinstance(document, dict) else None
+def _verified(reply: Reply, chunks: Iterator[bytes], blob: Blob) -> Iterator[bytes]:
+    algorithm, _, expected = blob.digest.partition(":")
+    digest, size = hashlib.new(algorithm), 0
+    for chunk in chunks:
+        digest.update(chunk)
+        size += len(chunk)
+        yield chunk
+    if digest.hexdigest() != expected:
+        raise reply.error("the content does not match its digest")
+    if blob.size not in ("", str(size)):
+        raise reply.error(f"the content has {size} bytes, but its manifest says {blob.size[:20]}")

@@ -18,3 +18,7 @@ class Source:
     """Speak HTTP to an OCI registry."""
     proxy: str = field(default="", repr=False)
     """If empty, the usual variables decide."""
+    pass_credentials: bool = False
+    """Send the login and the client certificate to every host that the index names."""
+    skip_truncation_check: bool = False
+    """Take a valid index that looks cut short."""

@@ -57,6 +57,12 @@ def sync(
             file_okay=False,
         ),
     ] = None,
+    pass_credentials: Annotated[
+        bool, _option("--pass-credentials", "Send the credentials to every host that the index names.")
+    ] = False,
+    skip_truncation_check: Annotated[
+        bool, _option("--skip-truncation-check", "Take a valid index that looks cut short.")
+    ] = False,
     insecure: Annotated[bool, _option("--insecure-skip-tls-verify", "Accept any server certificate.")] = False,
     plain_http: Annotated[bool, _option("--plain-http", "Speak HTTP to an OCI registry.")] = False,
     proxy: Annotated[str, _option("--proxy", "Overrides HTTP_PROXY and HTTPS_PROXY.", metavar="URL")] = "",
@@ -87,7 +93,16 @@ def sync(
     if bool(cert_file) != bool(key_file) and not credentials_dir:
         raise typer.BadParameter("give both or neither", param_hint="--cert-file and --key-file")
     password = sys.stdin.read().rstrip("\r\n") if password_stdin else os.environ.get("UPKEEP_PASSWORD", "")
-    given = Source(url, username, password, insecure_skip_tls_verify=insecure, plain_http=plain_http, proxy=proxy)
+    given = Source(
+        url,
+        username,
+        password,
+        insecure_skip_tls_verify=insecure,
+        plain_http=plain_http,
+        proxy=proxy,
+        pass_credentials=pass_credentials,
+        skip_truncation_check=skip_truncation_check,
+    )
     access = Access(given, ca_file, cert_file, key_file, credentials_dir)
     options = syncing.Options(selection, prune=prune, confirm=confirm, jobs=jobs)
 
@@ -110,14 +125,30 @@ def serve(
     folder: Folder,
     port: Annotated[int, _option("--port", "0 picks one.", min=0, max=65535)],
     address: Annotated[str, _option("--address", "0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    # Not the names of `sync`, whose variables hold the upstream's credentials.
+    tls_cert_file: Annotated[Path | None, _file("--tls-cert-file", "Serve HTTPS with this chain, as PEM.")] = None,
+    tls_key_file: Annotated[Path | None, _file("--tls-key-file", "The certificate's key, as PEM.")] = None,
+    login_dir: Annotated[
+        Path | None,
+        _option(
+            "--login-dir",
+            "Ask for the login in this folder's files username and password.",
+            exists=True,
+            file_okay=False,
+        ),
+    ] = None,
 ) -> None:
     """Serve a mirror's folder, for `helm repo add`."""
     import asyncio
 
     from upkeep.helm.mirror import serving
+    from upkeep.helm.mirror.protection import Certificate, Login
 
+    if bool(tls_cert_file) != bool(tls_key_file):
+        raise typer.BadParameter("give both or neither", param_hint="--tls-cert-file and --tls-key-file")
     with _errors_as_messages():
-        asyncio.run(serving.serve(folder, address, port, say))
+        certificate = Certificate(tls_cert_file, tls_key_file, say) if tls_cert_file and tls_key_file else None
+        asyncio.run(serving.serve(folder, address, port, say, certificate, Login(login_dir) if login_dir else None))
 
 
 @contextmanager

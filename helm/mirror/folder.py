@@ -4,6 +4,7 @@ import errno
 import hashlib
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -48,6 +49,8 @@ class Copy:
     metadata: str
     signed: bool | None = None
     """Whether the upstream has a provenance file. None until it has answered."""
+    file: str = ""
+    """The file name that the provenance signs, if that is not the usual one."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -55,7 +58,7 @@ class Copy:
 
     @property
     def path(self) -> str:
-        return archive_path(self.chart, self.version, self.digest)
+        return archive_path(self.chart, self.version, self.digest, self.file)
 
 
 class Folder:
@@ -97,6 +100,10 @@ class Folder:
     def has(self, name: str) -> bool:
         return is_plain_file(self.root, name)
 
+    def read(self, name: str) -> bytes:
+        """Returns a file's content, or nothing if it is missing."""
+        return (self.root / name).read_bytes() if self.has(name) else b""
+
     def is_intact(self, copy: Copy) -> bool:
         """Tells whether the archive is unchanged. It is read only if its size or modification time differs."""
         if not self.has(name := copy.path):
@@ -121,6 +128,20 @@ class Folder:
         _let_all_read(partial, 0o644)
         partial.replace(target)
 
+    def duplicate(self, copy: Copy, renamed: Copy, signature: bytes) -> None:
+        """Records and writes an archive under a second path, with its provenance and its modification time."""
+        partial = self.new_partial()
+        try:
+            shutil.copyfile(self.root / copy.path, partial)
+            with suppress(OSError):  # It only saves later syncs from reading the archive.
+                os.utime(partial, ns=(copy.mtime_ns, copy.mtime_ns))
+            _flush(partial)
+            self.record(renamed)
+            self.write(f"{renamed.path}.prov", [signature])
+            self.place(partial, renamed.path)
+        finally:
+            partial.unlink(missing_ok=True)
+
     def write(self, name: str, chunks: Iterable[bytes]) -> None:
         partial = self.new_partial()
         try:
@@ -136,7 +157,7 @@ class Folder:
 
     def publish(self, index: bytes, listed: Collection[Copy]) -> None:
         """Replaces the index once all that it lists is on the disk. An unchanged index keeps its ETag."""
-        if self.has(INDEX) and (self.root / INDEX).read_bytes() == index:
+        if self.read(INDEX) == index:
             return
         for copy in listed:
             _flush((self.root / copy.path).parent)
@@ -191,7 +212,8 @@ class Folder:
 
 
 def _line(copy: Copy) -> bytes:
-    return json.dumps(asdict(copy)).encode() + b"\n"
+    # Left out when empty, because an older upkeep refuses a line with a key that it does not know.
+    return json.dumps({key: value for key, value in asdict(copy).items() if key != "file" or value}).encode() + b"\n"
 
 
 def _make_folder(path: Path) -> None:

@@ -10,14 +10,21 @@ from upkeep.helm.errors import HelmError
 FORMAT = 1
 INDEX = "index.yaml"
 STATE = ".upkeep-mirror"
-PUBLISHED = re.compile(r"index\.yaml|charts/[0-9a-f]{32}/[\w.+-]{1,240}\.tgz(\.prov)?", re.ASCII)
+MANIFESTS = f"{STATE}/manifests"
+_ARCHIVE = r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,239}\.(?i:tgz)"
+PUBLISHED = re.compile(rf"index\.yaml|charts/[0-9a-f]{{32}}/{_ARCHIVE}(\.prov)?")
 
 
-def archive_path(chart: str, version: str, digest: str) -> str:
+def archive_path(chart: str, version: str, digest: str, file: str = "") -> str:
     """Returns an archive's path. The folder's name is unique, so the file can have the name that Helm users expect."""
-    folder = hashlib.sha256(json.dumps([chart, version, digest]).encode()).hexdigest()[:32]
+    folder = hashlib.sha256(json.dumps([chart, version, digest] + [file] * bool(file)).encode()).hexdigest()[:32]
     name = re.sub(r"^\.|[^\w.+-]", "_", f"{chart}-{version}", flags=re.ASCII)[:240]
-    return f"charts/{folder}/{name}.tgz"
+    return f"charts/{folder}/{file or f'{name}.tgz'}"
+
+
+def is_archive_name(name: str) -> bool:
+    """Tells whether a name from the upstream can be served, and leaves room for `.prov`."""
+    return bool(re.fullmatch(_ARCHIVE, name)) and len(name.encode()) <= 250
 
 
 def is_plain_file(root: Path, name: str) -> bool:

@@ -1,5 +1,6 @@
 """One sync: read the upstream, prune, fetch what is missing, prune what that displaces, publish."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -12,7 +13,8 @@ from upkeep.helm.listing import Entry, Listing, Skip
 from upkeep.helm.mirror import index, pruning
 from upkeep.helm.mirror.fetching import described_by, fetch_archive, is_copy_of
 from upkeep.helm.mirror.folder import Copy, DiskFullError, Folder, explaining_full_disk
-from upkeep.helm.mirror.layout import INDEX
+from upkeep.helm.mirror.layout import INDEX, MANIFESTS, is_archive_name
+from upkeep.helm.provenance import signed_names
 from upkeep.helm.reading import Repository
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
@@ -59,13 +61,18 @@ def sync(source: Source, root: Path, options: Options, progress: Progress, previ
     ):
         run = _Run(repository, folder, options, progress)
         run.unlist_damaged()
-        report = Report(repository.read(options.selection, previous))
+        repository.manifests.load(folder.read(MANIFESTS))
+        listing = repository.read(options.selection, previous)
+        run.save_manifests()
+        report = Report(listing, failed=list(listing.failed), retry_after=listing.retry_after)
         # Before any download, since new versions would hide that the index lost most of the old ones.
         if run.object_to(report):
             return report
         run.prune(report)
         arrived = run.fetch_archives(report)
         run.fetch_provenance(arrived, report)
+        run.name_as_signed(report)
+        run.save_manifests()
         run.prune(report)
         run.publish(report)
         return report
@@ -81,6 +88,13 @@ class _Run:
         for copy in filter(folder.is_intact, folder.copies.values()):
             self._intact.setdefault(copy.key, []).append(copy)
         self._held = {key: copies[-1] for key, copies in self._intact.items()}
+        self._downloaded: set[str] = set()
+        self._stopped = False
+
+    def save_manifests(self) -> None:
+        if (dumped := self._repository.manifests.dump()) not in (b"", self._folder.read(MANIFESTS)):
+            with suppress(DiskFullError):
+                self._folder.write(MANIFESTS, [dumped])
 
     def unlist_damaged(self) -> None:
         """Removes damaged archives from the index. This runs first, so that it works even if the upstream is down."""
@@ -120,6 +134,7 @@ class _Run:
             # Recorded first, so that no crash leaves a file that we would not know to be ours.
             self._hold(copy)
             self._folder.place(partial, copy.path)
+            self._downloaded.add(copy.path)
             arrived.append(entry)
             report.downloaded += 1
         return arrived
@@ -127,6 +142,9 @@ class _Run:
     def fetch_provenance(self, entries: Sequence[Entry], report: Report) -> None:
         def is_due(entry: Entry) -> bool:
             copy = self._held[entry.chart, entry.version]
+            if entry.provenance:
+                algorithm, _, digest = entry.provenance.partition(":")
+                return hashlib.new(algorithm, self._folder.read(f"{copy.path}.prov")).hexdigest() != digest
             return copy.signed is None or (copy.signed and not self._folder.has(f"{copy.path}.prov"))
 
         due = list(filter(is_due, entries))
@@ -135,6 +153,25 @@ class _Run:
             if content:
                 self._folder.write(f"{copy.path}.prov", [content])
             self._hold(replace(copy, signed=bool(content)))
+
+    def name_as_signed(self, report: Report) -> None:
+        """Gives each archive the file name in its provenance, since Helm looks the archive up there by name."""
+        for copy in [copy for copy in self._held.values() if copy.signed]:
+            signature = self._folder.read(f"{copy.path}.prov")
+            names = list(filter(is_archive_name, signed_names(signature, copy.digest)))
+            if not names or Path(copy.path).name in names:
+                continue
+            renamed = replace(copy, file=names[0])
+            try:
+                with explaining_full_disk(self._folder.root):
+                    self._folder.duplicate(copy, renamed, signature)
+            except (HelmError, OSError) as error:
+                report.failed.append(Skip(copy.chart, copy.version, f"provenance: {error}"))
+                continue
+            self._held[copy.key] = renamed
+            # A URL that was published stays until a prune, for clients that cached the index.
+            if copy.path in self._downloaded:
+                self._folder.delete([copy])
 
     def prune(self, report: Report) -> None:
         """Unlists what is unwanted and deletes it. Only on a full disk do the files go before the index changes."""
@@ -175,14 +212,16 @@ class _Run:
         """Yields each result as it comes, and notes the failures in the report."""
 
         def politely(entry: Entry) -> T:
-            if report.retry_after:
+            if self._stopped:
                 raise HelmError("not tried, because the server asked us to wait")
             try:
                 with explaining_full_disk(self._folder.root):
                     return fetch(entry)
             except HelmError as error:
                 if error.retry_after:
-                    report.retry_after = error.retry_after
+                    report.retry_after = max(error.retry_after, report.retry_after or 0)
+                if error.asks_to_stop:
+                    self._stopped = True
                 raise
 
         pool = ThreadPoolExecutor(self._options.jobs)

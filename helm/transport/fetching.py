@@ -1,4 +1,4 @@
-"""Sends a GET, follows its redirects without leaking credentials, and explains its failures."""
+"""Sends a request, follows its redirects without leaking credentials, and explains its failures."""
 
 import gzip
 import http.client
@@ -22,12 +22,9 @@ from upkeep.helm.transport.routes import Routes
 
 _CHUNK = 1 << 16
 _FAILURES = (HTTPError, http.client.HTTPException, OSError, EOFError, zlib.error, ValueError)
+_BROKEN = (ConnectionResetError, ConnectionAbortedError, BrokenPipeError, http.client.IncompleteRead, ssl.SSLEOFError)
 _HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|script|title|h1)", re.IGNORECASE)
 _ADVICE = {401: "; check the user name and password", 403: "; check what the account may read", 404: "; check the URL"}
-
-
-def is_html(start: bytes) -> bool:
-    return bool(_HTML.match(start))
 
 
 @dataclass(frozen=True)
@@ -43,15 +40,16 @@ class Reply:
     def header(self, name: str) -> str:
         return self.response.headers.get(name, "")
 
-    def error(self, cause: str, retry_after: float | None = None) -> HelmError:
-        return HelmError(f"{urls.shown(self.url)}: {cause}", retry_after=retry_after)
+    def error(self, cause: str) -> HelmError:
+        return HelmError(f"{urls.shown(self.url)}: {cause}")
 
     def refusal(self) -> HelmError:
         # The response body is left out, since it may echo a credential.
         cause = f"the server answered {self.status} {http.client.responses.get(self.status, '')}".rstrip()
-        if (wait := _seconds(self.header("Retry-After"))) is not None:
-            return self.error(f"{cause} and asks to wait {wait:.0f} s", wait)
-        return self.error(cause + _ADVICE.get(self.status, ""))
+        wait = _seconds(self.header("Retry-After"))
+        cause += _ADVICE.get(self.status, "") if wait is None else f" and asks to wait {wait:.0f} s"
+        transient = self.status in (408, 429) or (self.status >= 500 and self.status != 501)
+        return HelmError(f"{urls.shown(self.url)}: {cause}", retry_after=wait, transient=transient, status=self.status)
 
     def chunks(self, limit: int, *, decompress: bool = True) -> Iterator[bytes]:
         """Yields the body of a 200, up to `limit` bytes. Raises `HelmError` otherwise."""
@@ -76,7 +74,7 @@ class Reply:
         chunks = self.chunks(limit, decompress=decompress)
         if not (first := next(chunks, b"")):
             raise self.error(f"the reply is empty, not {what}")
-        if is_html(first):
+        if _HTML.match(first):
             raise self.error(f"the reply is an HTML page, not {what}; check the URL and the credentials")
         yield first
         yield from chunks
@@ -86,10 +84,17 @@ class Client:
     def __init__(self, source: Source, home: urls.Origin) -> None:
         self.home = home
         self._routes = Routes(source)
+        self._pass_credentials = source.pass_credentials
+
+    def is_trusted(self, origin: urls.Origin) -> bool:
+        """Tells whether an origin gets the source's credentials. Passing them on never drops TLS."""
+        return origin == self.home or (self._pass_credentials and origin[0] in ("https", self.home[0]))
 
     @contextmanager
-    def get(self, url: str, headers: Mapping[str, str] | None = None, authorization: str = "") -> Iterator[Reply]:
-        """Sends a GET and follows redirects. The authorization is sent only to the origin of `url`."""
+    def get(
+        self, url: str, headers: Mapping[str, str] | None = None, authorization: str = "", method: str = "GET"
+    ) -> Iterator[Reply]:
+        """Sends a GET or HEAD and follows redirects. The authorization is sent only to the origin of `url`."""
         start = url
         for _ in range(limits.REDIRECTS + 1):
             with _explained(url):
@@ -97,7 +102,7 @@ class Client:
                 if origin[0] not in ("https", urls.origin(start)[0]):
                     raise HelmError(f"{urls.shown(start)}: refusing a redirect to {urls.shown(url)}, which lacks TLS")
                 login = {"Authorization": authorization} if authorization and origin == urls.origin(start) else {}
-                response = self._send(url, origin, {"User-Agent": "upkeep", **(headers or {}), **login})
+                response = self._send(method, url, origin, {"User-Agent": "upkeep", **(headers or {}), **login})
             try:
                 if not (location := response.get_redirect_location()):
                     yield Reply(url, response)
@@ -111,9 +116,9 @@ class Client:
     def close(self) -> None:
         self._routes.close()
 
-    def _send(self, url: str, origin: urls.Origin, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
-        return self._routes.to(origin, identified=origin == self.home).urlopen(
-            "GET",
+    def _send(self, method: str, url: str, origin: urls.Origin, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
+        return self._routes.to(origin, identified=self.is_trusted(origin)).urlopen(
+            method,
             url,
             headers=headers,
             redirect=False,
@@ -144,7 +149,14 @@ def _explained(url: str) -> Iterator[None]:
         yield
     except _FAILURES as error:
         # Not chained: the libraries quote whole URLs and headers.
-        raise HelmError(f"{urls.shown(url)}: {_cause(error)}") from None
+        raise HelmError(f"{urls.shown(url)}: {_cause(error)}", transient=_broke_off(error)) from None
+
+
+def _broke_off(error: BaseException) -> bool:
+    """Tells whether a connection was made and then lost. A timeout is not retried, having had its wait."""
+    if isinstance(error, _BROKEN):
+        return True
+    return any(_broke_off(argument) for argument in error.args if isinstance(argument, BaseException))
 
 
 def _cause(error: BaseException) -> str:

@@ -13,8 +13,7 @@ from upkeep.helm.errors import HelmError
 from upkeep.helm.source import Source
 from upkeep.helm.transport import urls
 from upkeep.helm.transport.connections import guarded, permitted_addresses
-
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+from upkeep.helm.transport.no_proxy import is_exempt
 
 
 class Routes:
@@ -61,7 +60,10 @@ class Routes:
 
 def _proxy_from_environment(origin: urls.Origin) -> str:
     scheme, host, port = origin
-    return "" if host in _LOOPBACK or proxy_bypass(f"{host}:{port}") else getproxies().get(scheme, "")
+    proxies = getproxies()
+    # Without NO_PROXY, `proxy_bypass` knows the exceptions in the settings of macOS.
+    exempt = is_exempt(host, port, proxies.get("no", "")) or ("no" not in proxies and proxy_bypass(host))
+    return "" if exempt else proxies.get(scheme, "")
 
 
 def _context(source: Source, identified: bool) -> ssl.SSLContext:

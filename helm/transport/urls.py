@@ -16,6 +16,12 @@ def origin(url: str) -> Origin:
     return parts.scheme, parts.host, parts.port or (80 if parts.scheme == "http" else 443)
 
 
+def registry_root(url: str, *, plain_http: bool) -> str:
+    """Returns where an oci:// URL's registry answers. `docker.io` itself is only a web site."""
+    host = urlsplit(url).netloc
+    return f"{'http' if plain_http else 'https'}://{'registry-1.docker.io' if host.lower() == 'docker.io' else host}"
+
+
 def without_login(url: str) -> str:
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], fragment="").geturl()

@@ -42,9 +42,9 @@ def running(log, *command):
 
 
 @contextmanager
-def serving(folder):
-    with running(folder.with_name("serve.log"), *MIRROR, "serve", folder, "--port", 0) as server:
-        yield server.wait_for(r"(http://127\.0\.0\.1:\d+)\n")[1]
+def serving(folder, *flags):
+    with running(folder.with_name("serve.log"), *MIRROR, "serve", folder, "--port", 0, *flags) as server:
+        yield server.wait_for(r"(https?://[\d.]+:\d+)\n")[1]
         server.process.terminate()
         assert server.process.wait(15) == 0
 
@@ -174,6 +174,7 @@ def test_it_syncs_each_period_but_not_before_retry_after(upstream, folder, tmp_p
 def test_the_backoff_doubles_up_to_the_period_or_ten_minutes():
     assert [pause(0, failures, None) for failures in (0, 1, 2, 3, 5000)] == [float("inf"), 1, 2, 4, 600]
     assert [pause(3, failures, None) for failures in (0, 1, 2, 3)] == [3, 1, 2, 3]
+    assert pause(3, 1, 900) == 900
 
 
 def test_the_server_starts_first_and_serves_only_what_is_published(upstream, folder, tmp_path):

@@ -10,10 +10,8 @@ import yaml
 
 from tests.helm.test_mirror_commands import run, running, serving
 from tests.support.registry import Registry
-from tests.support.upstream import Upstream, chart_archive
+from tests.support.upstream import SIGNATURE, Upstream, chart_archive
 from upkeep.sandbox.programs import kubernetes_bin
-
-SIGNATURE = b"-----BEGIN PGP SIGNED MESSAGE-----\n"
 
 
 class Helm:
@@ -21,7 +19,7 @@ class Helm:
         self.home = home
         home.mkdir()
 
-    def __call__(self, *arguments, program="helm"):
+    def __call__(self, *arguments, program="helm", code=0):
         homes = {f"HELM_{kind.upper()}_HOME": str(self.home / kind) for kind in ("cache", "config", "data")}
         result = subprocess.run(
             [kubernetes_bin() / program, *arguments],
@@ -31,8 +29,8 @@ class Helm:
             text=True,
             timeout=60,
         )
-        assert result.returncode == 0, result.stderr
-        return result.stdout
+        assert result.returncode == code, result.stderr
+        return result.stderr if code else result.stdout
 
     def search(self):
         found = json.loads(self("search", "repo", "mirror/", "--versions", "--devel", "--output", "json"))

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 import pytest
 import yaml
 
-from tests.support.upstream import Upstream, chart_archive
+from tests.support.upstream import SIGNATURE, Upstream, chart_archive
 from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
 from upkeep.helm.mirror import syncing
@@ -16,8 +16,9 @@ from upkeep.helm.source import Source
 
 
 class Mirror:
-    def __init__(self, upstream, root):
+    def __init__(self, upstream, root, source=None):
         self.upstream, self.root, self.said = upstream, root, []
+        self.source = source or Source(upstream.url)
 
     def say(self, text):
         self.said.append(text)
@@ -26,7 +27,7 @@ class Mirror:
         pass
 
     def sync(self, **options):
-        return syncing.sync(Source(self.upstream.url), self.root, syncing.Options(**options), self)
+        return syncing.sync(self.source, self.root, syncing.Options(**options), self)
 
     def paths(self):
         found = {}
@@ -128,7 +129,7 @@ def test_an_edited_entry_reaches_the_index_without_a_download(upstream, mirror):
 
 def test_lost_files_are_fetched_again(upstream, mirror):
     archives = {(name, "1.0.0"): upstream.add_chart(name, "1.0.0") for name in ("gone", "changed", "signed")}
-    upstream.files["/signed-1.0.0.tgz.prov"] = b"signature"
+    upstream.files["/signed-1.0.0.tgz.prov"] = SIGNATURE
     mirror.sync()
     paths = mirror.paths()
     paths["gone", "1.0.0"].unlink()
@@ -136,7 +137,7 @@ def test_lost_files_are_fetched_again(upstream, mirror):
     (provenance := paths["signed", "1.0.0"].with_suffix(".tgz.prov")).unlink()
 
     assert mirror.sync().downloaded == 2
-    assert (mirror.served(), provenance.read_bytes()) == (archives, b"signature")
+    assert (mirror.served(), provenance.read_bytes()) == (archives, SIGNATURE)
 
 
 def test_a_failed_read_deletes_nothing_and_unlists_what_is_lost(upstream, mirror):
@@ -154,13 +155,13 @@ def test_a_failed_read_deletes_nothing_and_unlists_what_is_lost(upstream, mirror
 
 def test_a_failed_provenance_file_is_asked_for_again(upstream, mirror):
     upstream.add_chart("web", "1.0.0")
-    upstream.files["/web-1.0.0.tgz.prov"] = b"signature"
+    upstream.files["/web-1.0.0.tgz.prov"] = SIGNATURE
     upstream.fail("/web-1.0.0.tgz.prov", 400)
     assert not mirror.sync().complete
     upstream.faults.clear()
 
     assert mirror.sync().downloaded == 0
-    assert mirror.paths()["web", "1.0.0"].with_suffix(".tgz.prov").read_bytes() == b"signature"
+    assert mirror.paths()["web", "1.0.0"].with_suffix(".tgz.prov").read_bytes() == SIGNATURE
 
 
 def test_retry_after_ends_the_downloads(upstream, mirror):
@@ -177,7 +178,7 @@ def test_retry_after_ends_the_downloads(upstream, mirror):
 def test_only_a_prune_removes_a_dropped_version_and_only_our_files(upstream, mirror):
     for n in range(3):
         upstream.add_chart("web", f"1.0.{n}")
-    upstream.files["/web-1.0.0.tgz.prov"] = b"signature"
+    upstream.files["/web-1.0.0.tgz.prov"] = SIGNATURE
     mirror.sync()
     (note := mirror.paths()["web", "1.0.0"].with_name("note.txt")).write_text("mine")
     upstream.remove_chart("web", "1.0.0")

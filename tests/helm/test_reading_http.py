@@ -7,7 +7,7 @@ from time import time
 
 import pytest
 
-from tests.support.upstream import Answer, Upstream
+from tests.support.upstream import SIGNATURE, Answer, Upstream
 from upkeep.helm import limits, reading
 from upkeep.helm.errors import HelmError
 from upkeep.helm.reading import Repository
@@ -145,13 +145,13 @@ def test_provenance_is_found_beside_the_archive_or_is_absent(upstream):
         [entry] = repository.read(Selection()).charts["web"]
         assert repository.provenance(entry) is None
 
-        upstream.files["/web-1.0.0.tgz.prov"] = b"signed"
-        assert repository.provenance(entry) == b"signed"
+        upstream.files["/web-1.0.0.tgz.prov"] = SIGNATURE
+        assert repository.provenance(entry) == SIGNATURE
 
         upstream.fail("/web-1.0.0.tgz.prov", 500)
         with pytest.raises(HelmError, match="500"):
             repository.provenance(entry)
-    assert {request.query for request in upstream.requests} == {"key=1"}
+    assert {request.query for request in upstream.requests if request.path.endswith(".prov")} == {"key=1"}
 
 
 def test_threads_share_a_repository(upstream):

@@ -1,18 +1,17 @@
 import hashlib
 import io
-import json
 import threading
 from urllib.parse import parse_qs
 
 import pytest
 
+from tests.helm.scripted_registry import Scripted
 from tests.support.registry import Registry
-from tests.support.upstream import Answer, Upstream, chart_archive
+from tests.support.upstream import Upstream, chart_archive
 from upkeep.helm import limits
 from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Skip
 from upkeep.helm.reading import Repository
-from upkeep.helm.registry import ARCHIVE, CONFIG
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
 from upkeep.helm.transport import urls
@@ -70,57 +69,6 @@ def test_a_real_registry_that_shows_nothing_is_an_error(real, path, options, cau
         read(f"{real.url}/{path}", **options)
 
 
-class Scripted(Upstream):
-    """A registry with tokens and pages of two, which Debian's cannot be made to fail on cue."""
-
-    def __init__(self, realm, **options):
-        super().__init__(**options)
-        self.oci = "oci://" + self.url.partition("//")[2]
-        self.realm, self.token, self.tags, self.handler = realm, "first", {}, self.serve
-
-    def put(self, repository, tag, kind=CONFIG, description=""):
-        def blob(media_type, content):
-            digest = f"sha256:{hashlib.sha256(content).hexdigest()}"
-            self.files[f"/v2/{repository}/blobs/{digest}"] = content
-            return {"mediaType": media_type, "digest": digest}
-
-        config = blob(kind, json.dumps({"version": tag, "description": description}).encode())
-        manifest = {"config": config, "layers": [blob(ARCHIVE, f"{tag}{description}".encode())]}
-        self.files[f"/v2/{repository}/manifests/{tag}"] = json.dumps(manifest).encode()
-        self.tags.setdefault(repository, set()).add(tag)
-
-    def serve(self, request):
-        if request.headers["Authorization"] != f"Bearer {self.token}":
-            return Answer(401, {"WWW-Authenticate": f'Bearer realm="{self.realm}/token",service="a,b"'}, b"")
-        if request.path == "/v2/_catalog":
-            key, names = "repositories", self.tags
-        elif not (names := self.tags.get(request.path.removeprefix("/v2/").removesuffix("/tags/list"))):
-            return None
-        else:
-            key = "tags"
-        rest = sorted(name for name in names if name > parse_qs(request.query).get("last", [""])[0])
-        link = {"Link": f'<{request.path}?last={rest[1]}>; rel="next"'} if rest[2:] else {}
-        return Answer(200, link, json.dumps({key: rest[:2]}).encode())
-
-    def fetched(self, kind):
-        return [request.path.rpartition("/")[2] for request in self.requests if f"/{kind}/" in request.path]
-
-
-@pytest.fixture
-def realm():
-    with Upstream(username="ann", password="secret") as realm:
-        realm.files["/token"] = b'{"token": "first"}'
-        yield realm
-
-
-@pytest.fixture
-def registry(realm):
-    with Scripted(realm.url) as registry:
-        for tag in ("1.0.0", "1.1.0", "1.2.0_b", "2.0.0-rc.1", "latest"):
-            registry.put("charts/web", tag)
-        yield registry
-
-
 def test_tags_and_catalogs_are_read_to_the_last_page_with_one_token_each(registry, realm):
     for repository in ("a/web", "charts/db", "charts/old/web"):
         registry.put(repository, "3.0.0")
@@ -160,34 +108,10 @@ def test_manifests_are_fetched_in_parallel(registry):
     assert len(read(f"{registry.oci}/charts/web").charts["web"]) == 4
 
 
-def test_only_the_config_of_a_moved_tag_is_fetched_again(registry):
-    url = f"{registry.oci}/charts/web"
-    first = read(url)
-    registry.requests.clear()
-    assert read(url, previous=first) is first
+def test_a_reading_is_bounded_in_time(registry, monkeypatch):
+    monkeypatch.setattr(limits, "REGISTRY_SECONDS", 0)
 
-    registry.put("charts/web", "1.0.0", description="Moved")
-
-    assert read(url, previous=first).charts["web"][-1].description == "Moved"
-    assert len(registry.fetched("blobs")) == 1
-
-
-@pytest.mark.parametrize("step", ["last=1.1.0", "last=charts/b", "/manifests/1.1.0", "/blobs/"])
-@pytest.mark.parametrize("fault", [Answer(404), Answer(500), Answer(body=b"{}"), Answer(body=b'{"tags": [')])
-def test_one_failed_request_fails_the_whole_reading(registry, step, fault):
-    registry.put("charts/a", "1.0.0")
-    registry.put("charts/b", "1.0.0")
-    registry.handler = lambda request: fault if step in request.path + request.query else registry.serve(request)
-
-    with pytest.raises(HelmError, match="/v2/"):
-        read(f"{registry.oci}/charts")
-
-
-@pytest.mark.parametrize(("limit", "value", "cause"), [("PAGES", 2, "2 pages"), ("REGISTRY_SECONDS", 0, "took over")])
-def test_a_reading_is_bounded(registry, monkeypatch, limit, value, cause):
-    monkeypatch.setattr(limits, limit, value)
-
-    with pytest.raises(HelmError, match=cause):
+    with pytest.raises(HelmError, match="took over"):
         read(f"{registry.oci}/charts/web")
 
 
@@ -196,11 +120,11 @@ def test_an_expired_token_is_replaced_and_storage_never_sees_it(registry, realm)
         entry = repository.read(Selection()).charts["web"][0]
         registry.token, realm.files["/token"] = "second", b'{"access_token": "second"}'
         registry.fail(f"/v2/charts/web/blobs/sha256:{entry.digest}", 307, headers={"Location": f"{storage.url}/blob"})
-        storage.files["/blob"] = b"archive"
+        storage.files["/blob"] = archive = chart_archive("web", "2.0.0-rc.1", description="")
 
         repository.download(entry, out := io.BytesIO())
 
-    assert out.getvalue() == b"archive"
+    assert out.getvalue() == archive
     assert [request.headers["Authorization"] for request in storage.requests] == [None]
 
 
@@ -229,7 +153,7 @@ def test_an_index_may_point_into_a_registry_which_does_not_get_its_password(regi
 
         repository.download(repository.read(Selection()).charts["web"][0], out := io.BytesIO())
 
-    assert out.getvalue() == b"1.2.0_b"
+    assert out.getvalue() == chart_archive("web", "1.2.0+b", description="")
     assert urls.basic("ann", "secret") not in [
         one.headers["Authorization"] for one in realm.requests + registry.requests
     ]

@@ -31,6 +31,16 @@ data:
 """
 
 
+SIGNATURE = b"-----BEGIN PGP SIGNED MESSAGE-----\n\nx\n-----BEGIN PGP SIGNATURE-----\n\n-----END PGP SIGNATURE-----\n"
+"""Has the form of a provenance file, and signs nothing."""
+
+
+def signature_of(archive, name):
+    """Has the form of a provenance file for an archive of this file name."""
+    files = f"name: x\n...\nfiles:\n  {name}: sha256:{hashlib.sha256(archive).hexdigest()}"
+    return SIGNATURE.replace(b"x", files.encode())
+
+
 def chart_archive(name, version, **fields):
     """An installable chart of one ConfigMap. The same arguments give the same bytes."""
     chart = yaml.safe_dump({"apiVersion": "v2", "name": name, "version": version} | fields)
@@ -62,6 +72,8 @@ class Answer:
     """Fall silent until the server stops: at once, or after `truncate` bytes."""
     drip: str = ""
     """Send the "headers" or the "body" a byte at a time, without end."""
+    hang_up: bool = False
+    """Close the connection without a reply."""
     times: int | None = None
 
 
@@ -187,6 +199,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         answer = upstream._answer(request := Request(self.command, unquote(target.path), self.headers, target.query))
         body = upstream.files.get(request.path, b"") if answer.body is None else answer.body
+        if answer.hang_up:
+            return
         if answer.drip == "headers":
             self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
         elif not answer.stall or answer.truncate is not None:
@@ -195,9 +209,12 @@ class _Handler(BaseHTTPRequestHandler):
             for name, value in (length | answer.headers).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body[: answer.truncate])
+            self.wfile.write(b"" if self.command == "HEAD" else body[: answer.truncate])
         while answer.drip and not stopped.wait(0.01):
             self.wfile.write(b"#")
         if answer.stall:
             stopped.wait()
         self.close_connection = answer.truncate is not None or stopped.is_set()
+
+    def do_HEAD(self):
+        self.do_GET()

@@ -1,0 +1,109 @@
+"""HTTP repositories that Helm can read: headers, logins, retries and proxies."""
+
+import pytest
+
+from tests.helm.test_mirror_commands import run
+from tests.helm.test_mirror_helm import Helm
+from tests.helm.test_reading_http import download, logins, read
+from tests.support.upstream import Answer, Upstream
+from upkeep.helm.errors import HelmError
+from upkeep.helm.transport.no_proxy import is_exempt
+
+
+@pytest.fixture
+def helm(tmp_path):
+    return Helm(tmp_path / "helm")
+
+
+def test_an_archive_is_asked_for_as_helm_asks(upstream, helm):
+    upstream.add_chart("web", "1.0.0")
+
+    helm("pull", "--repo", upstream.url, "web")
+    download(upstream.url)
+
+    helms, ours = (request.headers["Accept"] for request in upstream.requests if request.path.endswith(".tgz"))
+    assert ours == helms
+
+
+def test_a_new_etag_on_the_same_bytes_is_used_from_then_on(upstream):
+    first = read(upstream.url)
+    upstream.fail("/index.yaml", headers={"ETag": '"redeployed"'})
+
+    read(upstream.url, read(upstream.url, first))
+
+    assert upstream.requests[-1].headers["If-None-Match"] == '"redeployed"'
+
+
+@pytest.mark.parametrize("path", ["/index.yaml", "/web-1.0.0.tgz"])
+@pytest.mark.parametrize("how", [{"status": 503}, {"hang_up": True}, {"truncate": 70_000}])
+def test_a_transient_failure_is_retried_from_the_first_byte(upstream, path, how):
+    upstream.add_chart("web", "1.0.0", description="word " * 20_000)
+    upstream.files["/web-1.0.0.tgz"] = archive = bytes(100_000)
+    upstream.fail(path, times=2, **how)
+
+    assert (download(upstream.url), upstream.faults) == (archive, {})
+
+
+def test_pass_credentials_reaches_a_second_private_host_as_in_helm(helm, tmp_path):
+    with Upstream(username="ann", password="word") as first, Upstream(username="ann", password="word") as second:
+        second.add_chart("web", "1.0.0")
+        first.add_chart("web", "1.0.0", urls=[f"{second.url}/web-1.0.0.tgz"])
+        for flags, code in (((), 1), (("--pass-credentials",), 0)):
+            helm("repo", "add", "a", first.url, "--username=ann", "--password=word", "--force-update", *flags)
+            helm("pull", "a/web", code=code)
+            done = run("sync", first.url, tmp_path / "mirror", "--username=ann", *flags, UPKEEP_PASSWORD="word")
+
+            assert done.returncode == code
+
+
+@pytest.mark.parametrize("way", ["without TLS", "by redirect"])
+def test_passed_credentials_neither_drop_tls_nor_follow_a_redirect(upstream, way):
+    upstream.add_chart("web", "1.0.0")
+    elsewhere = f"{upstream.url}/web-1.0.0.tgz"
+    with Upstream(tls=way == "without TLS") as first:
+        first.add_chart("web", "1.0.0", urls=[elsewhere if way == "without TLS" else "moved"])
+        first.faults["/moved"] = Answer(302, {"Location": elsewhere})
+
+        download(first.url, username="ann", password="word", pass_credentials=True, ca=getattr(first, "ca", ""))
+
+    assert logins(upstream) == [None]
+
+
+def test_a_login_in_a_charts_url_is_used_as_in_helm_and_never_shown(upstream, helm):
+    with Upstream(username="ann", password="hunter@2") as private:
+        archive = private.add_chart("web", "1.0.0")
+        upstream.add_chart("web", "1.0.0", urls=[private.url.replace("//", "//ann:hunter%402@") + "/web-1.0.0.tgz"])
+        helm("pull", "--repo", upstream.url, "web")
+
+        assert download(upstream.url) == archive
+        assert len(set(logins(private))) == 1
+        shown = repr(read(upstream.url))
+        assert ("hunter" in shown, logins(private)[0] in shown) == (False, False)
+
+
+def test_an_index_without_generated_is_read_on_request_as_helm_reads_it(upstream, helm, tmp_path):
+    upstream.add_chart("web", "1.0.0")
+    upstream.files["/index.yaml"] = upstream.files["/index.yaml"].partition(b"\ngenerated:")[0]
+    helm("pull", "--repo", upstream.url, "web")
+
+    with pytest.raises(HelmError, match="--skip-truncation-check"):
+        read(upstream.url)
+    assert "1 in the mirror" in run("sync", upstream.url, tmp_path / "mirror", "--skip-truncation-check").stdout
+
+
+@pytest.mark.parametrize(
+    ("rule", "exempt", "proxied"),
+    [
+        ("corp.test", ["corp.test", "a.b.CORP.test"], ["mycorp.test"]),
+        (".corp.test", ["a.corp.test"], ["corp.test"]),
+        ("x, *.Corp.test", ["a.corp.test"], ["corp.test", "mycorp.test"]),
+        ("a.test:443,b.test:80", ["a.test"], ["b.test"]),
+        ("192.0.2.0/25", ["192.0.2.9"], ["192.0.2.200", "[2001:db8::1]", "a.test"]),
+        ("192.0.2.1:443,2.2", ["192.0.2.1"], ["192.0.2.2"]),
+        ("2001:db8::/64,[2001:db8:1:0::1]:443", ["[2001:db8::1]", "[2001:db8:1::1]"], ["[2001:db8:1::2]"]),
+        ("a.test,*", ["b.test", "192.0.2.1"], []),
+        (",", ["localhost", "127.0.0.2", "[::1]"], ["a.test", "a.test."]),
+    ],
+)
+def test_no_proxy_is_read_as_go_reads_it(rule, exempt, proxied):
+    assert [host for host in exempt + proxied if is_exempt(host, 443, rule)] == exempt
