@@ -89,7 +89,7 @@ class Sync:
             if self._fetch is None and time.time() >= self._due:
                 self._wake()
             elif self._fetch is None and self.progress.phase in (Phase.SYNCING, Phase.SYNCED):
-                self._check(resource, app)
+                self._check(resource, app, live)
         except (SourceError, ReconcileError, ApiError) as error:
             self._fail(error)
 
@@ -143,7 +143,7 @@ class Sync:
         self.progress = Progress(Phase.SYNCING, timestamp(), schedule.inputs, self.progress.summary, failure=failure)
         threading.Thread(target=run, args=(self._fetch,), daemon=True).start()
 
-    def _check(self, resource: CustomResource, app: App[Any]) -> None:
+    def _check(self, resource: CustomResource, app: App[Any], live: LiveView) -> None:
         """Compares the generated objects with the fetched input, and ends the sync once they agree."""
         # After a run, planning again is useful only once the watches have reported something.
         if not self._batches and (versions := self._cache.generated_versions(resource.ref)) != self._planned_for:
@@ -153,7 +153,9 @@ class Sync:
             self._count_pending()
         elif self._up_to_date and self.progress.phase is Phase.SYNCING:
             self.progress = replace(self.progress, phase=Phase.SYNCED, since=timestamp(), pending=0, failure=None)
-            self._due, self._failures = time.time() + self._period, 0
+            # What this sync found, such as a part that could not be read, may change when the next is due.
+            live.progress = self.progress
+            self._due, self._failures = time.time() + self._source.schedule(app, live).period, 0
             events.record(self._client, resource, "Synced", self._source.announcement(app))
         elif self._up_to_date:
             self.progress = replace(self.progress, pending=0)

@@ -38,7 +38,7 @@ def generate(
 ) -> Generated:
     listing = reading.listing
     stored = {ref: _identity(record) for ref, record in live.items() if ref.api == VERSION}
-    skipped = list(listing.skipped)
+    skipped = [*listing.failed, *listing.skipped]
     named = dict(_named(app, listing.charts, stored, skipped))
 
     leaving = stored.keys() - {Ref(VERSION, "", name) for versions in named.values() for name in versions}
@@ -67,6 +67,9 @@ def generate(
         "charts": len(named),
         "versions": len(children) - len(named),
         "keptInUse": len(in_use),
+        "unread": len(listing.failed),
+        "failures": reading.failures,
+        "retryAfter": listing.retry_after,
         "skips": [f"{' '.join(filter(None, skip[:2]))}: {skip.reason}" for skip in skipped],
     }
     return Generated(children, frozenset(kept), summary)

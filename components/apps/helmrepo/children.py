@@ -20,6 +20,7 @@ from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Json
 
 _PORT = 8080
 _CHARTS, _CREDENTIALS, _TRIGGER = "/charts", "/etc/mirror/credentials", "/etc/mirror/trigger"
+_TLS, _LOGIN = "/etc/mirror/tls", "/etc/mirror/login"
 
 
 def mirror_name(app: ChartRepo) -> str:
@@ -42,8 +43,15 @@ def render(app: ChartRepo) -> Desired:
         raise InvalidSpecError(Problem(("metadata", "name"), "must start with a letter and have no dot, for a mirror"))
 
     app = replace(app, namespace=cast(str, mirror.namespace))
-    labels = {"app.kubernetes.io/name": "chart-mirror", "app.kubernetes.io/instance": app.name}
-    port = {"name": "http", "port": 80, "protocol": "TCP", "targetPort": _PORT}
+    # A claim has no owner reference, so an Argo CD application that the instance label names would prune it.
+    claim_labels = {"app.kubernetes.io/name": "chart-mirror"}
+    labels = claim_labels | {"app.kubernetes.io/instance": app.name}
+    port = {
+        "name": "https" if mirror.tls_secret_name else "http",
+        "port": mirror.port,
+        "protocol": "TCP",
+        "targetPort": _PORT,
+    }
     # The pod watches this file, and so follows the catalog's syncs without a restart.
     index = app.live and (app.live.progress.summary.get("indexDigest") or dig(app.document, "status", "indexDigest"))
     # The credentials are files, which each sync reads anew. The proxy is a variable, so a new one takes a new pod.
@@ -58,7 +66,7 @@ def render(app: ChartRepo) -> Desired:
     }
     made = [
         Child(SERVICE, app.manifest(SERVICE, name, labels=labels, spec={"selector": labels, "ports": [port]})),
-        volumes.claim(app, name, claim_spec(mirror), retained=mirror.retain, labels=labels),
+        volumes.claim(app, name, claim_spec(mirror), retained=mirror.retain, labels=claim_labels),
         Child(CONFIG_MAP, app.manifest(CONFIG_MAP, name, labels=labels, data={"index": index or "unknown"})),
     ]
     if secrets := _inline_secrets(app):
@@ -105,13 +113,24 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
         env=[proxy] if app.spec.proxy else [],
         mounts=mounts,
     )
+    flags, served = ["--address=0.0.0.0", f"--port={_PORT}"], {_CHARTS: charts.mounted(read_only=True)}
+    probe: Json = {"port": _PORT}
+    if mirror.tls_secret_name:
+        flags += [f"--tls-cert-file={_TLS}/tls.crt", f"--tls-key-file={_TLS}/tls.key"]
+        served[_TLS] = k8s.volume("mirror-tls", secret={"secretName": mirror.tls_secret_name})
+        probe["scheme"] = "HTTPS"
+    if mirror.login_secret_name:
+        flags.append(f"--login-dir={_LOGIN}")
+        served[_LOGIN] = k8s.volume("mirror-login", secret={"secretName": mirror.login_secret_name})
+    # /readyz would do for all, but changing the probe would restart every mirror.
+    ready = "/readyz" if mirror.login_secret_name else "/index.yaml"
     serve = container(
         "serve",
-        ["--address=0.0.0.0", f"--port={_PORT}", _CHARTS],
+        [*flags, _CHARTS],
         ports=[_PORT],
-        readiness_probe={"httpGet": {"path": "/index.yaml", "port": _PORT}, "periodSeconds": 5},
-        liveness_probe={"httpGet": {"path": "/healthz", "port": _PORT}, "failureThreshold": 6},
-        mounts={_CHARTS: charts.mounted(read_only=True)},
+        readiness_probe={"httpGet": {"path": ready, **probe}, "periodSeconds": 5},
+        liveness_probe={"httpGet": {"path": "/healthz", **probe}, "failureThreshold": 6},
+        mounts=served,
     )
     identity = {"runAsNonRoot": True} | app.settings.ids(runAsUser=UPKEEP_USER, fsGroup=UPKEEP_USER)
     return k8s.pod_spec(
@@ -132,6 +151,8 @@ def _sync_flags(app: ChartRepo, mirror: Mirror) -> list[str]:
         "prune": mirror.prune,
         "plain-http": spec.plain_http,
         "insecure-skip-tls-verify": spec.credential.insecure_skip_tls_verify,
+        "pass-credentials": spec.credential.pass_credentials,
+        "skip-truncation-check": spec.skip_truncation_check,
     }
     return [
         f"--every={spec.sync_period}",

@@ -30,6 +30,6 @@ class Repo(AppComponent[RepoSpec]):
         name, mirror = mirror_name(app), app.spec.mirror
         self.service = self._find(k8s.core.v1.Service, SERVICE, name)
         self.mirror_url = pulumi.Output.from_input(mirror.namespace if mirror else "").apply(
-            lambda namespace: service_url(name, namespace, 80, None) if namespace else None
+            lambda namespace: service_url(name, namespace, mirror.port, None) if mirror else None
         )
         return {"mirrorURL": self.mirror_url}

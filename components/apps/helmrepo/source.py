@@ -17,10 +17,12 @@ from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Listing
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
+from upkeep.kube.backoff import backoff_seconds
 from upkeep.kube.documents import dig, digest
 from upkeep.kube.types import SECRET, Json
 
 CONFIRM = "upkeep.dev/confirm-index"
+_LONGEST_BACKOFF = 300
 
 ChartRepo = App[RepoSpec]
 
@@ -30,6 +32,9 @@ class Reading:
     source: Source
     selection: Selection
     listing: Listing
+    manifests: bytes = b""
+    failures: int = 0
+    """How many readings in a row have left a version unread."""
 
 
 def schedule(app: ChartRepo, live: Live) -> Schedule:
@@ -44,9 +49,13 @@ def schedule(app: ChartRepo, live: Live) -> Schedule:
     )[:12]
     intact = live.generated_count() >= status.get("charts", 0) + status.get("versions", 0)
     settled = intact and status.get("state") == "successful" and status.get("syncedInputs") == inputs
+    period, last = app.spec.sync_period or math.inf, live.progress.summary or status
+    if last.get("unread"):
+        backoff = backoff_seconds(last.get("failures", 1), _LONGEST_BACKOFF)
+        period = max(min(period, backoff), last.get("retryAfter") or 0)
     return Schedule(
         inputs,
-        period=app.spec.sync_period or math.inf,
+        period=period,
         requested=status.get("state") == "manualTrigger",
         last_success=status.get("lastUpdateTime") if settled else None,
     )
@@ -60,6 +69,13 @@ def check_access(app: ChartRepo) -> None:
         raise InvalidSpecError(Problem(("spec", "credential", "secretRef", "namespace"), message))
     for field in app.spec.credential.files:
         _certificate_path(app, field)
+    # Otherwise a Repo could serve its charts under the certificate of anyone in the cluster.
+    mirror = app.spec.mirror
+    if mirror and mirror.namespace not in app.settings.repo_secret_namespaces + app.settings.repo_template_namespaces:
+        message = f"needs {mirror.namespace} among the daemon's repo_secret_namespaces"
+        named = {"tlsSecretName": mirror.tls_secret_name, "loginSecretName": mirror.login_secret_name}
+        if problems := [Problem(("spec", "mirror", field), message) for field, name in named.items() if name]:
+            raise InvalidSpecError(*problems)
 
 
 def fetcher(app: ChartRepo, live: Live, last: Reading | None) -> Callable[[], Reading]:
@@ -72,7 +88,10 @@ def fetcher(app: ChartRepo, live: Live, last: Reading | None) -> Callable[[], Re
         previous = last.listing if last and (last.source, last.selection) == (source, selection) else None
         try:
             with Repository(source) as repository:
-                return Reading(source, selection, repository.read(selection, previous))
+                repository.manifests.load(last.manifests if last else b"")
+                listing = repository.read(selection, previous)
+                failures = (last.failures if last else 0) + 1 if listing.failed else 0
+                return Reading(source, selection, listing, repository.manifests.dump(), failures)
         except HelmError as error:
             raise SourceError("FetchFailed", str(error), error.retry_after) from None
 
@@ -111,6 +130,7 @@ def _source(app: ChartRepo, secret: Json | None) -> Source:
         insecure_skip_tls_verify=credential.insecure_skip_tls_verify,
         plain_http=spec.plain_http,
         proxy=cast(str, spec.proxy or ""),
+        skip_truncation_check=spec.skip_truncation_check,
     )
 
 

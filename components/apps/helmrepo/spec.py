@@ -44,6 +44,8 @@ class Credential(Model):
     """Accept any certificate."""
     secret_ref: SecretReference | None = None
     """A Secret with any of `username`, `password`, `ca.crt`, `tls.crt` and `tls.key`."""
+    pass_credentials: bool = False
+    """Has the mirror send the credentials to every host that the index names."""
 
     @property
     def files(self) -> dict[str, str]:
@@ -89,6 +91,14 @@ class Mirror(Model):
     """Removes the charts that the upstream or the filter has dropped."""
     resources: Resources | None = None
     """Requests and limits, for each of the two containers."""
+    tls_secret_name: ObjectName | None = None
+    """A Secret in that namespace with `tls.crt` and `tls.key`. The mirror then serves HTTPS, on port 443."""
+    login_secret_name: ObjectName | None = None
+    """A Secret in that namespace with the `username` and `password` that the mirror asks for."""
+
+    @property
+    def port(self) -> int:
+        return 443 if self.tls_secret_name else 80
 
     rules = (never_shrinks("size"), never_changes("storageClassName"))
 
@@ -112,6 +122,8 @@ class RepoSpec(WorkloadSpec):
 
     plain_http: bool = Field(False, alias="plainHTTP")
     """Speak HTTP to an OCI registry."""
+    skip_truncation_check: bool = False
+    """Take a valid index that looks cut short, such as one without `generated`."""
     proxy: Input[str] | None = None
     """An HTTP proxy's URL. If absent, `HTTPS_PROXY` and the like decide."""
     filter: Filter = Field(default_factory=Filter)

@@ -38,6 +38,8 @@ class RepoStatus(Status):
     """Entries that were left out."""
     skipped_entries: list[str] = []
     """The first 20 of them, with the cause."""
+    unread: int = 0
+    """Those of them that a registry failed to deliver. They are tried again, whatever the period."""
     index_digest: str | None = None
     """Identifies the index that was read."""
     synced_inputs: str | None = None
@@ -50,8 +52,10 @@ class RepoStatus(Status):
     @staticmethod
     def _from_children(name: str, namespace: str, live: Live) -> Sighting:
         """Judges the mirror, since a static stack has no catalog."""
-        services = (Ref.to(SERVICE, service) for service in live.children(SERVICE))
-        url = next((service_url(ref.name, ref.namespace, 80, None) for ref in services), None)
+        url = None
+        if service := next(iter(live.children(SERVICE)), None):
+            ref = Ref.to(SERVICE, service)
+            url = service_url(ref.name, ref.namespace, service["spec"]["ports"][0]["port"], None)
         return Sighting(deployment_health(next(iter(live.children(DEPLOYMENT)), None), live), url)
 
 
@@ -61,7 +65,7 @@ def report(app: ChartRepo, live: Live) -> Report:
     own: Json = {
         "conditions": [],
         "workspace": workspace.known_workspace(app, live.lookup),
-        "mirrorURL": service_url(mirror_name(app), namespace, 80, None) if mirror else None,
+        "mirrorURL": service_url(mirror_name(app), namespace, mirror.port, None) if mirror else None,
     }
     status = RepoStatus.model_validate(stored | _account(progress) | own, extra="ignore")
     health, warnings = _catalog_health(status, progress), workspace.warnings(app, live.lookup)

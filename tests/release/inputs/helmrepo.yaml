@@ -50,3 +50,11 @@ items:
       podTemplate:
         spec:
           containers: [{name: sync, resources: {limits: {cpu: 1}}}]
+
+  - <<: *app
+    metadata: {name: repo-protected}
+    spec:
+      url: https://charts.example.com
+      skipTruncationCheck: true
+      credential: {secretRef: {name: login, namespace: full}, passCredentials: true}
+      mirror: {namespace: full, tlsSecretName: mirror-tls, loginSecretName: mirror-login}

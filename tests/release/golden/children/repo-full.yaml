@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-full, upkeep.dev/rendering: f4648e6478537409686b995f9b18146c}
-  labels: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
+  annotations: {upkeep.dev/owner: Repo/repo-full, upkeep.dev/rendering: 80efb321f441c4b9df43f7331e56fff7}
+  labels: {app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-full-mirror
   namespace: full
 spec:

@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-mirror, upkeep.dev/rendering: dae284521919727a93507845d84bd189}
-  labels: {app.kubernetes.io/instance: repo-mirror, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
+  annotations: {upkeep.dev/owner: Repo/repo-mirror, upkeep.dev/rendering: f565fb6b77bbdeb530463b23d614cafe}
+  labels: {app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-mirror-mirror
   namespace: default
 spec:

@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-own-secret, upkeep.dev/rendering: b8e1b2c1d9144d0d5ca644d99a5a8817}
-  labels: {app.kubernetes.io/instance: repo-own-secret, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
+  annotations: {upkeep.dev/owner: Repo/repo-own-secret, upkeep.dev/rendering: 5623c120246a79189dfac0fa0bd5e149}
+  labels: {app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-own-secret-mirror
   namespace: full
 spec:

@@ -14,9 +14,8 @@ spec:
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-template, upkeep.dev/rendering: 06ad5308e8e06ac373bdf2be9336a93a}
-  labels: {app.kubernetes.io/instance: repo-template, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror,
-    team: platform}
+  annotations: {upkeep.dev/owner: Repo/repo-template, upkeep.dev/rendering: 879d11de84b4db24760ecaf4255aa7d3}
+  labels: {app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror, team: platform}
   name: repo-template-mirror
   namespace: default
 spec:

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+import urllib3
+
+from tests.components.helmrepo.test_repo_decisions import URL, repo
+from tests.helm.test_mirror_commands import running
+from tests.helm.test_mirror_helm import Helm
+from tests.support.upstream import Upstream
+from upkeep.components.apps.helmrepo import KIND
+from upkeep.components.apps.helmrepo.source import check_access
+from upkeep.components.apps.helmrepo.spec import RepoSettings
+from upkeep.components.apps.helmrepo.status import RepoStatus
+from upkeep.components.schema.model import InvalidSpecError
+from upkeep.kube.types import SERVICE
+from upkeep.sandbox.credentials import write_credentials
+
+PROTECTED = {"namespace": "charts", "tlsSecretName": "pair", "loginSecretName": "login"}
+
+
+def children(settings=None, **spec):
+    app = repo(settings, **{"mirror": {"namespace": "charts"}} | spec)
+    return {child.api.kind: child.manifest for child in KIND.children(app, None)}
+
+
+def pod(settings=None, **spec):
+    return children(settings, **spec)["Deployment"]["spec"]["template"]["spec"]
+
+
+def test_the_platform_may_pick_the_mirrors_user():
+    fixed, picked = (pod(RepoSettings(platform_user=on)) for on in (False, True))
+
+    assert fixed["securityContext"].keys() - picked["securityContext"].keys() == {"runAsUser", "fsGroup"}
+    assert picked["securityContext"]["runAsNonRoot"]
+    assert not [word for word in ("runAsUser", "runAsGroup", "fsGroup") if word in str(picked)]
+
+
+def test_the_claim_lacks_the_label_by_which_argo_cd_would_prune_it():
+    assert "app.kubernetes.io/instance" not in children()["PersistentVolumeClaim"]["metadata"]["labels"]
+
+
+def test_the_sync_gets_the_switches_that_are_on():
+    _, sync = pod(credential={"passCredentials": True}, skipTruncationCheck=True)["containers"]
+
+    assert {"--pass-credentials", "--skip-truncation-check", URL} < set(sync["args"])
+
+
+def test_a_static_stack_finds_the_https_url():
+    service = children(mirror=PROTECTED)["Service"]
+    live = SimpleNamespace(children=lambda api: [service] if api == SERVICE else [])
+
+    assert "https://demo-mirror.charts.svc" in repr(RepoStatus._from_children("demo", "", live))
+
+
+@pytest.mark.parametrize("field", ["tlsSecretName", "loginSecretName"])
+def test_the_daemon_mounts_a_mirrors_secret_only_in_an_allowed_namespace(field):
+    mirror = {"namespace": "charts", field: "theirs"}
+
+    check_access(repo(RepoSettings(repo_secret_namespaces=["charts"]), mirror=mirror))
+    with pytest.raises(InvalidSpecError, match=rf"spec\.mirror\.{field}: needs charts among"):
+        check_access(repo(mirror=mirror))
+
+
+@pytest.mark.slow
+def test_the_commands_of_a_protected_pod_pass_its_probes_and_serve_helm(tmp_path):
+    write_credentials(pki := tmp_path / "pki")
+    pair = {f"tls.{part}": (pki / f"api-server.{part}").read_text() for part in ("crt", "key")}
+    secrets = {"pair": pair, "login": {"username": "ada", "password": "s3cret"}}
+    spec = pod(mirror=PROTECTED)
+    serve, volumes = spec["containers"][0], {volume["name"]: volume for volume in spec["volumes"]}
+    for mount in serve["volumeMounts"]:
+        (folder := tmp_path / mount["mountPath"].lstrip("/")).mkdir(parents=True)
+        for name, text in secrets.get(volumes[mount["name"]].get("secret", {}).get("secretName"), {}).items():
+            (folder / name).write_text(text)
+    *flags, charts = (argument.replace("=/", f"={tmp_path}/") for argument in serve["args"])
+    upkeep, charts = (sys.executable, "-m", "upkeep.cli", "mirror"), f"{tmp_path}{charts}"
+
+    with Upstream() as upstream:
+        archive = upstream.add_chart("web", "1.0.0")
+        subprocess.run([*upkeep, "sync", upstream.url, charts], check=True, capture_output=True)
+    with running(tmp_path / "log", *upkeep, "serve", *flags, "--address=127.0.0.1", "--port=0", charts) as server:
+        address = server.wait_for(r"https://(\S+)\n")[1]
+        with urllib3.PoolManager(ca_certs=pki / "ca.crt") as kubelet:
+            for probe in (serve[name]["httpGet"] for name in ("readinessProbe", "livenessProbe")):
+                assert kubelet.request("GET", f"{probe['scheme']}://{address}{probe['path']}").status == 200
+        helm = Helm(tmp_path / "helm")
+        add = ("repo", "add", "mirror", f"https://{address}", "--ca-file", pki / "ca.crt")
+        assert "401" in helm(*add, code=1)
+        helm(*add, "--username=ada", "--password=s3cret")
+        assert helm.pull("web", "1.0.0") == archive
