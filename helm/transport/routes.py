@@ -69,6 +69,8 @@ def _proxy_from_environment(origin: urls.Origin) -> str:
 def _context(source: Source, identified: bool) -> ssl.SSLContext:
     # A private CA adds to the system's, because a private index often points at public storage.
     context = ssl.create_default_context()
+    # Python 3.13 would refuse a CA without a key identifier, which Helm accepts.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     if source.insecure_skip_tls_verify:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE

@@ -1,5 +1,7 @@
 """HTTP repositories that Helm can read: headers, logins, retries and proxies."""
 
+import ssl
+
 import pytest
 
 from tests.helm.test_mirror_commands import run
@@ -7,6 +9,7 @@ from tests.helm.test_mirror_helm import Helm
 from tests.helm.test_reading_http import download, logins, read
 from tests.support.upstream import Answer, Upstream
 from upkeep.helm.errors import HelmError
+from upkeep.helm.transport import routes
 from upkeep.helm.transport.no_proxy import is_exempt
 
 
@@ -89,6 +92,26 @@ def test_an_index_without_generated_is_read_on_request_as_helm_reads_it(upstream
     with pytest.raises(HelmError, match="--skip-truncation-check"):
         read(upstream.url)
     assert "1 in the mirror" in run("sync", upstream.url, tmp_path / "mirror", "--skip-truncation-check").stdout
+
+
+def test_certificates_are_not_checked_more_strictly_than_helm_does(monkeypatch):
+    context = ssl.create_default_context()
+    context.verify_flags |= ssl.VERIFY_X509_STRICT
+    monkeypatch.setattr(ssl, "create_default_context", lambda: context)
+
+    with Upstream(tls=True) as secure:
+        read(secure.url, ca=secure.ca)
+
+    assert not context.verify_flags & ssl.VERIFY_X509_STRICT
+
+
+def test_a_range_in_no_proxy_keeps_a_request_from_the_proxy(monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://proxy.test")
+    monkeypatch.setenv("no_proxy", "192.0.2.0/24")
+
+    chosen = [routes._proxy_from_environment(("https", host, 443)) for host in ("192.0.2.1", "198.51.100.1")]
+
+    assert chosen == ["", "http://proxy.test"]
 
 
 @pytest.mark.parametrize(
