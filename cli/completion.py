@@ -43,7 +43,7 @@ def _quiet(offer: Callable[[typer.Context, str], Iterable[str]]) -> Callable[[ty
 
 @_quiet
 def contexts(ctx: typer.Context, incomplete: str) -> Iterable[str]:
-    from upkeep.kube.connection import context_names
+    from upkeep.kube.kubeconfig import context_names
 
     return context_names()
 

@@ -37,7 +37,7 @@ _PATIENCE = 180
 
 
 def show(sandbox: Sandbox) -> None:
-    client = connect(None, sandbox.folder / "demo-kubeconfig", str(sandbox.kubeconfig))
+    client = connect(kubeconfig=str(sandbox.kubeconfig))
     look = partial(listing, client, KINDS.values(), DEMO_NAMESPACE)
     apis = [api for kind in KINDS.values() for api in (kind.api, *kind.generated_apis)]
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from upkeep.cli.errors import CommandError, UsageError
@@ -26,22 +25,19 @@ class Cluster:
 @contextmanager
 def connected(context: str | None, namespace: str | None = None) -> Iterator[Cluster]:
     """Connects to the cluster, and turns an `ApiError` in the block into a `CommandError` with advice."""
-    import tempfile
-
     from upkeep.components.schema.fields import DNS_LABEL
     from upkeep.kube.connection import NoClusterError, connect
     from upkeep.kube.errors import ApiError
 
     if namespace and not DNS_LABEL.fits(namespace):
         raise UsageError(f"namespace {namespace!r} must be {DNS_LABEL.meaning}")
-    with tempfile.TemporaryDirectory(prefix="upkeep-") as folder:
-        try:
-            client = connect(context, Path(folder, "kubeconfig"))
-            yield Cluster(client, namespace or client.namespace)
-        except NoClusterError as error:
-            raise CommandError(str(error)) from None
-        except ApiError as error:
-            raise CommandError(f"{error}{_ADVICE.get(error.code, '')}") from None
+    try:
+        client = connect(context)
+        yield Cluster(client, namespace or client.namespace)
+    except NoClusterError as error:
+        raise CommandError(str(error)) from None
+    except ApiError as error:
+        raise CommandError(f"{error}{_ADVICE.get(error.code, '')}") from None
 
 
 _ADVICE = {

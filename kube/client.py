@@ -1,36 +1,35 @@
-"""Requests to the API server in plain JSON. The `kubernetes` package supplies transport and credentials."""
+"""Requests to the API server in plain JSON."""
 
 import copy
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import urllib3
-from kubernetes import client
 
 from upkeep.kube.documents import compact
 from upkeep.kube.errors import ApiError
+from upkeep.kube.transport import Transport, discard
 from upkeep.kube.types import FIELD_MANAGER, Api, Json, Ref
 
 _CONNECT_SECONDS = 5
 _REPLY_SECONDS = 30
+# As in client-go.
+_MOST_RETRIES = 10
 _PAGE_SIZE = 500
 _JSON = "application/json"
 _METADATA = f"{_JSON};g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 
 
 class Client:
-    def __init__(self, settings: Any, namespace: str = "default") -> None:
-        settings.connection_pool_maxsize = 64
-        # One retry covers a kept-alive connection that the server has closed; the loop does the rest.
-        settings.retries = urllib3.Retry(total=1, redirect=False, respect_retry_after_header=False)
-        self.server: str = settings.host
+    def __init__(self, transport: Transport, namespace: str = "default") -> None:
+        self.transport, self.server = transport, transport.server
         self.namespace = namespace
         """The context's. No request assumes it."""
-        self._transport = client.ApiClient(settings)
-        self._transport.user_agent = "upkeep"
         self._patience: float = _REPLY_SECONDS
         self._may_write: Callable[[], bool] = lambda: True
         self._on_reply: Callable[[str, str, int], None] = lambda server, method, code: None
@@ -181,32 +180,38 @@ class Client:
         accept: str = _JSON,
         patience: float | None = None,
     ) -> Iterator[urllib3.BaseHTTPResponse]:
-        if method != "GET" and not self._may_write():
-            raise ApiError(0, "this daemon no longer leads")
-        # Credentials are looked up for each request, which renews an expiring token.
-        _, url, headers, _, _ = self._transport.param_serialize(
-            method,
-            path,
-            query_params=list(compact(**query).items()),
-            header_params={"Accept": accept, "Content-Type": content_type},
-            auth_settings=["BearerToken"],
-        )
+        target = f"{path}?{urlencode(compact(**query))}".removesuffix("?")
+        headers = {"Accept": accept, "Content-Type": content_type}
+        data = None if body is None else json.dumps(body).encode()
+        timeout = urllib3.Timeout(connect=min(_CONNECT_SECONDS, self._patience), read=patience or self._patience)
         try:
-            timeout = (min(_CONNECT_SECONDS, self._patience), patience or self._patience)
-            response = self._transport.call_api(method, url, headers, body, _request_timeout=timeout).response
-            self._on_reply(self.server, method, response.status)
+            response = self._patiently(method, partial(self.transport.send, method, target, headers, data, timeout))
             try:
                 if response.status >= 300:
                     raise _error(response)
                 yield response
             finally:
-                response.close()
-                response.release_conn()
-        except (urllib3.exceptions.HTTPError, client.ApiException, json.JSONDecodeError) as error:
+                discard(response)
+        except (urllib3.exceptions.HTTPError, json.JSONDecodeError) as error:
             self._on_reply(self.server, method, 0)
             cause = getattr(error, "reason", None) or error
             cause = getattr(cause, "__cause__", None) or cause
             raise ApiError(0, f"no answer from the API server at {self.server}: {cause}") from None
+
+    def _patiently(self, method: str, send: Callable[[], urllib3.BaseHTTPResponse]) -> urllib3.BaseHTTPResponse:
+        """Sends a request, and again each time that the server says when, for as long as we would await a reply."""
+        deadline, retries = time.monotonic() + self._patience, 0
+        while True:
+            if method != "GET" and not self._may_write():
+                raise ApiError(0, "this daemon no longer leads")
+            response = send()
+            self._on_reply(self.server, method, response.status)
+            wait = response.headers.get("Retry-After", "") if response.status == 429 or response.status >= 500 else ""
+            if not wait.isdecimal() or retries == _MOST_RETRIES or int(wait) > deadline - time.monotonic():
+                return response
+            discard(response)
+            time.sleep(int(wait))
+            retries += 1
 
 
 def _root(api: Api) -> str:

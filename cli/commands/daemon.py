@@ -124,8 +124,7 @@ def run(
         idle_seconds=idle_seconds,
         plain_engine=plain_engine,
         run_timeout=run_timeout,
-        # The kubelet and Prometheus come from outside a pod; nothing need reach a workstation.
-        http_address="0.0.0.0" if "KUBERNETES_SERVICE_HOST" in os.environ else "127.0.0.1",
+        in_pod="KUBERNETES_SERVICE_HOST" in os.environ,
         http_port=http_port,
     )
     stop = threading.Event()

@@ -8,7 +8,7 @@ import pulumi
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.settings import get_monitor
 
-from upkeep.components.program.provider import Provider, can_patch, client_of, writes_files
+from upkeep.components.program.provider import Provider, can_patch, client_of, creates_over_existing, writes_files
 from upkeep.components.program.state import last_outputs
 from upkeep.kube.client import Client
 from upkeep.kube.connection import NoClusterError
@@ -82,6 +82,11 @@ def _check(
         raise pulumi.RunError(
             f"the stack {stack} cannot change to client-side apply, in which the provider would delete a claim "
             "together with its patch; turn `enableServerSideApply` back on"
+        )
+    if can_patch(provider) and not creates_over_existing(provider):
+        pulumi.log.warn(
+            "this provider cannot take back a claim that the stack kept, or an app whose state was lost; run "
+            "`pulumi config set kubernetes:upsertExistingObjects true`, or set it on your own provider"
         )
     recorded: dict[str, str] = last.get("namespaces", {})
     try:

@@ -1,12 +1,8 @@
 """Reads a Kubernetes provider's settings, and connects to the cluster that it writes to."""
 
 import os
-import subprocess
-import sys
-import tempfile
-import weakref
-from pathlib import Path
-from subprocess import DEVNULL
+import re
+from importlib.metadata import version
 
 import pulumi
 from pydantic.alias_generators import to_camel, to_snake
@@ -18,8 +14,6 @@ from upkeep.kube.types import Api
 
 Provider = pulumi.ProviderResource | None
 """None is the default provider."""
-
-_REMOVE_AT_EOF = "import shutil, sys; sys.stdin.read(); shutil.rmtree(sys.argv[1])"
 
 
 def writes_files(provider: Provider) -> bool:
@@ -38,24 +32,21 @@ def edits_in_place(api: Api) -> bool:
     return (_setting(None, f"enable_{to_snake(api.kind)}_mutable") or os.environ.get(variable)) == "true"
 
 
+def creates_over_existing(provider: Provider) -> bool:
+    """Tells whether the provider creates an object by applying it, as every release before 4.29 does."""
+    chosen = _setting(provider, "upsert_existing_objects") or os.environ.get("PULUMI_K8S_UPSERT_EXISTING_OBJECTS")
+    return chosen == "true" or list(map(int, re.findall(r"\d+", version("pulumi-kubernetes")))) < [4, 29]
+
+
 def client_of(provider: Provider) -> Client:
     kubeconfig = _setting(provider, "kubeconfig")
     # An unknown kubeconfig must not be taken for an absent one, which means the environment's.
     if provider and not kubeconfig and not (hasattr(provider, "kubeconfig") and resolved(provider.id)):
         raise NoClusterError("the provider's kubeconfig is not known yet")
 
-    # A failed run kills the program, so another process removes the credentials when this one lets go of a pipe.
-    folder, (reader, writer) = Path(tempfile.mkdtemp(prefix="upkeep-")), os.pipe()
-    command = [sys.executable, "-I", "-S", "-c", _REMOVE_AT_EOF, str(folder)]
-    subprocess.Popen(command, stdin=reader, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
-    os.close(reader)
-    weakref.finalize(pulumi.runtime.get_root_resource(), os.close, writer)
-
     # The provider takes a path or the file's text.
-    if kubeconfig and ("\n" in kubeconfig or kubeconfig.startswith("{")):
-        (folder / "given").write_text(kubeconfig)
-        kubeconfig = str(folder / "given")
-    return connect(_setting(provider, "context"), folder / "kubeconfig", kubeconfig, _setting(provider, "cluster"))
+    given = kubeconfig.encode() if kubeconfig and ("\n" in kubeconfig or kubeconfig.startswith("{")) else kubeconfig
+    return connect(_setting(provider, "context"), given, _setting(provider, "cluster"))
 
 
 def _setting(provider: Provider, name: str) -> str | None:

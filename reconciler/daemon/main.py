@@ -56,7 +56,7 @@ class Options:
     idle_seconds: float
     plain_engine: bool
     run_timeout: float
-    http_address: str
+    in_pod: bool
     http_port: int
 
 
@@ -65,8 +65,8 @@ def run(options: Options, stop: threading.Event) -> None:
     with scratch_folder() as scratch, tempfile.TemporaryFile(dir=scratch.folder) as heartbeat:
         daemon = _Daemon(options, scratch, Heartbeat(heartbeat.fileno()), stop)
         checks = {"/healthz": daemon.faults, "/readyz": daemon.unreadiness}
-        with serve(options.http_address, options.http_port, checks) as port:
-            log.info("watching %s; health and metrics at http://%s:%d", daemon.server, options.http_address, port)
+        with serve(options.http_port, checks, in_pod=options.in_pod) as address:
+            log.info("watching %s; health and metrics at http://%s", daemon.server, address)
             daemon.run()
 
 
@@ -76,8 +76,8 @@ class _Daemon:
         self._controller: Controller | None = None
         scope, namespace = options.scope, options.state_namespace
         # The only time that the environment is asked. Naming the file makes its absence an error, in a pod too.
-        choice = choose(options.context, scratch.folder / "kubeconfig", os.environ.get("KUBECONFIG"))
-        scratch.keep(choice.files)
+        pinned = scratch.folder / "kubeconfig"
+        choice = choose(options.context, os.environ.get("KUBECONFIG"), pin=partial(scratch.keep, pinned))
         client = choice.client.variant(on_reply=metrics.count_request)
         self.server = client.server
         # Whatever runs between two renewals of the Lease must give up in time for the next.
@@ -91,8 +91,9 @@ class _Daemon:
         self._keep_key = partial(keep_key, impatient, namespace, passphrase)
         self._client = client.variant(may_write=lambda: self._election.leading)
         self._states = StateStore(self._client, namespace, passphrase, options.backend)
+        kubeconfig = None if choice.in_pod else pinned
         self._toolchain = Toolchain(
-            options.pulumi, options.provider, choice.kubeconfig, passphrase, options.backend, options.plain_engine
+            options.pulumi, options.provider, kubeconfig, passphrase, options.backend, options.plain_engine
         )
         self._cache = Cache(client, scope, self._states, options.watch_seconds, self._wake, stop)
         metrics.start_at_zero(scope.served, RECONCILE_THREADS + options.workers)

@@ -1,5 +1,6 @@
 """Serves /healthz, /readyz and /metrics."""
 
+import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,9 +15,20 @@ Check = Callable[[], list[str]]
 """Returns what is wrong."""
 
 
+class _DualStackServer(ThreadingHTTPServer):
+    address_family = socket.AF_INET6
+
+    def server_bind(self) -> None:
+        self.socket.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+        super().server_bind()
+
+
 @contextmanager
-def serve(address: str, port: int, checks: Mapping[str, Check]) -> Iterator[int]:
-    """Serves the probes and yields the port, which the system picks if `port` is 0."""
+def serve(port: int, checks: Mapping[str, Check], *, in_pod: bool) -> Iterator[str]:
+    """Serves the probes and yields the address. The system picks the port if it is 0."""
+    # The kubelet and Prometheus come from outside a pod; nothing need reach a workstation.
+    both = in_pod and socket.has_dualstack_ipv6()
+    host = "[::]" if both else "0.0.0.0" if in_pod else "127.0.0.1"
 
     class Handler(MetricsHandler):
         timeout = 10
@@ -41,12 +53,12 @@ def serve(address: str, port: int, checks: Mapping[str, Check]) -> Iterator[int]
             """Logs nothing, since probes would flood the log."""
 
     try:
-        server = ThreadingHTTPServer((address, port), Handler)
+        server = (_DualStackServer if both else ThreadingHTTPServer)((host.strip("[]"), port), Handler)
     except OSError as error:
-        raise StartupError(f"cannot listen on {address}:{port}: {error.strerror}. Choose another --http-port") from None
+        raise StartupError(f"cannot listen on {host}:{port}: {error.strerror}. Choose another --http-port") from None
     with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
-            yield server.server_port
+            yield f"{host}:{server.server_port}"
         finally:
             server.shutdown()

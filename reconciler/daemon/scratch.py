@@ -6,7 +6,7 @@ import shutil
 import stat
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -27,9 +27,10 @@ class Scratch:
         self._lock = threading.Lock()
         self._removed = threading.Event()
 
-    def keep(self, files: Mapping[Path, bytes]) -> None:
+    def keep(self, path: Path, content: bytes) -> None:
+        """Has the next `restore` write the file."""
         with self._lock:
-            self._files.update(files)
+            self._files[path] = content
 
     def restore(self) -> None:
         """Makes the folder and each kept file as they should be, or raises `OSError`."""
@@ -68,7 +69,7 @@ class Scratch:
             shutil.rmtree(self.folder, ignore_errors=True)
 
     def watch(self) -> None:
-        """Restores it until it is removed, since the client reads its certificates for each new connection."""
+        """Restores it until it is removed, so that the health check can report a folder that cannot be used."""
         while not self._removed.wait(_SECONDS_BETWEEN_CHECKS):
             try:
                 self.restore()

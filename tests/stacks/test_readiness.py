@@ -67,10 +67,6 @@ def test_a_waiting_up_gives_the_daemons_reason_for_each_fault_of_each_kind(own_c
 
         until(has_given_each_reason, 180)
         assert process.poll() is None
-        assert list(tmp_path.glob("upkeep-*"))
-
-    # It held the cluster's credentials, and the program was killed.
-    until(lambda: not list(tmp_path.glob("upkeep-*")))
 
 
 def test_up_fails_until_the_app_is_ready_even_if_nothing_has_changed(own_cluster, tmp_path):

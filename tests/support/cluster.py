@@ -5,12 +5,10 @@ import subprocess
 import uuid
 from pathlib import Path
 
-from kubernetes import client, config
-
 from tests.support.waiting import until
 from upkeep.components.kinds.crd import definitions
 from upkeep.components.registry import KINDS
-from upkeep.kube.client import Client
+from upkeep.kube.connection import connect
 from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import CRD, EVENT, NAMESPACE, POD, Ref
 from upkeep.sandbox.programs import kubernetes_bin
@@ -19,9 +17,7 @@ from upkeep.sandbox.programs import kubernetes_bin
 class Cluster:
     def __init__(self, kubeconfig, namespace="default"):
         self.kubeconfig, self.namespace = Path(kubeconfig), namespace
-        settings = client.Configuration()
-        config.load_kube_config(str(kubeconfig), client_configuration=settings, persist_config=False)
-        self.client = Client(settings)
+        self.client = connect(kubeconfig=str(kubeconfig))
 
     def in_new_namespace(self, name):
         self.client.create(NAMESPACE, {"metadata": {"name": name}})

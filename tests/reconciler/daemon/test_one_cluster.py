@@ -70,7 +70,7 @@ def test_it_survives_the_loss_of_its_whole_temporary_folder(own_sandbox, own_clu
         before = private_files(daemon)
 
         daemon.scratch.rename(own_sandbox.folder / "cleaned")
-        # New connections read the certificates again.
+        # New connections must not need the lost files.
         own_sandbox.stop_api_server()
         own_sandbox.start_api_server()
         own_cluster.patch(APP, "web", spec={"image": "web:2"})

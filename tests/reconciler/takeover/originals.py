@@ -17,7 +17,7 @@ DS_FINALIZERS = ["github.com.apache.dolphinscheduler-operator", "github.com.nobo
 def acting_as(cluster, binary):
     """The API server names a Go client's field manager after its user agent."""
     other = Cluster(cluster.kubeconfig, cluster.namespace)
-    other.client._transport.user_agent = f"{binary}/v0.0.0 (linux/amd64) kubernetes/$Format"
+    other.client.transport.user_agent = f"{binary}/v0.0.0 (linux/amd64) kubernetes/$Format"
     return other
 
 
