@@ -7,7 +7,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -20,7 +20,7 @@ from upkeep.sandbox.control_plane import Ports
 from upkeep.sandbox.errors import SandboxError
 from upkeep.sandbox.node import machines
 from upkeep.sandbox.processes import Processes
-from upkeep.sandbox.programs import KUBERNETES_VERSION, kubernetes_bin
+from upkeep.sandbox.programs import kubernetes_bin
 from upkeep.sandbox.progress import Say, silent
 
 _CLUSTER = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "node")
@@ -37,8 +37,8 @@ def default_folder() -> Path:
 class Sandbox:
     """The cluster in `folder`. All its state is there, so any process can inspect or stop it."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder.resolve()
+    def __init__(self, folder: Path, programs: Callable[[Say], Path] = kubernetes_bin) -> None:
+        self.folder, self._programs = folder.resolve(), programs
         self.kubeconfig = self.folder / "kubeconfig"
         self._pki = self.folder / "pki"
         # Holds the ports, and marks the folder as one that we may delete.
@@ -77,8 +77,8 @@ class Sandbox:
             if self.running:
                 self._await_schedulable()
                 return
-            kubernetes_bin(say)
-            say(f"Starting Kubernetes {KUBERNETES_VERSION} in {self.folder}")
+            self._programs(say)
+            say(f"Starting Kubernetes in {self.folder}")
             try:
                 self._start(detach=detach)
             except SandboxError as error:
@@ -145,7 +145,7 @@ class Sandbox:
 
     def _run(self, argv: list[str]) -> None:
         # Nothing of the user's environment: ETCD_* would clash with flags, and a proxy would get our traffic.
-        env = {"PATH": str(kubernetes_bin()), "ETCD_UNSUPPORTED_ARCH": "arm64"}
+        env = {"PATH": str(self._programs(silent)), "ETCD_UNSUPPORTED_ARCH": "arm64"}
         self._processes.start(argv[0], argv, env)
 
     def _await_schedulable(self) -> None:

@@ -1,6 +1,7 @@
 """Builds the Kubernetes provider from source, for machines that cannot reach Pulumi's downloads."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -14,7 +15,10 @@ from upkeep.sandbox.progress import Say
 
 MODULE = Path(__file__).with_name("provider")
 MODULE_FILES = ("go.mod", "go.sum", "main.go")
+BUILT_VERSION = "4.25.0"
+"""The only release that Go's module proxy serves."""
 
+_GO_SDK = "github.com/pulumi/pulumi-kubernetes/sdk/v4"
 _GO_NEEDED = "Go 1.24.7 or newer"
 # A lazier collector and no debug information take a minute off the build.
 _SETTINGS = {"CGO_ENABLED": "0", "GOGC": "400", "GOWORK": "off", "GOOS": "", "GOARCH": ""}
@@ -31,8 +35,8 @@ def build_provider(binary: Path, say: Say) -> None:
             "downloads are reachable"
         )
     say(
-        "Building the Kubernetes provider from source, once. On two cores this takes about 9 minutes and "
-        "adds up to 6 GB to Go's caches, which `go clean -cache -modcache` frees. "
+        "Building the Kubernetes provider from source, once. On two cores this takes about 3 minutes and "
+        "adds 2 GB to Go's caches, which `go clean -cache -modcache` frees. "
         "An interrupted build resumes."
     )
     started = reported = time.monotonic()
@@ -48,6 +52,7 @@ def build_provider(binary: Path, say: Say) -> None:
 
 
 def _steps(go: str, module: str, binary: Path) -> Iterator[str]:
+    _drop_typed_resources(go, module)
     downloaded = packages = 0
     for line in _output([go, "list", "-buildvcs=false", "-deps", "."], module):
         if line.startswith("go: "):
@@ -58,6 +63,25 @@ def _steps(go: str, module: str, binary: Path) -> Iterator[str]:
     # Packages that Go has cached are not printed, so the total is an upper bound.
     for compiled, _ in enumerate(_output([go, "build", "-v", *_FLAGS, "-o", str(binary), "."], module), 1):
         yield f"compiling package {compiled} of at most {packages}"
+
+
+def _drop_typed_resources(go: str, module: str) -> None:
+    """Builds with a copy of the Go SDK whose YAML package has no struct for each Kubernetes type.
+
+    The Helm, YAML and Kustomize components register their children through that package, and never read the
+    structs that it fills. Compiling them is more than half of the build. The type tokens stay as they are.
+    """
+    list(_output([go, "mod", "download", _GO_SDK], module))
+    *_, source = _output([go, "list", "-m", "-f", "{{.Dir}}", _GO_SDK], module)
+    copy = Path(module, "sdk")
+    shutil.copytree(source.strip(), copy)
+    # Go's module cache is read-only.
+    for path in (copy, *copy.rglob("*")):
+        path.chmod(0o700)
+    kinds = copy / "go/kubernetes/yaml/v2/kinds.go"
+    text = re.sub(rf'^\t.*"{re.escape(_GO_SDK)}/.*\n', "", kinds.read_text(), flags=re.MULTILINE)
+    kinds.write_text(re.sub(r"var res \w+\.\w+", "var res pulumi.CustomResourceState", text))
+    list(_output([go, "mod", "edit", f"-replace={_GO_SDK}=./{copy.name}"], module))
 
 
 def _output(argv: list[str], module: str) -> Iterator[str]:
@@ -82,5 +106,5 @@ def _output(argv: list[str], module: str) -> Iterator[str]:
     if process.returncode != 0:
         raise SetupError(
             f"building the Kubernetes provider failed: {'; '.join(last_lines)}. "
-            f"It needs {_GO_NEEDED}, a reachable Go module proxy and 6 GB of disk"
+            f"It needs {_GO_NEEDED}, a reachable Go module proxy and 3 GB of disk"
         )

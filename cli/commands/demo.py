@@ -23,8 +23,7 @@ def demo(
     from upkeep.sandbox import programs
     from upkeep.sandbox.cluster import Sandbox, default_folder
 
-    programs.pulumi_cli(say)
-    programs.kubernetes_provider(say)
+    programs.obtain(say, sandbox=True)
     with ExitStack() as cleanup:
         if keep:
             sandbox = Sandbox(default_folder())

@@ -77,8 +77,12 @@ def _programs() -> Iterator["Finding"]:
         yield Finding(Level.BROKEN, "Provider", text, "Install Go or unset UPKEEP_OFFLINE, then: upkeep setup")
     else:
         # It has no flag for its version.
-        yield _program("Provider", provider, "-help", version=programs.PROVIDER_VERSION)
-    yield _program("Sandbox", kubectl, "version", "--client", version=f"Kubernetes {programs.KUBERNETES_VERSION}")
+        yield _program("Provider", provider, "-help", version=programs.provider_version(provider) if provider else "")
+    if provider and programs.provider_version(provider) != programs.sdk_version():
+        text = f"older than the pulumi-kubernetes package, which is {programs.sdk_version()}"
+        yield Finding(Level.WARNING, "Provider", text, "Where Pulumi's downloads are reachable: upkeep setup")
+    if kubectl:
+        yield _program("Sandbox", kubectl, "version", "--client", version="kubectl")
 
 
 def _program(topic: str, path: Path | None, *arguments: str, version: str = "") -> "Finding":
@@ -92,7 +96,8 @@ def _program(topic: str, path: Path | None, *arguments: str, version: str = "") 
         said = run_program(path, *arguments, timeout=60).strip()
     except SetupError as error:
         folder = path.parent.parent if path.parent.name == "bin" else path.parent
-        return Finding(Level.BROKEN, topic, f"{path} does not run: {error}", f"Remove {folder}, then: upkeep setup")
+        again = "upkeep setup --sandbox" if topic == "Sandbox" else "upkeep setup"
+        return Finding(Level.BROKEN, topic, f"{path} does not run: {error}", f"Remove {folder}, then: {again}")
     return Finding(Level.OK, topic, f"{version or said} at {path}")
 
 

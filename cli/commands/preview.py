@@ -89,8 +89,7 @@ def project_at(folder: Path) -> "Project":
     from upkeep.sandbox import programs
 
     file, cli = project_file(folder), programs.pulumi_cli(say)
-    programs.install_provider_plugin(say)
-    path = [sysconfig.get_path("scripts"), str(cli.parent), *os.get_exec_path()]
+    path = [sysconfig.get_path("scripts"), *map(str, [cli.parent, *programs.offer_provider(say)]), *os.get_exec_path()]
     return Project(file, cli, os.environ | {"PATH": os.pathsep.join(path)})
 
 

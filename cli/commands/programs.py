@@ -2,26 +2,34 @@
 
 import shlex
 import sysconfig
+from typing import Annotated
 
 import typer
 
 from upkeep.cli.output.messages import say
 
 
-def setup() -> None:
-    """Obtain Pulumi, its Kubernetes provider and the sandbox's programs. Other commands do on first need."""
+def setup(
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", envvar="UPKEEP_SANDBOX", help="Also obtain Kubernetes, kubectl and Helm.")
+    ] = False,
+) -> None:
+    """Obtain Pulumi and its Kubernetes provider. Other commands do on first need."""
     from upkeep.sandbox import programs
 
-    typer.echo(f"Pulumi CLI           {programs.pulumi_cli(say)}")
-    typer.echo(f"Kubernetes and Helm  {programs.kubernetes_bin(say)}")
-    typer.echo(f"Kubernetes provider  {programs.kubernetes_provider(say)}")
+    programs.obtain(say, sandbox=sandbox)
+    pulumi, provider, kubectl = programs.present()
+    typer.echo(f"Pulumi CLI           {pulumi}")
+    if kubectl:
+        typer.echo(f"Kubernetes and Helm  {kubectl.parent}")
+    typer.echo(f"Kubernetes provider  {provider}")
 
 
 def env() -> None:
     """Print shell exports that make plain pulumi, kubectl and helm work: eval "$(upkeep env)"."""
     from upkeep.sandbox import programs
 
+    clients, on_first_use = programs.client_folders()
     # Our scripts come first: Pulumi runs the first Python on PATH, and that one must have upkeep.
-    folders = [sysconfig.get_path("scripts"), programs.kubernetes_bin(say), programs.pulumi_cli(say).parent]
-    programs.install_provider_plugin(say)
-    typer.echo(f'export PATH={shlex.quote(":".join(map(str, folders)))}:"$PATH"')
+    folders = [sysconfig.get_path("scripts"), clients, programs.pulumi_cli(say).parent, *programs.offer_provider(say)]
+    typer.echo(f'export PATH={shlex.quote(":".join(map(str, folders)))}:"$PATH":{shlex.quote(str(on_first_use))}')

@@ -34,7 +34,7 @@ def test_all_is_well_with_a_daemon_and_current_crds(cluster, tmp_path):
 
 
 def test_a_bare_machine_is_examined_and_nothing_is_fetched(tmp_path):
-    cache, plugin = tmp_path / "cache", tmp_path / "plugins" / f"resource-kubernetes-v{programs.PROVIDER_VERSION}"
+    cache, plugin = tmp_path / "cache", tmp_path / "plugins" / f"resource-kubernetes-v{programs.sdk_version()}"
     bare = {"UPKEEP_CACHE_DIR": str(cache), "PULUMI_HOME": str(tmp_path), "PATH": "", "UPKEEP_OFFLINE": "1"}
 
     done = Terminal(tmp_path).run("doctor", code=1, **bare)

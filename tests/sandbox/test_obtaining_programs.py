@@ -9,13 +9,18 @@ from importlib.metadata import version
 
 import pytest
 
-from upkeep.cli.commands.programs import env
+from tests.support.shell import Shell
+from upkeep.cli.commands.programs import env, setup
 from upkeep.sandbox import programs
 from upkeep.sandbox.cache import fill_once
 from upkeep.sandbox.errors import SetupError
 from upkeep.sandbox.progress import silent
 
-GO_THAT_BUILDS = 'while [ $# -gt 0 ]; do [ "$1" = -o ] && echo built > "$2"; shift; done; true'
+GO_THAT_BUILDS = """
+kinds=$PWD/module/go/kubernetes/yaml/v2/kinds.go
+[ "$2" = -m ] && mkdir -p "${kinds%/*}" && touch "$kinds" && echo "$PWD/module"
+while [ $# -gt 0 ]; do [ "$1" = -o ] && echo built > "$2"; shift; done; true
+"""
 
 
 @pytest.fixture
@@ -134,9 +139,44 @@ mkdir -p "${to%/*}" && echo downloaded > "$to" && chmod +x "$to"
     assert programs.kubernetes_provider().read_text() == f"{origin}\n"
 
 
-def test_the_provider_is_the_release_of_its_sdk():
-    assert version("pulumi-kubernetes") == programs.PROVIDER_VERSION
-    assert f'"{programs.PROVIDER_VERSION}"' in (programs.MODULE / "main.go").read_text()
+def test_the_built_provider_is_the_release_of_the_locked_sdk():
+    assert version("pulumi-kubernetes") == programs.BUILT_VERSION
+    assert f'"{programs.BUILT_VERSION}"' in (programs.MODULE / "main.go").read_text()
+
+
+def test_a_build_that_is_older_than_the_sdk_is_not_installed_under_the_sdks_name(install, monkeypatch, tmp_path):
+    monkeypatch.setattr(programs, "sdk_version", lambda: "4.34.2")
+    install("go", GO_THAT_BUILDS)
+
+    assert programs.offer_provider() == [programs.kubernetes_provider().parent]
+    assert not (tmp_path / "pulumi").exists()
+
+
+def test_someone_with_a_cluster_gets_nothing_from_conda_forge(install, monkeypatch, capsys):
+    monkeypatch.setattr(programs, "conda_programs", lambda name, *_, **__: pytest.fail(f"fetched {name}"))
+    install("pulumi", "echo v3.277.0")
+    install("pulumi-language-python")
+    install("go", GO_THAT_BUILDS)
+    own = install("kubectl")
+
+    setup()
+    capsys.readouterr()
+    env()
+
+    found = subprocess.check_output(["/bin/sh", "-c", capsys.readouterr().out + "command -v kubectl"], text=True)
+    assert found == f"{own}\n"
+
+
+@pytest.mark.slow
+def test_without_a_kubectl_of_ones_own_it_is_fetched_at_its_first_use(tmp_path):
+    shell = Shell(tmp_path, UPKEEP_CACHE_DIR=tmp_path / "cache", PATH=f"{sys.prefix}/bin:{tmp_path}/bin")
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/bash").symlink_to("/bin/bash")
+
+    before, _, after = shell.run('eval "$(upkeep env)"; echo NOW; kubectl version --client').partition("NOW")
+
+    assert "kubernetes-server" not in before
+    assert f"Client Version: v{programs.KUBERNETES_VERSION}" in after
 
 
 def test_cached_programs_are_found_without_heavy_imports():
@@ -164,6 +204,6 @@ def test_after_env_a_plain_shell_has_the_programs_and_the_plugin(tmp_path, monke
         text=True,
     )
 
-    assert programs.PROVIDER_VERSION in output
+    assert programs.BUILT_VERSION in output
     assert programs.KUBERNETES_VERSION in output
     assert programs.kubernetes_provider().is_relative_to(tmp_path)

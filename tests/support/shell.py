@@ -4,13 +4,13 @@ import os
 import subprocess
 import sysconfig
 
-from upkeep.sandbox.programs import PROVIDER_VERSION, kubernetes_provider
+from upkeep.sandbox.programs import kubernetes_provider, sdk_version
 
 
 class Shell:
     def __init__(self, scratch, scripts=None, **variables):
         self.folder = scratch
-        plugin = scratch / "pulumi-home" / "plugins" / f"resource-kubernetes-v{PROVIDER_VERSION}"
+        plugin = scratch / "pulumi-home" / "plugins" / f"resource-kubernetes-v{sdk_version()}"
         plugin.mkdir(parents=True)
         (plugin / "pulumi-resource-kubernetes").symlink_to(kubernetes_provider())
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("PULUMI_")}

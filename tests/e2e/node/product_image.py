@@ -10,7 +10,7 @@ from deploy.gather_programs import CLI_FILES
 from tests.support.samples import CHECKOUT
 from upkeep.sandbox.cache import entry_folder, fill_once
 from upkeep.sandbox.errors import SetupError
-from upkeep.sandbox.programs import PROVIDER_VERSION, kubernetes_provider, pulumi_cli
+from upkeep.sandbox.programs import kubernetes_provider, pulumi_cli, sdk_version
 
 REFERENCE = "localhost/upkeep:e2e"
 ARCHIVE = "upkeep-image.tar"
@@ -68,7 +68,7 @@ def _pip_settings(folder):
 
 def _programs():
     """Those that are already here, each with a path at which the build finds it instead of obtaining it again."""
-    yield kubernetes_provider(), f"/root/.pulumi/plugins/resource-kubernetes-v{PROVIDER_VERSION}/{_PROVIDER}"
+    yield kubernetes_provider(), f"/root/.pulumi/plugins/resource-kubernetes-v{sdk_version()}/{_PROVIDER}"
     for name in CLI_FILES:
         yield pulumi_cli().with_name(name), f"/usr/local/bin/{name}"
 
