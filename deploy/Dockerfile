@@ -1,4 +1,4 @@
-# From the top of a checkout: docker build --file deploy/Dockerfile --tag upkeep .
+# From the top of a checkout: docker build --platform linux/amd64 --file deploy/Dockerfile --tag upkeep .
 # The base is any Debian or Ubuntu with Python 3.11 or later, its venv module and CA certificates.
 ARG BASE=python:3.11-slim-bookworm
 
@@ -27,7 +27,10 @@ RUN apt-get update \
     && python3 -m compileall -q -j 0 -x '/(site-packages|tests?)/' "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 COPY --from=build /opt/pulumi /opt/pulumi
 COPY --from=build /opt/upkeep /opt/upkeep
+# Pulumi takes USER and HOME for a user that the platform picked, who is not in /etc/passwd.
 ENV PATH=/opt/upkeep/bin:/opt/pulumi/bin:/usr/local/bin:/usr/bin:/bin \
+    USER=upkeep \
+    HOME=/tmp \
     PULUMI_HOME=/opt/pulumi \
     PULUMI_SKIP_UPDATE_CHECK=true \
     UPKEEP_OFFLINE=1

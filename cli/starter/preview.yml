@@ -105,6 +105,11 @@ jobs:
           cache: pip
       - run: pip install --requirement requirements.txt
 
+      # A cloud's kubeconfig runs a plugin, such as `aws eks get-token`, which needs a login. Put that step here:
+      # aws-actions/configure-aws-credentials; azure/login and azure/use-kubelogin; or google-github-actions/auth
+      # and `gcloud components install gke-gcloud-auth-plugin`. A login without a stored key also needs
+      # `id-token: write` in this job's permissions.
+
       - name: Look for drift
         env:
           STACK: ${{ matrix.stack }}

@@ -14,3 +14,6 @@ config:
     value: true
   kubernetes:enableSecretMutable:
     value: true
+  # Without this, a provider from 4.29 on cannot take back a claim that the stack kept.
+  kubernetes:upsertExistingObjects:
+    value: true

@@ -18,6 +18,9 @@ from upkeep.reconciler.engine.warm_provider import WarmProvider
 from upkeep.reconciler.engine.workspace import PROJECT, PROVIDER_CONFIG, cli_environment, inline, install_programs
 from upkeep.reconciler.state.checkpoint import resources
 
+# Every private name of the SDK is looked up on import, so that a worker can turn to the plain engine.
+_SELECT = StackInitMode.SELECT
+
 
 class Engine:
     def __init__(self, toolchain: Toolchain, folder: Path) -> None:
@@ -82,7 +85,7 @@ class _PrivateStack(auto.Stack):
     """
 
     def __init__(self, name: str, workspace: auto.LocalWorkspace, checkpoint: Json | None) -> None:
-        super().__init__(name, workspace, StackInitMode.SELECT)
+        super().__init__(name, workspace, _SELECT)
         backend = Path(workspace.work_dir, ".pulumi")
         self._history = backend / "history" / PROJECT / name
         self._file = backend / "stacks" / PROJECT / f"{name}.json"

@@ -107,3 +107,4 @@ class Outcome:
     error: str | None = None
     fault: Fault | None = None
     log: str = ""
+    warning: str = ""

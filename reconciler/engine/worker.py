@@ -1,5 +1,6 @@
 """The daemon's handle on one worker process."""
 
+import logging
 import os
 import shutil
 import signal
@@ -9,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -20,6 +22,10 @@ from upkeep.reconciler.engine.messages import ABANDONED, Outcome, Request, Toolc
 _RUNS_PER_PROCESS = 200
 # After deleting a Secret, say, a warm provider goes on caching all others in that namespace.
 _MOST_RESIDENT_BYTES = 450 * 2**20
+# The schemas of very many CRDs can put a new provider past that, and then every run would start cold.
+_LEAST_GROWTH_BYTES = 150 * 2**20
+
+_warn_once = cache(logging.getLogger(__name__).warning)
 
 
 class Worker:
@@ -41,7 +47,7 @@ class Worker:
         self._interruption: str | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._connection: Connection | None = None
-        self._runs = 0
+        self._runs = self._first_size = 0
 
     def run(self, run: Request) -> Outcome:
         # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
@@ -68,6 +74,8 @@ class Worker:
             with self._lock:
                 self._busy = False
         self._runs += 1
+        if outcome.warning:
+            _warn_once(outcome.warning)
         if outcome.error or self._interruption or self._runs >= _RUNS_PER_PROCESS:
             self.retire()
         return outcome
@@ -105,7 +113,9 @@ class Worker:
             sizes = [process.memory_info().rss for process in family]
         except psutil.Error:
             return True
-        return not (sizes and all(sizes)) or sum(sizes) > _MOST_RESIDENT_BYTES
+        if self._runs == 1:
+            self._first_size = sum(sizes)
+        return not (sizes and all(sizes)) or has_outgrown(sum(sizes), self._first_size)
 
     def _lost_its_files(self) -> bool:
         """Tells whether its files were removed, by the link to its provider, which is the oldest of them."""
@@ -139,6 +149,11 @@ class Worker:
         with self._lock:
             if self._process is process:
                 self.kill()
+
+
+def has_outgrown(size: int, first_size: int) -> bool:
+    """Tells whether a worker is too large to keep, given its size after its first run."""
+    return size > max(_MOST_RESIDENT_BYTES, first_size + _LEAST_GROWTH_BYTES)
 
 
 def end_session(leader: int) -> None:

@@ -7,17 +7,20 @@ import threading
 import time
 import traceback
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from upkeep.reconciler.engine.backend_engine import BackendEngine
-from upkeep.reconciler.engine.fast_engine import Engine
 from upkeep.reconciler.engine.heartbeat import Heartbeat
 from upkeep.reconciler.engine.messages import Outcome, Toolchain
 from upkeep.reconciler.engine.plain_engine import PlainEngine
 from upkeep.reconciler.engine.worker import end_session
+
+if TYPE_CHECKING:
+    from upkeep.reconciler.engine.fast_engine import Engine
 
 
 def serve(connection: Connection, heartbeat: Heartbeat) -> None:
@@ -29,7 +32,8 @@ def serve(connection: Connection, heartbeat: Heartbeat) -> None:
     while True:
         run = runs.get()
         try:
-            outcome = engine().run(run)
+            chosen, warning = engine()
+            outcome = replace(chosen.run(run), warning=warning)
         except Exception as error:
             # A full disk is no bug of ours, and the status names it.
             if not isinstance(error, OSError):
@@ -38,10 +42,18 @@ def serve(connection: Connection, heartbeat: Heartbeat) -> None:
         connection.send(outcome)
 
 
-def _engine(toolchain: Toolchain, folder: Path) -> Engine | PlainEngine | BackendEngine:
+def _engine(toolchain: Toolchain, folder: Path) -> tuple["Engine | PlainEngine | BackendEngine", str]:
+    """Returns the engine, and a warning if it is not the one that was asked for."""
     if toolchain.backend:
-        return BackendEngine(toolchain, toolchain.backend, folder)
-    return PlainEngine(toolchain, folder) if toolchain.plain else Engine(toolchain, folder)
+        return BackendEngine(toolchain, toolchain.backend, folder), ""
+    if toolchain.plain:
+        return PlainEngine(toolchain, folder), ""
+    try:
+        from upkeep.reconciler.engine.fast_engine import Engine
+    except (ImportError, AttributeError) as error:
+        warning = f"runs use the slower plain engine, since this release of Pulumi's SDK lacks a name: {error}"
+        return PlainEngine(toolchain, folder), warning
+    return Engine(toolchain, folder), ""
 
 
 def _listen(connection: Connection, runs: "queue.SimpleQueue[Any]") -> None:

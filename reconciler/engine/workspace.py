@@ -18,8 +18,15 @@ from upkeep.stacks.single import declare_app
 
 PROJECT = "upkeep"
 
-# Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
-PROVIDER_CONFIG = {"kubernetes:enableConfigMapMutable": "true", "kubernetes:enableSecretMutable": "true"}
+PROVIDER_CONFIG = {
+    # Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
+    "kubernetes:enableConfigMapMutable": "true",
+    "kubernetes:enableSecretMutable": "true",
+    # Drift is read from our field manager's entry, which only a server-side apply keeps exact.
+    "kubernetes:enableServerSideApply": "true",
+    # A repair creates a child that exists but has no state entry. From 4.29 that fails without this.
+    "kubernetes:upsertExistingObjects": "true",
+}
 
 
 def plugin_folder(home: Path) -> Path:

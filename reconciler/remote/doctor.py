@@ -1,5 +1,6 @@
 """Checks a cluster's CRDs, permissions and daemon."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,9 @@ from upkeep.kube.documents import condition, dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CRD, DEPLOYMENT, Api, Json, Ref
 from upkeep.reconciler.remote.leases import holder, is_alive, leases
+
+OLDEST_KUBERNETES = (1, 30)
+"""The first with the `sleep` hook, which `drainSeconds` renders."""
 
 _REVIEW = Api("authorization.k8s.io", "v1", "SubjectAccessReview", "subjectaccessreviews", False)
 _OWN_REVIEW = Api("authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", False)
@@ -45,7 +49,7 @@ class _Installation(NamedTuple):
 
 def check_cluster(client: Client, scope: Scope, state_namespace: str) -> Iterator[Finding]:
     """Yields the findings. `scope` is that of a local `upkeep run`; installed daemons have their own."""
-    yield Finding(Level.OK, "Cluster", f"Kubernetes {client.version()} at {client.server}")
+    yield check_version(client.version(), client.server)
     try:
         installations = _installations(client, state_namespace)
     except ScopeError as error:
@@ -63,6 +67,15 @@ def check_cluster(client: Client, scope: Scope, state_namespace: str) -> Iterato
         absent = any(finding.level is Level.BROKEN for finding in daemons)
         yield _permissions_to_run(client, scope, state_namespace, Level.BROKEN if absent else Level.WARNING)
     yield from daemons
+
+
+def check_version(version: str, server: str) -> Finding:
+    """Judges a `gitVersion`, to which vendors add a suffix, as in v1.30.2-eks-1552ad0."""
+    text = f"Kubernetes {version} at {server}"
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) >= OLDEST_KUBERNETES:
+        return Finding(Level.OK, "Cluster", text)
+    oldest = ".".join(map(str, OLDEST_KUBERNETES))
+    return Finding(Level.BROKEN, "Cluster", f"{text} is too old", f"Upgrade it to {oldest} or later")
 
 
 def _if_allowed(topic: str, findings: Iterator[Finding]) -> Iterator[Finding]:

@@ -158,3 +158,15 @@ def test_the_standby_takes_over_from_an_evicted_leader(cluster, node, daemon):
     until(lambda: leader not in daemon.pods)
     assert standby in daemon.pods
     daemon.await_pods()
+
+
+def test_the_daemon_runs_as_a_user_that_the_platform_picked(cluster, node, daemon):
+    """As OpenShift's admission does, with an ID that the image does not know."""
+    picked = {"spec": {"template": {"spec": {"securityContext": {"runAsUser": 1000660000, "runAsGroup": 0}}}}}
+    daemon.home.kubectl("patch", "deployment/upkeep", "--patch", json.dumps(picked))
+    daemon.await_pods()
+
+    cluster.create(APP, "web", spec=web(node))
+
+    cluster.ready(APP, "web", seconds=180)
+    assert daemon.shell("id -u").stdout == "1000660000\n"

@@ -17,6 +17,7 @@ from tests.support.samples import APP, WEB
 from tests.support.waiting import until
 from upkeep.kube.types import SERVICE
 from upkeep.reconciler.engine.key_service import KeyService
+from upkeep.reconciler.engine.worker import has_outgrown
 
 pytestmark = pytest.mark.engine
 PROVIDER = "pulumi-resource-kubernetes"
@@ -109,3 +110,21 @@ print(("pulumi.log", "debug") in calls, ("pulumi.runtime.resource", "_get_stack_
     runs = [subprocess.check_output([sys.executable, "-c", script, *trim], text=True) for trim in ([], ["trim"])]
 
     assert runs == ["True True\n", "False False\n"]
+
+
+@pytest.mark.slow
+def test_an_sdk_without_a_private_name_means_the_plain_engine_and_one_warning(own_sandbox, bare, tmp_path):
+    hiding = "import pulumi.automation, sys\nsys.modules['pulumi.automation._stack'] = None"
+    (tmp_path / "sitecustomize.py").write_text(hiding)
+    with Daemon(own_sandbox, f"--namespace={bare.namespace}", env={"PYTHONPATH": str(tmp_path)}) as daemon:
+        for name in ("first", "second"):
+            bare.create(APP, name, spec=WEB | {"size": 0})
+            bare.ready(APP, name)
+
+        assert daemon.log.count("runs use the slower plain engine") == 1
+        assert "Traceback" not in daemon.log
+
+
+@pytest.mark.parametrize(("size", "first", "replaced"), [(440, 260, False), (460, 260, True), (620, 600, False)])
+def test_a_worker_is_replaced_for_growing_and_not_for_starting_large(size, first, replaced):
+    assert has_outgrown(size << 20, first << 20) is replaced
