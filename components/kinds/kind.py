@@ -47,11 +47,13 @@ class BuiltIn:
     needs_cluster_role: bool = True
     """If false, a daemon that is limited to namespaces does without StorageClasses and CRDs."""
 
-    # These two read the stored object, since they must work for an invalid spec too.
+    # These read the stored object, since they must work for an invalid spec too.
     retains_data: Callable[[Json], bool] | None = None
     """Tells whether all claims outlive the object. Without it, each claim's own `retained` decides."""
     summary: Callable[[Json, Health], Json] = lambda document, health: {}
     """Returns status fields that restate the health, such as a phase."""
+    switch: Callable[[Json, bool], Json] | None = None
+    """Returns the merge patch that starts the app, or for False stops it. It is empty if the object says so already."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from upkeep.components.apps.devcontainer.children import render
 from upkeep.components.apps.devcontainer.claims import retains_data
+from upkeep.components.apps.devcontainer.controls import switch
 from upkeep.components.apps.devcontainer.spec import NAME, DevcontainerAppSpec
 from upkeep.components.apps.devcontainer.status import DevcontainerAppStatus, report
 from upkeep.components.core.status import State
@@ -27,5 +28,6 @@ KIND: Kind[DevcontainerAppSpec] = Kind(
         old_children=dict.fromkeys((STATEFUL_SET, SERVICE)),
         retains_data=retains_data,
         summary=lambda document, health: {"ready": health.state is State.READY},
+        switch=switch,
     ),
 )

@@ -1,7 +1,8 @@
-"""The two annotations that stop, start and restart a dev container."""
+"""The annotations that stop, start and restart a dev container."""
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from upkeep.components.schema.model import InvalidSpecError, Problem
 from upkeep.kube.documents import compact, dig
@@ -9,6 +10,7 @@ from upkeep.kube.types import Json
 
 DESIRED_REPLICAS = "devstar.io/desiredReplicas"
 RESTARTED_AT = "devstar.io/restartedAt"
+REPLICAS_BEFORE_STOP = "upkeep.dev/replicas-before-stop"
 MAX_REPLICAS = 100
 """Each replica gets a claim, so a typo must not ask for millions."""
 
@@ -23,6 +25,20 @@ def replicas(annotations: Mapping[str, str]) -> int:
         return int(text)
     message = f"must be a whole number from 0 to {MAX_REPLICAS}, not {text[:20]!r}"
     raise InvalidSpecError(Problem(("metadata", "annotations", DESIRED_REPLICAS), message))
+
+
+def switch(document: Json, on: bool) -> Json:
+    """Returns the patch that starts or stops a workspace. A start brings back as many replicas as the stop ended."""
+    annotations, count = dig(document, "metadata", "annotations", default={}), None
+    with suppress(InvalidSpecError):
+        count = replicas(annotations)
+    if count is not None and bool(count) == on:
+        return {}
+    if on:
+        changes = {DESIRED_REPLICAS: annotations.get(REPLICAS_BEFORE_STOP), REPLICAS_BEFORE_STOP: None}
+    else:
+        changes = {DESIRED_REPLICAS: "0", REPLICAS_BEFORE_STOP: str(count) if count and count > 1 else None}
+    return {"metadata": {"annotations": changes}}
 
 
 def restart_stamp(annotations: Mapping[str, str], stateful_set: Json | None) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from upkeep.components.apps.gameserver.browser import INGRESS_ROUTE
 from upkeep.components.apps.gameserver.children import render
+from upkeep.components.apps.gameserver.controls import switch
 from upkeep.components.apps.gameserver.settings import ServerManagerSettings
 from upkeep.components.apps.gameserver.spec import ServerManagerSpec
 from upkeep.components.apps.gameserver.status import ServerManagerStatus, report
@@ -28,5 +29,6 @@ KIND: Kind[ServerManagerSpec] = Kind(
         keeps_unknown_fields=True,
         old_children=dict.fromkeys((CLAIM, SERVICE, POD)),
         retains_data=is_retained,
+        switch=switch,
     ),
 )
