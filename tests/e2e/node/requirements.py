@@ -30,6 +30,7 @@ _PACKAGES = {
     "openssh-server": "sshd",
     "openssl": "openssl",
     "postgresql": "pg_ctlcluster",
+    "rsync": "rsync",
     "runc": "runc",
     "socat": "socat",
     "util-linux": "unshare",
