@@ -1,0 +1,1 @@
+"""Reads a devcontainer.json, as the containers.dev specification defines it."""

@@ -1,0 +1,200 @@
+"""Reads the text of a devcontainer.json into the values that a workspace is made from."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from upkeep.components.apps.devcontainer.devcontainer_json.document import (
+    HONOURED,
+    REQUIREMENTS,
+    STAGES,
+    Document,
+    optional,
+    parse,
+    wrong_type,
+)
+from upkeep.components.apps.devcontainer.devcontainer_json.errors import ConfigError, listed, shown
+from upkeep.components.apps.devcontainer.devcontainer_json.folders import folders
+from upkeep.components.apps.devcontainer.devcontainer_json.ports import forwards
+from upkeep.components.apps.devcontainer.devcontainer_json.requirements import requirements
+from upkeep.components.apps.devcontainer.devcontainer_json.variables import CLONE, IDENTIFIER, Scope, Text, Variable
+from upkeep.components.schema.fields import Format
+
+__all__ = ["STAGES", "USER_NAME", "Command", "Config", "ConfigError", "Text", "Variable", "read"]
+
+USER_NAME = Format(
+    r"[A-Za-z_][A-Za-z0-9_.-]*",
+    "a user name of at most 32 letters, digits, '_', '.' and '-' that starts with a letter or '_'",
+    32,
+)
+_IMAGE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:/@-]{0,511}")
+_WAIT_FOR = ("initializeCommand", *STAGES[:4])
+_PREBUILD = (
+    "and upkeep builds no images; build one with "
+    "`devcontainer build --workspace-folder . --image-name IMAGE --push` and set statefulset.image to it"
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    """A lifecycle command's name for messages, and its argument vector."""
+
+    label: str
+    words: tuple[Text, ...]
+
+
+@dataclass(frozen=True)
+class Config:
+    """What a file asks for. `None` in `remote_env` unsets a variable, and one stage's commands run in parallel."""
+
+    image: str | None = None
+    container_env: Mapping[str, Text] = field(default_factory=dict)
+    remote_env: Mapping[str, Text | None] = field(default_factory=dict)
+    container_user: str | None = None
+    remote_user: str | None = None
+    commands: Mapping[str, tuple[Command, ...]] = field(default_factory=dict)
+    wait_for: str = "updateContentCommand"
+    workspace_folder: str = ""
+    workspace_mounts: tuple[str, ...] = ()
+    forwards: tuple[str, ...] = ()
+    requests: Mapping[str, str] = field(default_factory=dict)
+    storage: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def read(
+    text: str, *, repository: str, identity: str, local: Mapping[str, str | None], has_image: bool, has_user: bool
+) -> Config:
+    """Reads a file's text, or raises ConfigError.
+
+    `repository` is the name of the clone's folder, and `identity` is ${devcontainerId}. `local` is the spec's env,
+    with `None` for a value that only the pod knows. `has_image` and `has_user` say that the spec gives these,
+    so the file's need not be usable.
+    """
+    document = parse(text)
+    fixed = {"localWorkspaceFolder": CLONE, "localWorkspaceFolderBasename": repository, "devcontainerId": identity}
+    scope = Scope(fixed, local)
+    folder, mounts = folders(document, scope, repository)
+    scope = scope.with_folder(folder)
+    ports, ignored_ports = forwards(document, scope)
+    requests, storage = requirements(document)
+    return Config(
+        image=_image(document, scope, has_image=has_image),
+        container_env={
+            name: _env_value(f"containerEnv.{shown(name)}", value, scope)
+            for name, value in _env(document, "containerEnv").items()
+        },
+        remote_env={
+            name: None if value is None else _env_value(f"remoteEnv.{shown(name)}", value, scope)
+            for name, value in _env(document, "remoteEnv").items()
+        },
+        container_user=_user(document, "containerUser", scope, has_user=has_user),
+        remote_user=_user(document, "remoteUser", scope, has_user=has_user),
+        commands={stage: found for stage in STAGES if (found := _commands(stage, document.get(stage), scope))},
+        wait_for=_wait_for(document),
+        workspace_folder=folder,
+        workspace_mounts=mounts,
+        forwards=ports,
+        requests=requests,
+        storage=storage,
+        warnings=_warnings(document, ignored_ports),
+    )
+
+
+def _image(document: Document, scope: Scope, *, has_image: bool) -> str | None:
+    written = optional(document, "image", str)
+    try:
+        image = scope.literal("image", written)
+        if not _IMAGE.fullmatch(image):
+            raise ConfigError(_why_no_image(document, written, image))
+    except ConfigError:
+        if has_image:
+            return None
+        raise
+    return image
+
+
+def _why_no_image(document: Document, written: str, image: str) -> str:
+    build = document.get("build")
+    if "dockerComposeFile" in document:
+        return f"dockerComposeFile: the container comes from Docker Compose, which upkeep does not run, {_PREBUILD}"
+    if "dockerFile" in document:
+        return f"dockerFile: the image comes from a Dockerfile, {_PREBUILD}"
+    if isinstance(build, dict) and "dockerfile" in build:
+        return f"build.dockerfile: the image comes from a Dockerfile, {_PREBUILD}"
+    if not written:
+        return "image: is missing; add it, or set statefulset.image"
+    result = "" if image == written else f' gives "{shown(image)}", which'
+    return f'image: "{shown(written)}"{result} is not the name of an image; correct it, or set statefulset.image'
+
+
+def _env(document: Document, name: str) -> dict[str, Any]:
+    return {key: value for key, value in optional(document, name, dict).items() if IDENTIFIER.fullmatch(key)}
+
+
+def _env_value(where: str, value: Any, scope: Scope) -> Text:
+    # The schema asks for text, but the reference CLI also passes on 3000 and true.
+    if isinstance(value, int):
+        return (json.dumps(value),)
+    if not isinstance(value, str):
+        raise wrong_type(where, value, "text in quotes")
+    return scope.text(where, value)
+
+
+def _user(document: Document, where: str, scope: Scope, *, has_user: bool) -> str | None:
+    value = document.get(where)
+    written = str(value) if type(value) is int else optional(document, where, str)
+    try:
+        name = scope.literal(where, written).partition(":")[0]
+        if name.isdecimal():
+            raise ConfigError(f"{where}: {shown(name)} is a numeric ID, but a login needs a name; set `user` to one")
+        if name and not USER_NAME.fits(name):
+            raise ConfigError(f'{where}: "{shown(name)}" must be {USER_NAME.meaning}; correct it, or set `user`')
+    except ConfigError:
+        if has_user:
+            return None
+        raise
+    return name or None
+
+
+def _commands(stage: str, value: Any, scope: Scope) -> tuple[Command, ...]:
+    if isinstance(value, dict):
+        commands = [_command(f"{stage}.{shown(key)}", item, scope) for key, item in value.items()]
+    else:
+        commands = [_command(stage, value, scope)]
+    return tuple(filter(None, commands))
+
+
+def _command(label: str, value: Any, scope: Scope) -> Command | None:
+    if value is None:
+        return None
+    if isinstance(value, str):
+        script = scope.text(label, value)
+        return Command(label, (("/bin/sh",), ("-c",), script)) if script and value.strip() else None
+    if not isinstance(value, list):
+        raise wrong_type(label, value, "a command, as text or an array")
+    for index, word in enumerate(value):
+        if not isinstance(word, str):
+            raise wrong_type(f"{label}[{index}]", word, "text in quotes")
+    words = tuple(scope.text(label, word) for word in value)
+    return Command(label, words) if any(words) else None
+
+
+def _wait_for(document: Document) -> str:
+    stage = optional(document, "waitFor", str) or Config.wait_for
+    if stage not in _WAIT_FOR:
+        raise ConfigError(f'waitFor: must be one of {", ".join(_WAIT_FOR)}, not "{shown(stage)}"')
+    return stage
+
+
+def _warnings(document: Document, ignored_ports: list[str]) -> tuple[str, ...]:
+    rest = dict(document)
+    features = list(rest.pop("features")) if isinstance(rest.get("features"), dict) else []
+    ignored = [name for name in rest if name not in HONOURED]
+    ignored += [f"hostRequirements.{key}" for key in rest.get("hostRequirements", ()) if key not in REQUIREMENTS]
+    for name in ("containerEnv", "remoteEnv"):
+        ignored += [f"{name}.{key} (not a shell name)" for key in rest.get(name, ()) if not IDENTIFIER.fullmatch(key)]
+    groups = {"features are not installed": features, "properties are ignored": ignored + ignored_ports}
+    return tuple(f"these {what}: {listed(names)}" for what, names in groups.items() if names)

@@ -1,0 +1,123 @@
+"""Parses the text of a devcontainer.json, and keeps only the values that upkeep uses."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from upkeep.components.apps.devcontainer.devcontainer_json.errors import ConfigError, shown
+
+Document = Mapping[str, Any]
+T = TypeVar("T")
+
+# The parser is pure Python, and takes about a second for this many characters.
+MAX_LENGTH = 64 * 1024
+TOO_LONG = f"is larger than {MAX_LENGTH // 1024} KiB; move long commands to a script, and remove what is not needed"
+STAGES = ("onCreateCommand", "updateContentCommand", "postCreateCommand", "postStartCommand", "postAttachCommand")
+HONOURED = (
+    *STAGES,
+    "image",
+    "containerEnv",
+    "remoteEnv",
+    "containerUser",
+    "remoteUser",
+    "waitFor",
+    "workspaceFolder",
+    "workspaceMount",
+    "forwardPorts",
+    "hostRequirements",
+)
+REQUIREMENTS = ("cpus", "memory", "storage")
+_KINDS = {
+    str: "text",
+    list: "an array",
+    dict: "an object",
+    bool: "true or false",
+    int: "a number",
+    float: "a decimal number",
+    type(None): "null",
+}
+
+
+def parse(text: str) -> Document:
+    """Returns the file's properties, with `True` in place of each ignored value. Callers share the result."""
+    if len(text) > MAX_LENGTH:
+        raise ConfigError(TOO_LONG)
+    outcome = _outcome(text)
+    if isinstance(outcome, str):
+        raise ConfigError(outcome)
+    return outcome
+
+
+def wrong_type(where: str, value: Any, wanted: str) -> ConfigError:
+    return ConfigError(f"{where}: must be {wanted}, not {_KINDS[type(value)]}")
+
+
+def optional(document: Document, name: str, kind: type[T]) -> T:
+    """Returns a property that must be of type `kind`, or that type's empty value if it is absent."""
+    value = document.get(name, kind())
+    if not isinstance(value, kind):
+        raise wrong_type(name, value, _KINDS[kind])
+    return value
+
+
+@lru_cache(maxsize=256)
+def _outcome(text: str) -> Document | str:
+    """Returns the document or the error's message, so that a broken file is also parsed only once."""
+    try:
+        return {_checked(name, name): _checked(name, value) for name, value in _used(_load(text)).items()}
+    except RecursionError:
+        return "is nested too deeply; remove the nested arrays or objects"
+    except ConfigError as error:
+        return str(error)
+
+
+def _load(text: str) -> Document:
+    # Imported here, since most runs read no devcontainer.json.
+    import json5
+
+    text = text.removeprefix("\ufeff")
+    if not text.strip():
+        raise ConfigError('is empty; write at least {"image": "IMAGE"}')
+    try:
+        document = json5.loads(text)
+    except ValueError as error:
+        found = re.fullmatch(r"<string>:(\d+) Unexpected (.*) at column (\d+)", str(error), re.DOTALL)
+        cause = f"line {found[1]}, column {found[3]}: unexpected {shown(found[2])}" if found else shown(str(error))
+        raise ConfigError(f"{cause}; fix the JSON there, or a missing comma, quote or bracket before it") from None
+    if not isinstance(document, dict):
+        raise wrong_type("the top level", document, "an object")
+    return document
+
+
+def _used(document: Document) -> Document:
+    used: dict[str, Any] = {}
+    for name, value in document.items():
+        if value is None or name in ("name", "$schema"):
+            continue
+        if name == "hostRequirements" and isinstance(value, dict):
+            used[name] = {key: item if key in REQUIREMENTS else True for key, item in value.items()}
+        elif name in ("features", "build") and isinstance(value, dict):
+            used[name] = dict.fromkeys(value, True)
+        else:
+            used[name] = value if name in HONOURED else True
+    return used
+
+
+def _checked(name: str, value: Any) -> Any:
+    """Returns the value of the property `name`, and refuses what no process or Kubernetes object can hold."""
+    if isinstance(value, dict):
+        return {_checked(name, key): _checked(name, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_checked(name, item) for item in value]
+    if isinstance(value, int | float) and not abs(value) < 2**63:
+        raise ConfigError(f"{shown(name)}: holds a number that is out of range; correct it or put it in quotes")
+    if not isinstance(value, str):
+        return value
+    if "\0" in value:
+        raise ConfigError(f"{shown(name)}: holds a NUL character; remove it")
+    try:
+        # The parser leaves an escaped surrogate pair as two characters.
+        return value.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeDecodeError:
+        raise ConfigError(f"{shown(name)}: holds half of a Unicode surrogate pair; remove it") from None

@@ -1,0 +1,23 @@
+"""The error for a file that cannot be used, and the safe quoting of a file's text in messages."""
+
+from collections.abc import Sequence
+
+
+class ConfigError(ValueError):
+    """Says where a devcontainer.json is wrong, why, and what to do. The caller adds the file's name."""
+
+
+def shown(text: str, limit: int = 80) -> str:
+    """Shortens text from the file and escapes its control characters."""
+    escaped = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text[: limit + 1])
+    return escaped if len(escaped) <= limit else f"{escaped[:limit]}..."
+
+
+def listed(names: Sequence[str], limit: int = 500) -> str:
+    """Joins as many names as fit in `limit` characters, and counts the rest."""
+    text = ""
+    for index, name in enumerate(names):
+        if len(text) + len(shown(name)) > limit:
+            return f"{text}and {len(names) - index} more"
+        text += f"{shown(name)}, "
+    return text.removesuffix(", ")

@@ -1,0 +1,70 @@
+"""Decides the workspace folder, and where the clone is mounted."""
+
+import csv
+import posixpath
+from pathlib import PurePosixPath
+
+from upkeep.components.apps.devcontainer.devcontainer_json.document import Document, optional
+from upkeep.components.apps.devcontainer.devcontainer_json.errors import ConfigError, shown
+from upkeep.components.apps.devcontainer.devcontainer_json.variables import CLONE, Scope
+
+MAX_PATH = 512
+_NO_MOUNT_BELOW = ("/data", "/etc", "/proc", "/sys", "/dev", "/run", "/opt/devcontainer")
+_NO_MOUNT_AT = (*_NO_MOUNT_BELOW, "/bin", "/sbin", "/lib", "/usr", "/tmp", "/root", "/home")
+
+
+def folders(document: Document, scope: Scope, repository: str) -> tuple[str, tuple[str, ...]]:
+    """Returns the workspace folder and the clone's mount points."""
+    default = _mountable("the repository's name", _path("the repository's name", f"/workspaces/{repository}"))
+    written = scope.literal("workspaceFolder", optional(document, "workspaceFolder", str))
+    folder = _path("workspaceFolder", written or default)
+    mounts = [default]
+    target = _target(optional(document, "workspaceMount", str), scope.with_folder(folder))
+    if target and target != CLONE:
+        _mountable("workspaceMount", target)
+        if _nested(target, default):
+            # The inner mount point would be a new folder in the clone, so only the file's choice is mounted.
+            mounts, folder = [], folder if written else target
+        mounts.append(target)
+    if not _within(folder, CLONE) and not any(_nested(folder, mount) for mount in mounts):
+        mounts.append(_mountable("workspaceFolder", folder))
+    return folder, tuple(mounts)
+
+
+def _target(mount: str, scope: Scope) -> str | None:
+    """Returns the target of a value for Docker's --mount, which is one line of CSV."""
+    if not mount:
+        return None
+    for option in next(csv.reader([" ".join(mount.splitlines())])):
+        key, _, value = option.partition("=")
+        if key.strip().lower() in ("target", "destination", "dst"):
+            return _path("workspaceMount", scope.literal("workspaceMount", value.strip()))
+    raise ConfigError("workspaceMount: has no target; add target=/FOLDER")
+
+
+def _path(where: str, path: str) -> str:
+    if not path.startswith("/") or not path.isprintable() or ":" in path or len(path) > MAX_PATH:
+        raise ConfigError(
+            f'{where}: "{shown(path)}" must be an absolute path of at most {MAX_PATH} characters, '
+            "with no colon or control character"
+        )
+    # normpath keeps two leading slashes.
+    return posixpath.normpath(f"/{path.lstrip('/')}")
+
+
+def _mountable(where: str, path: str) -> str:
+    for needed in _NO_MOUNT_AT:
+        if _within(needed, path) or (needed in _NO_MOUNT_BELOW and _within(path, needed)):
+            raise ConfigError(
+                f"{where}: cannot mount the clone at {shown(path)}, since the container needs {needed}; "
+                "choose a folder below /workspaces"
+            )
+    return path
+
+
+def _within(path: str, folder: str) -> bool:
+    return PurePosixPath(path).is_relative_to(folder)
+
+
+def _nested(one: str, other: str) -> bool:
+    return _within(one, other) or _within(other, one)
