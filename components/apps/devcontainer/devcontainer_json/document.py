@@ -10,7 +10,7 @@ from upkeep.components.apps.devcontainer.devcontainer_json.errors import ConfigE
 Document = Mapping[str, Any]
 T = TypeVar("T")
 
-# The parser is pure Python, and takes about a second for this many characters.
+# The parser is pure Python, and takes a few seconds at worst for this many characters.
 MAX_LENGTH = 64 * 1024
 TOO_LONG = f"is larger than {MAX_LENGTH // 1024} KiB; move long commands to a script, and remove what is not needed"
 STAGES = ("onCreateCommand", "updateContentCommand", "postCreateCommand", "postStartCommand", "postAttachCommand")
@@ -28,6 +28,8 @@ HONOURED = (
     "hostRequirements",
 )
 REQUIREMENTS = ("cpus", "memory", "storage")
+_COMMENT_OR_STRING = re.compile(r"""//[^\r\n]*|/\*.*?\*/|(["'])(?:\\.|[^\\])*?\1""", re.DOTALL)
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _KINDS = {
     str: "text",
     list: "an array",
@@ -84,10 +86,24 @@ def _load(text: str) -> Document:
     except ValueError as error:
         found = re.fullmatch(r"<string>:(\d+) Unexpected (.*) at column (\d+)", str(error), re.DOTALL)
         cause = f"line {found[1]}, column {found[3]}: unexpected {shown(found[2])}" if found else shown(str(error))
+        cause = cause.replace('"""', "quote")
         raise ConfigError(f"{cause}; fix the JSON there, or a missing comma, quote or bracket before it") from None
     if not isinstance(document, dict):
         raise wrong_type("the top level", document, "an object")
+    _check_escapes(text)
     return document
+
+
+def _check_escapes(text: str) -> None:
+    """Refuses escapes that only JSON5 has, since the parser would drop the backslash and so change a command."""
+    for token in _COMMENT_OR_STRING.finditer(text):
+        for escape in _ESCAPE.finditer(text, *token.span()) if token[1] else ():
+            if escape[1] not in f"\\/bfnrtu{token[1]}":
+                lines = text[: escape.start() + 1].split("\n")
+                raise ConfigError(
+                    f"line {len(lines)}, column {len(lines[-1])}: JSON has no escape {shown(escape[0])}; "
+                    "write two backslashes for one, and keep the text on one line"
+                )
 
 
 def _used(document: Document) -> Document:

@@ -41,7 +41,8 @@ class Scope:
         parts = [self._resolve(where, piece, in_pod=True) for piece in _REFERENCE.split(value)]
         joined: list[str | Variable] = []
         for is_literal, group in groupby(filter(None, parts), lambda part: isinstance(part, str)):
-            joined.extend(["".join(map(str, group))] if is_literal else group)
+            run = list(group)
+            joined += ["".join(map(str, run))] if is_literal else run
         return tuple(joined)
 
     def literal(self, where: str, value: str) -> str:
