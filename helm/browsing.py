@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import time
+from bisect import insort
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -44,8 +45,9 @@ class Browse:
         """A tag without a version stands for the list of tags."""
         self._stopped = False
 
-    def listing(self, previous: Listing | None) -> Listing:
+    def listing(self, previous: Listing | None, held: Iterable[tuple[str, str]]) -> Listing:
         tags = self._tags()
+        self._add_unlisted(tags, held)
         versions = {repository: _versions(names) for repository, names in tags.items()}
         manifests = self._manifests(versions)
         errors = sorted(self._errors.items())
@@ -101,6 +103,32 @@ class Browse:
         tags: list[str] = []
         self._attempt(_Tag(repository, ""), lambda: tags.extend(self._registry.tags(repository)))
         return sorted(tags)
+
+    def _add_unlisted(self, tags: dict[str, list[str]], held: Iterable[tuple[str, str]]) -> None:
+        """Adds the held versions that a list with an unconfirmed end lacks, unless their tags prove to be gone."""
+        if not (unconfirmed := self._registry.unconfirmed):
+            return
+        listed = {_chart(repository): repository for repository in tags}
+        offered = {repository: set(_versions(names)) for repository, names in tags.items()}
+        unlisted = []
+        for chart, version in sorted(held):
+            if not (self._selection.wants(chart) and _REPOSITORY.fullmatch(chart) and is_strict(version)):
+                continue
+            tag = _Tag(listed.get(chart) or f"{self._path}/{chart}".lstrip("/"), version)
+            if chart in listed:
+                if tag.repository in unconfirmed and version not in offered[tag.repository]:
+                    unlisted.append(tag)
+            elif "" in unconfirmed and self._registry.last_seen(*tag):
+                unlisted.append(tag)
+            elif "" in unconfirmed:
+                # The chart may lie deeper, so a 404 here would prove nothing.
+                self._errors[tag] = NoListError("the registry's catalog lacks the chart, but may have ended early")
+        self._each(lambda tag: self._attempt(tag, lambda: self._registry.manifest(*tag)), unlisted)
+        for tag in unlisted:
+            if isinstance(self._errors.get(tag), NoManifestError):
+                del self._errors[tag]
+            else:
+                insort(tags.setdefault(tag.repository, []), tag.version.replace("+", "_"))
 
     def _manifests(self, versions: dict[str, list[str]]) -> dict[_Tag, Manifest]:
         """Fetches the selected tags' manifests. A tag that gives no chart does not count towards `latest`."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import partial
@@ -53,12 +54,17 @@ class Repository:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
-    def read(self, selection: Selection, previous: Listing | None = None) -> Listing:
-        """Lists the selected charts. Returns `previous`, a listing of the same selection, if nothing has changed."""
+    def read(
+        self, selection: Selection, previous: Listing | None = None, held: Iterable[tuple[str, str]] = ()
+    ) -> Listing:
+        """Lists the selected charts. Returns `previous`, a listing of the same selection, if nothing has changed.
+
+        A registry whose lists may have ended early is asked for each `held` chart and version that they lack.
+        """
         if self._url.startswith("oci:"):
             parts = urlsplit(self._url)
             browse = Browse(self._registry(self._url), parts.netloc, parts.path.strip("/"), selection)
-            if (listing := browse.listing(previous)).failed:
+            if (listing := browse.listing(previous, held)).failed:
                 self.manifests.keep_all()
             return listing
         try:

@@ -38,6 +38,9 @@ class Registry:
         self._session = session
         self._cache = cache
         self._retries = Retries(limits.REGISTRY_RETRIES)
+        self._head_is_broken = False
+        self.unconfirmed: set[str] = set()
+        """The repositories whose list of tags may have ended early. The empty name stands for the catalog."""
 
     def repositories(self) -> list[str]:
         return sorted(self._list("", "_catalog", "repositories"))
@@ -53,8 +56,17 @@ class Registry:
         """Returns the manifest of a tag or digest. One that is known and unchanged costs only a HEAD."""
         url = self._url(repository, reference)
         known = self._cache.get(url)
-        if not (known and self._retries.call(partial(self._is_unchanged, repository, url, known))):
+        # Waiting out a broken HEAD for every tag would use up the time for a reading.
+        retries, head_failed = Retries(0) if self._head_is_broken else self._retries, False
+        try:
+            unchanged = known and retries.call(partial(self._is_unchanged, repository, url, known))
+        except HelmError as error:
+            if (error.status or 0) < 500 or error.asks_to_stop:
+                raise
+            unchanged, head_failed = False, True
+        if not (known and unchanged):
             self._cache.put(url, known := self._fetch(repository, reference))
+            self._head_is_broken |= head_failed
         if not known.digest:
             raise NoManifestError(f"{url}: the server answered 404 Not Found; the tag has no manifest")
         return known
@@ -129,13 +141,17 @@ class Registry:
         url = first = f"{self._session.root}/v2/{path}"
         names: set[str] = set()
         linked = False
+        self.unconfirmed.discard(repository)
         for page in range(limits.PAGES):
+            guessed = page > 0 and not linked
             try:
-                found, link = self._retries.call(partial(self._page, repository, url, key))
+                found, link = self._retries.call(partial(self._page, repository, url, key, guessed))
             except HelmError as error:
                 if page == 0 and error.status in (401, 403, 404):
                     raise NoListError(str(error)) from None
-                if page == 1 and not linked and error.status in _UNKNOWN_PARAMETER:
+                # Helm never sends `last` unasked, so a registry may refuse it. The refusal may also be a passing one.
+                if guessed and (error.status in (401, 403) or (page == 1 and error.status in _UNKNOWN_PARAMETER)):
+                    self.unconfirmed.add(repository)
                     return
                 raise
             new = set(found) - names
@@ -154,9 +170,12 @@ class Registry:
                 return
         raise HelmError(f"{first}: more than the limit of {limits.PAGES} pages")
 
-    def _page(self, repository: str, url: str, key: str) -> tuple[list[str], str]:
+    def _page(self, repository: str, url: str, key: str, guessed: bool) -> tuple[list[str], str]:
         with self._session.request(repository, url, "application/json") as reply:
             found = read_object(reply, limits.PAGE_BYTES).get(key, False)
+        if guessed and found is False:
+            self.unconfirmed.add(repository)
+            return [], ""
         if not (found is None or (isinstance(found, list) and all(isinstance(name, str) for name in found))):
             raise reply.error(f"the reply is not a list of {key}")
         link = _NEXT.search(reply.header("Link"))

@@ -14,7 +14,7 @@ from upkeep.helm.mirror import index, pruning
 from upkeep.helm.mirror.fetching import described_by, fetch_archive, is_copy_of
 from upkeep.helm.mirror.folder import Copy, DiskFullError, Folder, explaining_full_disk
 from upkeep.helm.mirror.layout import INDEX, MANIFESTS, is_archive_name
-from upkeep.helm.provenance import signed_names
+from upkeep.helm.provenance import is_signature, signed_names
 from upkeep.helm.reading import Repository
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
@@ -62,7 +62,7 @@ def sync(source: Source, root: Path, options: Options, progress: Progress, previ
         run = _Run(repository, folder, options, progress)
         run.unlist_damaged()
         repository.manifests.load(folder.read(MANIFESTS))
-        listing = repository.read(options.selection, previous)
+        listing = repository.read(options.selection, previous, {copy.key for copy in folder.copies.values()})
         run.save_manifests()
         report = Report(listing, failed=list(listing.failed), retry_after=listing.retry_after)
         # Before any download, since new versions would hide that the index lost most of the old ones.
@@ -145,13 +145,16 @@ class _Run:
             if entry.provenance:
                 algorithm, _, digest = entry.provenance.partition(":")
                 return hashlib.new(algorithm, self._folder.read(f"{copy.path}.prov")).hexdigest() != digest
-            return copy.signed is None or (copy.signed and not self._folder.has(f"{copy.path}.prov"))
+            return copy.signed is None or (copy.signed and not is_signature(self._folder.read(f"{copy.path}.prov")))
 
         due = list(filter(is_due, entries))
         for entry, content in self._in_parallel("provenance", self._repository.provenance, due, report):
             copy = self._held[entry.chart, entry.version]
             if content:
                 self._folder.write(f"{copy.path}.prov", [content])
+            elif copy.signed and self._folder.has(name := f"{copy.path}.prov"):
+                # An earlier release published whatever the URL answered.
+                (self._folder.root / name).unlink()
             self._hold(replace(copy, signed=bool(content)))
 
     def name_as_signed(self, report: Report) -> None:

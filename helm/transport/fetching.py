@@ -117,6 +117,7 @@ class Client:
         self._routes.close()
 
     def _send(self, method: str, url: str, origin: urls.Origin, headers: dict[str, str]) -> urllib3.BaseHTTPResponse:
+        # As in Helm, a certificate that is passed on follows redirects too. Unlike a password, it cannot be replayed.
         return self._routes.to(origin, identified=self.is_trusted(origin)).urlopen(
             method,
             url,

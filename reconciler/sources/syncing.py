@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from upkeep.components.core.app import App
@@ -16,6 +17,7 @@ from upkeep.components.core.source import Phase, Progress, Schedule, Source, Sou
 from upkeep.kube.backoff import backoff_seconds
 from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
+from upkeep.kube.types import Api, Json, Ref
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.cache.view import LiveView
 from upkeep.reconciler.decisions.custom_resource import CustomResource
@@ -36,6 +38,18 @@ _LONGEST_BACKOFF = 300
 # A run that proves to have nothing to do gives the watches nothing to tell.
 _SILENCE_SECONDS = 10
 _LONGEST_RETRY_AFTER = 3600
+
+
+class _FetchView(LiveView):
+    """Counts the generated objects as children. They may be many, so they are read only if the fetch asks."""
+
+    def __init__(self, live: LiveView, existing: Callable[[], tuple[dict[Ref, Json], ...]]) -> None:
+        vars(self).update(vars(live))
+        self._existing = existing
+
+    def children(self, api: Api) -> list[Json]:
+        generated = [item for found in self._existing() for ref, item in found.items() if ref.api == api]
+        return super().children(api) + generated
 
 
 class Sync:
@@ -80,7 +94,8 @@ class Sync:
         if time.time() >= self._replan_at:
             self._planned_for, self._replan_at = None, math.inf
         if self._fetch is None and time.time() >= self._due:
-            self._start(self._source.fetcher(app, live, self._fetched), schedule)
+            view = _FetchView(live, partial(self._existing, resource))
+            self._start(self._source.fetcher(app, view, self._fetched), schedule)
         try:
             if self._fetch and self._fetch.done():
                 fetch, self._fetch = self._fetch, None
@@ -165,13 +180,17 @@ class Sync:
         failure = self.progress.failure if self._error else None
         self.progress = replace(self.progress, pending=sum(batch.size for batch in self._batches), failure=failure)
 
-    def _plan(self, resource: CustomResource, app: App[Any]) -> None:
+    def _existing(self, resource: CustomResource) -> tuple[dict[Ref, Json], dict[Ref, Json]]:
+        """Returns the object's own generated objects, and the leftovers that it may adopt."""
         live = {
             ref: item
             for ref, item in self._cache.generated(resource.ref).items()
             if item["metadata"]["labels"][OWNER_UID] == resource.uid and may_write(resource, item)
         }
-        leftovers = find_leftovers(self._client, self._source, resource) if self._may_have_leftovers else {}
+        return live, find_leftovers(self._client, self._source, resource) if self._may_have_leftovers else {}
+
+    def _plan(self, resource: CustomResource, app: App[Any]) -> None:
+        live, leftovers = self._existing(resource)
         self._may_have_leftovers = bool(leftovers)
         generated = self._source.generate(app, self._fetched, leftovers | live, self._client.select)
         refused = self.progress.refused

@@ -9,8 +9,10 @@ import pytest
 import yaml
 
 from tests.helm.test_mirror_commands import run, running, serving
+from tests.helm.test_mirror_sync import Mirror
 from tests.support.registry import Registry
 from tests.support.upstream import SIGNATURE, Upstream, chart_archive
+from upkeep.helm.source import Source
 from upkeep.sandbox.programs import kubernetes_bin
 
 
@@ -131,3 +133,20 @@ def test_a_copy_of_an_awkward_index_works_below_any_path_of_a_static_server(helm
     entries = yaml.safe_load((site / "index.yaml").read_bytes())["entries"]
     assert [entry["version"] for entry in entries["web"][:2]] == ["1.10", "1.2.0"]
     assert (entries["web"][1]["description"], entries["commits"][0]["version"]) == (description, "72551e2")
+
+
+def test_a_passed_client_certificate_follows_a_redirect_as_in_helm(upstream, tmp_path):
+    with Upstream(client_certificates=True) as secure:
+        secure.add_chart("web", "1.0.0")
+        upstream.add_chart("web", "1.0.0")
+        upstream.fail("/web-1.0.0.tgz", 302, headers={"Location": f"{secure.url}/web-1.0.0.tgz"})
+        identity = {"ca": secure.ca, "certificate": secure.certificate, "key": secure.key}
+        helm = Helm(tmp_path / "helm")
+        for name, pem in identity.items():
+            (helm.home / name).write_text(pem)
+
+        helm("pull", "--repo", upstream.url, "web", "--ca-file=ca", "--cert-file=certificate", "--key-file=key")
+
+        for passed in (False, True):
+            source = Source(upstream.url, pass_credentials=passed, **identity)
+            assert Mirror(upstream, tmp_path / "mirror", source).sync().complete == passed

@@ -97,3 +97,15 @@ def test_a_signature_is_also_sought_after_the_query_as_helm_does(upstream, mirro
     mirror.sync()
 
     assert [path.read_bytes() for path in mirror.root.rglob("*.prov")] == [SIGNATURE]
+
+
+def test_a_sync_removes_a_false_provenance_that_was_published(upstream, mirror):
+    upstream.add_chart("web", "1.0.0")
+    upstream.files["/web-1.0.0.tgz.prov"] = SIGNATURE
+    mirror.sync()
+    published = mirror.paths()["web", "1.0.0"].with_suffix(".tgz.prov")
+    upstream.files["/web-1.0.0.tgz.prov"] = b"{}"
+    published.write_bytes(b"{}")
+
+    assert mirror.sync().complete
+    assert not published.exists()

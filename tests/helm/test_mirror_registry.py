@@ -205,3 +205,61 @@ def test_a_blob_may_have_a_sha512_digest(registry, mirror):
     registry.put(WEB, "4.0.0", algorithm="sha512")
 
     assert [mirror.sync().downloaded for _ in range(2)] == [4, 0]
+
+
+def page_without_link(registry, later, path="/tags/list"):
+    """Drops `Link` from the lists at `path`, and gives `later` for any page after the first."""
+
+    def serve(request):
+        if not ((answer := registry.serve(request)) and request.path.endswith(path)):
+            return answer
+        return later if request.query else Answer(body=answer.body)
+
+    registry.handler = serve
+
+
+def delete(registry, repository, tag):
+    registry.tags[repository].remove(tag)
+    del registry.files[f"/v2/{repository}/manifests/{tag}"]
+
+
+@pytest.mark.parametrize("end", [*map(Answer, (400, 401, 403, 404, 405, 422, 501)), Answer(body=b'{"name":"web"}')])
+def test_after_an_unconfirmed_end_only_a_tag_that_is_gone_is_pruned(registry, mirror, end):
+    registry.put(WEB, "4.0.0_b")
+    mirror.sync()
+    page_without_link(registry, end)
+
+    assert mirror.sync(prune=True).complete
+    assert held(mirror) == ["4.0.0+b", *VERSIONS]
+
+    registry.fail(f"/v2/{WEB}/manifests/3.0.0", 500)
+    assert mirror.sync(prune=True).pruned == 0
+
+    registry.faults.clear()
+    delete(registry, WEB, "3.0.0")
+    assert mirror.sync(prune=True).complete
+    assert held(mirror) == ["4.0.0+b", "2.0.0", "1.0.0"]
+
+
+def test_an_unconfirmed_end_of_the_catalog_costs_no_chart(registry, mirror):
+    for name in ("a", "b", "deep/db"):
+        registry.put(f"charts/{name}", "1.0.0")
+    mirror.sync()
+    page_without_link(registry, Answer(400), "/_catalog")
+    delete(registry, WEB, "2.0.0")
+
+    report = mirror.sync(prune=True)
+
+    assert (report.pruned, report.listed, report.complete) == (1, 5, True)
+    assert ("web", "2.0.0") not in mirror.served()
+
+
+@pytest.mark.parametrize(("status", "fetched"), [(500, 3), (503, 3), (429, 0)])
+def test_a_get_decides_after_a_server_error_for_head(registry, mirror, monkeypatch, status, fetched):
+    monkeypatch.setattr(limits, "CONNECTIONS", 1)
+    mirror.sync()
+    registry.handler = lambda request: Answer(status) if request.method == "HEAD" else registry.serve(request)
+    registry.put(WEB, "4.0.0")
+
+    assert len(pulls(mirror)) == 1 + fetched
+    assert sum(request.method == "HEAD" for request in registry.requests) == 3 + limits.REGISTRY_RETRIES

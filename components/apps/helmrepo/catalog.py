@@ -16,7 +16,7 @@ from upkeep.components.apps.helmrepo.names import (
     short_name,
     version_name,
 )
-from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, Reading
+from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, Reading, identity_of
 from upkeep.components.core.child import Child
 from upkeep.components.core.source import Generated, SourceError
 from upkeep.components.schema.fields import OBJECT_NAME
@@ -37,7 +37,7 @@ def generate(
     app: ChartRepo, reading: Reading, live: Mapping[Ref, Json], list_all: Callable[[Api], list[Json]]
 ) -> Generated:
     listing = reading.listing
-    stored = {ref: _identity(record) for ref, record in live.items() if ref.api == VERSION}
+    stored = {ref: identity_of(record) for ref, record in live.items() if ref.api == VERSION}
     skipped = [*listing.failed, *listing.skipped]
     named = dict(_named(app, listing.charts, stored, skipped))
 
@@ -105,10 +105,6 @@ def _named(
                 versions[full] = entry
         if versions:
             yield name, versions
-
-
-def _identity(version: Json) -> tuple[str, str]:
-    return dig(version, "metadata", "annotations", ALIAS, default=""), dig(version, "spec", "versionName", default="")
 
 
 def _in_use(releases: list[Json]) -> set[Ref]:

@@ -2,12 +2,12 @@
 
 import math
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
-from upkeep.components.apps.helmrepo.names import WORKSPACE_LABEL
+from upkeep.components.apps.helmrepo.names import ALIAS, VERSION, WORKSPACE_LABEL
 from upkeep.components.apps.helmrepo.spec import RepoSpec
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.source import Schedule, SourceError
@@ -81,6 +81,10 @@ def check_access(app: ChartRepo) -> None:
 def fetcher(app: ChartRepo, live: Live, last: Reading | None) -> Callable[[], Reading]:
     secret = _secret(app, live)
 
+    def held() -> Iterator[tuple[str, str]]:
+        # A generator, since few readings need the catalog.
+        yield from map(identity_of, live.children(VERSION))
+
     def fetch() -> Reading:
         from upkeep.helm.reading import Repository
 
@@ -89,13 +93,17 @@ def fetcher(app: ChartRepo, live: Live, last: Reading | None) -> Callable[[], Re
         try:
             with Repository(source) as repository:
                 repository.manifests.load(last.manifests if last else b"")
-                listing = repository.read(selection, previous)
+                listing = repository.read(selection, previous, held())
                 failures = (last.failures if last else 0) + 1 if listing.failed else 0
                 return Reading(source, selection, listing, repository.manifests.dump(), failures)
         except HelmError as error:
             raise SourceError("FetchFailed", str(error), error.retry_after) from None
 
     return fetch
+
+
+def identity_of(version: Json) -> tuple[str, str]:
+    return dig(version, "metadata", "annotations", ALIAS, default=""), dig(version, "spec", "versionName", default="")
 
 
 def _secret(app: ChartRepo, live: Live) -> Json | None:
