@@ -1,0 +1,80 @@
+"""Reaches into a pod through the API server: forwards a port, or runs a command.
+
+In both protocols a message's first byte is its channel.
+"""
+
+import json
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from urllib.parse import urlencode
+
+from upkeep.kube.client import Client, _path
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import Json, Ref
+from upkeep.kube.websockets import WebSocket, websocket
+
+_INPUT, _OUTPUT, _ERRORS, _RESULT = range(4)
+_PORT_DATA, _PORT_ERROR = range(2)
+_CHUNK = 32 * 1024
+
+
+def run(client: Client, pod: Ref, container: str, command: Sequence[str], *, limit: int = 1 << 20) -> bytes:
+    """Runs a command and returns its output. Raises `ApiError` if it fails, or prints more than `limit` bytes."""
+    printed: defaultdict[int, bytes] = defaultdict(bytes)
+    query = {"container": container, "command": command, "stdout": "true", "stderr": "true"}
+    with _open(client, pod, "exec", query, "v5.channel.k8s.io, v4.channel.k8s.io") as stream:
+        for channel, data in _by_channel(stream):
+            printed[channel] += data
+            if len(printed[channel]) > limit:
+                raise ApiError(500, f"{command[0]} in {pod} printed more than {limit} bytes")
+    with suppress(ValueError):
+        if (result := json.loads(printed[_RESULT])).get("status") == "Success":
+            return printed[_OUTPUT]
+        cause = printed[_ERRORS].decode(errors="replace").strip() or result.get("message")
+        raise ApiError(500, f"{command[0]} failed in {pod}: {cause}")
+    raise ApiError(0, f"the connection to {pod} ended before {command[0]} did")
+
+
+@contextmanager
+def forwarded(client: Client, pod: Ref, port: int, source: int | None = None) -> Iterator[Iterator[bytes]]:
+    """Connects to a pod's port, and gives what it sends.
+
+    What can be read from the descriptor `source` goes to the port. The protocol cannot close one direction alone, so
+    the end of `source` ends both.
+    """
+    # The later protocol carries SPDY inside the WebSocket, and Kubernetes 1.30 has it turned off.
+    with _open(client, pod, "portforward", {"ports": port}, "v4.channel.k8s.io") as stream:
+        if source is not None:
+            threading.Thread(target=_feed, args=(stream, source), daemon=True).start()
+        yield _from_port(stream, f"port {port} of {pod}")
+
+
+def _from_port(stream: WebSocket, title: str) -> Iterator[bytes]:
+    # Each channel starts with the port's number.
+    to_skip = {_PORT_DATA: 2, _PORT_ERROR: 2}
+    for channel, message in _by_channel(stream):
+        skipped = to_skip.get(channel, 0)
+        data, to_skip[channel] = message[skipped:], max(skipped - len(message), 0)
+        if data and channel == _PORT_ERROR:
+            raise ApiError(502, f"cannot reach {title}: {data.decode(errors='replace')}")
+        if data:
+            yield data
+
+
+def _open(client: Client, pod: Ref, subresource: str, query: Json, protocols: str) -> AbstractContextManager[WebSocket]:
+    return websocket(client.transport, f"{_path(*pod, subresource)}?{urlencode(query, doseq=True)}", protocols)
+
+
+def _by_channel(stream: WebSocket) -> Iterator[tuple[int, bytes]]:
+    return ((message[0], message[1:]) for message in stream if message)
+
+
+def _feed(stream: WebSocket, source: int) -> None:
+    """Sends what it reads, and then hangs up. The receiving thread reports a broken connection."""
+    with suppress(ApiError, OSError):
+        while data := os.read(source, _CHUNK):
+            stream.send(bytes([_INPUT]) + data)
+    stream.hang_up()

@@ -1,0 +1,83 @@
+"""The streams that `upkeep ssh` uses, against a server that can do what a real one seldom does."""
+
+import os
+import socket
+import threading
+from contextlib import contextmanager
+
+import pytest
+from websocket import ABNF, frame_buffer
+
+from upkeep.kube import streams, websockets
+from upkeep.kube.client import Client
+from upkeep.kube.errors import ApiError
+from upkeep.kube.transport import Transport
+from upkeep.kube.types import POD, Ref
+
+DEV = Ref(POD, "team", "dev-0")
+
+
+def frame(data, opcode=ABNF.OPCODE_BINARY, fin=1):
+    return ABNF(fin=fin, opcode=opcode, mask_value=0, data=data).format()
+
+
+@contextmanager
+def serving(first, then=lambda connection: None):
+    """Yields a client. Its server sends `first` in one packet with the headers, and closes after `then`."""
+
+    def serve():
+        with listener.accept()[0] as connection:
+            connection.settimeout(20)
+            connection.recv(65536)
+            connection.sendall(b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n\r\n" + first)
+            then(connection)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield Client(Transport({"server": f"http://127.0.0.1:{listener.getsockname()[1]}"}, {}))
+
+
+PORTS = frame(b"\0\x16\0") + frame(b"\1\x16\0")
+
+
+def test_frames_that_come_with_the_headers_or_in_parts_are_not_lost():
+    first = PORTS + frame(b"\0SS", fin=0) + frame(b"H", ABNF.OPCODE_CONT)
+
+    with serving(first) as client, streams.forwarded(client, DEV, 22) as received:
+        assert list(received) == [b"SSH"]
+
+
+def test_an_idle_stream_answers_pings_and_sends_its_own(monkeypatch):
+    monkeypatch.setattr(websockets, "PING_SECONDS", 0.01)
+
+    def await_both(connection):
+        frames, seen = frame_buffer(connection.recv, True), set()
+        while not seen >= {ABNF.OPCODE_PING, ABNF.OPCODE_PONG}:
+            seen.add(frames.recv_frame().opcode)
+        connection.sendall(frame(b"\0both"))
+
+    with serving(PORTS + frame(b"", ABNF.OPCODE_PING), await_both) as client, streams.forwarded(client, DEV, 22) as got:
+        assert next(got) == b"both"
+
+
+def test_a_server_that_does_not_read_holds_up_the_source_and_is_still_heard():
+    (ours, source), is_full, ended = socket.socketpair(), threading.Event(), threading.Event()
+
+    def speak_late(connection):
+        is_full.wait(20)
+        connection.sendall(frame(b"\0heard"))
+        ended.wait(20)
+
+    with ours, source, serving(PORTS, speak_late) as client, streams.forwarded(client, DEV, 22, source.fileno()) as got:
+        ours.settimeout(0.3)
+        with pytest.raises(TimeoutError):  # noqa: PT012
+            for _ in range(1000):
+                ours.sendall(os.urandom(1 << 16))
+        is_full.set()
+        assert next(got) == b"heard"
+    ended.set()
+
+
+def test_a_command_that_is_cut_off_does_not_pass_for_done():
+    with serving(frame(b"\1half")) as client, pytest.raises(ApiError, match="ended before cat did"):
+        streams.run(client, DEV, "main", ["cat"])
