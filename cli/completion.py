@@ -81,6 +81,23 @@ def targets(ctx: typer.Context, incomplete: str) -> Iterable[str]:
     return [f"{word}/{name}" for name in _live_names(ctx, kind_named(word).api)] or ([] if slash else [word])
 
 
+@_quiet
+def workspaces(ctx: typer.Context, incomplete: str) -> Iterable[str]:
+    from upkeep.components.apps.devcontainer import KIND
+
+    word, slash, _ = incomplete.rpartition("/")
+    return [f"{word}{slash}{name}" for name in _live_names(ctx, KIND.api)]
+
+
+@_quiet
+def stoppable(ctx: typer.Context, incomplete: str) -> Iterable[str]:
+    from upkeep.cli.stoppable import stoppable_kinds
+
+    if "/" in incomplete or ctx.params.get("target"):
+        return targets(ctx, incomplete)
+    return sorted({name for kind in stoppable_kinds() for name in _live_names(ctx, kind.api)})
+
+
 def _live_names(ctx: typer.Context, api: "Api") -> list[str]:
     from upkeep.cli.errors import CommandError
     from upkeep.cli.targets import connected

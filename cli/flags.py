@@ -1,7 +1,9 @@
-"""The flags and arguments that choose a cluster, a namespace and an object."""
+"""The flags and arguments that choose a cluster, a namespace and an object, and that limit a wait."""
 
+from contextlib import suppress
 from typing import Annotated
 
+import durationpy
 import typer
 
 from upkeep.cli import completion
@@ -35,3 +37,13 @@ Target = Annotated[
     list[str], typer.Argument(metavar="KIND/NAME", help="Such as appservice/web.", autocompletion=completion.targets)
 ]
 """A list, since kubectl also takes KIND NAME."""
+
+
+def parse_timeout(text: str) -> float:
+    """Parses a duration as kubectl writes it. A bare number is seconds."""
+    with suppress(ValueError, OverflowError):
+        if (
+            seconds := durationpy.from_str(f"{text}s" if text.replace(".", "").isdigit() else text).total_seconds()
+        ) >= 0:
+            return float(seconds)
+    raise typer.BadParameter(f"{text!r} is no duration, such as 90s, 5m or 1h30m", param_hint="--timeout")

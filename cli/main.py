@@ -21,6 +21,7 @@ from upkeep.cli.commands import (
     project,
     requests,
     sandbox,
+    ssh,
     stack,
     status,
 )
@@ -38,11 +39,12 @@ app = typer.Typer(
     # A traceback's locals could hold a password.
     pretty_exceptions_enable=False,
 )
-_WITHOUT_KINDS = (demo.demo, project.init, programs.setup, programs.env, completion.completion)
+_WITHOUT_KINDS = (demo.demo, project.init, ssh.ssh, programs.setup, programs.env, completion.completion)
 for command in (
     *(demo.demo, project.init, manifests.validate, manifests.render, preview.preview, project.schema),
     *(daemon.run, manifests.crds, installation.manifests),
     *(status.status, requests.sync, requests.pause, requests.resume, stack.stack, doctor.doctor),
+    *(ssh.ssh, requests.stop, requests.start),
     *(programs.setup, programs.env, completion.completion),
 ):
     # Typer would cut the summary off in mid-sentence.

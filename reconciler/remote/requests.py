@@ -1,16 +1,16 @@
-"""Asks the daemon to sync, pause or resume an object, and reads the result from the status."""
+"""Asks the daemon to sync, pause, resume, stop or start an object, and reads the result from the status."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
 from upkeep.components.core.status import Health, State
 from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.kube.client import Client
-from upkeep.kube.documents import dig
+from upkeep.kube.documents import dig, without
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CRD, Json, Ref
 from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, CustomResource
@@ -48,6 +48,29 @@ def resume(client: Client, resource: CustomResource) -> Request:
 
 def pause(client: Client, resource: CustomResource) -> Request:
     return Request(_annotate(client, resource, {PAUSED: "true"}), pause_result, "observedGeneration")
+
+
+def switch(client: Client, resource: CustomResource, *, on: bool) -> Request:
+    """Starts or stops the app. It also asks for a sync, since no generation tells when an annotation was acted on."""
+    if resource.paused and not resource.deleting:
+        raise RequestError("it is paused, so the daemon would not act. Run `upkeep resume` first")
+    patch = switch_patch(resource, on=on)
+    annotations = dig(patch, "metadata", "annotations", default={})
+    request = _ask_for_sync(client, resource, annotations, **without(patch, ["metadata"]))
+
+    def result(latest: CustomResource) -> Health:
+        if switch_patch(latest, on=on):
+            raise RequestError(f"someone {'stopped' if on else 'started'} it meanwhile")
+        return request.result(latest)
+
+    return replace(request, result=result)
+
+
+def switch_patch(resource: CustomResource, *, on: bool) -> Json:
+    """Returns the patch that starts or stops the app, which is empty if the object says so already."""
+    if not (patch_for := resource.kind._built_in.switch):
+        raise RequestError("its kind cannot be stopped or started")
+    return patch_for(resource.document, on)
 
 
 def sync_result(request: str, resource: CustomResource) -> Health:

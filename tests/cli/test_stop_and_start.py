@@ -1,0 +1,59 @@
+import pytest
+
+from tests.components.gameserver.games import GAME, game
+from tests.support.command import Terminal
+from upkeep.components.apps import devcontainer, gameserver
+from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS
+from upkeep.kube.types import POD
+
+DEV = devcontainer.KIND.api
+SPEC = {"statefulset": {"image": "dev:1"}}
+
+
+@pytest.fixture
+def upkeep(cluster, tmp_path):
+    return Terminal(tmp_path, cluster)
+
+
+@pytest.mark.parametrize(
+    ("server", "changed"),
+    [({}, {"on": True}), ({"true": False}, {"true": True}), ({"on": False, "true": True}, {"on": True, "true": True})],
+)
+def test_a_game_is_started_in_the_spelling_of_its_manifest(server, changed):
+    assert gameserver.KIND._built_in.switch({"spec": {"server": server}}, True) == {"spec": {"server": changed}}
+
+
+@pytest.mark.slow
+def test_a_workspace_starts_with_the_replicas_that_it_had_even_after_two_stops(cluster, upkeep):
+    cluster.create(DEV, "dev", {"annotations": {DESIRED_REPLICAS: "2"}}, spec=SPEC)
+    cluster.ready(DEV, "dev")
+
+    assert "Stopped" in upkeep.run("stop", "dev", "--wait").stdout
+    assert cluster.select(POD) == []
+    assert "already" in upkeep.run("stop", "devcontainerapp/dev").stdout
+    assert "is Ready" in upkeep.run("start", "dev", "--wait").stdout
+    assert len(cluster.select(POD)) == 2
+
+
+@pytest.mark.slow
+def test_a_game_stops_and_starts_with_a_warning_about_its_manifest(cluster, upkeep):
+    cluster.create(GAME, "game", spec=game())
+
+    assert "spec.server.on to false" in upkeep.run("stop", "game", "--wait").stderr
+    assert cluster.select(POD) == []
+    assert "is Ready" in upkeep.run("start", "servermanager", "game", "--wait").stdout
+    assert "manifest" not in upkeep.run("start", "game").stderr
+
+
+@pytest.mark.slow
+def test_what_cannot_be_stopped_is_refused_with_the_reason(cluster, upkeep):
+    cluster.create(GAME, "both", {"annotations": {"upkeep.dev/paused": "true"}}, spec=game())
+    cluster.create(DEV, "both", spec=SPEC)
+
+    assert "Write KIND/NAME" in upkeep.run("stop", "both", code=2).stderr
+    assert "no AppService" in upkeep.run("stop", "appservice/web", code=2).stderr
+    assert "named absent" in upkeep.run("stop", "absent", code=1).stderr
+    assert "upkeep resume" in upkeep.run("stop", "servermanager/both", code=1).stderr
+    assert cluster.get(GAME, "both")["spec"]["server"]["on"] is True
+    offered = upkeep.run(_UPKEEP_COMPLETE="complete_bash", COMP_WORDS="upkeep stop b", COMP_CWORD="2")
+    assert offered.stdout.split() == ["both"]
