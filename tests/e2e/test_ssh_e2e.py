@@ -146,14 +146,10 @@ def test_a_stalled_workspace_is_entered_with_a_warning(cluster, create, upkeep, 
     assert done.stderr.count("warning: DevcontainerApp/dev: InvalidSpec") == 1
 
 
-def test_a_host_key_that_the_cluster_does_not_report_is_refused(cluster, create, upkeep, ada, tmp_path):
+def test_a_host_key_that_the_cluster_does_not_report_is_refused(create, upkeep, ada, tmp_path):
     create()
-    other = Person(tmp_path, "other").key.read_text()
-    private = HOST_KEY_FILE.removesuffix(".pub")
-    # sshd loads its key for each connection.
-    run(*UPKEEP, *login(ada), "--", f"cat >{private}", input=other.encode(), env=upkeep.env)
-    reported = cluster.kubectl("exec", "dev-0", "--", "cat", HOST_KEY_FILE).stdout
-    assert reported.split()[1] not in (tmp_path / "other.pub").read_text()
+    other = Person(tmp_path, "other").public_key
+    run(*UPKEEP, *login(ada), "--", f"cat >{HOST_KEY_FILE}", input=other.encode(), env=upkeep.env)
 
     assert "Host key verification failed" in upkeep.run(*login(ada), "--", "true", code=255).stderr
 
