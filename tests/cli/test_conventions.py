@@ -68,7 +68,7 @@ def kubeconfig(tmp_path, monkeypatch, upstream):
             {"name": "b", "context": {"cluster": "c"}},
             {"name": "pasted", "context": {"cluster": "c", "user": "u"}},
         ],
-        "clusters": [{"name": "c", "cluster": {"server": upstream.url}}],
+        "clusters": [{"name": "c", "cluster": {"server": upstream.url.replace("http:", "https:")}}],
         "users": [{"name": "u", "user": {"token": "hunter2\n"}}],
     }
     (tmp_path / "config").write_text(json.dumps(settings))
