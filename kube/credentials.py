@@ -88,7 +88,7 @@ def _obtain(cluster: Json, user: Json) -> Credential:
             use_plugin = user.get("exec") and not certificate
             found = _from_plugin(user["exec"], cluster) if use_plugin else Credential("", certificate)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise KubeconfigError(f"its user is malformed: {error!r}") from None
+        raise KubeconfigError(f"its user is malformed: {type(error).__name__}: {error}") from None
     # The HTTP library would refuse it too, but quote it.
     if not (found.authorization.isascii() and found.authorization.isprintable()):
         raise KubeconfigError("its token has a line break or a stray character")
@@ -98,7 +98,9 @@ def _obtain(cluster: Json, user: Json) -> Credential:
 def _token(user: Json) -> str:
     """Returns the token. Its file comes first, since that is the one that gets replaced."""
     try:
-        return _read(user["tokenFile"]).decode().strip() if user.get("tokenFile") else str(user.get("token") or "")
+        if file := user.get("tokenFile"):
+            return _read(file).decode(errors="replace").strip()
+        return str(user.get("token") or "")
     except KubeconfigError:
         if not user.get("token"):
             raise

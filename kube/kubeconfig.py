@@ -64,7 +64,7 @@ def only(kubeconfig: Json, section: str) -> Json:
 
 def _parsed(source: Path | bytes) -> tuple[Path, Json]:
     """Returns the folder that relative paths start from, and the document."""
-    folder, text = (source.resolve().parent, source.read_bytes()) if isinstance(source, Path) else (Path.cwd(), source)
+    folder, text = (source.absolute().parent, source.read_bytes()) if isinstance(source, Path) else (Path.cwd(), source)
     return folder, yaml.safe_load(text) or {}
 
 

@@ -21,9 +21,12 @@ def proxy_to(server: str, named: str | None) -> str | None:
     if not (proxy := named or _from_environment(server)):
         return None
     scheme, _, rest = proxy.rpartition("://")
-    if scheme not in _SCHEMES:
-        raise KubeconfigError(f"a proxy's scheme must be http, https or socks5, and not {scheme}")
-    return f"{_SCHEMES[scheme]}://{rest}"
+    with suppress(KeyError, ValueError):
+        parts = urlsplit(url := f"{_SCHEMES[scheme.lower()]}://{rest}")
+        if parts.hostname and parts.port != 0 and rest.count("@") == parts.netloc.count("@"):
+            return url
+    # It is not quoted, since it may hold a password.
+    raise KubeconfigError("the proxy must be an http, https or socks5 URL, with any / ? or # in its password escaped")
 
 
 def pool_through(proxy: str | None, context: ssl.SSLContext, **options: Any) -> urllib3.PoolManager:

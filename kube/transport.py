@@ -27,6 +27,10 @@ class Transport:
         self.user_agent = "upkeep"
         self._cluster, self._proxy = cluster, proxy_to(self.server, cluster.get("proxy-url"))
         self._authority = content(cluster, "certificate-authority")
+        if not isinstance(insecure := cluster.get("insecure-skip-tls-verify") or False, bool):
+            raise KubeconfigError("`insecure-skip-tls-verify` must be true or false, without quotes")
+        if insecure and self._authority:
+            raise KubeconfigError("its cluster has both `insecure-skip-tls-verify` and a certificate authority")
         # Like kubectl, it sends no credential in clear.
         if not self.server.startswith("https://"):
             user, reread = {key: user[key] for key in user if key.partition("-")[0] == "as"}, lambda: None
@@ -115,9 +119,13 @@ def discard(response: urllib3.BaseHTTPResponse) -> None:
 
 def _impersonation(user: Json) -> urllib3.HTTPHeaderDict:
     pairs = [("User", user.get("as")), ("Uid", user.get("as-uid"))]
-    pairs += [("Group", group) for group in user.get("as-groups") or []]
-    for key, values in (user.get("as-user-extra") or {}).items():
-        pairs += [(f"Extra-{quote(key, safe='')}", value) for value in values]
+    extras = {f"Extra-{quote(key, safe='')}": values for key, values in (user.get("as-user-extra") or {}).items()}
+    for name, values in ({"Group": user.get("as-groups") or []} | extras).items():
+        if not isinstance(values, list):
+            raise KubeconfigError("`as-groups` and each value of `as-user-extra` must be a list")
+        pairs += [(name, value) for value in values]
+    if not all(str(value).isprintable() for _, value in pairs):
+        raise KubeconfigError("a name to impersonate has a line break or a stray character")
     if not user.get("as") and any(value for _, value in pairs):
         raise KubeconfigError("`as-uid`, `as-groups` and `as-user-extra` need `as`")
     # Go sends UTF-8, and Python's library takes the bytes as Latin-1.

@@ -22,7 +22,7 @@ def conda_programs(name: str, specs: Sequence[str], say: Say = silent, *, depend
             cause = " ".join(str(error).split())
             raise SetupError(
                 f"cannot install {wanted} from conda-forge: {cause}. Check the network and any proxy, "
-                f"or copy {prefix} from a machine of the same kind where `upkeep setup` has run"
+                f"or copy {prefix} from a machine of the same kind where `upkeep setup --sandbox` has run"
             ) from error
 
     return fill_once(conda_entry(name, specs, dependencies=dependencies), fill, say) / "bin"

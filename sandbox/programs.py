@@ -42,6 +42,9 @@ def obtain(say: Say, *, sandbox: bool) -> None:
     """Obtains Pulumi and the provider, and the sandbox's programs if asked, all at the same time."""
     from concurrent.futures import ThreadPoolExecutor
 
+    # Pulumi does the provider's download.
+    if not is_offline():
+        pulumi_cli(say)
     with ThreadPoolExecutor() as pool:
         others = [pool.submit(fetch, say) for fetch in ([pulumi_cli, kubernetes_bin] if sandbox else [pulumi_cli])]
         # On this thread, where Ctrl-C arrives.

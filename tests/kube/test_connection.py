@@ -179,7 +179,12 @@ def test_a_plugin_that_fails_kubectl_is_the_error(server, script, fields, messag
         ({"client-certificate-data": "eA==", "client-key-data": "eA=="}, {}, "cannot be loaded"),
         ({"tokenFile": "absent"}, {}, "cannot read .*absent"),
         ({"token": "a\nb"}, {}, "line break"),
-        (None, {"proxy_url": "ftp://127.0.0.1:9"}, "not ftp"),
+        (None, {"proxy_url": "ftp://127.0.0.1:9"}, "must be an http, https or socks5 URL"),
+        (None, {"proxy_url": "http://me:pass/word@127.0.0.1:9"}, "password escaped$"),
+        (None, {"insecure_skip_tls_verify": True}, "both"),
+        (None, {"insecure_skip_tls_verify": "false"}, "without quotes"),
+        ({"token": "t", "as": "zoe\n"}, {}, "line break"),
+        ({"token": "t", "as": "zoe", "as-groups": "dev"}, {}, "must be a list"),
         (None, {"certificate_authority_data": "eA=="}, "not a certificate"),
     ],
 )
@@ -190,6 +195,24 @@ def test_what_cannot_be_honoured_is_refused_by_name(server, user, cluster, messa
         server.connect()
 
     assert server.kubectl().returncode
+
+
+def test_a_token_file_in_another_encoding_is_not_quoted(server):
+    (server.folder / "token").write_text("hunter2", encoding="utf-16")
+    server.configure({"tokenFile": "token"})
+
+    with pytest.raises(NoClusterError, match=r"a stray character$"):
+        server.connect()
+
+
+def test_like_kubectl_it_finds_files_beside_a_link_to_the_kubeconfig(server):
+    (server.folder / "token").write_text("beside")
+    server.configure({"tokenFile": "token"})
+    (server.folder / "real").mkdir()
+    server.kubeconfig.symlink_to(server.kubeconfig.rename(server.folder / "real/config"))
+
+    assert server.kubectl().returncode == 0
+    assert server.connect().version()
 
 
 def test_an_oidc_auth_provider_gives_its_token(server):

@@ -10,6 +10,7 @@ from tests.support.cluster import Cluster
 from tests.support.pulumi_cli import Project
 from tests.support.upstream import chart_archive
 from upkeep.kube.types import CONFIG_MAP
+from upkeep.sandbox.programs import kubernetes_provider
 
 PROGRAM = """
 from importlib.metadata import version
@@ -35,6 +36,8 @@ def config_map(name):
 
 @pytest.mark.slow
 def test_the_helm_yaml_and_kustomize_components_give_typed_resources(own_sandbox, tmp_path):
+    if b"=>\t./sdk" not in kubernetes_provider().read_bytes():
+        pytest.skip("the provider here was downloaded, or built with the whole SDK")
     project = Project(tmp_path, own_sandbox.kubeconfig)
     with tarfile.open(fileobj=io.BytesIO(chart_archive("hello", "1.0.0"))) as archive:
         archive.extractall(project.folder, filter="data")
