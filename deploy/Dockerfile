@@ -2,6 +2,11 @@
 # The base is any Debian or Ubuntu with Python 3.11 or later, its venv module and CA certificates.
 ARG BASE=python:3.11-slim-bookworm
 
+FROM ${BASE} AS sshd
+RUN apt-get update && apt-get install --yes --no-install-recommends openssh-server patchelf
+COPY deploy/gather_sshd.sh /
+RUN sh /gather_sshd.sh /gathered
+
 FROM ${BASE} AS build
 WORKDIR /source
 COPY requirements.lock pyproject.toml ./
@@ -20,11 +25,12 @@ RUN /opt/upkeep/bin/python deploy/gather_programs.py /opt/pulumi
 FROM ${BASE}
 # Pulumi looks up the user's name whenever it takes a lock. The official Python images leave their library uncompiled.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends tini \
+    && apt-get install --yes --no-install-recommends git openssh-client tini \
     && rm -r /var/lib/apt/lists/* \
     && groupadd --gid 65532 upkeep \
     && useradd --uid 65532 --gid 65532 --home-dir /tmp --no-create-home --no-log-init --shell /usr/sbin/nologin upkeep \
     && python3 -m compileall -q -j 0 -x '/(site-packages|tests?)/' "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
+COPY --from=sshd /gathered /usr/local/share/devcontainer
 COPY --from=build /opt/pulumi /opt/pulumi
 COPY --from=build /opt/upkeep /opt/upkeep
 # Pulumi takes USER and HOME for a user that the platform picked, who is not in /etc/passwd.

@@ -46,6 +46,8 @@ class BuiltIn:
     """The spec's field that pauses when true, where the original API has one."""
     needs_cluster_role: bool = True
     """If false, a daemon that is limited to namespaces does without StorageClasses and CRDs."""
+    needs_daemon: Callable[[Any], Problem | None] = lambda spec: None
+    """Names a field of the spec that a static stack cannot honour."""
 
     # These read the stored object, since they must work for an invalid spec too.
     retains_data: Callable[[Json], bool] | None = None

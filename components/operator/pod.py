@@ -17,7 +17,7 @@ _SETTINGS_FOLDER, _SETTINGS_FILE = "/etc/upkeep", "settings.json"
 
 
 def pod_template(spec: OperatorSpec, labels: Json, selector: Json) -> Json:
-    defaults = {"mirror_image": spec.image, "repo_secret_namespaces": [spec.namespace]}
+    defaults = {"mirror_image": spec.image, "tools_image": spec.image, "repo_secret_namespaces": [spec.namespace]}
     given = {key: value for key, value in spec.settings.items() if value is not None}
     annotations = {
         "prometheus.io/scrape": "true",

@@ -46,7 +46,8 @@ class OperatorSpec(Model):
     namespace: DnsLabel = STATE_NAMESPACE
     """Where it runs and keeps its state."""
     image: Input[Image] = UPKEEP_IMAGE
-    """Built from `deploy/Dockerfile`. Mirrors run it too, unless `settings` has a `mirror_image`."""
+    """Built from `deploy/Dockerfile`. Mirrors and some apps' helper containers run it too, unless `settings` has a
+    `mirror_image` or a `tools_image`."""
     replicas: Count = 2
     """One leads, and the others stand by."""
     kinds: list[str] = []

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import pulumi
 
@@ -50,7 +51,7 @@ def admit(cluster: Cluster, candidates: Sequence[Candidate], *, required: bool =
 
     An app with secret variables gains a Secret, after its own children.
     """
-    _refuse(reason for candidate in candidates for reason in _exposures(candidate))
+    _refuse(reason for candidate in candidates for reason in (*_daemon_fields(candidate), *_exposures(candidate)))
     candidates = [_without_secrets(cluster, candidate) for candidate in candidates]
     _refuse(_repeated_secrets(candidates))
     surveys = _surveys(cluster, candidates, required)
@@ -91,6 +92,12 @@ def admit_installation(cluster: Cluster, children: Sequence[Child]) -> list[Chil
 def _refuse(reasons: Iterable[str]) -> None:
     if message := "\n".join(reasons):
         raise pulumi.RunError(message)
+
+
+def _daemon_fields(candidate: Candidate) -> Iterator[str]:
+    component: Any = candidate.component
+    if component and (problem := component.kind._built_in.needs_daemon(component._app.spec)):
+        yield f"{candidate.app.title}: {problem}"
 
 
 def _exposures(candidate: Candidate) -> Iterable[str]:

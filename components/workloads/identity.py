@@ -1,6 +1,8 @@
 """The user and groups that upkeep gives a pod, unless the platform picks them."""
 
+from upkeep.components.schema.fields import Image
 from upkeep.components.schema.model import SnakeModel
+from upkeep.components.workloads.pods import UPKEEP_IMAGE
 from upkeep.kube.types import Json
 
 
@@ -11,3 +13,8 @@ class IdentitySettings(SnakeModel):
     def ids(self, **ids: int) -> Json:
         """Returns upkeep's choice for a security context, such as `runAsUser=1000`, or nothing."""
         return {} if self.platform_user else ids
+
+
+class ToolsSettings(IdentitySettings):
+    tools_image: Image = UPKEEP_IMAGE
+    """upkeep's own image, for the programs that it brings to users' pods."""

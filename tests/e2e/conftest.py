@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e.node.images import import_archive
 from tests.e2e.node.machine import Node
+from tests.e2e.node.product_image import ARCHIVE, REFERENCE
 from tests.e2e.node.traefik import APIS, Traefik
 from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon
@@ -33,12 +35,20 @@ def daemon(node):
     flags = []
     if "ServerManager" in KINDS:
         middleware = {"middleware": {"name": "auth", "namespace": "default"}}
+        tools = {"tools_image": REFERENCE}
         config = node.folder / "upkeep.yaml"
-        config.write_text(json.dumps({"default_domain": node.ip, "browser_middleware": middleware}))
+        config.write_text(json.dumps({"default_domain": node.ip, "browser_middleware": middleware} | tools))
         flags.append(f"--config={config}")
     with Daemon(node, *flags) as running:
         yield running
         assert "Traceback" not in running.log
+
+
+@pytest.fixture(scope="session")
+def product_image(node):
+    """upkeep's own, which is built only if a module that names this fixture is to run."""
+    import_archive(REFERENCE, node.folder / ARCHIVE)
+    return REFERENCE
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.components.dsapi.dsapi_samples import DS, SCHEDULER
 from tests.components.gameserver.games import GAME, game
-from tests.e2e.node.images import import_archive
-from tests.e2e.node.product_image import ARCHIVE, REFERENCE
+from tests.e2e.node.product_image import REFERENCE
 from tests.support.cluster import Cluster, container
 from tests.support.installation import DEV, install, uninstall
 from tests.support.samples import APP
@@ -30,7 +29,6 @@ ACCOUNTS = "root:x:0:0:root:/root:/bin/sh\nsshd:x:100:65534::/run/sshd:/bin/fals
 class Installed:
     def __init__(self, node):
         self.home = Cluster(node.kubeconfig, "upkeep-system")
-        import_archive(REFERENCE, node.folder / ARCHIVE)
         self.manifests = install(self.home, f"--image={REFERENCE}")
 
     @property
@@ -55,7 +53,7 @@ class Installed:
 
 
 @pytest.fixture(scope="module")
-def daemon(node):
+def daemon(node, product_image):
     installed = Installed(node)
     installed.await_pods()
     yield installed

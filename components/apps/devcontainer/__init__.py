@@ -3,23 +3,25 @@
 from upkeep.components.apps.devcontainer.children import render
 from upkeep.components.apps.devcontainer.claims import retains_data
 from upkeep.components.apps.devcontainer.controls import switch
-from upkeep.components.apps.devcontainer.spec import NAME, DevcontainerAppSpec
+from upkeep.components.apps.devcontainer.spec import NAME, DevcontainerAppSpec, needs_daemon
 from upkeep.components.apps.devcontainer.status import DevcontainerAppStatus, report
 from upkeep.components.core.status import State
 from upkeep.components.kinds.kind import BuiltIn, Kind
-from upkeep.kube.types import CLAIM, CONFIG_MAP, NODE, POD, SERVICE, STATEFUL_SET
+from upkeep.components.workloads.identity import ToolsSettings
+from upkeep.kube.types import CLAIM, CONFIG_MAP, JOB, NODE, POD, SERVICE, STATEFUL_SET
 
 KIND: Kind[DevcontainerAppSpec] = Kind(
     "devcontainer.devstar.cn/v1",
     "DevcontainerApp",
     spec=DevcontainerAppSpec,
     status=DevcontainerAppStatus,
-    owns=(STATEFUL_SET, SERVICE, CONFIG_MAP, CLAIM),
+    owns=(STATEFUL_SET, SERVICE, CONFIG_MAP, CLAIM, JOB),
     reads=(NODE, POD),
     render=render,
     report=report,
     address="sshCommand",
     columns={"SSH": ".status.sshCommand"},
+    settings=ToolsSettings,
     _built_in=BuiltIn(
         component="upkeep.components.apps.devcontainer.component:DevcontainerApp",
         name_format=NAME,
@@ -29,5 +31,6 @@ KIND: Kind[DevcontainerAppSpec] = Kind(
         retains_data=retains_data,
         summary=lambda document, health: {"ready": health.state is State.READY},
         switch=switch,
+        needs_daemon=needs_daemon,
     ),
 )

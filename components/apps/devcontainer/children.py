@@ -1,40 +1,39 @@
 """Renders a DevcontainerApp's children."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
-from upkeep.components import k8s
 from upkeep.components.apps.devcontainer.claims import OWN_MOUNTS, claim_spec, claims, mounts, template_name
-from upkeep.components.apps.devcontainer.controls import replicas, restart_stamp
-from upkeep.components.apps.devcontainer.spec import SSH_PORT_NAME, DevcontainerAppSpec
-from upkeep.components.core.app import App, Desired
+from upkeep.components.apps.devcontainer.controls import RESTARTED_AT, replicas, restart_stamp
+from upkeep.components.apps.devcontainer.pod import CONTAINER, TOOLS_IMAGE, annotations, files_name, workspace_pod
+from upkeep.components.apps.devcontainer.reading import PIN, reading
+from upkeep.components.apps.devcontainer.spec import SSH_PORT_NAME
+from upkeep.components.apps.devcontainer.workspace import Devcontainer, Workspace, ssh_port
+from upkeep.components.core.app import Desired
 from upkeep.components.core.child import Child, controller
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads.pod_template import templated
-from upkeep.components.workloads.pods import Container, Volume, verbatim
-from upkeep.kube.documents import compact, dig, without
-from upkeep.kube.types import CONFIG_MAP, SERVICE, SPEC_HASH, STATEFUL_SET, Json
-
-Devcontainer = App[DevcontainerAppSpec]
-
-_CONTAINER = "devcontainer"
-_MOUNTS = "/etc/devcontainer"
-"""The scripts expect each of the volumes `files`, `keys` and `git` in a folder of its name here."""
+from upkeep.kube.documents import compact, dig
+from upkeep.kube.types import CLAIM, CONFIG_MAP, POD, SERVICE, SPEC_HASH, STATEFUL_SET, Json
 
 
 def render(app: Devcontainer) -> Desired:
-    current = _live_stateful_set(app)
+    current, count = _live_stateful_set(app), replicas(app.annotations)
     selected = dig(current, "spec", "selector", "matchLabels", default={})
     labels = {"app": app.name, "devstar-resource-type": "devstar-devcontainer"} | selected
-    made = [
-        _service(app, labels, app.live.child(SERVICE, app.name) if app.live else None),
-        _files(app, labels),
-        *claims(app, current, labels),
-        _stateful_set(app, labels, template_name(app, current), current),
-    ]
-    return Desired(made)
+    read = reading(app, app.live, current)
+    service = _service(app, labels, app.live.child(SERVICE, app.name) if app.live else None)
+    always = [_files(app, labels), *filter(None, [read.job])]
+    # The pod is replaced once, when the file is known. A stop need not wait for that.
+    if read.config is None or (read.is_under_way and count):
+        held = [(api, each) for api in (CLAIM, STATEFUL_SET) for each in (app.live.children(api) if app.live else [])]
+        kept = [Child(api, app.manifest(api, each["metadata"]["name"]), held=True) for api, each in held]
+        return Desired([replace(service, held=bool(current)), *always, *kept])
+    workspace = Workspace(app.spec, read.config)
+    own_claims = claims(app, workspace.storage, current, labels)
+    return Desired([service, *always, *own_claims, _stateful_set(app, workspace, labels, current, read.pin)])
 
 
 def _live_stateful_set(app: Devcontainer) -> Json | None:
@@ -57,7 +56,7 @@ def _service(app: Devcontainer, labels: dict[str, str], current: Json | None) ->
     ours = dig(current, "metadata", "annotations", SPEC_HASH)
     inherited = None if ours or first.get("port") in numbers else first.get("nodePort")
     ports = [
-        port(SSH_PORT_NAME, service.service_port, app.spec.workload.container_port, service.node_port or inherited),
+        port(SSH_PORT_NAME, service.service_port, ssh_port(app.spec), service.node_port or inherited),
         *(port(extra.label, extra.number, extra.container_port) for extra in service.extra_ports),
     ]
     spec = {"type": "NodePort", "selector": labels, "ports": ports}
@@ -68,90 +67,45 @@ def _files(app: Devcontainer, labels: dict[str, str]) -> Child:
     """Returns the ConfigMap of scripts and keys. They are outside the pod template, so a change restarts nothing."""
     keys = derive("\n".join, [*app.spec.workload.ssh_public_key_list, ""])
     data = _scripts() | compact(authorized_keys=keys or None)
-    return Child(CONFIG_MAP, app.manifest(CONFIG_MAP, _files_name(app), labels=labels, data=data))
-
-
-def _files_name(app: Devcontainer) -> str:
-    return f"{app.name}-devcontainer"
+    return Child(CONFIG_MAP, app.manifest(CONFIG_MAP, files_name(app), labels=labels, data=data))
 
 
 @cache
 def _scripts() -> dict[str, str]:
-    found = sorted(files(__package__).iterdir(), key=lambda file: file.name)
+    found = sorted((files(__package__) / "scripts").iterdir(), key=lambda file: file.name)
     return {file.name: file.read_text() for file in found if file.name.endswith(".sh")}
 
 
-def _stateful_set(app: Devcontainer, labels: dict[str, str], template: str, current: Json | None) -> Child:
+def _stateful_set(
+    app: Devcontainer, workspace: Workspace, labels: dict[str, str], current: Json | None, pin: str | None
+) -> Child:
+    template = template_name(app, current)
     names = [container["name"] for container in dig(current, "spec", "template", "spec", "containers", default=[])]
     # Under another name ours would run beside the original operator's container, not in its place.
-    container = names[0] if names and _CONTAINER not in names else _CONTAINER
+    container = names[0] if names and CONTAINER not in names else CONTAINER
     fixed = {
         "selector": {"matchLabels": labels},
         "serviceName": app.name,
         # With OrderedReady, a broken pod would have to become ready before the edit that fixes it could replace it.
         "podManagementPolicy": "Parallel",
-        "volumeClaimTemplates": [{"metadata": {"name": template}, "spec": claim_spec(app.spec.storage)}],
+        "volumeClaimTemplates": [{"metadata": {"name": template}, "spec": claim_spec(workspace.storage)}],
     }
-    claim_mounts = mounts(template, current)
-    metadata = compact(labels=labels, annotations=restart_stamp(app.annotations, current))
-    pod = templated(app.spec, {"metadata": metadata, "spec": _pod(app, claim_mounts)})
+    claim_mounts, stamp = mounts(template, current), restart_stamp(app.annotations, current)
+    tools_image = _tools_image(app, current, stamp)
+    metadata = compact(labels=labels, annotations=stamp | annotations(workspace, tools_image))
+    own = workspace_pod(app, workspace, claim_mounts, tools_image)
+    pod = templated(app.spec, {"metadata": metadata, "spec": own})
     pod["spec"]["containers"][0]["name"] = container
     spec = fixed | {"replicas": replicas(app.annotations), "template": pod}
-    annotations = {OWN_MOUNTS: json.dumps(claim_mounts, sort_keys=True)} if app.spec.pod_template else None
-    manifest = app.manifest(STATEFUL_SET, labels=labels, annotations=annotations, spec=spec)
+    mounts_more = app.spec.pod_template or not app.spec.is_plain
+    notes = compact(**{OWN_MOUNTS: json.dumps(claim_mounts, sort_keys=True) if mounts_more else None, PIN: pin})
+    manifest = app.manifest(STATEFUL_SET, labels=labels, annotations=notes, spec=spec)
     return Child(STATEFUL_SET, manifest, live_fields=tuple(f"spec.{field}" for field in fixed), awaited=True)
 
 
-def _pod(app: Devcontainer, claim_mounts: list[Json]) -> Json:
-    workload = app.spec.workload
-    url, port = workload.git_repository_url, workload.container_port
-    workspace = {
-        mount["mountPath"]: k8s.volume(mount["name"]).mounted(**without(mount, ["name", "mountPath"]))
-        for mount in claim_mounts
-    }
-
-    def running(name: str, script: str, arguments: list[str], secrets: dict[str, Volume], **fields: Any) -> Container:
-        files = {"files": k8s.volume("files", config_map={"name": _files_name(app)}), **secrets}
-        return k8s.container(
-            name,
-            workload.image,
-            image_pull_policy="IfNotPresent",
-            command=["/bin/sh", f"{_MOUNTS}/files/{script}"],
-            args=arguments,
-            env=workload.env,
-            resources=workload.resources,
-            # Some runtimes withhold what sshd needs to confine its children and to record a login.
-            security_context={"runAsUser": 0, "capabilities": {"add": ["AUDIT_WRITE", "SYS_CHROOT"]}},
-            termination_message_policy="FallbackToLogsOnError",
-            mounts={f"{_MOUNTS}/{folder}": volume.mounted(read_only=True) for folder, volume in files.items()},
-            **fields,
-        )
-
-    main = running(
-        _CONTAINER,
-        "start.sh",
-        [str(port), *workload.command],
-        _secret_volume("keys", workload.ssh_public_key_secret_name, optional=False),
-        # The extra ports go undeclared, so that publishing one restarts nothing.
-        ports=[port],
-        # Ten minutes to install sshd.
-        startup_probe={"tcpSocket": {"port": port}, "periodSeconds": 1, "failureThreshold": 600},
-        readiness_probe={"tcpSocket": {"port": port}},
-    )
-    # Only the clone container gets the git credentials, so their Secret may be deleted afterwards.
-    git = workload.git_secret_name
-    clone = url and running(
-        "clone", "clone.sh", [verbatim(url), *filter(None, [git])], _secret_volume("git", git, optional=True)
-    )
-    return k8s.pod_spec(
-        main,
-        init=[clone] if clone else [],
-        mounts=workspace,
-        enable_service_links=False,
-        pull_secrets=workload.image_pull_secrets,
-    )
-
-
-def _secret_volume(name: str, secret: str | None, *, optional: bool) -> dict[str, Volume]:
-    source = {"secretName": secret, "defaultMode": 0o400, "optional": optional}
-    return {} if secret is None else {name: k8s.volume(name, secret=source)}
+def _tools_image(app: Devcontainer, current: Json | None, stamp: dict[str, str]) -> str:
+    """Returns upkeep's image. A pod that has started keeps the one it has, so that an upgrade ends no login."""
+    notes = dig(current, "spec", "template", "metadata", "annotations", default={})
+    stays = replicas(app.annotations) and notes.get(RESTARTED_AT) == stamp.get(RESTARTED_AT)
+    pod = app.live.lookup(POD, f"{app.name}-0") if app.live and stays and TOOLS_IMAGE in notes else None
+    return str(notes[TOOLS_IMAGE] if dig(pod, "status", "phase") == "Running" else app.settings.tools_image)

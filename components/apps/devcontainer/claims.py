@@ -15,7 +15,7 @@ from upkeep.kube.types import CLAIM, Json
 _TEMPLATE = "pvc-devcontainer"
 _DATA = "/data"
 OWN_MOUNTS = "upkeep.dev/mounts"
-"""On a StatefulSet with a pod template: the claims' mounts without it, so that what it adds can be removed again."""
+"""On a StatefulSet whose pod mounts more of the claims: their first mounts, so that the others can be removed again."""
 
 
 def claim_spec(storage: Storage) -> Json:
@@ -36,8 +36,8 @@ def mounts(template: str, stateful_set: Json | None) -> list[Json]:
     return list(({_DATA: {"name": template, "mountPath": _DATA}} | found).values())
 
 
-def claims(app: App[DevcontainerAppSpec], stateful_set: Json | None, labels: dict[str, str]) -> list[Child]:
-    storage, template = app.spec.storage, template_name(app, stateful_set)
+def claims(app: App[DevcontainerAppSpec], storage: Storage, stateful_set: Json | None, labels: Json) -> list[Child]:
+    template = template_name(app, stateful_set)
     counts = (dig(stateful_set, part, "replicas", default=0) for part in ("spec", "status"))
     reached = min(max(1, *counts), MAX_REPLICAS)
     owned = (ordinal for name, ordinal in _owned(app) if name == template)

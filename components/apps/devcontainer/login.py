@@ -28,11 +28,11 @@ class Login:
     @classmethod
     def of(cls, pod: Json) -> "Login":
         given = json.loads(dig(pod, "metadata", "annotations", LOGIN, default="{}"))
-        main = pod["spec"]["containers"][0]
+        main = dig(pod, "spec", "containers", default=[{}])[0]
         ends = {part["name"]: part.get("state") for part in dig(pod, "status", "initContainerStatuses", default=[])}
         return cls(
             given.get("user", "root"),
-            main["name"],
+            main.get("name", ""),
             dig(main, "ports", default=[{}])[0].get("containerPort", 22),
             tuple(given.get("forwards", ())),
             host_key_in(dig(ends, PREPARE, "terminated", "message", default="")),

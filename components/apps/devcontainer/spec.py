@@ -5,10 +5,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from upkeep.components.apps.devcontainer.devcontainer_json.config import USER_NAME
 from upkeep.components.schema.container import EnvVar, Reference, Resources, exactly_one_of
 from upkeep.components.schema.fields import SERVICE_NAME, Format, Image, NodePort, ObjectName, Port, PortName, Quantity
 from upkeep.components.schema.inputs import Input
-from upkeep.components.schema.model import Model, Rule
+from upkeep.components.schema.model import Model, Problem, Rule
 from upkeep.components.schema.workload import WorkloadSpec
 
 # A pod's revision label is the StatefulSet's name and 11 more characters, and must fit in 63.
@@ -19,11 +20,28 @@ _DEFAULT_SIZE = "10Gi"
 _URL_WITH_CREDENTIALS = "(?i)^https?://[^/]*@"
 _SIZE = f"quantity(has({{0}}.storage) ? string({{0}}.storage.size) : '{_DEFAULT_SIZE}')"
 _CLASS = "(has({0}.storage) && has({0}.storage.className) ? {0}.storage.className : '')"
+_PATH = Format(r"[^/\x00-\x1f][^\x00-\x1f]*", "a path from the top of the repository, with no leading /", 1024)
+_Url = Annotated[str, Format(r"\S*", "a URL with no spaces", 2048)]
+_Ref = Annotated[str, Format(r"[^-+\s:\x00][^\s:\x00]*", "a branch, tag or commit", 255)]
+
+
+def _without_credentials(attribute: str, field: str) -> Rule:
+    return Rule(
+        field,
+        "must hold no user name or password, which git would store; put them in the Secret of gitSecretName",
+        lambda model: not re.match(_URL_WITH_CREDENTIALS, getattr(model, attribute) or ""),
+        f"!has(self.{field}) || !self.{field}.matches('{_URL_WITH_CREDENTIALS}')",
+    )
+
+
+def _workload_has(field: str) -> str:
+    return " || ".join(f"has(self.{name}) && has(self.{name}.{field})" for name in ("statefulset", "statefulSet"))
 
 
 class Workload(Model):
-    image: Input[Image]
-    """The container image. It needs `/bin/sh`, and OpenSSH's server or a package manager."""
+    image: Input[Image] | None = None
+    """The container image, required without `devcontainer`. It needs `/bin/sh` and, unless `rootless`, OpenSSH's
+    server or a package manager."""
     command: list[str] = []
     """Runs beside sshd, and the container restarts when it ends. The image's own entry point never runs."""
     container_port: Port = 22
@@ -32,9 +50,7 @@ class Workload(Model):
     """Who may log in, as lines of `authorized_keys`."""
     ssh_public_key_secret_name: ObjectName | None = None
     """A Secret whose every value holds more such lines."""
-    git_repository_url: Annotated[str, Format(r"\S*", "a URL with no spaces", 2048)] | None = Field(
-        None, alias="gitRepositoryURL"
-    )
+    git_repository_url: _Url | None = Field(None, alias="gitRepositoryURL")
     """Cloned to `/data/workspace`, unless that holds anything."""
     git_secret_name: ObjectName | None = None
     """A Secret for the clone, with `username` and `password`, or `ssh-privatekey` and optionally `known_hosts`."""
@@ -45,12 +61,21 @@ class Workload(Model):
     image_pull_secrets: list[Reference] = []
     """Secrets with registry credentials."""
 
+    rules = (_without_credentials("git_repository_url", "gitRepositoryURL"),)
+
+
+class ConfigFile(Model):
+    path: Annotated[str, _PATH] | None = None
+    """The file's path in the repository. If neither field is set, it is looked for in the usual places."""
+    inline: str | None = Field(None, max_length=65536)
+    """The file's text, in place of the repository's."""
+
     rules = (
         Rule(
-            "gitRepositoryURL",
-            "must hold no user name or password, which git would store; put them in the Secret of gitSecretName",
-            lambda workload: not re.match(_URL_WITH_CREDENTIALS, workload.git_repository_url or ""),
-            f"!has(self.gitRepositoryURL) || !self.gitRepositoryURL.matches('{_URL_WITH_CREDENTIALS}')",
+            "inline",
+            "cannot stand beside path",
+            lambda file: None in (file.path, file.inline),
+            "!has(self.path) || !has(self.inline)",
         ),
     )
 
@@ -117,15 +142,68 @@ class DevcontainerAppSpec(WorkloadSpec):
     """The NodePort Service."""
     storage: Storage = Field(default_factory=Storage)
     """The volume at `/data`."""
+    persistent_home: bool = False
+    """Keeps the home on the volume, seeded once from the image."""
+    user: Annotated[str, USER_NAME] | None = None
+    """Who logs in and owns the files. If absent, the `devcontainer.json`'s user, or else root, or `dev` if rootless."""
+    rootless: bool = False
+    """Runs without root, so that the pod passes Pod Security `restricted`. upkeep's image brings sshd."""
+    git_ref: _Ref | None = None
+    """The branch, tag or commit to clone, with its submodules."""
+    dotfiles: _Url | None = None
+    """The URL of a repository of dotfiles, installed once in each home."""
+    devcontainer: ConfigFile | None = None
+    """Honours a `devcontainer.json`. `{}` finds the repository's. The object's own fields win over the file's."""
 
     @property
     def workload(self) -> Workload:
         (given,) = filter(None, (self.statefulset, self.stateful_set))
         return given
 
+    @property
+    def reads_repository(self) -> bool:
+        """Whether the `devcontainer.json` comes from the repository."""
+        return self.devcontainer is not None and self.devcontainer.inline is None
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has no field that changes how the pod starts."""
+        fields = (self.persistent_home, self.user, self.rootless, self.git_ref, self.dotfiles, self.devcontainer)
+        return not any(fields)
+
     # The rules on storage are here, since one on `storage` would not see it added or removed.
     rules = (
         exactly_one_of(statefulset="statefulset", stateful_set="statefulSet"),
+        Rule(
+            "statefulset.image",
+            "is required, unless `devcontainer` gives the image",
+            lambda spec: spec.workload.image is not None or spec.devcontainer,
+            f"has(self.devcontainer) || {_workload_has('image')}",
+        ),
+        Rule(
+            "devcontainer",
+            "needs statefulset.gitRepositoryURL, or the file's text in `inline`",
+            lambda spec: spec.workload.git_repository_url or not spec.reads_repository,
+            f"!has(self.devcontainer) || has(self.devcontainer.inline) || {_workload_has('gitRepositoryURL')}",
+        ),
+        Rule(
+            "gitRef",
+            "needs statefulset.gitRepositoryURL",
+            lambda spec: spec.workload.git_repository_url or not spec.git_ref,
+            f"!has(self.gitRef) || {_workload_has('gitRepositoryURL')}",
+        ),
+        Rule(
+            "user",
+            "cannot be root in a rootless workspace",
+            lambda spec: not (spec.rootless and spec.user == "root"),
+            "!self.rootless || !has(self.user) || self.user != 'root'",
+        ),
+        _without_credentials("dotfiles", "dotfiles"),
         Rule("storage.size", "cannot shrink", cel=f"!{_SIZE.format('self')}.isLessThan({_SIZE.format('oldSelf')})"),
         Rule("storage.className", "cannot change", cel=f"{_CLASS.format('self')} == {_CLASS.format('oldSelf')}"),
     )
+
+
+def needs_daemon(spec: DevcontainerAppSpec) -> Problem | None:
+    advice = "only the daemon can read the repository before the pod exists; put the file's text in `inline`"
+    return Problem(("spec", "devcontainer"), advice) if spec.reads_repository else None

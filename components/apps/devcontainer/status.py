@@ -3,8 +3,13 @@
 from collections.abc import Iterator
 
 from upkeep.components.apps.devcontainer.claims import claim_spec
-from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS, replicas
+from upkeep.components.apps.devcontainer.controls import replicas
+from upkeep.components.apps.devcontainer.devcontainer_json.config import Config
+from upkeep.components.apps.devcontainer.login import Login
+from upkeep.components.apps.devcontainer.pod import COMMANDS, REPORT
+from upkeep.components.apps.devcontainer.reading import reading
 from upkeep.components.apps.devcontainer.spec import DevcontainerAppSpec
+from upkeep.components.apps.devcontainer.workspace import Workspace
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.status import Health, Report, Sighting, State, Status
 from upkeep.components.schema.model import Model
@@ -36,46 +41,77 @@ class DevcontainerAppStatus(Status):
     ssh_host: str | None = None
     """The external address of the pod's node, else its internal one. Absent while stopped."""
     ssh_command: str | None = None
-    """The command that logs in. Absent while stopped."""
+    """The command that logs in, with the ports to forward. Absent while stopped."""
+    ssh_host_key: str | None = None
+    """The public host key. Absent while stopped, and for a spec with none of the fields from `persistentHome` on."""
 
     @staticmethod
     def _from_children(name: str, namespace: str, live: Live) -> Sighting:
         stateful_set = live.child(STATEFUL_SET, name)
         desired = dig(stateful_set, "spec", "replicas", default=0)
-        return Sighting(_health(stateful_set, desired, live), _status(name, desired, live).ssh_command)
+        return Sighting(_health(name, stateful_set, desired, live), _status(name, desired, live).ssh_command)
 
 
 def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
-    desired = replicas(app.annotations)
-    health = _health(live.child(STATEFUL_SET, app.name), desired, live)
-    return Report(health, _status(app.name, desired, live), list(_warnings(app, live)))
+    desired, stateful_set = replicas(app.annotations), live.child(STATEFUL_SET, app.name)
+    read = reading(app, live, stateful_set)
+    status, workspace = _status(app.name, desired, live), Workspace(app.spec, read.config or Config())
+    warnings = list(_warnings(workspace, live))
+    if read.obstacle and (read.config is None or (read.is_under_way and desired)):
+        return Report(read.obstacle, status, warnings)
+    if read.obstacle and not read.is_under_way:
+        warnings.append(f"the file that was read before is in use: {read.obstacle.message}")
+    return Report(_health(app.name, stateful_set, desired, live), status, warnings)
 
 
 def _status(name: str, desired: int, live: Live) -> DevcontainerAppStatus:
     ssh, *extras = dig(live.child(SERVICE, name), "spec", "ports") or [{}]
-    port, host = ssh.get("nodePort", 0), _host(name, live) if desired else None
+    pod = live.lookup(POD, f"{name}-0") if desired else None
+    node, port = dig(pod, "spec", "nodeName"), ssh.get("nodePort", 0)
+    host = node_address(live.lookup(NODE, node)) if node else None
+    login = Login.of(pod) if pod and host and port else None
+    forwards = "".join(f"-L {each} " for each in login.forwards) if login else ""
     return DevcontainerAppStatus(
         node_port_assigned=port,
         extra_ports_assigned=[_assigned(extra) for extra in extras],
         ssh_host=host,
-        ssh_command=f"ssh -p {port} root@{host}" if host and port else None,
+        ssh_command=f"ssh -p {port} {forwards}{login.user}@{host}" if login else None,
+        ssh_host_key=login.host_key if login else None,
     )
 
 
-def _health(stateful_set: Json | None, desired: int, live: Live) -> Health:
+def _health(name: str, stateful_set: Json | None, desired: int, live: Live) -> Health:
     if stateful_set is None:
         return Health(State.RECONCILING, "RollingOut", "waiting for the StatefulSet")
     if desired:
-        return stateful_set_health(stateful_set, live)
+        return _of_commands(name, stateful_set, desired, live) or stateful_set_health(stateful_set, live)
     status = stateful_set.get("status", {})
     if status.get("replicas") or status.get("observedGeneration", 0) < stateful_set["metadata"]["generation"]:
         return Health(State.RECONCILING, "Stopping", "waiting for the pods to end")
-    return Health(State.IDLE, "Stopped", f"remove the annotation {DESIRED_REPLICAS} to start it")
+    return Health(State.IDLE, "Stopped", "`upkeep start` or `upkeep ssh` starts it")
 
 
-def _host(name: str, live: Live) -> str | None:
-    node = dig(live.lookup(POD, f"{name}-0"), "spec", "nodeName")
-    return node_address(live.lookup(NODE, node)) if node else None
+def _of_commands(name: str, stateful_set: Json, desired: int, live: Live) -> Health | None:
+    """Returns that a lifecycle command has failed, or that the login still waits for one."""
+    status = stateful_set.get("status", {})
+    names = [part["name"] for part in dig(stateful_set, "spec", "template", "spec", "containers", default=[])]
+    if REPORT not in names or status.get("observedGeneration") != stateful_set["metadata"]["generation"]:
+        return None
+    for pod_name in (f"{name}-{ordinal}" for ordinal in range(desired)):
+        pod = live.lookup(POD, pod_name) or {}
+        is_current = dig(pod, "metadata", "labels", "controller-revision-hash") == status.get("updateRevision")
+        parts = {part["name"]: part for part in dig(pod, "status", "containerStatuses", default=[]) if is_current}
+        end = dig(parts, REPORT, "state", "terminated") or dig(parts, REPORT, "lastState", "terminated", default={})
+        if end.get("exitCode") == 0 and (failures := end.get("message", "").strip()):
+            advice = f"log in to repair it, and run `sh {COMMANDS}`"
+            return Health(State.STALLED, "CommandFailed", f"a command failed in pod {pod_name}; {advice}: {failures}")
+        main = parts.get(names[0], {})
+        if main.get("ready") and end.get("exitCode") == 0 and not parts[REPORT].get("ready"):
+            return Health(State.RECONCILING, "RunningCommands", f"the commands in pod {pod_name} have now succeeded")
+        if dig(main, "state", "running") and not (main.get("started") or main.get("restartCount")):
+            message = f"pod {pod_name} runs its first commands; `kubectl logs -f {pod_name}` shows them"
+            return Health(State.RECONCILING, "RunningCommands", message)
+    return None
 
 
 def _assigned(port: Json) -> AssignedPort:
@@ -88,8 +124,9 @@ def _assigned(port: Json) -> AssignedPort:
     )
 
 
-def _warnings(app: App[DevcontainerAppSpec], live: Live) -> Iterator[str]:
-    workload, desired = app.spec.workload, claim_spec(app.spec.storage)
+def _warnings(workspace: Workspace, live: Live) -> Iterator[str]:
+    workload, desired = workspace.spec.workload, claim_spec(workspace.storage)
+    yield from workspace.warnings()
     if not (workload.ssh_public_key_list or workload.ssh_public_key_secret_name):
         yield "no one can log in; set sshPublicKeyList or sshPublicKeySecretName"
     for claim in sorted(live.children(CLAIM), key=lambda claim: claim["metadata"]["name"]):

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.apps import manifest
 from tests.support.cluster import uid
 from tests.support.pulumi_cli import Project
 from upkeep.components.apps.devcontainer import KIND
@@ -39,3 +40,22 @@ def test_neither_a_class_edit_nor_a_stop_costs_a_claim(own_cluster, tmp_path):
         "nodePorts": {"ssh": port["nodePort"]},
         "sshCommand": None,
     }
+
+
+@pytest.mark.slow
+def test_the_devcontainer_json_must_be_inline(own_cluster, tmp_path):
+    def up(devcontainer, check):
+        workload = {"gitRepositoryURL": "https://git.example.com/shop.git"}
+        document = manifest(KIND.name, own_cluster.namespace, "dev")
+        project.write_apps(document | {"spec": {"statefulset": workload, "devcontainer": devcontainer}})
+        return project.up(check=check).stdout
+
+    project = Project(tmp_path, own_cluster.kubeconfig)
+    assert "spec.devcontainer: only the daemon can read the repository" in up({}, check=False)
+    assert own_cluster.select(SERVICE) == []
+
+    up({"inline": '{"image": "box:1", "remoteUser": "node", "forwardPorts": [3000], "postStartCommand": "make"}'}, True)
+
+    assert (
+        " -L 3000:localhost:3000 node@" in project.outputs()[f"{KIND.name}/{own_cluster.namespace}/dev"]["sshCommand"]
+    )

@@ -15,7 +15,9 @@ from upkeep.sandbox.errors import SetupError
 
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECONDS_TO_REPORT = 5
-_USES_THE_IMAGE = Path(__file__).resolve().parents[1] / "test_operator_e2e.py"
+_USE_THE_IMAGE = [
+    file for file in Path(__file__).resolve().parents[1].glob("test_*.py") if "product_image" in file.read_text()
+]
 
 
 def main(arguments):
@@ -26,12 +28,20 @@ def main(arguments):
     with TemporaryDirectory(prefix="upkeep-node-") as name, own_cgroups(Path(name).name) as groups:
         try:
             _fetch_programs()
-            if _selects(arguments, _USES_THE_IMAGE):
-                product_image.build(Path(name, product_image.ARCHIVE), print)
+            if any(_selects(arguments, file) for file in _USE_THE_IMAGE):
+                _provide_image(Path(name, product_image.ARCHIVE))
         except SetupError as error:
             sys.exit(f"The real node cannot run: {error}.")
         pytest = [sys.executable, "-m", "pytest", "--override-ini=testpaths=tests/e2e", *arguments]
         return _run_inside(Path(name), groups, pytest)
+
+
+def _provide_image(archive):
+    kept = Path(os.environ.get("UPKEEP_E2E_IMAGE") or archive).absolute()
+    if not kept.exists():
+        product_image.build(kept, print)
+    if kept != archive:
+        archive.symlink_to(kept)
 
 
 def _selects(arguments, file):

@@ -51,3 +51,17 @@ items:
             - name: devcontainer
               resources: {limits: {example.com/gpu: 1}}
               volumeMounts: [{name: pvc-devcontainer, mountPath: /root, subPath: home}]
+
+  - <<: *app
+    metadata: {name: dev-rootless}
+    spec:
+      statefulset: {gitRepositoryURL: "https://git.example.com/team/project.git", gitSecretName: login}
+      persistentHome: true
+      user: ada
+      rootless: true
+      gitRef: v1
+      dotfiles: https://git.example.com/ada/dotfiles.git
+      devcontainer:
+        inline: |
+          {"image": "devbox:1", "forwardPorts": [8080], "remoteEnv": {"PATH": "${containerEnv:PATH}:/extra"},
+           "postCreateCommand": {"a": "make", "b": ["npm", "ci"]}, "postAttachCommand": "date"}

@@ -1,4 +1,4 @@
-# Fields that a CRD accepts, but the API server refuses in the child. These are rendered, and never previewed.
+# Fields that a CRD accepts, but the API server refuses in the child, or a static stack does. These are rendered, and never previewed.
 kind: List
 items:
   - apiVersion: app.treesir.pub.treesir.pub/v1alpha1
@@ -8,3 +8,10 @@ items:
       size: 1
       image: web:1
       readinessProbe: {exec: {command: [check]}, terminationGracePeriodSeconds: 8}
+
+  - apiVersion: devcontainer.devstar.cn/v1
+    kind: DevcontainerApp
+    metadata: {name: dev-from-repository}
+    spec:
+      statefulset: {gitRepositoryURL: "https://git.example.com/team/project.git", gitSecretName: login}
+      devcontainer: {path: .devcontainer/gpu/devcontainer.json}

@@ -13,73 +13,43 @@ spec:
 ---
 apiVersion: v1
 data:
-  clone.sh: |
-    # Usage: clone.sh URL [SECRET_NAME]
-    # Fills the workspace from the repository, unless it holds anything.
+  account.sh: |
+    # Gives the users an account, and the files their owner. Only a pod that runs as root needs this.
     set -eu
-    . /etc/devcontainer/files/packages.sh
+    . /etc/devcontainer/files/base.sh
 
-    url=$1 secret=/etc/devcontainer/git
-    [ ! -e /data/workspace ] || rmdir /data/workspace 2>/dev/null || exit 0
-    [ $# -lt 2 ] || [ -n "$(ls $secret)" ] || fail "the clone needs Secret $2, which does not exist or is empty"
-    need git git
+    # add_account NAME HOME
+    add_account() {
+        if find_account "$1"; then
+            [ "$_account_home" != "$2" ] || return 0
+        else
+            _uid=1000 _shell=
+            while grep -qs "^[^:]*:[^:]*:$_uid:" /etc/passwd /etc/group; do _uid=$((_uid + 1)); done
+            _gid=$_uid
+            printf '%s\n' "$(cat /etc/group)" "$1:x:$_gid:" >$_run/accounts && cat $_run/accounts >/etc/group
+        fi
+        { grep -v "^$1:" /etc/passwd && account_line "$1" "$_uid" "$_gid" "$2" "$_shell"; } >$_run/accounts
+        cat $_run/accounts >/etc/passwd
+    }
 
-    case $url in
-        ssh://*) need ssh openssh-client openssh-clients ;;
-        *://*) ;;
-        *:*) need ssh openssh-client openssh-clients ;;
-    esac
-    export GIT_TERMINAL_PROMPT=0 GIT_SSH_COMMAND="ssh -o BatchMode=yes"
-    if [ -f $secret/known_hosts ]; then
-        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$secret/known_hosts"
-    else
-        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=no"
-    fi
-    if [ -f $secret/ssh-privatekey ]; then
-        # ssh refuses a key whose last newline was lost on its way into the Secret.
-        (umask 077 && { cat $secret/ssh-privatekey && echo; } >/etc/devcontainer/identity)
-        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -i /etc/devcontainer/identity"
-    fi
-    helper=
-    [ ! -f $secret/password ] || helper='!/bin/sh /etc/devcontainer/files/credentials.sh'
+    find_account "$_command_user" || add_account "$_command_user" /
+    # Without a volume, the home stays where the image has it.
+    [ -n "$_home_volume" ] || ! find_account "$_user" || [ ! -d "$_account_home" ] || [ "$_account_home" = / ] || _home=$_account_home
+    add_account "$_user" "$_home"
+    find_account "$_user"
+    case $_shell in */nologin | */false) fail "$_user cannot log in, since the image gives that user the shell $_shell" ;; esac
 
-    # Only a finished clone gets the workspace's name. Settings given before `clone` are not stored in it.
-    rm -rf /data/.devcontainer/clone
-    git -c credential.helper= -c credential.helper="$helper" clone --quiet -- "$url" /data/.devcontainer/clone
-    mv /data/.devcontainer/clone /data/workspace
-  credentials.sh: |
-    # A git credential helper. Hosts that take a token as the password accept any user name.
-    cd /etc/devcontainer/git || exit
-    printf 'username=%s\npassword=%s\n' "$(cat username 2>/dev/null || echo git)" "$(cat password)"
-  environment.sh: |
-    # Hands the container's variables to SSH sessions, which sshd starts without them.
-    set -eu
-    umask 077
-    unset HOME LOGNAME OLDPWD PWD SHELL SHLVL TERM USER
-    mkdir -p ~root/.ssh /etc/profile.d
-
-    # sshd reads this for every session, but its format has no room for a value of several lines.
-    for _name in $(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p'); do
-        eval "_value=\${$_name-} _set=\${$_name+yes}"
-        case $_value in
-            *'
-    '*) ;;
-            *) [ -z "$_set" ] || printf '%s=%s\n' "$_name" "$_value" ;;
-        esac
-    done >~root/.ssh/environment
-
-    # A login shell gets those too, and gets back the PATH that /etc/profile resets.
-    {
-        export -p
-        echo '[ "$PWD" != "$HOME" ] || cd /data/workspace'
-    } >/etc/profile.d/00-devcontainer.sh
-  keys.sh: |
-    # Prints the authorized keys. sshd runs it at each login, so a change needs no restart.
-    for file in /etc/devcontainer/files/authorized_keys /etc/devcontainer/keys/*; do
-        [ ! -f "$file" ] || printf '%s\n' "$(cat "$file")"
+    mkdir -p "$_home" $_run/state
+    for _path in "$_home" /data/workspace /data/.devcontainer/dotfiles $_run/state; do
+        # The folder itself changes last, so an interrupted change is taken up again.
+        [ ! -e "$_path" ] || [ "$(stat -c %u "$_path")" = "$_uid" ] || chown -hR "$_uid:$_gid" "$_path"
     done
-  packages.sh: |
-    # Obtains a program that the image lacks. The other scripts source this one.
+  base.sh: |
+    # What the other scripts share: the workspace's settings, and obtaining a program that the image lacks.
+    _files=/etc/devcontainer/files _run=/run/devcontainer _key=/data/.devcontainer/ssh_host_ed25519_key
+    _user=root _home=/root _folder=/data/workspace _command_user=root
+    _prepared= _rootless= _home_volume= _ref= _submodules= _dotfiles= _added_names= _attaches=
+    [ ! -f $_files/settings.sh ] || . $_files/settings.sh
 
     # need PROGRAM PACKAGE [RPM_PACKAGE]
     need() {
@@ -91,8 +61,8 @@ data:
             apk add --no-cache "$2"
         elif has zypper; then
             zypper --non-interactive install "${3:-$2}"
-        elif manager=$(command -v dnf || command -v microdnf || command -v yum); then
-            "$manager" install -y "${3:-$2}"
+        elif _manager=$(command -v dnf || command -v microdnf || command -v yum); then
+            "$_manager" install -y "${3:-$2}"
         else
             fail "the image has no $1, and no package manager to install it; use an image with $2"
         fi || true
@@ -103,8 +73,9 @@ data:
         locate "$1" >/dev/null
     }
 
+    # The image's own sshd may be of a build that works only as root.
     locate() {
-        (PATH=$PATH:/usr/local/sbin:/usr/sbin:/sbin && command -v "$1")
+        (PATH=${_rootless:+/opt/devcontainer/bin:}$PATH:/usr/local/sbin:/usr/sbin:/sbin && command -v "$1")
     }
 
     # The termination message reaches the object's status.
@@ -113,63 +84,411 @@ data:
         echo "$1" >/dev/termination-log
         exit 1
     }
-  start.sh: |
-    # Usage: start.sh PORT [COMMAND...]
-    # Runs sshd, and the command beside it.
-    set -eu
-    . /etc/devcontainer/files/packages.sh
 
-    need sshd openssh-server
-    /bin/sh /etc/devcontainer/files/environment.sh
-    mkdir -p /data/workspace /data/.devcontainer /run/sshd /var/empty /var/log
-    # Where this file is missing, every login begins with a complaint.
-    touch /var/log/lastlog
-
-    _key=/data/.devcontainer/ssh_host_ed25519_key
-    if [ ! -s $_key ]; then
+    make_host_key() {
+        [ ! -s $_key ] || return 0
+        need ssh-keygen openssh-client openssh-clients
         rm -f $_key.new
-        ssh-keygen -q -t ed25519 -N '' -f $_key.new
+        "$(locate ssh-keygen)" -q -t ed25519 -N '' -C '' -f $_key.new
         mv $_key.new.pub $_key.pub
         mv $_key.new $_key
-    fi
-    chmod 600 $_key
+    }
 
-    # Without PAM, sshd refuses even a key for a locked account. `*` matches no password either.
-    if grep -qs '^root:!' /etc/shadow; then
-        sed -i 's/^root:![^:]*/root:*/' /etc/shadow
+    # find_account NAME sets _uid, _gid, _account_home and _shell from /etc/passwd, or fails.
+    find_account() {
+        [ -f /etc/passwd ] || return
+        while IFS=: read -r _name _password _uid _gid _gecos _account_home _shell || [ -n "$_name" ]; do
+            [ "$_name" != "$1" ] || return 0
+        done </etc/passwd
+        return 1
+    }
+
+    # account_line NAME UID GID HOME [SHELL] prints a line for /etc/passwd. `*` matches no password.
+    account_line() {
+        case ${5-} in
+            '' | */nologin | */false) set -- "$1" "$2" "$3" "$4" "$(command -v bash || echo /bin/sh)" ;;
+        esac
+        echo "$1:*:$2:$3::$4:$5"
+    }
+  clone.sh: |
+    # Usage: clone.sh URL [SECRET_NAME]
+    # Fills the workspace from the repository, unless it holds anything, and fetches the dotfiles. URL may be empty.
+    set -eu
+    . /etc/devcontainer/files/base.sh
+    . $_files/git.sh
+    _new=/data/.devcontainer/clone _kept=/data/.devcontainer/dotfiles
+
+    # Only a finished clone gets its final name.
+    if [ -n "$1" ] && { [ ! -e /data/workspace ] || rmdir /data/workspace 2>/dev/null; }; then
+        use_git "$@"
+        clone "$1" $_new "$_ref"
+        [ -z "$_submodules" ] || update_submodules $_new
+        mv $_new /data/workspace
     fi
+
+    # A failure here is reported with the commands', and keeps nobody out.
+    if [ -n "$_dotfiles" ] && [ "$(cat $_kept.url 2>/dev/null)" != "$_dotfiles" ]; then
+        rm -rf $_kept
+        (use_git "${1:-$_dotfiles}" && clone "$_dotfiles" $_new '' && update_submodules $_new) >$_kept.log 2>&1 || exit 0
+        mv $_new $_kept
+        printf %s "$_dotfiles" >$_kept.url
+    fi
+  command.sh: |
+    # Usage: command.sh COMMAND...
+    # Runs the spec's command with `containerEnv`.
+    . /etc/devcontainer/files/base.sh
+    find_account "$_command_user" && export HOME="$_account_home" USER="$_command_user" LOGNAME="$_command_user"
+    container_env
+    exec "$@"
+  commands.sh: |
+    # Installs the dotfiles and runs the lifecycle commands, as the user who logs in. Run it again after a repair.
+    . /etc/devcontainer/files/base.sh
+    _state=$_run/state _count=0 _running=
+    find_account "$_user" && export HOME="$_account_home" USER="$_user" LOGNAME="$_user"
+    # Published only at the end, since each change restarts the container that reports it.
+    _failures=$_state/failures.$$
+    : >$_failures
+
+    # start LABEL COMMAND... runs a command in the background, with the devcontainer.json's variables.
+    start() {
+        _count=$((_count + 1))
+        _label=$1 _log=$_state/$$-$_count.log && shift
+        (
+            echo "Running $_label"
+            # Through a file, since a pipe would stay open as long as any server that the command leaves behind.
+            : >$_log
+            tail -n +1 -f $_log &
+            _follower=$!
+            (cd "$_folder" && container_env && remote_env && exec "$@") </dev/null >>$_log 2>&1
+            _code=$?
+            (sleep 2 && kill $_follower) &
+            [ $_code = 0 ] || echo "$_label ended with exit code $_code: $(tail -n 10 $_log | tail -c 700)" >>$_failures
+            exit $_code
+        ) &
+        _running="$_running $!"
+    }
+
+    # finish waits for the commands that were started, and fails if one did.
+    finish() {
+        _result=0
+        for _process in $_running; do wait $_process || _result=1; done
+        _running=
+        return $_result
+    }
+
+    ready() {
+        : >$_state/ready
+    }
+
+    # A volume that root filled has files of another owner, and git would refuse them.
+    if has git && [ -n "$_rootless" ] && [ "$(stat -c %u /data/workspace)" != "$(id -u)" ]; then
+        git config --global --replace-all safe.directory '*' '^\*$'
+    fi
+    if [ -n "$_dotfiles" ]; then
+        start dotfiles /bin/sh $_files/dotfiles.sh
+        finish
+    fi
+    lifecycle
+    _failed=$?
+    cp $_failures $_state/failures
+    ready
+
+    # sshrc marks each login. Only the container's own run of this script, which has an argument, waits for those.
+    [ $# -gt 0 ] || exit $_failed
+    _first=$_count
+    while sleep 1; do
+        [ -e $_state/attached ] || continue
+        rm $_state/attached
+        ! grep -qE '^(onCreate|updateContent|postCreate|postStart)Command' $_state/failures || continue
+        _count=$_first
+        : >$_failures
+        post_attach || grep -q ^postAttachCommand $_state/failures || cat $_failures >>$_state/failures
+    done
+  credentials.sh: |
+    # A git credential helper. Hosts that take a token as the password accept any user name.
+    cd /etc/devcontainer/git || exit
+    printf 'username=%s\npassword=%s\n' "$(cat username 2>/dev/null || echo git)" "$(cat password)"
+  dotfiles.sh: |
+    # Installs the dotfiles once in each home: by the repository's own script, or else by linking its dot files.
+    set -eu
+    _source=/data/.devcontainer/dotfiles _done=$HOME/.dotfiles-installed
+    [ ! -e "$_done" ] || exit 0
+    [ -d $_source ] || { cat $_source.log && exit 1; }
+    if [ ! -e "$HOME/dotfiles" ]; then
+        rm -rf "$HOME/dotfiles.new"
+        cp -R $_source "$HOME/dotfiles.new"
+        mv "$HOME/dotfiles.new" "$HOME/dotfiles"
+    fi
+    cd "$HOME/dotfiles"
+
+    for _script in install.sh install bootstrap.sh bootstrap script/bootstrap setup.sh setup script/setup; do
+        [ -f $_script ] || continue
+        chmod +x $_script
+        ./$_script
+        : >"$_done"
+        exit
+    done
+    for _file in .[!.]*; do
+        case $_file in .git | .github | .gitmodules | '.[!.]*') continue ;; esac
+        _target=$HOME/$_file
+        if [ -d "$_target" ] && [ ! -L "$_target" ]; then
+            # A folder such as .ssh or .config already holds other things.
+            cp -R "$_file/." "$_target"
+        else
+            [ ! -f "$_target" ] || [ -L "$_target" ] || mv "$_target" "$_target.before-dotfiles"
+            ln -sfn "$PWD/$_file" "$_target"
+        fi
+    done
+    : >"$_done"
+  environment.sh: |
+    # Hands the container's variables to SSH sessions, which sshd starts without them. It runs as the user who logs in.
+    set -e
+    . /etc/devcontainer/files/base.sh
+    umask 077
+    find_account "$_user" || fail "the image's /etc/passwd has no $_user"
+
+    # A link, so that no secret variable is left on the volume.
+    mkdir -p "$_account_home/.ssh"
+    ln -sf $_run/state/environment "$_account_home/.ssh/environment"
+    # ssh refuses keys and settings that `fsGroup` has opened to the group.
+    [ -z "$_rootless" ] || chmod -R go-rwx "$_account_home/.ssh" 2>/dev/null || true
+
+    _names=$(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p')
+    _start=$(printf %s "$_folder" | sed "s/'/'\\\\''/g")
+    [ -z "$_prepared" ] || { container_env && remote_env; }
+    unset HOME LOGNAME OLDPWD PWD SHELL SHLVL TERM USER
+
+    # sshd reads this for every session, but its format has no room for a value of several lines.
+    for _name in $_names $_added_names; do
+        eval "_value=\${$_name-} _set=\${$_name+yes}"
+        case $_value in
+            *'
+    '*) ;;
+            *) [ -z "$_set" ] || printf '%s=%s\n' "$_name" "$_value" ;;
+        esac
+    done >$_run/state/environment
+
+    # A login shell gets those too, and gets back the PATH that /etc/profile resets.
+    {
+        export -p
+        printf '%s\n' "[ \"\$PWD\" != \"\$HOME\" ] || cd '$_start'"
+    } >$_run/state/profile.sh
+  git.sh: |
+    # Clones with the Secret's credentials. The scripts that clone source this one.
+    _secret=/etc/devcontainer/git
+
+    # use_git URL [SECRET_NAME]
+    use_git() {
+        [ $# -lt 2 ] || [ -n "$(ls $_secret)" ] || fail "the clone needs Secret $2, which does not exist or is empty"
+        need git git
+        case $1 in
+            ssh://*) need ssh openssh-client openssh-clients ;;
+            *://*) ;;
+            *:*) need ssh openssh-client openssh-clients ;;
+        esac
+        export GIT_TERMINAL_PROMPT=0 GIT_SSH_COMMAND="ssh -o BatchMode=yes"
+        if [ -f $_secret/known_hosts ]; then
+            GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$_secret/known_hosts"
+        else
+            GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
+        fi
+        if [ -f $_secret/ssh-privatekey ]; then
+            # ssh refuses a key whose last newline was lost on its way into the Secret.
+            _identity=$(mktemp)
+            { cat $_secret/ssh-privatekey && echo; } >"$_identity"
+            GIT_SSH_COMMAND="$GIT_SSH_COMMAND -i $_identity"
+        fi
+        # A submodule or the dotfiles may be on another server, which must not get the password.
+        _server=${1#*://} _helper=
+        _server=${1%%://*}://${_server%%/*}
+        [ -n "$_prepared" ] || _server=
+        [ ! -f $_secret/password ] || _helper='!/bin/sh /etc/devcontainer/files/credentials.sh'
+    }
+
+    # Settings that are given before the subcommand are not stored in the clone.
+    with_credentials() {
+        git -c credential.helper= -c "credential.${_server:+$_server.}helper=$_helper" -c advice.detachedHead=false "$@"
+    }
+
+    update_submodules() {
+        [ ! -f "$1/.gitmodules" ] || with_credentials -C "$1" submodule --quiet update --init --recursive
+    }
+
+    # clone URL FOLDER REF [OPTION...]
+    clone() {
+        _url=$1 _to=$2 _at=$3 && shift 3
+        rm -rf "$_to"
+        with_credentials clone --quiet "$@" -- "$_url" "$_to" || return
+        [ -n "$_at" ] || return 0
+        # A pull request's ref, or a commit on no branch, is not in the clone yet.
+        with_credentials -C "$_to" checkout --quiet "$_at" -- 2>/dev/null ||
+            { with_credentials -C "$_to" fetch --quiet origin "$_at" && with_credentials -C "$_to" checkout --quiet FETCH_HEAD; }
+    }
+  keys.sh: |
+    # Prints the authorized keys. sshd runs it at each login, so a change needs no restart.
+    for file in /etc/devcontainer/files/authorized_keys /etc/devcontainer/keys/*; do
+        [ ! -f "$file" ] || printf '%s\n' "$(cat "$file")"
+    done
+  prepare.sh: |
+    # Runs in the workspace's image before the home is mounted. Its termination message is the host key.
+    set -eu
+    . /etc/devcontainer/files/base.sh
+
+    mkdir -p /data/.devcontainer
+    make_host_key
+    find_account "$_user" || _account_home= _shell=
+
+    # Only a finished copy gets the home's name.
+    if [ -n "$_home_volume" ] && { [ ! -e "$_home_volume" ] || rmdir "$_home_volume" 2>/dev/null; }; then
+        _seed=/etc/skel
+        [ "$_account_home" = / ] || [ ! -d "$_account_home" ] || _seed=$_account_home
+        [ ! -e "$_home_volume.new" ] || { chmod -R u+w "$_home_volume.new" && rm -r "$_home_volume.new"; }
+        mkdir "$_home_volume.new"
+        if [ -d "$_seed" ] && ! _errors=$(LC_ALL=C cp -a "$_seed/." "$_home_volume.new" 2>&1); then
+            # A rootless pod goes without the files that it may not read.
+            ! echo "$_errors" | grep -vE 'Permission denied|not permitted' || fail "cannot copy $_seed: $_errors"
+        fi
+        chmod 700 "$_home_volume.new"
+        mv "$_home_volume.new" "$_home_volume"
+    fi
+
+    # A rootless pod cannot write to /etc, so this is mounted there.
+    if [ -n "$_rootless" ]; then
+        _uid=$(id -u) _gid=$(id -g)
+        {
+            account_line "$_user" "$_uid" "$_gid" "$_home" "$_shell"
+            grep -v -e "^$_user:" -e "^[^:]*:[^:]*:$_uid:" /etc/passwd || true
+        } >$_run/passwd
+    fi
+
+    cat $_key.pub >/dev/termination-log
+  profile.sh: |
+    # Is /etc/profile.d/00-devcontainer.sh.
+    [ ! -r /run/devcontainer/state/profile.sh ] || . /run/devcontainer/state/profile.sh
+  read.sh: |
+    # Usage: read.sh PATH REF URL [SECRET_NAME]
+    # Clones the repository, and gives its devcontainer.json as the termination message. PATH and REF may be empty.
+    set -eu
+    . /etc/devcontainer/files/base.sh
+    . $_files/git.sh
+    _prepared=yes _path=$1 _ref=$2 && shift 2
+
+    use_git "$@"
+    clone "$1" /tmp/clone "$_ref" --filter=blob:none --sparse
+    with_credentials -C /tmp/clone sparse-checkout set --no-cone -- /.devcontainer.json '/.devcontainer/**' ${_path:+"/$_path"}
+    python3 -m upkeep.components.apps.devcontainer.devcontainer_json /tmp/clone /dev/termination-log ${_path:+"$_path"}
+  report.sh: |
+    # Ends whenever other commands have failed than before, with their output as its termination message, and the kubelet
+    # starts it again. That is how a failure reaches the status, with no permission in the pod and with sshd running on.
+    _run=/run/devcontainer
+    trap 'exit 0' TERM
+
+    failed() {
+        sed -n 's/\( ended with exit code [0-9]*\):.*/\1/p' "$1" 2>/dev/null
+    }
+
+    while [ "$(failed $_run/state/failures)" = "$(failed $_run/reported)" ]; do
+        sleep 2 &
+        wait $!
+    done
+    cat $_run/state/failures >$_run/reported 2>/dev/null
+    tail -c 3000 $_run/reported >/dev/termination-log
+  sshrc.sh: |
+    # sshd runs this at each login. `postAttachCommand` waits for the file.
+    : >/run/devcontainer/state/attached
+  start.sh: |
+    # Usage: start.sh PORT [COMMAND...]
+    # Runs sshd, and beside it the lifecycle commands and the command.
+    set -eu
+    . /etc/devcontainer/files/base.sh
+
+    # run_as USER COMMAND... replaces the shell. PAM would reset the PATH.
+    run_as() {
+        _as=$1 && shift
+        [ -z "$_rootless" ] && [ "$_as" != root ] || exec "$@"
+        exec "$(locate su)" -m -s /bin/sh -c 'PATH=$0 && exec "$@"' -- "$_as" "$PATH" "$@"
+    }
+
+    rm -rf $_run/state
+    mkdir -p /data/workspace /data/.devcontainer $_run/state
+    if [ -z "$_rootless" ]; then
+        need sshd openssh-server
+        mkdir -p /run/sshd /var/empty /var/log /etc/profile.d
+        # Where this file is missing, every login begins with a complaint.
+        touch /var/log/lastlog
+        cp $_files/profile.sh /etc/profile.d/00-devcontainer.sh
+        [ -z "$_prepared" ] || /bin/sh $_files/account.sh
+        [ "$_user:$_command_user" = root:root ] || need su util-linux
+        # Without PAM, sshd refuses even a key for a locked account. `*` matches no password either.
+        if grep -qs "^$_user:!" /etc/shadow; then
+            sed -i "s/^$_user:![^:]*/$_user:*/" /etc/shadow
+        fi
+    fi
+    (run_as "$_user" /bin/sh $_files/environment.sh)
+
+    # sshd refuses a key that the volume's group may read.
+    make_host_key
+    (umask 077 && cat $_key >$_run/host_key)
 
     # The image's own configuration is not read, since it may allow passwords or keys of its own.
-    cat >/etc/devcontainer/sshd_config <<CONFIG
+    cat >$_run/sshd_config <<CONFIG
     Port $1
-    HostKey $_key
+    HostKey $_run/host_key
     PidFile none
-    AllowUsers root
+    AllowUsers $_user
     PermitRootLogin prohibit-password
     AuthenticationMethods publickey
     PasswordAuthentication no
     AuthorizedKeysFile none
-    AuthorizedKeysCommand /bin/sh /etc/devcontainer/files/keys.sh
-    AuthorizedKeysCommandUser root
+    AuthorizedKeysCommand /bin/sh $_files/keys.sh
+    AuthorizedKeysCommandUser $(id -un)
     PermitUserEnvironment yes
     ClientAliveInterval 60
     Subsystem sftp internal-sftp
     CONFIG
+    # From OpenSSH 9.8, sshd is several programs.
+    for _part in Session:session Auth:auth; do
+        _program=/opt/devcontainer/bin/sshd-${_part#*:}
+        [ ! -x $_program ] || echo "Sshd${_part%:*}Path $_program" >>$_run/sshd_config
+    done
     shift
 
+    [ -z "$_prepared" ] || run_as "$_user" /bin/sh $_files/commands.sh $_attaches &
     if [ $# -gt 0 ]; then
         # Restarting the container for sshd's sake would end the command too.
-        while :; do "$(locate sshd)" -D -e -f /etc/devcontainer/sshd_config || sleep 1; done &
-        "$@" &
+        while :; do "$(locate sshd)" -D -e -f $_run/sshd_config || sleep 1; done &
+        [ -z "$_prepared" ] || set -- /bin/sh $_files/command.sh "$@"
+        run_as "$_command_user" "$@" &
     else
-        "$(locate sshd)" -D -e -f /etc/devcontainer/sshd_config &
+        "$(locate sshd)" -D -e -f $_run/sshd_config &
     fi
     # As process 1, a command such as `sleep` would ignore the signal to stop and reap no orphans.
     trap 'kill $!; wait $! || true; exit 0' TERM
     wait $!
+  tools.sh: |
+    # Runs in upkeep's image, and brings sshd to a rootless pod.
+    set -eu
+    . /etc/devcontainer/files/base.sh
+
+    cp -Rf /usr/local/share/devcontainer/. /opt/devcontainer
+    mkdir -p /data/.devcontainer
+    [ ! -s $_key ] || exit 0
+
+    # ssh-keygen refuses to run for a user who has no name yet.
+    python3 - $_key <<'PROGRAM'
+    import pathlib, sys
+    from cryptography.hazmat.primitives import serialization as s
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+    key, path = Ed25519PrivateKey.generate(), sys.argv[1]
+    pathlib.Path(f"{path}.pub").write_bytes(key.public_key().public_bytes(s.Encoding.OpenSSH, s.PublicFormat.OpenSSH))
+    (new := pathlib.Path(f"{path}.new")).touch(0o600)
+    new.write_bytes(key.private_bytes(s.Encoding.PEM, s.PrivateFormat.OpenSSH, s.NoEncryption()))
+    new.rename(path)
+    PROGRAM
 kind: ConfigMap
 metadata:
-  annotations: {upkeep.dev/owner: DevcontainerApp/dev-minimal, upkeep.dev/rendering: ae43f54239666ce512e5462959106dc8}
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-minimal, upkeep.dev/rendering: 6c978caec46f7dcffa6e4c0b4a67d83c}
   labels: {app: dev-minimal, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
   name: dev-minimal-devcontainer
   namespace: default

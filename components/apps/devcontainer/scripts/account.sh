@@ -1,0 +1,30 @@
+# Gives the users an account, and the files their owner. Only a pod that runs as root needs this.
+set -eu
+. /etc/devcontainer/files/base.sh
+
+# add_account NAME HOME
+add_account() {
+    if find_account "$1"; then
+        [ "$_account_home" != "$2" ] || return 0
+    else
+        _uid=1000 _shell=
+        while grep -qs "^[^:]*:[^:]*:$_uid:" /etc/passwd /etc/group; do _uid=$((_uid + 1)); done
+        _gid=$_uid
+        printf '%s\n' "$(cat /etc/group)" "$1:x:$_gid:" >$_run/accounts && cat $_run/accounts >/etc/group
+    fi
+    { grep -v "^$1:" /etc/passwd && account_line "$1" "$_uid" "$_gid" "$2" "$_shell"; } >$_run/accounts
+    cat $_run/accounts >/etc/passwd
+}
+
+find_account "$_command_user" || add_account "$_command_user" /
+# Without a volume, the home stays where the image has it.
+[ -n "$_home_volume" ] || ! find_account "$_user" || [ ! -d "$_account_home" ] || [ "$_account_home" = / ] || _home=$_account_home
+add_account "$_user" "$_home"
+find_account "$_user"
+case $_shell in */nologin | */false) fail "$_user cannot log in, since the image gives that user the shell $_shell" ;; esac
+
+mkdir -p "$_home" $_run/state
+for _path in "$_home" /data/workspace /data/.devcontainer/dotfiles $_run/state; do
+    # The folder itself changes last, so an interrupted change is taken up again.
+    [ ! -e "$_path" ] || [ "$(stat -c %u "$_path")" = "$_uid" ] || chown -hR "$_uid:$_gid" "$_path"
+done

@@ -1,0 +1,65 @@
+# What the other scripts share: the workspace's settings, and obtaining a program that the image lacks.
+_files=/etc/devcontainer/files _run=/run/devcontainer _key=/data/.devcontainer/ssh_host_ed25519_key
+_user=root _home=/root _folder=/data/workspace _command_user=root
+_prepared= _rootless= _home_volume= _ref= _submodules= _dotfiles= _added_names= _attaches=
+[ ! -f $_files/settings.sh ] || . $_files/settings.sh
+
+# need PROGRAM PACKAGE [RPM_PACKAGE]
+need() {
+    has "$1" && return
+    echo "Installing $2, since the image has no $1" >&2
+    if has apt-get; then
+        apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qqy --no-install-recommends install "$2" ca-certificates
+    elif has apk; then
+        apk add --no-cache "$2"
+    elif has zypper; then
+        zypper --non-interactive install "${3:-$2}"
+    elif _manager=$(command -v dnf || command -v microdnf || command -v yum); then
+        "$_manager" install -y "${3:-$2}"
+    else
+        fail "the image has no $1, and no package manager to install it; use an image with $2"
+    fi || true
+    has "$1" || fail "the image has no $1, and installing $2 failed; see the pod's log"
+}
+
+has() {
+    locate "$1" >/dev/null
+}
+
+# The image's own sshd may be of a build that works only as root.
+locate() {
+    (PATH=${_rootless:+/opt/devcontainer/bin:}$PATH:/usr/local/sbin:/usr/sbin:/sbin && command -v "$1")
+}
+
+# The termination message reaches the object's status.
+fail() {
+    echo "$1" >&2
+    echo "$1" >/dev/termination-log
+    exit 1
+}
+
+make_host_key() {
+    [ ! -s $_key ] || return 0
+    need ssh-keygen openssh-client openssh-clients
+    rm -f $_key.new
+    "$(locate ssh-keygen)" -q -t ed25519 -N '' -C '' -f $_key.new
+    mv $_key.new.pub $_key.pub
+    mv $_key.new $_key
+}
+
+# find_account NAME sets _uid, _gid, _account_home and _shell from /etc/passwd, or fails.
+find_account() {
+    [ -f /etc/passwd ] || return
+    while IFS=: read -r _name _password _uid _gid _gecos _account_home _shell || [ -n "$_name" ]; do
+        [ "$_name" != "$1" ] || return 0
+    done </etc/passwd
+    return 1
+}
+
+# account_line NAME UID GID HOME [SHELL] prints a line for /etc/passwd. `*` matches no password.
+account_line() {
+    case ${5-} in
+        '' | */nologin | */false) set -- "$1" "$2" "$3" "$4" "$(command -v bash || echo /bin/sh)" ;;
+    esac
+    echo "$1:*:$2:$3::$4:$5"
+}

@@ -1,0 +1,63 @@
+# Installs the dotfiles and runs the lifecycle commands, as the user who logs in. Run it again after a repair.
+. /etc/devcontainer/files/base.sh
+_state=$_run/state _count=0 _running=
+find_account "$_user" && export HOME="$_account_home" USER="$_user" LOGNAME="$_user"
+# Published only at the end, since each change restarts the container that reports it.
+_failures=$_state/failures.$$
+: >$_failures
+
+# start LABEL COMMAND... runs a command in the background, with the devcontainer.json's variables.
+start() {
+    _count=$((_count + 1))
+    _label=$1 _log=$_state/$$-$_count.log && shift
+    (
+        echo "Running $_label"
+        # Through a file, since a pipe would stay open as long as any server that the command leaves behind.
+        : >$_log
+        tail -n +1 -f $_log &
+        _follower=$!
+        (cd "$_folder" && container_env && remote_env && exec "$@") </dev/null >>$_log 2>&1
+        _code=$?
+        (sleep 2 && kill $_follower) &
+        [ $_code = 0 ] || echo "$_label ended with exit code $_code: $(tail -n 10 $_log | tail -c 700)" >>$_failures
+        exit $_code
+    ) &
+    _running="$_running $!"
+}
+
+# finish waits for the commands that were started, and fails if one did.
+finish() {
+    _result=0
+    for _process in $_running; do wait $_process || _result=1; done
+    _running=
+    return $_result
+}
+
+ready() {
+    : >$_state/ready
+}
+
+# A volume that root filled has files of another owner, and git would refuse them.
+if has git && [ -n "$_rootless" ] && [ "$(stat -c %u /data/workspace)" != "$(id -u)" ]; then
+    git config --global --replace-all safe.directory '*' '^\*$'
+fi
+if [ -n "$_dotfiles" ]; then
+    start dotfiles /bin/sh $_files/dotfiles.sh
+    finish
+fi
+lifecycle
+_failed=$?
+cp $_failures $_state/failures
+ready
+
+# sshrc marks each login. Only the container's own run of this script, which has an argument, waits for those.
+[ $# -gt 0 ] || exit $_failed
+_first=$_count
+while sleep 1; do
+    [ -e $_state/attached ] || continue
+    rm $_state/attached
+    ! grep -qE '^(onCreate|updateContent|postCreate|postStart)Command' $_state/failures || continue
+    _count=$_first
+    : >$_failures
+    post_attach || grep -q ^postAttachCommand $_state/failures || cat $_failures >>$_state/failures
+done

@@ -1,0 +1,84 @@
+"""Writes `settings.sh`, which tells the scripts about one workspace. Every text in it is quoted."""
+
+from collections.abc import Iterator, Mapping
+from shlex import quote
+
+from upkeep.components.apps.devcontainer.devcontainer_json.config import STAGES, Command, Text, Variable
+from upkeep.components.apps.devcontainer.workspace import CLONE, Workspace
+
+*_AT_START, _ATTACH = STAGES
+
+
+def settings_script(workspace: Workspace) -> str:
+    spec, config = workspace.spec, workspace.config
+    own = {env.name for env in spec.workload.env}
+    container_env, remote_env = (
+        {name: value for name, value in given.items() if name not in own}
+        for given in (config.container_env, config.remote_env)
+    )
+    values = {
+        "prepared": True,
+        "user": workspace.user,
+        "command_user": workspace.command_user,
+        "home": workspace.home,
+        "home_volume": "/data/home" if spec.persistent_home else spec.rootless and "/run/devcontainer/home",
+        "folder": config.workspace_folder or CLONE,
+        "rootless": spec.rootless,
+        "ref": spec.git_ref,
+        "submodules": bool(spec.git_ref or spec.devcontainer),
+        "dotfiles": spec.dotfiles,
+        "added_names": " ".join(container_env | remote_env),
+        "attaches": runs_at_login(workspace),
+    }
+    functions = {
+        "container_env": _assignments(container_env),
+        "remote_env": _assignments(remote_env),
+        "lifecycle": _lifecycle(workspace),
+        "post_attach": _stage(config.commands.get(_ATTACH, ())),
+    }
+    lines = [f"_{name}={'yes' if value is True else quote(str(value))}" for name, value in values.items() if value]
+    for name, body in functions.items():
+        lines += [f"{name}() {{", *(f"    {line}" for line in list(body) or [":"]), "}"]
+    return "\n".join([*lines, ""])
+
+
+def runs_at_login(workspace: Workspace) -> bool:
+    return _ATTACH in workspace.config.commands
+
+
+def _assignments(variables: Mapping[str, Text | None]) -> Iterator[str]:
+    # In one command, so that no value sees another.
+    if given := [f"{name}={_word(value)}" for name, value in variables.items() if value is not None]:
+        yield f"export {' '.join(given)}"
+    if removed := [name for name, value in variables.items() if value is None]:
+        yield f"unset {' '.join(removed)}"
+
+
+def _lifecycle(workspace: Workspace) -> Iterator[str]:
+    config = workspace.config
+    if config.wait_for not in _AT_START:
+        yield "ready"
+    for stage in _AT_START:
+        yield from _stage(config.commands.get(stage, ()))
+        if stage == config.wait_for:
+            yield "ready"
+
+
+def _stage(commands: tuple[Command, ...]) -> Iterator[str]:
+    for command in commands:
+        yield f"start {quote(command.label)} {' '.join(map(_word, command.words))}"
+    if commands:
+        yield "finish || return"
+
+
+def _word(text: Text) -> str:
+    """Returns one shell word, in which only the variables are expanded."""
+    return "".join(_expansion(part) if isinstance(part, Variable) else quote(part) for part in text) or "''"
+
+
+def _expansion(variable: Variable) -> str:
+    # Shells differ on quotes inside a quoted expansion, so the default stands outside.
+    value = f'"${{{variable.name}-}}"'
+    if not variable.default:
+        return value
+    return f'{value}"$([ "${{{variable.name}+set}}" ] || printf %s {quote(variable.default)})"'

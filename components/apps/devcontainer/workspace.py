@@ -1,0 +1,105 @@
+"""Settles what a workspace runs, from its spec and its `devcontainer.json`. The spec wins."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from upkeep.components.apps.devcontainer.devcontainer_json.config import Config, read
+from upkeep.components.apps.devcontainer.spec import DevcontainerAppSpec, Storage
+from upkeep.components.core.app import App
+from upkeep.components.schema.inputs import is_pending
+from upkeep.components.workloads.pods import requirements
+from upkeep.kube.documents import compact
+from upkeep.kube.quantities import amount
+from upkeep.kube.types import Json
+
+Devcontainer = App[DevcontainerAppSpec]
+
+CLONE = "/data/workspace"
+_ROOTLESS_USER = "dev"
+# Only root may listen on 22.
+_ROOTLESS_PORT = 2222
+
+
+def parse_config(app: Devcontainer, text: str) -> Config:
+    """Reads a `devcontainer.json` for this app, or raises `ConfigError`."""
+    workload = app.spec.workload
+    name = re.split("[/:]", (workload.git_repository_url or "").rstrip("/").removesuffix(".git").rstrip("/"))[-1]
+    texts = {env.name: None if env.value_from else env.value or "" for env in workload.env}
+    return read(
+        text,
+        repository=name if re.fullmatch(r"\.?\w[\w.-]*", name) else app.name,
+        identity=app.name if is_pending(app.namespace) else f"{app.namespace}/{app.name}",
+        local={name: text if isinstance(text, str) else None for name, text in texts.items()},
+        has_image=workload.image is not None,
+        has_user=app.spec.user is not None,
+    )
+
+
+def ssh_port(spec: DevcontainerAppSpec) -> int:
+    port = spec.workload.container_port
+    return _ROOTLESS_PORT if spec.rootless and port < 1024 else port
+
+
+@dataclass(frozen=True)
+class Workspace:
+    spec: DevcontainerAppSpec
+    config: Config
+
+    @property
+    def image(self) -> Any:
+        return self.config.image if self.spec.workload.image is None else self.spec.workload.image
+
+    @property
+    def user(self) -> str:
+        named = self._named_user or "root"
+        return _ROOTLESS_USER if self.spec.rootless and named == "root" else named
+
+    @property
+    def command_user(self) -> str:
+        """Who runs `statefulset.command`."""
+        return self.user if self.spec.rootless else self.spec.user or self.config.container_user or "root"
+
+    @property
+    def home(self) -> str:
+        return "/root" if self.user == "root" else f"/home/{self.user}"
+
+    @property
+    def uses_tools(self) -> bool:
+        """Whether upkeep's image clones: a rootless one cannot install git, and the repository's gets no password."""
+        return self.spec.rootless or (self.spec.reads_repository and self.spec.workload.image is None)
+
+    @property
+    def resources(self) -> Json:
+        """The spec's, and the file's request for each resource of which the spec says nothing."""
+        own = requirements(self.spec.workload.resources)
+        chosen = {name for amounts in own.values() for name in amounts}
+        asked = {name: value for name, value in self.config.requests.items() if name not in chosen}
+        return own | compact(requests=asked | own.get("requests", {}))
+
+    @property
+    def storage(self) -> Storage:
+        own = self.spec.storage
+        # The API server fills in the size of any `storage` that is there at all.
+        if self._wants_more_storage and "storage" not in self.spec.model_fields_set:
+            return own.model_copy(update={"size": self.config.storage})
+        return own
+
+    def warnings(self) -> Iterator[str]:
+        yield from (f"devcontainer.json: {warning}" for warning in self.config.warnings)
+        if self._wants_more_storage and self.storage is self.spec.storage:
+            yield f"devcontainer.json asks for {self.config.storage} of storage, more than storage.size"
+        if self._named_user == "root" != self.user:
+            yield f"devcontainer.json names root, so the rootless user is {self.user}"
+        # These images name their user in a label, which only a registry client could read.
+        if not self._named_user and "devcontainers/" in (self.config.image or ""):
+            yield f"the image's own remoteUser is not read, so the user is {self.user}; set `user` for another"
+
+    @property
+    def _named_user(self) -> str | None:
+        return self.spec.user or self.config.remote_user or self.config.container_user
+
+    @property
+    def _wants_more_storage(self) -> bool:
+        return amount(self.config.storage or 0) > amount(self.spec.storage.size)

@@ -1,0 +1,188 @@
+"""What the fields from `persistentHome` on make of the pod, and when the repository's file is read."""
+
+import json
+import subprocess
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.components.devcontainer.test_devcontainer_decisions import BOX, Seen, app, rendered, stateful_set
+from tests.support.cluster import container
+from upkeep.components.apps.devcontainer import KIND
+from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS, RESTARTED_AT
+from upkeep.components.apps.devcontainer.devcontainer_json.pin import pack
+from upkeep.components.core.status import State
+from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
+from upkeep.components.schema.model import InvalidSpecError
+from upkeep.kube.types import CLAIM, JOB, POD, STATEFUL_SET
+
+REPOSITORY = {"gitRepositoryURL": "https://git.example.com/shop.git", "gitSecretName": "git"}
+
+
+def inline(workload=None, spec=None, **config):
+    return app(statefulset=workload or {}, devcontainer={"inline": json.dumps({"image": "a:1"} | config)}, **spec or {})
+
+
+def pod(resource, live=None):
+    return stateful_set(resource, live)["spec"]["template"]
+
+
+def from_repository(annotations=None, **spec):
+    return app(annotations, statefulset=REPOSITORY, devcontainer={}, **spec)
+
+
+def after_reading(resource, text, own=None):
+    """The cluster once the Job has ended. With no text, it has failed."""
+    own = own or {}
+    (job,) = rendered(JOB, resource, Seen(own)).values()
+    end = {"exitCode": 0, "message": pack("devcontainer.json", text)} if text else {"exitCode": 128, "message": "down"}
+    status = {"conditions": [{"type": "Complete" if text else "Failed", "status": "True"}]}
+    done = job.manifest | {"spec": {"selector": {"matchLabels": {}}}, "status": status}
+    seen = Seen(own | {(JOB, job.ref.name): done})
+    parts = [{"name": "read", "state": {"terminated": end}}]
+    seen.pods = lambda *_: [{"metadata": {"creationTimestamp": ""}, "status": {"containerStatuses": parts}}]
+    return seen
+
+
+def running(resource, live=None):
+    made = stateful_set(resource, live)
+    return {(STATEFUL_SET, "dev"): made | {"metadata": made["metadata"] | {"generation": 1}}}
+
+
+@pytest.fixture
+def pinned():
+    return running(from_repository(), after_reading(from_repository(), '{"image": "first:1"}'))
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ({"statefulset": {}}, "statefulset.image: is required"),
+        ({"devcontainer": {}}, "devcontainer: needs statefulset.gitRepositoryURL"),
+        ({"devcontainer": {"path": "a", "inline": "{}"}}, "inline: cannot stand beside path"),
+        ({"devcontainer": {"inline": '{\n"a" 1}'}}, "devcontainer.inline: .*line 2"),
+        ({"gitRef": "main"}, "gitRef: needs"),
+        ({"statefulset": BOX | REPOSITORY, "gitRef": "--upload-pack=x"}, "gitRef: must be a branch"),
+        ({"user": "a b"}, "user: must be"),
+        ({"user": "root", "rootless": True}, "user: cannot be root"),
+        ({"dotfiles": "https://me:token@example.com/d"}, "dotfiles: must hold no user name or password"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_field(spec, message):
+    with pytest.raises(InvalidSpecError, match=message):
+        KIND.children(app(**spec))
+
+
+def test_the_objects_own_fields_win():
+    workload = {"image": "own:1", "resources": {"limits": {"cpu": 1}}, "env": [{"name": "A", "value": "own"}]}
+    needs = {"cpus": 4, "memory": "8gb", "storage": "32gb"}
+    config = {"remoteUser": "node", "hostRequirements": needs, "containerEnv": {"A": "theirs"}}
+
+    resource = inline(workload, {"user": "ada", "storage": {"size": "1Gi"}}, **config)
+
+    main = container(stateful_set(resource))
+    assert (main["image"], main["resources"]) == ("own:1", {"limits": {"cpu": "1"}, "requests": {"memory": "8Gi"}})
+    assert "node" not in str(pod(resource)["metadata"])
+    assert "theirs" not in str(pod(resource))
+    sizes = [next(iter(rendered(CLAIM, each).values())).manifest["spec"] for each in (resource, inline(**config))]
+    assert [size["resources"]["requests"]["storage"] for size in sizes] == ["1Gi", "32Gi"]
+
+
+def test_the_file_gains_no_privilege_or_host_mount():
+    asking = {
+        "privileged": True,
+        "capAdd": ["SYS_ADMIN"],
+        "runArgs": ["--privileged"],
+        "initializeCommand": "id",
+        "mounts": ["type=bind,source=/,target=/host"],
+    }
+
+    assert pod(inline(**asking)) == pod(inline())
+    assert all(name in KIND.observe(inline(**asking), Seen()).warnings[0] for name in asking)
+
+
+def test_an_image_that_the_repository_chose_gets_no_git_password(pinned):
+    spec = pinned[STATEFUL_SET, "dev"]["spec"]["template"]["spec"]
+
+    parts = [*spec["containers"], *spec["initContainers"]]
+    with_secret = [part["image"] for part in parts if "git" in [mount["name"] for mount in part["volumeMounts"]]]
+    assert with_secret == [KIND.settings().tools_image]
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0{"), min_size=1))
+def test_the_files_text_stays_text_in_the_shell(text):
+    config = {"remoteEnv": {"A": text + "-${containerEnv:SET:x}${containerEnv:UNSET:'$(id)\"}"}}
+    resource = inline(**config, onCreateCommand={"'$(id)": ["printf", "%s|%s", text, "${containerEnv:A}"]})
+    script = pod(resource)["metadata"]["annotations"]["upkeep.dev/settings"]
+    around = 'start() { shift; "$@"; }; finish() { :; }; ready() { :; }; remote_env; lifecycle'
+
+    printed = subprocess.run(["/bin/sh", "-c", script + around], env={"SET": "$A"}, capture_output=True).stdout
+
+    assert printed.decode() == f"{text}|{text}-$A'$(id)\""
+
+
+def test_nothing_with_a_volume_is_made_before_the_file_is_read():
+    kinds = [child.api.kind for child in KIND.children(from_repository(), Seen())]
+
+    assert kinds == ["Service", "ConfigMap", "Job"]
+    assert KIND.observe(from_repository(), Seen()).health.reason == "ReadingDevcontainer"
+
+
+@pytest.mark.parametrize(
+    ("annotations", "spec", "reads"),
+    [
+        ({SYNC_REQUESTED_AT: "now"}, {}, False),
+        ({DESIRED_REPLICAS: "0"}, {}, False),
+        ({}, {"user": "ada"}, False),
+        ({RESTARTED_AT: "now"}, {}, True),
+        ({}, {"gitRef": "next"}, True),
+    ],
+)
+def test_the_file_is_read_again_only_on_request_and_the_pod_waits_for_that(pinned, annotations, spec, reads):
+    children = {child.api: child for child in KIND.children(from_repository(annotations, **spec), Seen(pinned))}
+
+    assert (JOB in children, children[STATEFUL_SET].held) == (reads, reads)
+
+
+@pytest.mark.parametrize("text", [None, '{"build": {"dockerfile": "Dockerfile"}}'])
+def test_a_restart_goes_ahead_with_the_pinned_file_if_the_new_one_cannot_be_used(pinned, text):
+    resource = from_repository({RESTARTED_AT: "now"})
+
+    seen = after_reading(resource, text, pinned)
+
+    assert container(stateful_set(resource, seen))["image"] == "first:1"
+    assert "read before is in use" in KIND.observe(resource, seen).warnings[-1]
+    first = KIND.observe(resource, after_reading(resource, text)).health
+    assert (first.state, "Dockerfile" in first.message) == (State.STALLED, bool(text))
+
+
+@pytest.mark.parametrize(
+    ("phase", "annotations", "image"),
+    [
+        ("Running", {}, "upkeep:1"),
+        ("Pending", {}, "upkeep:2"),
+        ("Running", {RESTARTED_AT: "now"}, "upkeep:2"),
+        ("Running", {DESIRED_REPLICAS: "0"}, "upkeep:2"),
+    ],
+)
+def test_an_upgrade_restarts_no_rootless_workspace(phase, annotations, image):
+    def under(tools, marks=None):
+        return replace(app(marks, rootless=True), settings=KIND.settings(tools_image=tools))
+
+    live = Seen(running(under("upkeep:1")), {(POD, "dev-0"): {"status": {"phase": phase}}})
+
+    assert pod(under("upkeep:2", annotations), live)["spec"]["initContainers"][0]["image"] == image
+
+
+def test_the_homes_mount_goes_with_its_field():
+    live = Seen(running(app(persistentHome=True)))
+
+    assert pod(app(), live) == pod(app())
+
+
+def test_a_rootless_workspace_can_leave_its_user_to_the_platform():
+    resource = replace(app(rootless=True), settings=KIND.settings(platform_user=True))
+
+    assert not {"runAsUser", "runAsGroup", "fsGroup"} & set(json.dumps(pod(resource)).split('"'))
