@@ -11,7 +11,9 @@ FROM ${BASE} AS build
 WORKDIR /source
 COPY requirements.lock pyproject.toml ./
 # The lock also pins the tools for development, so here it only constrains.
+# copyparty is the games' file browser, which runs only from this image.
 RUN python3 -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >needed \
+    && echo copyparty==1.20.26 >>needed \
     && python3 -m venv /opt/upkeep \
     && /opt/upkeep/bin/pip install --no-cache-dir --no-compile --constraint requirements.lock --requirement needed
 COPY . .

@@ -1,4 +1,4 @@
-"""Lays out the Pulumi CLI and the Kubernetes provider in a folder that can serve as PULUMI_HOME."""
+"""Lays out the Pulumi CLI, the Kubernetes provider and restic in a folder that can serve as PULUMI_HOME."""
 
 import shutil
 import sys
@@ -14,6 +14,7 @@ def gather(home: Path) -> None:
     cli = programs.pulumi_cli(print)
     for name in CLI_FILES:
         shutil.copy(cli.with_name(name), home / "bin")
+    shutil.copy(programs.restic(print), home / "bin")
     plugin = programs.plugin_folder(home)
     plugin.mkdir(parents=True)
     # Pulumi installs a plugin for its owner alone, and the image runs as another user.

@@ -87,6 +87,11 @@ def pulumi_cli(say: Say = silent) -> Path:
         raise SetupError(f"{error}. Or install Pulumi {PULUMI_VERSION} or later yourself, on PATH") from error
 
 
+def restic(say: Say = silent) -> Path:
+    """Returns the restic that goes into upkeep's image."""
+    return conda_programs("restic", ["restic==0.18.1"], say, dependencies=False) / "restic"
+
+
 @cache
 def sdk_version() -> str:
     """Returns the release of `pulumi-kubernetes`, which is the provider's release that Pulumi asks for."""

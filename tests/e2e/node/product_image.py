@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from deploy.gather_programs import CLI_FILES
 from tests.support.samples import CHECKOUT
-from upkeep.sandbox.cache import entry_folder, fill_once
+from upkeep.sandbox.cache import COMPLETE, cache_folder, entry_folder, fill_once
 from upkeep.sandbox.errors import SetupError
-from upkeep.sandbox.programs import kubernetes_provider, pulumi_cli, sdk_version
+from upkeep.sandbox.programs import kubernetes_provider, pulumi_cli, restic, sdk_version
 
 REFERENCE = "localhost/upkeep:e2e"
 ARCHIVE = "upkeep-image.tar"
@@ -71,6 +71,8 @@ def _programs():
     yield kubernetes_provider(), f"/root/.pulumi/plugins/resource-kubernetes-v{sdk_version()}/{_PROVIDER}"
     for name in CLI_FILES:
         yield pulumi_cli().with_name(name), f"/usr/local/bin/{name}"
+    for file in (restic(), restic().parents[1] / COMPLETE):
+        yield file, f"/root/.cache/upkeep/{file.relative_to(cache_folder())}"
 
 
 def _run(*command):

@@ -24,11 +24,13 @@ _PACKAGES = {
     "git": "git",
     "iproute2": "ip",
     "iptables": "iptables",
+    "minetest-server": "/usr/lib/minetest/minetestserver",
     "mmdebstrap": "mmdebstrap",
     "nginx": "nginx",
     "openssh-client": "ssh",
     "openssh-server": "sshd",
     "openssl": "openssl",
+    "openttd": "/usr/games/openttd",
     "postgresql": "pg_ctlcluster",
     "rsync": "rsync",
     "runc": "runc",
@@ -54,6 +56,8 @@ def missing_packages():
         missing.add("busybox-static")
     if not Path("/usr/lib/python3/dist-packages/psycopg2").exists():
         missing.add("python3-psycopg2")
+    if not Path("/usr/share/games/openttd/baseset/opengfx").exists():
+        missing.add("openttd-opengfx")
     return sorted(missing)
 
 
