@@ -9,6 +9,7 @@ from .apps.gameserver.component import ServerManager as ServerManager
 from .apps.gameserver.spec import ServerManagerSpec as ServerManagerSpec
 from .apps.helmrepo.component import Repo as Repo
 from .apps.helmrepo.spec import RepoSpec as RepoSpec
+from .backups.spec import BackupSpec as BackupSpec
 from .core.app import App as App
 from .core.app import Desired as Desired
 from .core.app import Live as Live

@@ -47,6 +47,18 @@ groups:
             {{- with printf "upkeep:object_not_ready{kind=%q,namespace=%q,name=%q}"
             $labels.kind $labels.namespace $labels.name | query }}: {{ . | first | label "reason" }}{{ end }}.
           description: *look
+      - alert: UpkeepBackupIsOld
+        # Two runs of a daily schedule. Raise it for a rarer one.
+        expr: |
+          max by (kind, namespace, name) (
+            label_replace(upkeep_backup_age_seconds, "namespace", "$1", "exported_namespace", "(.+)")
+          ) > 50 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $labels.kind }}/{{ $labels.name }} in {{ $labels.namespace }} has had no good backup
+            for {{ $value | humanizeDuration }}.
+          description: *look
       - alert: UpkeepDriftFight
         expr: sum by (kind) (increase(upkeep_drift_repairs_total[15m])) > 20
         for: 15m

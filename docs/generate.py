@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic.alias_generators import to_snake
 
+from upkeep.components.backups.spec import BackupSpec
 from upkeep.components.kinds.crd import structural_schema
 from upkeep.components.operator.spec import OperatorSpec
 from upkeep.components.registry import KINDS
@@ -14,30 +15,30 @@ from upkeep.components.schema.workload import WorkloadSpec
 from upkeep.kube.types import Json
 from upkeep.loader.overlay import EnvironmentSpec
 
-_OTHER_SPECS = {"Environment": EnvironmentSpec, "Operator": OperatorSpec}
-_LAST = WorkloadSpec.model_fields
+_OTHER_SPECS = {"Environment": EnvironmentSpec, "Operator": OperatorSpec, "Backup": BackupSpec}
+_WITH_OWN_TABLE = ("operator", "backup", "restoreFrom", "restore_from")
+_LAST = WorkloadSpec.model_fields | BackupSpec.model_fields
 _BLOCK = re.compile(r"(<!-- fields: (\w+) (spec|status) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
 def regenerated(page: str) -> str:
     def table(match: re.Match[str]) -> str:
         model = _OTHER_SPECS.get(match[2]) or getattr(KINDS[match[2]], match[3])
-        rows = _rows(structural_schema(model), "")
+        rows = _rows(structural_schema(model), "", () if model is BackupSpec else _WITH_OWN_TABLE)
         lines = ["| Field | Type | Default | Meaning |", "| --- | --- | --- | --- |", *rows]
         return match[1] + "\n".join(lines) + "\n" + match[4]
 
     return _BLOCK.sub(table, page)
 
 
-def _rows(schema: Json, prefix: str) -> Iterator[str]:
+def _rows(schema: Json, prefix: str, elsewhere: tuple[str, ...] = ()) -> Iterator[str]:
     # Kubernetes' own types carry no descriptions here, and are not spelt out.
     for name, field in sorted(schema.get("properties", {}).items(), key=lambda item: to_snake(item[0]) in _LAST):
         if "description" in field:
             default = f"`{json.dumps(field['default'])}`" if "default" in field else ""
             required = "required" if name in schema.get("required", []) else ""
             yield f"| `{prefix}{name}` | {_type(field)} | {required or default} | {field['description']} |"
-            # The operator has a table of its own.
-            if prefix + name != "operator":
+            if name not in elsewhere:
                 yield from _rows(field.get("items", field), f"{prefix}{name}{'[]' if 'items' in field else ''}.")
 
 

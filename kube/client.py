@@ -55,6 +55,10 @@ class Client:
     def version(self) -> str:
         return str(self._call("GET", "/version")["gitVersion"])
 
+    def log(self, pod: Ref) -> str:
+        with self._request("GET", _path(*pod, "log"), None, {}, accept="*/*") as response:
+            return response.data.decode(errors="replace")
+
     def serves(self, api: Api) -> bool:
         return bool(self.verbs(api))
 

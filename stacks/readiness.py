@@ -24,7 +24,7 @@ from upkeep.stacks.cluster_view import Snapshot
 
 _DEFAULT_SECONDS = 300
 _POLL_SECONDS = 1
-_ROUTINE = {"BeforeRollout", "RollingOut", "Starting", "Stopping", "UpgradingSchema"}
+_ROUTINE = {"BeforeRollout", "Restoring", "RunningCommands", "RollingOut", "Starting", "Stopping", "UpgradingSchema"}
 # The default pool's threads wait for the provider.
 _READERS = ThreadPoolExecutor(4)
 

@@ -13,6 +13,9 @@ from upkeep.kube.types import Api, Json
 
 S = TypeVar("S", bound=Model)
 
+SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
+"""An annotation on any kind."""
+
 
 @dataclass(frozen=True)
 class App(Generic[S]):

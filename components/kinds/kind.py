@@ -9,6 +9,8 @@ from typing import Any, Generic
 
 from pydantic import ValidationError
 
+from upkeep.components.backups import children as backups
+from upkeep.components.backups.spec import BackupSpec, WithBackupStatus
 from upkeep.components.core.app import App, Desired, Live, S
 from upkeep.components.core.child import OWNER, Child
 from upkeep.components.core.source import Source
@@ -19,13 +21,11 @@ from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME, Format
 from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import InvalidSpecError, Model, Problem, problems_in
 from upkeep.components.schema.workload import MANAGED_BY, WorkloadSpec
+from upkeep.components.workloads.identity import ToolsSettings
 from upkeep.components.workloads.pod_template import has_pods, labelled, templated_child
 from upkeep.components.workloads.rollout import POD_SOURCES
 from upkeep.kube.documents import dig, digest, entries, without
 from upkeep.kube.types import CLAIM, SPEC_HASH, STORAGE_CLASS, Api, Json
-
-SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
-"""An annotation on any kind."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class BuiltIn:
     """If false, a daemon that is limited to namespaces does without StorageClasses and CRDs."""
     needs_daemon: Callable[[Any], Problem | None] = lambda spec: None
     """Names a field of the spec that a static stack cannot honour."""
+    workload: Callable[[App[Any]], Child] | None = None
+    """Returns the workload with the volume, for a kind that renders none while the app is off."""
 
     # These read the stored object, since they must work for an invalid spec too.
     retains_data: Callable[[Json], bool] | None = None
@@ -101,6 +103,18 @@ class Kind(Generic[S]):
                 raise KindError(self.name, f"its {role} must be a subclass of upkeep.components.{base.__name__}")
         if not all(isinstance(api, Api) for api in (*self.owns, *self.reads)):
             raise KindError(self.name, "`owns` and `reads` must list types, such as k8s.SERVICE")
+        if issubclass(self.spec, BackupSpec):
+            self._extend(backups.TYPES, WithBackupStatus)
+
+    def _extend(self, owns: Sequence[Api], status: type[Model]) -> None:
+        """Adds the children, status fields and settings of a feature that the spec has inherited."""
+        changes = {
+            "owns": tuple(dict.fromkeys((*self.owns, *owns))),
+            "status": _with_fields_of(status, self.status),
+            "settings": _with_fields_of(ToolsSettings, self.settings),
+        }
+        for name, value in changes.items():
+            object.__setattr__(self, name, value)
 
     @cached_property
     def api(self) -> Api:
@@ -176,15 +190,19 @@ class Kind(Generic[S]):
         app = replace(app, live=live) if live else app
         with blaming(self.name, "render"):
             desired = self.render(app) if self.is_built_in else checked_render(self.api, self.render, self.owns, app)
-            children = self._customized(app.spec, desired.children)
+            children = self._customized(app, desired.children)
         return replace(desired, children=[self.mark(child, app) for child in children])
 
-    def _customized(self, spec: Model, children: Sequence[Child]) -> Sequence[Child]:
-        if not isinstance(spec, WorkloadSpec):
-            return children
+    def _customized(self, app: App[S], children: Sequence[Child]) -> Sequence[Child]:
+        """Applies the fields that the spec has inherited."""
+        spec, workload = app.spec, self._built_in.workload
         # A built-in kind applies the template itself, before it hashes what the pod reads.
-        first = None if self.is_built_in else next(filter(has_pods, children), None)
-        return labelled(spec, [templated_child(spec, child) if child is first else child for child in children])
+        if isinstance(spec, WorkloadSpec) and not self.is_built_in:
+            first = next(filter(has_pods, children), None)
+            children = [templated_child(spec, child) if child is first else child for child in children]
+        if backups.is_used(spec):
+            children = backups.with_backups(self.name, app, children, workload(app) if workload else None)
+        return labelled(spec, children) if isinstance(spec, WorkloadSpec) else children
 
     def children(self, app: App[S], live: Live | None = None) -> list[Child]:
         return list(self.desired(app, live).children)
@@ -194,7 +212,11 @@ class Kind(Generic[S]):
         with blaming(self.name, "report"):
             if not isinstance(report := self.report(app, live), Report):
                 raise TypeError(f"it must return a Report, not {type(report).__name__}")
-            return report
+            return backups.with_status(app, live, report, self.status) if backups.is_used(app.spec) else report
+
+    def needs_daemon(self, spec: S) -> Problem | None:
+        """Names a field that a static stack cannot honour."""
+        return self._built_in.needs_daemon(spec) or backups.needs_daemon(spec)
 
     def mark(self, child: Child, app: App[S]) -> Child:
         owned = child.marked(
@@ -203,3 +225,9 @@ class Kind(Generic[S]):
         )
         hashed = child.hashed or without(owned.manifest, child.live_fields)
         return owned.marked(annotations={SPEC_HASH: derive(digest, hashed)})
+
+
+def _with_fields_of(added: type[Model], model: type[Model]) -> type[Model]:
+    if issubclass(model, added) or model is Model:
+        return model if issubclass(model, added) else added
+    return type(model.__name__, (added, model), {"__module__": model.__module__})

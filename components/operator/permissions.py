@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from upkeep.components.backups.spec import BackupSpec
 from upkeep.components.kinds.kind import Kind
 from upkeep.components.operator.scope import Scope
 from upkeep.components.workloads.routes import INGRESS_CLASS
@@ -70,6 +71,9 @@ def _for_kind(kind: Kind[Any]) -> Iterator[Permission]:
     yield Permission(POD, ("list",))
     # The provider watches events while it deletes.
     yield Permission(EVENT, (*_READ, "create", "patch"))
+    if issubclass(kind.spec, BackupSpec):
+        # Only so that it may grant them to a backup that runs commands in the app.
+        yield from (Permission(POD, ("get",)), Permission(POD, ("get", "create"), "exec"))
     if POD in kind.owns:
         # A Pod is replaced only if the new one fits every quota.
         yield Permission(QUOTA, ("list",))

@@ -96,7 +96,7 @@ def _refuse(reasons: Iterable[str]) -> None:
 
 def _daemon_fields(candidate: Candidate) -> Iterator[str]:
     component: Any = candidate.component
-    if component and (problem := component.kind._built_in.needs_daemon(component._app.spec)):
+    if component and (problem := component.kind.needs_daemon(component._app.spec)):
         yield f"{candidate.app.title}: {problem}"
 
 

@@ -1,9 +1,16 @@
-"""Reads how far a Job has come."""
+"""Names a Job, and reads how far it has come."""
 
-from upkeep.kube.documents import condition, dig
+from upkeep.kube.documents import condition, dig, digest
 from upkeep.kube.types import Json
 
 _LAST_LINES, _LAST_CHARACTERS = 10, 700
+# Kubernetes adds the time to a CronJob's name, and a Job's name must fit a label.
+_LONGEST_NAME = 52
+
+
+def job_name(app_name: str, suffix: str) -> str:
+    name = f"{app_name}-{suffix}"
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}-{digest(name)[:8]}"
 
 
 def has_succeeded(job: Json | None) -> bool:
@@ -33,3 +40,10 @@ def last_output(pods: list[Json]) -> str | None:
                     text = "\n".join(lines)[-_LAST_CHARACTERS:]
                     return f"{container['name']} ended with exit code {end['exitCode']}: {text}"
     return None
+
+
+def result_message(pods: list[Json]) -> str | None:
+    """Returns the termination message of a container that has succeeded."""
+    parts = (part for pod in pods for part in dig(pod, "status", "containerStatuses", default=[]))
+    ends = (dig(part, "state", "terminated", default={}) for part in parts)
+    return next((end["message"] for end in ends if end.get("exitCode") == 0 and end.get("message")), None)

@@ -1,7 +1,9 @@
 """The daemon's gauges. They are counted at each scrape, so they cannot fall out of step."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from datetime import datetime
 
 from prometheus_client import REGISTRY
 from prometheus_client.core import GaugeMetricFamily
@@ -9,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from upkeep.components.core.status import State
 from upkeep.components.operator.scope import Scope
-from upkeep.kube.documents import condition
+from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import Json, Ref
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.cache.workqueue import Queue
@@ -65,17 +67,26 @@ class Gauges(Collector):
             "1 for each object that is not ready.",
             labels=["kind", "namespace", "name", "state", "reason"],
         )
+        age = GaugeMetricFamily(
+            "upkeep_backup_age_seconds",
+            "Since an object's last good backup, or since its schedule began.",
+            labels=["kind", "namespace", "name"],
+        )
         for name, kind in self._scope.served.items():
             counts: Counter[str] = Counter()
             for document in self._cache.resources(kind.api):
                 counts[_true_condition(document)] += 1
                 resource = CustomResource(kind, document)
+                ref, backup = resource.ref, dig(document, "status", "backup", default={})
+                if since := backup.get("lastSuccessTime") or backup.get("since"):
+                    age.add_metric(
+                        [name, ref.namespace, ref.name], time.time() - datetime.fromisoformat(since).timestamp()
+                    )
                 if (health := reported_health(resource)).state is not State.READY:
-                    ref = resource.ref
                     unready.add_metric([name, ref.namespace, ref.name, health.state.value, health.reason], 1)
             for type_ in (*_CONDITIONS, "None"):
                 objects.add_metric([name, type_], counts[type_])
-        return [objects, unready]
+        return [objects, unready, age]
 
 
 def _true_condition(document: Json) -> str:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT, Kind
+from upkeep.components.core.app import SYNC_REQUESTED_AT
+from upkeep.components.kinds.kind import Kind
 from upkeep.kube.documents import dig
 from upkeep.kube.types import Json, Ref
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
+from upkeep.components.core.app import SYNC_REQUESTED_AT
 from upkeep.components.core.status import Health, State
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, without
 from upkeep.kube.errors import ApiError

@@ -1,7 +1,7 @@
 import pytest
 
+from upkeep.components.core.app import SYNC_REQUESTED_AT
 from upkeep.components.core.status import Health, State
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.registry import KINDS
 from upkeep.reconciler.decisions.custom_resource import PAUSED, CustomResource
 from upkeep.reconciler.decisions.status import compose

@@ -8,9 +8,9 @@ from tests.support.cluster import Cluster, uid
 from tests.support.waiting import until
 from tests.support.webhook import webhook
 from upkeep.components.apps.helmrepo.names import REPO_LABEL, VERSION
+from upkeep.components.core.app import SYNC_REQUESTED_AT
 from upkeep.components.core.child import OWNER_UID
 from upkeep.components.kinds.crd import definitions
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.registry import KINDS
 from upkeep.kube.documents import condition, dig, without
 from upkeep.kube.types import CLAIM, CRD, POD, QUOTA, SECRET, SERVICE, Ref

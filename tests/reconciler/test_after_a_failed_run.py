@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.samples import WEB
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
+from upkeep.components.core.app import SYNC_REQUESTED_AT
 from upkeep.components.registry import KINDS
 from upkeep.reconciler.decisions.custom_resource import HANDLED_SYNC, CustomResource
 from upkeep.reconciler.decisions.planning import DesiredState, make_plan

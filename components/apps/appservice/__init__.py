@@ -4,6 +4,7 @@ from upkeep.components.apps.appservice.children import render
 from upkeep.components.apps.appservice.spec import AppServiceSpec
 from upkeep.components.apps.appservice.status import AppServiceStatus, report
 from upkeep.components.kinds.kind import BuiltIn, Kind
+from upkeep.components.workloads.identity import ToolsSettings
 from upkeep.components.workloads.volumes import mentions_retention
 from upkeep.kube.types import (
     AUTOSCALER,
@@ -34,6 +35,7 @@ KIND: Kind[AppServiceSpec] = Kind(
         "statusReplicasPath": ".status.replicas",
         "labelSelectorPath": ".status.selector",
     },
+    settings=ToolsSettings,
     _built_in=BuiltIn(
         component="upkeep.components.apps.appservice.component:AppService",
         old_children=dict.fromkeys((DEPLOYMENT, SERVICE, INGRESS)),

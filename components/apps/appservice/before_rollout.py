@@ -6,15 +6,14 @@ The daemon remembers nothing: the Job and the Deployment each carry the hash of 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from upkeep.components.apps.appservice.jobs import job_name, job_spec
+from upkeep.components.apps.appservice.jobs import job_spec
 from upkeep.components.apps.appservice.pods import WebApp, job_template, selector, without_own_files
 from upkeep.components.apps.appservice.spec.jobs import Job
-from upkeep.components.core.app import Live
+from upkeep.components.core.app import SYNC_REQUESTED_AT, Live
 from upkeep.components.core.child import Child
 from upkeep.components.core.status import Health, State
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.workloads.config_hash import roll_annotation, uses
-from upkeep.components.workloads.jobs import failure, has_succeeded, is_running, last_output
+from upkeep.components.workloads.jobs import failure, has_succeeded, is_running, job_name, last_output
 from upkeep.components.workloads.rollout import start_trouble, workload_trouble
 from upkeep.kube.documents import compact, dig, digest, replaced
 from upkeep.kube.types import (
@@ -82,7 +81,7 @@ def health(app: WebApp, live: Live) -> Health | None:
 
 
 def _name(app: WebApp) -> str:
-    return job_name(app, "before-rollout")
+    return job_name(app.name, "before-rollout")
 
 
 def _inputs(pod: Json) -> Json:

@@ -6,17 +6,10 @@ from upkeep.components.apps.appservice.pods import WebApp, job_template, selecto
 from upkeep.components.apps.appservice.spec.jobs import CronJob, Job
 from upkeep.components.core.app import Live
 from upkeep.components.core.child import Child
+from upkeep.components.workloads.jobs import job_name
 from upkeep.components.workloads.rollout import start_trouble
-from upkeep.kube.documents import compact, digest
+from upkeep.kube.documents import compact
 from upkeep.kube.types import CRON_JOB, Json
-
-# Kubernetes adds the time to a CronJob's name, and a Job's name must fit a label.
-_LONGEST_NAME = 52
-
-
-def job_name(app: WebApp, suffix: str) -> str:
-    name = f"{app.name}-{suffix}"
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 9]}-{digest(name)[:8]}"
 
 
 def job_spec(app: WebApp, job: Job) -> Json:
@@ -35,12 +28,13 @@ def cron_job(app: WebApp, job: CronJob) -> Child:
         "suspend": job.suspend,
         "jobTemplate": {"spec": job_spec(app, job)},
     }
-    return Child(CRON_JOB, app.manifest(CRON_JOB, job_name(app, job.name), labels=selector(app), spec=spec))
+    return Child(CRON_JOB, app.manifest(CRON_JOB, job_name(app.name, job.name), labels=selector(app), spec=spec))
 
 
 def failed_runs(live: Live) -> Iterator[str]:
     """Yields a warning for each CronJob whose last run has ended without success, or cannot start."""
-    for found in live.children(CRON_JOB):
+    # That of backups has no such label, and a status of its own.
+    for found in (each for each in live.children(CRON_JOB) if "app" in each["metadata"].get("labels", {})):
         status = found.get("status", {})
         if not status.get("active") and status.get("lastScheduleTime", "") > status.get("lastSuccessfulTime", ""):
             yield f"the last run of CronJob {found['metadata']['name']} did not succeed"

@@ -89,7 +89,7 @@ def workspace_pod(app: Devcontainer, workspace: Workspace, claim_mounts: list[Js
     ids = dict.fromkeys(("runAsUser", "runAsGroup", "fsGroup"), _ROOTLESS_ID)
     return k8s.pod_spec(
         main,
-        *([report] if spec.dotfiles or workspace.config.commands else []),
+        *([report] if spec.dotfiles or spec.git_ref or spec.devcontainer else []),
         init=list(init()),
         enable_service_links=False,
         pull_secrets=spec.workload.image_pull_secrets,

@@ -12,12 +12,11 @@ from upkeep.components.apps.devcontainer.devcontainer_json.config import Config,
 from upkeep.components.apps.devcontainer.devcontainer_json.pin import unpack
 from upkeep.components.apps.devcontainer.pod import reader_pod
 from upkeep.components.apps.devcontainer.workspace import Devcontainer, parse_config
-from upkeep.components.core.app import Live
+from upkeep.components.core.app import SYNC_REQUESTED_AT, Live
 from upkeep.components.core.child import Child
 from upkeep.components.core.status import Health, State
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.schema.model import InvalidSpecError, Problem
-from upkeep.components.workloads.jobs import failure, has_succeeded, last_output
+from upkeep.components.workloads.jobs import failure, has_succeeded, last_output, result_message
 from upkeep.components.workloads.rollout import start_trouble, workload_trouble
 from upkeep.kube.documents import compact, dig, digest
 from upkeep.kube.types import JOB, Json
@@ -60,6 +59,9 @@ def reading(app: Devcontainer, live: Live | None, stateful_set: Json | None) -> 
         if json.loads(pin)["inputs"] == inputs:
             return Reading(last, pin)
 
+    # A workspace that exists can be stopped and started, whatever becomes of the file.
+    if last is None and stateful_set:
+        last = Config(image=stateful_set["spec"]["template"]["spec"]["containers"][0]["image"])
     job = _job(app, inputs, retries=last is None)
     result = _result(job, live)
     if isinstance(result, str):
@@ -80,7 +82,7 @@ def _parsed(app: Devcontainer, packed: str) -> Config:
 
 
 def _job(app: Devcontainer, inputs: str, *, retries: bool) -> Child:
-    """Returns the Job. With no pinned file there is no login to end, so it runs again until it has found one."""
+    """Returns the Job. Until there is a pod, it runs again by itself. Afterwards that could end a login."""
     labels = {"upkeep.dev/reader": app.name}
     spec = compact(
         activeDeadlineSeconds=_DEADLINE_SECONDS,
@@ -89,8 +91,9 @@ def _job(app: Devcontainer, inputs: str, *, retries: bool) -> Child:
         ttlSecondsAfterFinished=_RETRY_SECONDS if retries else None,
         template={"metadata": {"labels": labels}, "spec": reader_pod(app)},
     )
-    notes = {_INPUTS: digest([inputs, spec["template"], app.annotations.get(SYNC_REQUESTED_AT)])}
-    return Child(JOB, app.manifest(JOB, f"{app.name}-read", labels=labels, annotations=notes, spec=spec))
+    pod = spec["template"] if retries else app.spec.workload.git_secret_name
+    notes = {_INPUTS: digest([inputs, pod, app.annotations.get(SYNC_REQUESTED_AT)])}
+    return Child(JOB, app.manifest(JOB, f"{app.name}-read", labels=labels, annotations=notes, spec=spec), hashed=notes)
 
 
 def _result(job: Child, live: Live | None) -> str | Health:
@@ -104,9 +107,7 @@ def _result(job: Child, live: Live | None) -> str | Health:
         return _unusable(last_output(pods) or cause)
     if not has_succeeded(current):
         return (start_trouble(pods, live) if pods else workload_trouble(current, pods, live)) or waiting
-    ends = (part["state"].get("terminated", {}) for pod in pods for part in pod["status"].get("containerStatuses", []))
-    messages = (end["message"] for end in ends if end.get("exitCode") == 0 and end.get("message"))
-    return next(messages, None) or _unusable(f"Job {job.ref.name} left no result")
+    return result_message(pods) or _unusable(f"Job {job.ref.name} left no result")
 
 
 def _inputs_of(job: Json) -> object:

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from upkeep.components.apps.devcontainer.devcontainer_json.config import USER_NAME
+from upkeep.components.backups.spec import BackupSpec
 from upkeep.components.schema.container import EnvVar, Reference, Resources, exactly_one_of
 from upkeep.components.schema.fields import SERVICE_NAME, Format, Image, NodePort, ObjectName, Port, PortName, Quantity
 from upkeep.components.schema.inputs import Input
@@ -132,7 +133,7 @@ class Storage(Model):
     """Keeps the claims when the object is deleted, for a later one of the same name."""
 
 
-class DevcontainerAppSpec(WorkloadSpec):
+class DevcontainerAppSpec(BackupSpec, WorkloadSpec):
     """A dev container: a persistent workspace with a repository in it, reached over SSH."""
 
     statefulset: Workload | None = None

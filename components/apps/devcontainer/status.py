@@ -60,7 +60,7 @@ def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
     if read.obstacle and (read.config is None or (read.is_under_way and desired)):
         return Report(read.obstacle, status, warnings)
     if read.obstacle and not read.is_under_way:
-        warnings.append(f"the file that was read before is in use: {read.obstacle.message}")
+        warnings.append(f"it runs as it did before: {read.obstacle.message}")
     return Report(_health(app.name, stateful_set, desired, live), status, warnings)
 
 

@@ -9,9 +9,8 @@ from typing import cast
 
 from upkeep.components.apps.helmrepo.names import ALIAS, VERSION, WORKSPACE_LABEL
 from upkeep.components.apps.helmrepo.spec import RepoSpec
-from upkeep.components.core.app import App, Live
+from upkeep.components.core.app import SYNC_REQUESTED_AT, App, Live
 from upkeep.components.core.source import Schedule, SourceError
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.schema.model import InvalidSpecError, Problem
 from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Listing

@@ -85,6 +85,8 @@ def test_strings_keep_what_looks_like_syntax(value, escaped):
         ({"workspaceFolder": "src"}, "must be an absolute path"),
         ({"workspaceFolder": "//src/../etc/ssh"}, "the container needs /etc"),
         ({"workspaceFolder": "/opt"}, "the container needs /opt/devcontainer"),
+        ({"workspaceFolder": "/usr/sbin"}, "workspaceFolder: cannot mount the clone at /usr/sbin"),
+        ({"workspaceFolder": "/home/node"}, "workspaceFolder: cannot mount the clone at /home/node"),
         ({"workspaceMount": "target=/home"}, "workspaceMount: cannot mount the clone at /home"),
         ({"workspaceMount": "source=/a"}, "workspaceMount: has no target"),
     ],
@@ -182,7 +184,7 @@ def test_warnings_name_the_features_and_whatever_else_is_ignored():
     assert found.container_env == {}
     assert found.warnings == (
         "these features are not installed: go:1",
-        "these properties are ignored: privileged, hostRequirements.gpu, containerEnv.a\\x1bb (not a shell name)",
+        "these properties are ignored: privileged, hostRequirements.gpu, containerEnv.a\\x1bb (a shell cannot set it)",
     )
 
 

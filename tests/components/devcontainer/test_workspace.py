@@ -13,8 +13,8 @@ from tests.support.cluster import container
 from upkeep.components.apps.devcontainer import KIND
 from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS, RESTARTED_AT
 from upkeep.components.apps.devcontainer.devcontainer_json.pin import pack
+from upkeep.components.core.app import SYNC_REQUESTED_AT
 from upkeep.components.core.status import State
-from upkeep.components.kinds.kind import SYNC_REQUESTED_AT
 from upkeep.components.schema.model import InvalidSpecError
 from upkeep.kube.types import CLAIM, JOB, POD, STATEFUL_SET
 
@@ -153,7 +153,7 @@ def test_a_restart_goes_ahead_with_the_pinned_file_if_the_new_one_cannot_be_used
     seen = after_reading(resource, text, pinned)
 
     assert container(stateful_set(resource, seen))["image"] == "first:1"
-    assert "read before is in use" in KIND.observe(resource, seen).warnings[-1]
+    assert "runs as it did before" in KIND.observe(resource, seen).warnings[-1]
     first = KIND.observe(resource, after_reading(resource, text)).health
     assert (first.state, "Dockerfile" in first.message) == (State.STALLED, bool(text))
 
@@ -174,6 +174,18 @@ def test_an_upgrade_restarts_no_rootless_workspace(phase, annotations, image):
     live = Seen(running(under("upkeep:1")), {(POD, "dev-0"): {"status": {"phase": phase}}})
 
     assert pod(under("upkeep:2", annotations), live)["spec"]["initContainers"][0]["image"] == image
+
+
+def test_a_workspace_whose_first_file_is_broken_can_be_stopped_and_is_not_read_again_by_an_upgrade():
+    def under(tools):
+        return replace(from_repository({DESIRED_REPLICAS: "0"}), settings=KIND.settings(tools_image=tools))
+
+    seen = after_reading(under("upkeep:1"), None, running(app()))
+
+    assert stateful_set(under("upkeep:2"), seen)["spec"]["replicas"] == 0
+    old, new = (rendered(JOB, under(tools), seen)["dev-read"].manifest for tools in ("upkeep:1", "upkeep:2"))
+    assert old["metadata"] == new["metadata"]
+    assert "ttlSecondsAfterFinished" not in new["spec"]
 
 
 def test_the_homes_mount_goes_with_its_field():

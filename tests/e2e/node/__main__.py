@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from tests.e2e.node import network, product_image, requirements
 from tests.e2e.node.cgroups import own_cgroups
+from tests.reconciler.state.bucket import weed
 from upkeep.sandbox import programs
 from upkeep.sandbox.errors import SetupError
 
@@ -57,6 +58,8 @@ def _fetch_programs():
         programs.kubernetes_provider,
         requirements.coredns,
         requirements.traefik,
+        programs.restic,
+        weed,
     ):
         fetch(print)
 

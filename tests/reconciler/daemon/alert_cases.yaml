@@ -91,3 +91,19 @@ tests:
               description: >-
                 Run `upkeep status Repo/charts` for the cause.
                 "Troubleshooting" in docs/operating.md says what to do for each reason.
+  - name: a backup is old after two missed days, and not after one
+    interval: 1h
+    input_series:
+      - series: upkeep_backup_age_seconds{kind="ServerManager",namespace="upkeep-system",exported_namespace="play",name="world"}
+        values: 0+3600x72
+    alert_rule_test:
+      - {alertname: UpkeepBackupIsOld, eval_time: 30h, exp_alerts: []}
+      - alertname: UpkeepBackupIsOld
+        eval_time: 51h
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: ServerManager, namespace: play, name: world}
+            exp_annotations:
+              summary: ServerManager/world in play has had no good backup for 2d 3h 0m 0s.
+              description: >-
+                Run `upkeep status ServerManager/world -n play` for the cause.
+                "Troubleshooting" in docs/operating.md says what to do for each reason.

@@ -10,6 +10,7 @@ import urllib3
 
 from tests.support.waiting import until
 from upkeep.sandbox.conda import conda_programs
+from upkeep.sandbox.progress import silent
 
 KEY_ID, SECRET_KEY = "upkeep-test", "only-for-this-test-server"
 # The keys and the endpoint are explicit, so that no client asks anyone else for them.
@@ -21,6 +22,10 @@ ENVIRONMENT = {
 }
 
 
+def weed(say=silent):
+    return conda_programs("seaweedfs", ["seaweedfs==4.18"], say) / "weed"
+
+
 def free_ports(count):
     with ExitStack() as stack:
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
@@ -29,12 +34,13 @@ def free_ports(count):
 class Bucket:
     """Its URL is known before it is started, and until then nothing answers there."""
 
-    def __init__(self, sandbox, folder):
+    def __init__(self, sandbox, folder, ip="127.0.0.1"):
         self._sandbox, self._folder, self._process = sandbox, folder, None
-        self._weed = conda_programs("seaweedfs", ["seaweedfs==4.18"]) / "weed"
+        self._weed, self._ip = weed(), ip
         names = [f"{part}.port{suffix}" for part in ("master", "volume", "filer", "s3") for suffix in ("", ".grpc")]
         self._ports = dict(zip(names, free_ports(len(names)), strict=True))
-        self.url = f"s3://stacks?endpoint=127.0.0.1:{self._ports['s3.port']}&disableSSL=true&s3ForcePathStyle=true"
+        self.endpoint = f"{ip}:{self._ports['s3.port']}"
+        self.url = f"s3://stacks?endpoint={self.endpoint}&disableSSL=true&s3ForcePathStyle=true"
 
     def __enter__(self):
         return self
@@ -50,7 +56,7 @@ class Bucket:
         (users := self._folder / "users.json").write_text(json.dumps({"identities": [user]}))
         flags = self._ports | {
             "dir": self._folder,
-            "ip": "127.0.0.1",
+            "ip": self._ip,
             "master.peers": "none",
             "master.telemetry": "false",
             "master.volumeSizeLimitMB": 16,
@@ -65,13 +71,16 @@ class Bucket:
         command = [self._weed, "-logtostderr", "server", *(f"-{flag}={value}" for flag, value in flags.items())]
         self._process = psutil.Process(self._sandbox.spawn("seaweedfs", command))
         until(self._answers)
+        self.shell("s3.bucket.create -name stacks")
+
+    def shell(self, *commands):
         shell = [self._weed, "shell", *(f"-{part}={self._address(part)}" for part in ("master", "filer"))]
-        subprocess.run(shell, input="s3.bucket.create -name stacks\n", text=True, check=True, timeout=60)
+        subprocess.run(shell, input="\n".join([*commands, ""]), text=True, check=True, timeout=60)
 
     def _address(self, part):
-        return f"127.0.0.1:{self._ports[f'{part}.port']}.{self._ports[f'{part}.port.grpc']}"
+        return f"{self._ip}:{self._ports[f'{part}.port']}.{self._ports[f'{part}.port.grpc']}"
 
     def _answers(self):
         with suppress(urllib3.exceptions.HTTPError):
-            return urllib3.request("GET", f"http://127.0.0.1:{self._ports['s3.port']}/status", retries=False, timeout=5)
+            return urllib3.request("GET", f"http://{self.endpoint}/status", retries=False, timeout=5)
         raise AssertionError(self._sandbox.log("seaweedfs").read_text()[-2000:])

@@ -9,6 +9,7 @@ from upkeep.components.apps.appservice.spec.jobs import CronJob, Job
 from upkeep.components.apps.appservice.spec.mounts import Files, FileSource, Storage, check_mounts
 from upkeep.components.apps.appservice.spec.routing import HttpRoute, Ingress, ServicePort, UrlPath
 from upkeep.components.apps.appservice.spec.scaling import Autoscaling, DisruptionBudget, Strategy
+from upkeep.components.backups.spec import BackupSpec
 from upkeep.components.schema.container import (
     EnvFromSource,
     EnvVar,
@@ -50,7 +51,7 @@ def _shares(spec: "AppServiceSpec") -> bool:
     return bool(spec.size > 1 or spec.autoscaling or rolling or _jobs_mount_storage(spec))
 
 
-class AppServiceSpec(WorkloadSpec):
+class AppServiceSpec(BackupSpec, WorkloadSpec):
     """A web app: a Deployment, with a Service and a route to it."""
 
     size: Count
@@ -167,6 +168,12 @@ class AppServiceSpec(WorkloadSpec):
             "storage",
             "is required with mountStorage",
             lambda spec: spec.storage or not _jobs_mount_storage(spec),
+        ),
+        Rule(
+            "storage",
+            "is required with backup or restoreFrom",
+            lambda spec: spec.storage or not (spec.backup or spec.restore_from),
+            "has(self.storage) || !(has(self.backup) || has(self.restoreFrom))",
         ),
         Rule(
             "storage",

@@ -131,7 +131,7 @@ def _why_no_image(document: Document, written: str, image: str) -> str:
 
 
 def _env(document: Document, name: str) -> dict[str, Any]:
-    return {key: value for key, value in optional(document, name, dict).items() if IDENTIFIER.fullmatch(key)}
+    return {key: value for key, value in optional(document, name, dict).items() if _can_be_set(key)}
 
 
 def _env_value(where: str, value: Any, scope: Scope) -> Text:
@@ -195,6 +195,11 @@ def _warnings(document: Document, ignored_ports: list[str]) -> tuple[str, ...]:
     ignored = [name for name in rest if name not in HONOURED]
     ignored += [f"hostRequirements.{key}" for key in rest.get("hostRequirements", ()) if key not in REQUIREMENTS]
     for name in ("containerEnv", "remoteEnv"):
-        ignored += [f"{name}.{key} (not a shell name)" for key in rest.get(name, ()) if not IDENTIFIER.fullmatch(key)]
+        ignored += [f"{name}.{key} (a shell cannot set it)" for key in rest.get(name, ()) if not _can_be_set(key)]
     groups = {"features are not installed": features, "properties are ignored": ignored + ignored_ports}
     return tuple(f"these {what}: {listed(names)}" for what, names in groups.items() if names)
+
+
+def _can_be_set(name: str) -> bool:
+    # Setting one of bash's own would end the script.
+    return bool(IDENTIFIER.fullmatch(name)) and name not in ("BASHOPTS", "EUID", "PPID", "SHELLOPTS", "UID")

@@ -9,8 +9,10 @@ from upkeep.components.apps.devcontainer.devcontainer_json.errors import ConfigE
 from upkeep.components.apps.devcontainer.devcontainer_json.variables import CLONE, Scope
 
 MAX_PATH = 512
-_NO_MOUNT_BELOW = ("/data", "/etc", "/proc", "/sys", "/dev", "/run", "/opt/devcontainer")
-_NO_MOUNT_AT = (*_NO_MOUNT_BELOW, "/bin", "/sbin", "/lib", "/usr", "/tmp", "/root", "/home")
+# Root runs what is in these.
+_PROGRAMS = [f"{root}/{name}" for root in ("", "/usr") for name in ("bin", "sbin", "lib", "lib64", "libexec")]
+_NO_MOUNT_BELOW = ("/data", "/etc", "/proc", "/sys", "/dev", "/run", "/var/run", "/opt/devcontainer", *_PROGRAMS)
+_NO_MOUNT_AT = (*_NO_MOUNT_BELOW, "/tmp", "/root", "/home", "/var/empty", "/var/log")
 
 
 def folders(document: Document, scope: Scope, repository: str) -> tuple[str, tuple[str, ...]]:
@@ -53,7 +55,9 @@ def _path(where: str, path: str) -> str:
 
 
 def _mountable(where: str, path: str) -> str:
-    for needed in _NO_MOUNT_AT:
+    # The clone would take the place of someone's home.
+    home = [path] if posixpath.dirname(path) == "/home" else []
+    for needed in (*home, *_NO_MOUNT_AT):
         if _within(needed, path) or (needed in _NO_MOUNT_BELOW and _within(path, needed)):
             raise ConfigError(
                 f"{where}: cannot mount the clone at {shown(path)}, since the container needs {needed}; "

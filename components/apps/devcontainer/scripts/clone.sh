@@ -9,14 +9,15 @@ _new=/data/.devcontainer/clone _kept=/data/.devcontainer/dotfiles
 if [ -n "$1" ] && { [ ! -e /data/workspace ] || rmdir /data/workspace 2>/dev/null; }; then
     use_git "$@"
     clone "$1" $_new "$_ref"
-    [ -z "$_submodules" ] || update_submodules $_new
+    # commands.sh tries again and reports it, so that the developer can log in with credentials of their own.
+    [ -z "$_submodules" ] || update_submodules $_new || : >$_new/.git/submodules-pending
     mv $_new /data/workspace
 fi
 
-# A failure here is reported with the commands', and keeps nobody out.
-if [ -n "$_dotfiles" ] && [ "$(cat $_kept.url 2>/dev/null)" != "$_dotfiles" ]; then
-    rm -rf $_kept
+# A failure here is reported with the commands' too.
+if [ -n "$_dotfiles" ] && [ ! -e "${_home_volume:-/none}/.dotfiles-installed" ]; then
     (use_git "${1:-$_dotfiles}" && clone "$_dotfiles" $_new '' && update_submodules $_new) >$_kept.log 2>&1 || exit 0
+    : >$_new/.git/from-upkeep
+    rm -rf $_kept
     mv $_new $_kept
-    printf %s "$_dotfiles" >$_kept.url
 fi

@@ -1,8 +1,8 @@
 # Installs the dotfiles and runs the lifecycle commands, as the user who logs in. Run it again after a repair.
 . /etc/devcontainer/files/base.sh
-_state=$_run/state _count=0 _running=
+_state=$_run/state _count=0 _running= _first=
 find_account "$_user" && export HOME="$_account_home" USER="$_user" LOGNAME="$_user"
-# Published only at the end, since each change restarts the container that reports it.
+# The last run's failures stand until this one fails or ends, since each change restarts the container that reports it.
 _failures=$_state/failures.$$
 : >$_failures
 
@@ -19,7 +19,9 @@ start() {
         (cd "$_folder" && container_env && remote_env && exec "$@") </dev/null >>$_log 2>&1
         _code=$?
         (sleep 2 && kill $_follower) &
-        [ $_code = 0 ] || echo "$_label ended with exit code $_code: $(tail -n 10 $_log | tail -c 700)" >>$_failures
+        [ $_code = 0 ] && exit
+        echo "$_label ended with exit code $_code: $(tail -n 10 $_log | tail -c 700)" >>$_failures
+        [ -n "$_first" ] || cp $_failures $_state/failures
         exit $_code
     ) &
     _running="$_running $!"
@@ -43,6 +45,10 @@ if has git && [ -n "$_rootless" ] && [ "$(stat -c %u /data/workspace)" != "$(id 
 fi
 if [ -n "$_dotfiles" ]; then
     start dotfiles /bin/sh $_files/dotfiles.sh
+    finish
+fi
+if [ -e /data/workspace/.git/submodules-pending ]; then
+    start submodules /bin/sh -c 'cd /data/workspace && git submodule update --init --recursive && rm .git/submodules-pending'
     finish
 fi
 lifecycle

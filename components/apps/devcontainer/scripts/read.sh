@@ -5,7 +5,14 @@ set -eu
 . $_files/git.sh
 _prepared=yes _path=$1 _ref=$2 && shift 2
 
+pack() {
+    python3 -m upkeep.components.apps.devcontainer.devcontainer_json /tmp/clone /dev/termination-log ${_path:+"$_path"}
+}
+
 use_git "$@"
 clone "$1" /tmp/clone "$_ref" --filter=blob:none --sparse
 with_credentials -C /tmp/clone sparse-checkout set --no-cone -- /.devcontainer.json '/.devcontainer/**' ${_path:+"/$_path"}
-python3 -m upkeep.components.apps.devcontainer.devcontainer_json /tmp/clone /dev/termination-log ${_path:+"$_path"}
+! pack || exit 0
+# The file may be a link, or its path spelt in another way.
+with_credentials -C /tmp/clone sparse-checkout disable
+pack

@@ -3,16 +3,22 @@
 set -eu
 . /etc/devcontainer/files/base.sh
 
+# A clone may be mounted on the image's PATH, and root must not run its programs.
+_image_path=$PATH
+[ -z "$_prepared" ] || PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
+
 # run_as USER COMMAND... replaces the shell. PAM would reset the PATH.
 run_as() {
     _as=$1 && shift
-    [ -z "$_rootless" ] && [ "$_as" != root ] || exec "$@"
-    exec "$(locate su)" -m -s /bin/sh -c 'PATH=$0 && exec "$@"' -- "$_as" "$PATH" "$@"
+    [ -z "$_rootless" ] && [ "$_as" != root ] || { PATH=$_image_path && exec "$@"; }
+    exec "$(locate su)" -m -s /bin/sh -c 'PATH=$0 && exec "$@"' -- "$_as" "$_image_path" "$@"
 }
 
 rm -rf $_run/state
 mkdir -p /data/workspace /data/.devcontainer $_run/state
 if [ -z "$_rootless" ]; then
+    # An emptyDir is open to everyone, and root's settings go here.
+    chmod 755 $_run
     need sshd openssh-server
     mkdir -p /run/sshd /var/empty /var/log /etc/profile.d
     # Where this file is missing, every login begins with a complaint.

@@ -1,0 +1,147 @@
+"""Renders the CronJob that backs up a volume, and reads its runs."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from upkeep.components.backups.spec import Backup, BackupStatus
+from upkeep.components.backups.volume import AppVolume, host, job_spec
+from upkeep.components.core.app import App, Live
+from upkeep.components.core.child import Child
+from upkeep.components.schema.model import wire
+from upkeep.components.workloads.jobs import failure, has_succeeded, job_name, last_output, result_message
+from upkeep.components.workloads.rollout import start_trouble, workload_trouble
+from upkeep.kube.documents import compact, condition, dig
+from upkeep.kube.types import CRON_JOB, JOB, ROLE, ROLE_BINDING, SECRET, SERVICE_ACCOUNT, Json
+
+# The program ends itself in time to say why. The Job's own deadline is for a pod that never starts.
+_SLACK_SECONDS = 300
+
+
+class Outcome(NamedTuple):
+    snapshot: str | None
+    error: str | None
+    """Beside a snapshot, it is retention's."""
+
+
+def schedule_name(app_name: str) -> str:
+    return job_name(app_name, "backup")
+
+
+def manual_name(app_name: str) -> str:
+    """Returns the name of the Job of `upkeep backup`. It is fixed, so that the daemon can watch for it."""
+    return f"{schedule_name(app_name)}-now"
+
+
+def children(kind: str, volume: AppVolume, backup: Backup) -> list[Child]:
+    app, name = volume.app, schedule_name(volume.app.name)
+    has_commands = bool(backup.before or backup.after)
+    target = {
+        "pod": volume.pod_name,
+        "labels": volume.selector,
+        "container": volume.pod["spec"]["containers"][0]["name"],
+    }
+    options = compact(
+        host=host(app.namespace, kind, app.name),
+        claim=volume.claim.ref.name,
+        keep=wire(backup.keep),
+        exclude=backup.exclude,
+        seconds=backup.timeout_seconds,
+        before=backup.before,
+        after=backup.after,
+        target=target if has_commands else None,
+    )
+    template = volume.template("backup", backup.secret, options, alone=backup.stop, service_account_name=name)
+    job = job_spec(template, retries=1, activeDeadlineSeconds=backup.timeout_seconds + _SLACK_SECONDS)
+    spec = {
+        "schedule": backup.schedule,
+        "timeZone": backup.time_zone,
+        "concurrencyPolicy": "Forbid",
+        "successfulJobsHistoryLimit": 1,
+        "jobTemplate": {"spec": job},
+    }
+    # The claim's UID tells this volume's snapshots from those of any other under the same names.
+    rules = [_rule("persistentvolumeclaims", "get", volume.claim.ref.name)]
+    if has_commands:
+        rules.append(_rule("pods", "get" if volume.pod_name else "list", volume.pod_name))
+        rules.append(_rule("pods/exec", "get create", volume.pod_name))
+    subject = {"kind": SERVICE_ACCOUNT.kind, "name": name}
+    reference = {"apiGroup": ROLE.group, "kind": ROLE.kind, "name": name}
+    return [
+        Child(SERVICE_ACCOUNT, app.manifest(SERVICE_ACCOUNT, name)),
+        Child(ROLE, app.manifest(ROLE, name, rules=rules)),
+        Child(ROLE_BINDING, app.manifest(ROLE_BINDING, name, roleRef=reference, subjects=[subject])),
+        Child(CRON_JOB, app.manifest(CRON_JOB, name, spec=spec)),
+    ]
+
+
+def needs_app_stopped(app: App[Any], live: Live) -> bool:
+    backup = app.spec.backup
+    is_due = backup and backup.stop and not all(map(ended_at, _runs(app, live)))
+    return bool(is_due and live.lookup(SECRET, backup.secret))
+
+
+def status(app: App[Any], live: Live) -> BackupStatus:
+    """Returns the stored status, with the runs that have ended since. Only those cost a request."""
+    known = dig(app.document, "status", "backup", default={})
+    schedule = live.child(CRON_JOB, schedule_name(app.name))
+    seen = max(known.get("lastSuccessTime", ""), known.get("lastErrorTime", ""))
+    for job in sorted(_runs(app, live), key=ended_at):
+        if (when := ended_at(job)) > seen:
+            ended = outcome(job, live.pods(job["spec"]["selector"]["matchLabels"]))
+            known = known | ({"lastSuccessTime": when, "lastSnapshot": ended.snapshot} if has_succeeded(job) else {})
+            known = known | ({"lastErrorTime": when, "lastError": ended.error} if ended.error else {})
+    # A run whose Job has gone again while no daemon looked.
+    if (latest := dig(schedule, "status", "lastSuccessfulTime", default="")) > known.get("lastSuccessTime", ""):
+        known = known | {"lastSuccessTime": latest, "lastSnapshot": None}
+    since = dig(schedule, "metadata", "creationTimestamp")
+    return BackupStatus.model_validate(known | {"since": since}, extra="ignore")
+
+
+def warnings(app: App[Any], live: Live, found: BackupStatus) -> Iterator[str]:
+    if not live.lookup(SECRET, secret := app.spec.backup.secret):
+        yield f"backups need Secret {secret}, which does not exist"
+        return
+    if found.last_error_time and found.last_error_time >= (found.last_success_time or ""):
+        yield f"the last backup failed: {found.last_error}"
+    for job in _runs(app, live):
+        if not (ended_at(job) or dig(job, "status", "ready") or app.spec.backup.stop):
+            pods = live.pods(job["spec"]["selector"]["matchLabels"])
+            if trouble := start_trouble(pods, live) if pods else workload_trouble(job, pods, live):
+                yield f"a backup cannot start: {trouble.message}"
+
+
+def outcome(job: Json, pods: list[Json]) -> Outcome:
+    """Reads what a Job that has ended reports."""
+    if cause := failure(job):
+        return Outcome(None, last_output(pods) or cause)
+    with suppress(KeyError, TypeError, ValueError):
+        return Outcome(**json.loads(result_message(pods) or ""))
+    return Outcome(None, None)
+
+
+def ended_at(job: Json) -> str:
+    """Returns the time, or nothing while the Job goes on."""
+    if has_succeeded(job):
+        return str(job["status"]["completionTime"])
+    return str(condition(job, "Failed")["lastTransitionTime"]) if failure(job) else ""
+
+
+def _runs(app: App[Any], live: Live) -> list[Json]:
+    """Returns the latest scheduled Job and the manual one. They are no children, so they are looked up by name."""
+    name = schedule_name(app.name)
+    if (schedule := live.child(CRON_JOB, name)) is None:
+        return []
+    last = dig(schedule, "status", "lastScheduleTime")
+    names = [
+        manual_name(app.name),
+        *([f"{name}-{int(datetime.fromisoformat(last).timestamp()) // 60}"] if last else []),
+    ]
+    found = (live.lookup(JOB, each) for each in names)
+    return [job for job in found if dig(job, "spec", "selector") and job and "deletionTimestamp" not in job["metadata"]]
+
+
+def _rule(resource: str, verbs: str, name: str | None) -> Json:
+    return compact(apiGroups=[""], resources=[resource], verbs=verbs.split(), resourceNames=[name] if name else None)

@@ -1,0 +1,150 @@
+"""An app's volume and the pods that use it, and a pod of upkeep's that can reach it too."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.schema.inputs import derive
+from upkeep.components.workloads import pods
+from upkeep.components.workloads.pod_template import has_pods
+from upkeep.kube.documents import compact, dig, digest
+from upkeep.kube.types import CLAIM, DEPLOYMENT, POD, STATEFUL_SET, Json
+
+DATA = "/data"
+FAILED = 3
+"""The exit code of a failure that no retry mends."""
+RUNS = "upkeep.dev/restic-for"
+"""On each pod that mounts the volume for restic."""
+
+_REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_NODE = "kubernetes.io/hostname"
+# Every node that could mount the volume has the same value.
+_CLUSTER = "kubernetes.io/os"
+
+
+@dataclass(frozen=True)
+class AppVolume:
+    app: App[Any]
+    claim: Child
+    workload: Child
+
+    @classmethod
+    def among(cls, app: App[Any], children: Sequence[Child]) -> "AppVolume | None":
+        """Returns the first claim and the first workload, or None while either is not rendered."""
+        claim = next((child for child in children if child.api == CLAIM and "spec" in child.manifest), None)
+        workloads = (child for child in children if child.api in (DEPLOYMENT, POD, STATEFUL_SET))
+        workload = next((child for child in workloads if "spec" in child.manifest and has_pods(child)), None)
+        return cls(app, claim, workload) if claim and workload else None
+
+    @property
+    def pod(self) -> Json:
+        """The workload's Pod, or its template."""
+        manifest = self.workload.manifest
+        return manifest if self.workload.api == POD else dict(manifest["spec"]["template"])
+
+    @property
+    def pod_name(self) -> str | None:
+        """That of the pod with the claim. None for a Deployment's, which changes."""
+        name = self.workload.ref.name
+        return {POD: name, STATEFUL_SET: f"{name}-0"}.get(self.workload.api)
+
+    @property
+    def selector(self) -> dict[str, str]:
+        if self.workload.api != POD:
+            return dict(self.workload.manifest["spec"]["selector"]["matchLabels"])
+        others = {*self._sharers, *getattr(self.app.spec, "common_labels", ())}
+        return {key: value for key, value in self.pod["metadata"]["labels"].items() if key not in others}
+
+    @property
+    def access_mode(self) -> str:
+        return str(self.claim.manifest["spec"]["accessModes"][0])
+
+    def template(self, task: str, secret: str, options: Json, *, alone: bool = False, **fields: Any) -> Json:
+        """Returns a pod that runs the task on the volume. If `alone`, it waits until the app's pods are gone."""
+        spec, is_restore = self.pod["spec"], task == "restore"
+        data = pods.volume("data", persistent_volume_claim={"claimName": self.claim.ref.name})
+        of_pod, of_container = self._identity(is_restore=is_restore)
+        container = pods.container(
+            "restic",
+            self.app.settings.tools_image,
+            image_pull_policy="IfNotPresent",
+            command=["tini", "--", "python3", "-m", "upkeep.components.backups.program"],
+            args=[task, pods.verbatim(derive(json.dumps, options))],
+            env_from=[{"secretRef": {"name": secret}}],
+            resources={"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "2Gi"}},
+            security_context=of_container,
+            termination_message_policy="FallbackToLogsOnError",
+            mounts={
+                DATA: data if is_restore else data.mounted(read_only=True),
+                "/etc/backup": pods.volume("secret", secret={"secretName": secret}),
+                "/tmp": pods.volume("scratch", empty_dir={}),
+            },
+        )
+        labels, together = self._with_the_volume()
+        own = {RUNS: self.app.name}
+        apart = [_term({"matchLabels": own}, _CLUSTER)]
+        apart += [_term({"matchLabels": self.selector}, _CLUSTER)] if alone else []
+        affinity = compact(
+            nodeAffinity=dig(spec, "affinity", "nodeAffinity"),
+            podAffinity=together and {_REQUIRED: [_term(together, _NODE)]},
+            podAntiAffinity={_REQUIRED: apart},
+        )
+        copied = {field: spec.get(field) for field in ("imagePullSecrets", "nodeSelector", "tolerations")}
+        usual: Json = {"affinity": affinity, "enable_service_links": False, "restart_policy": "Never"}
+        pod = pods.pod_spec(container, security_context=of_pod, **usual, **copied, **fields)
+        return {"metadata": {"labels": labels | own}, "spec": pod}
+
+    @property
+    def _sharers(self) -> dict[str, str]:
+        """The labels by which the kind already keeps the pods of this volume on one node."""
+        own = dig(self.pod, "metadata", "labels", default={})
+        terms = dig(self.pod, "spec", "affinity", "podAffinity", _REQUIRED, default=[])
+        selected = (dig(term, "labelSelector", "matchLabels", default={}) for term in terms)
+        return {key: own[key] for labels in selected for key in labels if key in own and key.startswith("upkeep.dev/")}
+
+    def _with_the_volume(self) -> tuple[dict[str, str], Json | None]:
+        """Returns labels, and a selector for the pods on the volume's node.
+
+        The selector matches those labels too. That lets the scheduler place the pod while the app has none.
+        """
+        if self.access_mode == "ReadWriteMany":
+            return {}, None
+        if self._sharers:
+            return self._sharers, {"matchLabels": self._sharers}
+        # With the app's own values, its Service would send requests here.
+        mark, first = f"restic.{digest(self.app.name)[:10]}", {"statefulset.kubernetes.io/pod-name": self.pod_name}
+        selector = first if self.workload.api == STATEFUL_SET else self.selector
+        either = [{"key": key, "operator": "In", "values": [value, mark]} for key, value in selector.items()]
+        return dict.fromkeys(selector, mark), {"matchExpressions": either}
+
+    def _identity(self, *, is_restore: bool) -> tuple[Json, Json]:
+        """Returns the pod's and the container's security context: the app's user, or root if that is unknown."""
+        spec = self.pod["spec"]
+        theirs = spec.get("securityContext", {}) | spec["containers"][0].get("securityContext", {})
+        ids = {key: theirs[key] for key in ("runAsUser", "runAsGroup", "fsGroup", "seLinuxOptions") if key in theirs}
+        ids |= compact(supplementalGroups=theirs.get("supplementalGroups"), seccompProfile={"type": "RuntimeDefault"})
+        if "fsGroup" in ids:
+            ids["fsGroupChangePolicy"] = "OnRootMismatch"
+        if ids.get("runAsUser") or theirs.get("runAsNonRoot") or self.app.settings.platform_user:
+            return ids | {"runAsNonRoot": True}, pods.confinement()
+        # Pod Security `baseline` allows these. They read every file, and give it back its owner and mode.
+        needed = ["DAC_OVERRIDE", *(["CHOWN", "FOWNER", "FSETID"] if is_restore else [])]
+        return ids | {"runAsUser": 0}, pods.confinement() | {"capabilities": {"drop": ["ALL"], "add": needed}}
+
+
+def host(namespace: Any, kind: str, name: str) -> Any:
+    """Returns the host name of an object's snapshots. restic's own would change with each pod."""
+    return derive(lambda known: f"{known}/{kind.lower()}/{name}", namespace)
+
+
+def job_spec(template: Json, *, retries: int, **fields: Any) -> Json:
+    """Returns a Job's spec, which runs the pod again only if it was killed or met a passing failure."""
+    final = {"action": "FailJob", "onExitCodes": {"operator": "In", "values": [FAILED]}}
+    return {"backoffLimit": retries, "podFailurePolicy": {"rules": [final]}, "template": template, **fields}
+
+
+def _term(selector: Json, topology: str) -> Json:
+    return {"labelSelector": selector, "topologyKey": topology}

@@ -1,0 +1,96 @@
+"""Starts a backup or a listing from an app's CronJob, so that it needs no daemon and no credentials of the store."""
+
+import json
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from upkeep.components.backups.schedule import Outcome, ended_at, manual_name, outcome
+from upkeep.components.backups.volume import DATA
+from upkeep.kube.client import Client
+from upkeep.kube.documents import condition, dig, replaced, without
+from upkeep.kube.types import CRON_JOB, JOB, POD, Json, Ref
+from upkeep.kube.workloads import labelled_pods, last_creation_failure
+from upkeep.reconciler.remote.requests import RequestError
+
+_POLL_SECONDS = 0.5
+_LISTING_SECONDS = 300
+
+
+class Snapshot(NamedTuple):
+    id: str
+    time: str
+    bytes: int | None
+
+
+def start_backup(client: Client, schedule: Json, app_name: str) -> Json:
+    """Returns a new Job, or the one that an earlier request started if it has not ended."""
+    name, metadata = manual_name(app_name), schedule["metadata"]
+    if earlier := client.get(Ref(JOB, metadata["namespace"], name)):
+        if not ended_at(earlier):
+            return earlier
+        client.delete(JOB, earlier)
+    owner = {
+        "apiVersion": CRON_JOB.api_version,
+        "kind": CRON_JOB.kind,
+        "name": metadata["name"],
+        "uid": metadata["uid"],
+    }
+    own = {"name": name, "namespace": metadata["namespace"], "ownerReferences": [owner | {"controller": True}]}
+    return client.create(JOB, {"metadata": own, "spec": schedule["spec"]["jobTemplate"]["spec"]})
+
+
+def start_listing(client: Client, schedule: Json) -> Json:
+    """Returns a Job without the volume, which can run anywhere and beside a backup."""
+    spec = schedule["spec"]["jobTemplate"]["spec"]
+    pod = without(spec["template"]["spec"], ["affinity"])
+    (container,) = pod["containers"]
+    mounts = [mount for mount in container["volumeMounts"] if mount["mountPath"] != DATA]
+    pod["containers"] = [container | {"args": ["list", *container["args"][1:]], "volumeMounts": mounts}]
+    pod["volumes"] = [volume for volume in pod["volumes"] if "persistentVolumeClaim" not in volume]
+    limits = {"backoffLimit": 0, "activeDeadlineSeconds": _LISTING_SECONDS, "ttlSecondsAfterFinished": 60}
+    own = {"generateName": f"{schedule['metadata']['name']}-list-", "namespace": schedule["metadata"]["namespace"]}
+    return client.create(JOB, {"metadata": own, "spec": replaced(spec, "template", {"spec": pod}) | limits})
+
+
+def follow(client: Client, job: Json, seconds: float) -> Iterator[str]:
+    """Yields what the Job waits for, each time that changes, until it has ended."""
+    deadline, last = time.monotonic() + seconds, None
+    while not ended_at(job := _reread(client, job)):
+        if (doing := _doing(client, job)) != last:
+            yield (last := doing)
+        if time.monotonic() > deadline:
+            raise RequestError(f"gave up waiting after {seconds:g} s. Job {job['metadata']['name']} goes on")
+        time.sleep(_POLL_SECONDS)
+
+
+def result(client: Client, job: Json) -> Outcome:
+    return outcome(_reread(client, job), _pods(client, job))
+
+
+def snapshots(client: Client, job: Json) -> list[Snapshot]:
+    if error := result(client, job).error:
+        raise RequestError(error)
+    lines = (line for pod in _pods(client, job) for line in client.log(Ref.to(POD, pod)).splitlines())
+    return [Snapshot(**json.loads(line)) for line in lines if line.startswith("{")]
+
+
+def _reread(client: Client, job: Json) -> Json:
+    latest = client.get(Ref.to(JOB, job))
+    if latest is None or latest["metadata"]["uid"] != job["metadata"]["uid"]:
+        raise RequestError(f"Job {job['metadata']['name']} was deleted meanwhile")
+    return latest
+
+
+def _pods(client: Client, job: Json) -> list[Json]:
+    return labelled_pods(client, job["metadata"]["namespace"], job["spec"]["selector"]["matchLabels"])
+
+
+def _doing(client: Client, job: Json) -> str:
+    if not (pods := _pods(client, job)):
+        return last_creation_failure(client, job) or "waiting for its pod"
+    pod = max(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
+    waiting = dig(dig(pod, "status", "containerStatuses", default=[{}])[0], "state", "waiting", default={})
+    if condition(pod, "PodScheduled").get("status") == "False":
+        return f"waiting for its turn on the volume's node: {condition(pod, 'PodScheduled').get('message')}"
+    return str(waiting.get("message") or waiting.get("reason") or "running")

@@ -1,0 +1,109 @@
+"""The pods' program with real restic, on a repository in a folder. `tests/e2e` has the real store and the kills."""
+
+import json
+import os
+import re
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from upkeep.components.backups import program, restic
+from upkeep.components.backups.restore import NOTHING_RESTORED
+from upkeep.components.backups.volume import FAILED
+from upkeep.sandbox import programs
+
+HOST = "play/servermanager/world"
+
+
+class Pod:
+    def __init__(self, folder, monkeypatch):
+        self.folder, self._patch = folder, monkeypatch
+
+    def volume(self, name, **files):
+        (self.folder / name).mkdir(exist_ok=True)
+        for file, text in files.items():
+            (self.folder / name / file).write_text(text)
+        return self.folder / name
+
+    def run(self, task, volume, **options):
+        """The exit code and the termination message. A volume's name is its claim's UID."""
+        client = SimpleNamespace(namespace="play", get=lambda ref: {"metadata": {"uid": volume.name}})
+        self._patch.setattr(program, "connect", lambda: client)
+        usual = {"host": HOST, "claim": "world", "keep": {"last": 1}, "seconds": 120}
+        code = program.main(task, usual | options, volume, self.folder / "message")
+        return code, (self.folder / "message").read_text()
+
+    def snapshots(self):
+        return json.loads(subprocess.check_output(["restic", "snapshots", "--json"]))
+
+
+@pytest.fixture
+def pod(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{programs.restic().parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("RESTIC_REPOSITORY", str(tmp_path / "repository"))
+    monkeypatch.setenv("RESTIC_PASSWORD", "hunter2")
+    monkeypatch.setenv("RESTIC_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(restic, "_REMOTE", re.compile(""))
+    return Pod(tmp_path, monkeypatch)
+
+
+@pytest.mark.slow
+def test_retention_keeps_to_its_own_volume_and_a_restore_to_complete_snapshots(pod):
+    world = pod.volume("first", level="old", log="noise")
+    pod.run("backup", world)
+    code, said = pod.run("backup", pod.volume("first", level="new"), exclude=["/log"])
+    good = json.loads(said)["snapshot"]
+    # The object was deleted and made again, with an empty world.
+    pod.run("backup", pod.volume("second", level="empty"))
+    subprocess.run(["restic", "backup", f"--host={HOST}", pod.volume("partial", level="half")], check=True)
+
+    assert (code, [each["short_id"] for each in pod.snapshots()][:1], len(pod.snapshots())) == (0, [good], 3)
+    assert pod.run("restore", latest := pod.volume("latest"))[0] == 0
+    assert (latest / "level").read_text() == "empty"
+
+    # What a killed restore of another snapshot leaves.
+    resumed = pod.volume("resumed", stray="x", **{program.UNFINISHED: ""})
+    (resumed / "lost+found").mkdir()
+    assert pod.run("backup", resumed)[0] == FAILED
+    assert pod.run("restore", resumed, snapshot=good) == (0, f"snapshot {good} of {HOST}")
+    assert sorted(entry.name for entry in resumed.iterdir()) == ["level", "lost+found"]
+    assert (resumed / "level").read_text() == "new"
+
+    code, said = pod.run("restore", untouched := pod.volume("untouched"), host="play/servermanager/other")
+    assert (code, list(untouched.iterdir())) == (FAILED, [])
+    assert said.endswith(f"no complete snapshot of play/servermanager/other; it has some of {HOST}")
+
+
+def test_a_volume_with_data_is_left_alone(pod):
+    assert pod.run("restore", pod.volume("world", level="mine")) == (0, NOTHING_RESTORED)
+
+
+def test_a_restore_creates_no_repository(pod):
+    code, said = pod.run("restore", pod.volume("world"))
+
+    assert (code, "repository does not exist" in said) == (FAILED, True)
+    assert not (pod.folder / "repository").exists()
+
+
+def test_a_repository_in_the_pod_is_refused(pod, monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.setenv("RESTIC_REPOSITORY", "/tmp/backups")
+
+    assert pod.run("backup", pod.volume("world"))[1].startswith("the Secret's RESTIC_REPOSITORY must be a remote one")
+
+
+def test_after_runs_though_the_backup_fails_early(pod, monkeypatch):
+    ran = []
+    monkeypatch.setattr(program, "_run_in_app", lambda client, options, when: ran.append(when))
+    monkeypatch.delenv("RESTIC_PASSWORD")
+
+    assert pod.run("backup", pod.volume("world")) == (FAILED, "the Secret has no RESTIC_PASSWORD")
+    assert ran == ["after"]
+
+
+def test_no_credential_is_repeated(monkeypatch):
+    monkeypatch.setenv("RESTIC_REPOSITORY", "rest:https://ada:p%40ss@store.example.com/")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "hunter2\n")
+
+    assert restic.redacted("p%40ss, p@ss and hunter2") == "***, *** and ***"
