@@ -90,6 +90,14 @@ def workspaces(ctx: typer.Context, incomplete: str) -> Iterable[str]:
 
 
 @_quiet
+def games(ctx: typer.Context, incomplete: str) -> Iterable[str]:
+    from upkeep.components.apps.gameserver import KIND
+
+    word, slash, _ = incomplete.rpartition("/")
+    return [f"{word}{slash}{name}" for name in _live_names(ctx, KIND.api)]
+
+
+@_quiet
 def stoppable(ctx: typer.Context, incomplete: str) -> Iterable[str]:
     from upkeep.cli.stoppable import stoppable_kinds
 

@@ -10,6 +10,8 @@ import typer
 
 from upkeep.cli import completion
 from upkeep.cli.commands import (
+    backup,
+    console,
     daemon,
     demo,
     doctor,
@@ -39,12 +41,20 @@ app = typer.Typer(
     # A traceback's locals could hold a password.
     pretty_exceptions_enable=False,
 )
-_WITHOUT_KINDS = (demo.demo, project.init, ssh.ssh, programs.setup, programs.env, completion.completion)
+_WITHOUT_KINDS = (
+    demo.demo,
+    project.init,
+    ssh.ssh,
+    console.console,
+    programs.setup,
+    programs.env,
+    completion.completion,
+)
 for command in (
     *(demo.demo, project.init, manifests.validate, manifests.render, preview.preview, project.schema),
     *(daemon.run, manifests.crds, installation.manifests),
     *(status.status, requests.sync, requests.pause, requests.resume, stack.stack, doctor.doctor),
-    *(ssh.ssh, requests.stop, requests.start),
+    *(ssh.ssh, console.console, requests.stop, requests.start, backup.backup),
     *(programs.setup, programs.env, completion.completion),
 ):
     # Typer would cut the summary off in mid-sentence.

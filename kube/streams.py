@@ -1,6 +1,6 @@
-"""Reaches into a pod through the API server: forwards a port, or runs a command.
+"""Reaches into a pod through the API server: forwards a port, runs a command, or attaches to a container.
 
-In both protocols a message's first byte is its channel.
+In each protocol a message's first byte is its channel.
 """
 
 import json
@@ -19,13 +19,14 @@ from upkeep.kube.websockets import WebSocket, websocket
 _INPUT, _OUTPUT, _ERRORS, _RESULT = range(4)
 _PORT_DATA, _PORT_ERROR = range(2)
 _CHUNK = 32 * 1024
+_COMMAND_PROTOCOLS = "v5.channel.k8s.io, v4.channel.k8s.io"
 
 
 def run(client: Client, pod: Ref, container: str, command: Sequence[str], *, limit: int = 1 << 20) -> bytes:
     """Runs a command and returns its output. Raises `ApiError` if it fails, or prints more than `limit` bytes."""
     printed: defaultdict[int, bytes] = defaultdict(bytes)
     query = {"container": container, "command": command, "stdout": "true", "stderr": "true"}
-    with _open(client, pod, "exec", query, "v5.channel.k8s.io, v4.channel.k8s.io") as stream:
+    with _open(client, pod, "exec", query, _COMMAND_PROTOCOLS) as stream:
         for channel, data in _by_channel(stream):
             printed[channel] += data
             if len(printed[channel]) > limit:
@@ -50,6 +51,39 @@ def forwarded(client: Client, pod: Ref, port: int, source: int | None = None) ->
         if source is not None:
             threading.Thread(target=_feed, args=(stream, source), daemon=True).start()
         yield _from_port(stream, f"port {port} of {pod}")
+
+
+class Attachment:
+    """The input and output of a container's main process."""
+
+    def __init__(self, stream: WebSocket, pod: Ref) -> None:
+        self._stream, self._pod = stream, pod
+        self.has_ended = False
+        """Whether the server said that the output is over, as it does when the process exits."""
+
+    def send(self, data: bytes) -> None:
+        self._stream.send(bytes([_INPUT]) + data)
+
+    def hang_up(self) -> None:
+        """Ends the iteration. The process's input stays open."""
+        self._stream.hang_up()
+
+    def __iter__(self) -> Iterator[bytes]:
+        for channel, data in _by_channel(self._stream):
+            if channel in (_OUTPUT, _ERRORS):
+                yield data
+            elif channel == _RESULT and data:
+                if (result := json.loads(data)).get("status") != "Success":
+                    raise ApiError(500, f"cannot attach to {self._pod}: {result.get('message')}")
+                self.has_ended = True
+
+
+@contextmanager
+def attached(client: Client, pod: Ref, container: str, *, tty: bool) -> Iterator[Attachment]:
+    """Attaches to a running container. `tty` must say whether it has a terminal, which has no separate stderr."""
+    query = {"container": container, "stdin": "true", "stdout": "true", "tty" if tty else "stderr": "true"}
+    with _open(client, pod, "attach", query, _COMMAND_PROTOCOLS) as stream:
+        yield Attachment(stream, pod)
 
 
 def _from_port(stream: WebSocket, title: str) -> Iterator[bytes]:

@@ -36,7 +36,9 @@ server = {
     "working_dir": "/factorio",
     "ports": [{"port": 34197, "protocol": "UDP"}],
 }
-game = ServerManager("factorio", {"storage": "2Gi", "server": server}, namespace=namespace)
+# Make the Secret, and then turn this on.
+files = {"on": False, "program": "copyparty", "password_secret": {"name": "factorio-files"}}
+game = ServerManager("factorio", {"storage": "2Gi", "server": server, "browser": files}, namespace=namespace)
 
 portal = AppService(
     "portal",

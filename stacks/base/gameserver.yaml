@@ -11,3 +11,8 @@ spec:
     ports:
       - port: 34197
         protocol: UDP
+  browser:
+    # Make the Secret, and then turn this on.
+    "on": false
+    program: copyparty
+    password_secret: {name: factorio-files}

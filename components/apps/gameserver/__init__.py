@@ -1,7 +1,7 @@
 """ServerManager: a game server and its world."""
 
 from upkeep.components.apps.gameserver.browser import INGRESS_ROUTE
-from upkeep.components.apps.gameserver.children import render
+from upkeep.components.apps.gameserver.children import render, server_pod
 from upkeep.components.apps.gameserver.controls import switch
 from upkeep.components.apps.gameserver.settings import ServerManagerSettings
 from upkeep.components.apps.gameserver.spec import ServerManagerSpec
@@ -30,5 +30,6 @@ KIND: Kind[ServerManagerSpec] = Kind(
         old_children=dict.fromkeys((CLAIM, SERVICE, POD)),
         retains_data=is_retained,
         switch=switch,
+        workload=server_pod,
     ),
 )

@@ -1,7 +1,7 @@
 """The file browser's children. Its own login is always on, since any pod can call its Service."""
 
 from upkeep.components import k8s
-from upkeep.components.apps.gameserver import volume
+from upkeep.components.apps.gameserver import browser_programs, volume
 from upkeep.components.apps.gameserver.settings import ServerManagerSettings
 from upkeep.components.apps.gameserver.spec import Browser, Ingress, IngressRoute
 from upkeep.components.apps.gameserver.volume import Game
@@ -11,27 +11,13 @@ from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import InvalidSpecError, Problem, wire
 from upkeep.components.workloads.config_hash import roll_annotation
 from upkeep.components.workloads.ingress import ingress_spec
-from upkeep.components.workloads.pods import confinement
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import INGRESS, POD, SERVICE, Api, Json
 
 INGRESS_ROUTE = Api("traefik.io", "v1alpha1", "IngressRoute", "ingressroutes")
-IMAGE = "filebrowser/filebrowser:v2.63.23"
 
 _SUFFIX = "-browser"
-_CONTAINER_PORT = 8080
 _SERVICE_PORT = 80
-# The database is made anew at each start, so the Secret alone decides who gets in. Its one user is no
-# administrator, and so can neither turn the login off nor hand out public links.
-_START = f"""\
-set -eu
-rm -f "$FB_DATABASE"
-filebrowser config init --auth.method=json --root=/srv >/dev/null
-filebrowser users add --perm.admin=false --perm.execute=false --perm.share=false --lockPassword \\
-  -- admin "$PASSWORD" >/dev/null
-unset PASSWORD
-exec filebrowser --address= --port={_CONTAINER_PORT} --root=/srv --disableExec
-"""
 
 
 def name(app: Game) -> str:
@@ -58,25 +44,8 @@ def _labels(app: Game) -> dict[str, str]:
 
 
 def _pod(app: Game, server: Json) -> Child:
-    browser = app.spec.browser
-    container = k8s.container(
-        "browser",
-        browser.image or IMAGE,
-        command=["sh", "-c", _START],
-        env=[
-            {"name": "FB_DATABASE", "value": "/database/filebrowser.db"},
-            {"name": "PASSWORD", "valueFrom": {"secretKeyRef": browser.password_secret}},
-        ],
-        ports=[_CONTAINER_PORT],
-        readiness_probe={"httpGet": {"path": "/health", "port": _CONTAINER_PORT}, "periodSeconds": 5},
-        resources={"requests": {"cpu": "10m", "memory": "32Mi"}},
-        security_context=confinement() | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-        # Puts the error about a weak password into the status.
-        termination_message_policy="FallbackToLogsOnError",
-        mounts={"/srv": volume.pod_volume(app), "/database": k8s.volume("database", empty_dir={})},
-    )
     spec = k8s.pod_spec(
-        container,
+        browser_programs.container(app),
         affinity=(volume.affinity(app) or {}) | compact(nodeAffinity=dig(server, "affinity", "nodeAffinity")),
         automount_service_account_token=False,
         enable_service_links=False,
@@ -93,7 +62,7 @@ def _pod(app: Game, server: Json) -> Child:
 
 
 def _service(app: Game) -> Child:
-    port = {"name": "http", "port": _SERVICE_PORT, "protocol": "TCP", "targetPort": _CONTAINER_PORT}
+    port = {"name": "http", "port": _SERVICE_PORT, "protocol": "TCP", "targetPort": browser_programs.PORT}
     spec = {"type": "ClusterIP", "selector": _labels(app), "ports": [port]}
     return Child(SERVICE, app.manifest(SERVICE, name(app), labels=_labels(app), spec=spec))
 

@@ -8,10 +8,10 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 from upkeep.components.apps.gameserver import KIND, browser
-from upkeep.components.apps.gameserver.children import port_name
+from upkeep.components.apps.gameserver.service import port_name
 from upkeep.components.apps.gameserver.spec import ServerManagerSpec
 from upkeep.components.apps.gameserver.volume import Game
-from upkeep.components.program.component import AppComponent
+from upkeep.components.program.component import AppComponent, balancer_output
 from upkeep.components.workloads.addresses import endpoint
 from upkeep.kube.documents import dig
 from upkeep.kube.types import CLAIM, POD, SERVICE, Json
@@ -28,7 +28,7 @@ class ServerManager(AppComponent[ServerManagerSpec]):
     pod: k8s.core.v1.Pod | None
     """None while the server is off."""
     addresses: pulumi.Output[dict[str, str]]
-    """Host and node port by the port's name, such as `udp-19132`. Empty while the server is off."""
+    """Host and port by the port's name, such as `udp-19132`. Empty while the server is off."""
     browser_url: pulumi.Output[str | None]
     """By host name, else inside the cluster. None while the browser is off."""
 
@@ -37,9 +37,11 @@ class ServerManager(AppComponent[ServerManagerSpec]):
         self.service = self._find(k8s.core.v1.Service, SERVICE, app.name)
         self.pod = self._find(k8s.core.v1.Pod, POD, app.name)
 
-        host = self.pod and (app.settings.default_domain or self.pod.status.apply(_host_ip))
+        domain = None if app.spec.client_addresses else app.settings.default_domain
+        host = self.pod and (domain or self.pod.status.apply(_host_ip))
         ports: pulumi.Input[Any] = self.service.spec.ports if self.service and self.pod else []
-        self.addresses = pulumi.Output.all(host, ports).apply(lambda known: _addresses(*known))
+        balancer = balancer_output(self.service) if app.spec.service_type == "LoadBalancer" else None
+        self.addresses = pulumi.Output.all(host, balancer, ports).apply(lambda known: _addresses(*known))
         files = app.spec.browser
         self.browser_url = pulumi.Output.all(app.namespace, files.host).apply(
             lambda known: browser.url(files, browser.name(app), *known) if files.is_on else None
@@ -56,7 +58,9 @@ def _host_ip(status: k8s.core.v1.outputs.PodStatus | None) -> str | None:
     return status.host_ip if status else None
 
 
-def _addresses(host: str | None, ports: list[dict[str, Any]]) -> Any:
+def _addresses(host: str | None, balancer: str | None, ports: list[dict[str, Any]]) -> Any:
+    if balancer:
+        return {port["name"]: endpoint(balancer, port["port"]) for port in ports}
     known = {port["name"]: endpoint(host, port["node_port"]) for port in ports if host and port.get("node_port")}
     # A preview has neither a node nor node ports yet.
     return pulumi.UNKNOWN if len(known) < len(ports) and pulumi.runtime.is_dry_run() else known

@@ -2,7 +2,7 @@
 
 from upkeep.components.schema.fields import DnsLabel, ObjectName
 from upkeep.components.schema.model import SnakeModel
-from upkeep.components.workloads.identity import IdentitySettings
+from upkeep.components.workloads.identity import ToolsSettings
 
 
 class Middleware(SnakeModel):
@@ -14,7 +14,7 @@ class BrowserMiddleware(SnakeModel):
     middleware: Middleware | None = None
 
 
-class ServerManagerSettings(IdentitySettings):
+class ServerManagerSettings(ToolsSettings):
     default_domain: str = ""
     domain_label: str = ""
     browser_middleware: BrowserMiddleware | None = None

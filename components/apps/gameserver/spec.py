@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from upkeep.components.schema.container import EnvVar, PasswordSecret, Resources
+from upkeep.components.backups.spec import SnakeBackupSpec
+from upkeep.components.schema.container import EnvVar, PasswordSecret, Probe, Resources
 from upkeep.components.schema.fields import (
     OBJECT_NAME,
     Annotations,
@@ -33,6 +34,7 @@ Host = Annotated[
         253,
     ),
 ]
+ConsoleLine = Annotated[str, Format(r"[^\x00-\x1f\x7f]+", "one line of text, with no control characters", 1024)]
 
 
 class Switchable(SnakeModel):
@@ -51,6 +53,8 @@ class GamePort(SnakeModel):
     """The number that the server listens on."""
     protocol: Literal[Protocol, ""] = "TCP"
     """The transport protocol."""
+    node_port: Port | None = None
+    """A fixed node port, for every protocol of this number. Kubernetes picks one if absent."""
 
 
 class Server(Switchable):
@@ -75,7 +79,17 @@ class Server(Switchable):
     run_as_user: Positive | None = None
     """The user and group ID of the server, the browser and the files. If absent, the server runs as its image says."""
     termination_grace_period_seconds: Positive | None = None
-    """How long the server has to save after SIGTERM; 30 if absent."""
+    """How long the server has to save when it is stopped; 30 if absent."""
+    stop_command: ConsoleLine | None = None
+    """A line for the console, such as `stop`. SIGTERM follows after half the grace period."""
+    ready_udp_port: Port | None = None
+    """The server is ready only while it has this UDP port bound."""
+    readiness_probe: Probe | None = None
+    """Players reach the server only while this passes."""
+    liveness_probe: Probe | None = None
+    """The server is restarted when this fails."""
+    startup_probe: Probe | None = None
+    """Holds back the other probes until it has passed."""
 
     @property
     def directory(self) -> str | None:
@@ -85,12 +99,28 @@ class Server(Switchable):
     def listeners(self) -> list[tuple[int, Protocol]]:
         return list(dict.fromkeys((entry.port, entry.protocol or "TCP") for entry in self.ports))
 
+    @property
+    def fixed_ports(self) -> set[tuple[int, int]]:
+        """Each number that has a fixed node port, with that port."""
+        return {(entry.port, entry.node_port) for entry in self.ports if entry.node_port}
+
     rules = (
         Rule(
             "working_dir",
             "is required: the directory in which the game saves",
             lambda server: server.directory,
             "has(self.working_dir) || has(self.workingDir)",
+        ),
+        Rule(
+            "ports",
+            "must give each number at most one node_port, and no two numbers the same",
+            lambda server: all(len(set(side)) == len(side) for side in zip(*server.fixed_ports, strict=True)),
+        ),
+        Rule(
+            "ready_udp_port",
+            "is the alternative to readiness_probe; set only one",
+            lambda server: not (server.ready_udp_port and server.readiness_probe),
+            "!(has(self.ready_udp_port) && has(self.readiness_probe))",
         ),
     )
 
@@ -108,6 +138,8 @@ class IngressRoute(SnakeModel):
 
 
 class Browser(Switchable):
+    program: Literal["copyparty", "filebrowser"] | None = None
+    """Choose `copyparty`. If absent it is File Browser, which gets no security fixes."""
     password_secret: PasswordSecret | None = None
     """The password of the user `admin`, of 12 characters or more. Required while the browser is on."""
     host: Input[Host] | None = None
@@ -140,10 +172,16 @@ class Browser(Switchable):
             lambda browser: not (browser.ingress and browser.ingress_route),
             "!(has(self.ingress) && has(self.ingress_route))",
         ),
+        Rule(
+            "image",
+            "is only for File Browser; remove it, since copyparty runs from the tools_image in upkeep's settings",
+            lambda browser: not (browser.image and browser.program == "copyparty"),
+            "!(has(self.image) && has(self.program) && self.program == 'copyparty')",
+        ),
     )
 
 
-class ServerManagerSpec(WorkloadSpec, SnakeModel):
+class ServerManagerSpec(WorkloadSpec, SnakeBackupSpec):
     """A game server: a Pod on a persistent volume, with node ports and an optional file browser."""
 
     storage: Quantity
@@ -157,6 +195,12 @@ class ServerManagerSpec(WorkloadSpec, SnakeModel):
     """The volume's access mode; `ReadWriteOnce` for a new volume if absent. It cannot change."""
     retain_storage: bool = False
     """Keeps the claim when the object is deleted. A new object of the same name picks it up."""
+    client_addresses: bool | None = None
+    """Lets the game see each player's own address. Only the game's node then answers on its node ports."""
+    service_type: Literal["NodePort", "LoadBalancer"] | None = None
+    """The type of the game's Service; `NodePort` if absent."""
+    service_annotations: Annotations = {}
+    """Annotations for that Service, such as a load balancer's options."""
     browser: Browser = Field(default_factory=Browser)
     """A web file browser on the same volume."""
 

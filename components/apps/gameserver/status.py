@@ -4,14 +4,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import cast
 
-from upkeep.components.apps.gameserver import browser, volume
-from upkeep.components.apps.gameserver.children import node_ports
+from upkeep.components.apps.gameserver import browser, browser_programs, volume
+from upkeep.components.apps.gameserver.service import node_ports
 from upkeep.components.apps.gameserver.settings import ServerManagerSettings
 from upkeep.components.apps.gameserver.volume import Game
 from upkeep.components.core.app import Live
 from upkeep.components.core.status import Health, Report, Sighting, State, Status
 from upkeep.components.schema.model import SnakeModel
-from upkeep.components.workloads.addresses import endpoint, node_address
+from upkeep.components.workloads.addresses import balancer_address, endpoint, node_address
+from upkeep.components.workloads.probes import awaited_probe
 from upkeep.components.workloads.rollout import pod_trouble, waiting_for
 from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import NODE, POD, SERVICE, Json
@@ -23,9 +24,9 @@ class PortStatus(SnakeModel):
     protocol: str
     """Its protocol."""
     node_port: int
-    """The number that players use. It stays while the server is off."""
+    """The number that players use without a load balancer. It stays while the server is off."""
     address: str | None = None
-    """Host and node port, while the server is on a node."""
+    """Host and node port, or the load balancer and the game's own port, while the server is on a node."""
 
 
 class ServerStatus(SnakeModel):
@@ -68,31 +69,52 @@ def report(app: Game, live: Live) -> Report:
     server = _server(app.name, app.spec.server.listeners, app.settings, live, is_on=is_on)
     health = _health({app.name: is_on, browser.name(app): app.spec.browser.is_on}, live) or _settled(is_on=is_on)
     status = ServerManagerStatus(server=server, browser=files)
-    return Report(health, status, [*volume.mismatches(app, live), *_disagreements(app)])
+    warnings = [*volume.mismatches(app, live), *_disagreements(app), *browser_programs.warnings(app.spec.browser)]
+    return Report(_explained(health, app, live), status, warnings)
+
+
+def _explained(health: Health, app: Game, live: Live) -> Health:
+    """Says what the wait is for, where that is the game's UDP port or its load balancer."""
+    server, pod, service = app.spec.server, live.child(POD, app.name), live.child(SERVICE, app.name)
+    if pod and server.ready_udp_port and health.reason in ("Starting", "ProbeFailed"):
+        statuses = [each for each in dig(pod, "status", "containerStatuses", default=[]) if each["name"] == "server"]
+        if any((probe := awaited_probe(pod, each)) and probe.type == "readiness" for each in statuses):
+            return replace(health, message=f"waiting for pod {app.name} to bind UDP port {server.ready_udp_port}")
+    if health.state is State.READY and dig(service, "spec", "type") == "LoadBalancer" and not balancer_address(service):
+        return replace(health, message=f"{health.message}; its load balancer has no address yet, so use the node's")
+    return health
 
 
 def _server(
     name: str, listeners: Iterable[tuple[int, str]], settings: ServerManagerSettings, live: Live, *, is_on: bool
 ) -> ServerStatus:
     node_name = dig(live.child(POD, name), "spec", "nodeName") if is_on else None
-    domain = host = None
+    service = live.child(SERVICE, name)
+    domain = host = balancer = None
     if node_name:
-        node = live.lookup(NODE, node_name)
-        domain = _domain(settings, node)
+        node, balancer = live.lookup(NODE, node_name), balancer_address(service)
+        domain = balancer or _domain(settings, node, service)
         host = domain or node_address(node)
-    given = node_ports(live.child(SERVICE, name))
+    given = node_ports(service)
     ports = [
-        PortStatus(port=number, protocol=protocol, node_port=node_port, address=host and endpoint(host, node_port))
+        PortStatus(
+            port=number,
+            protocol=protocol,
+            node_port=node_port,
+            address=host and endpoint(host, number if balancer else node_port),
+        )
         for number, protocol in listeners
         if (node_port := given.get((number, protocol)))
     ]
     return ServerStatus(domain=domain, address=ports[0].address if ports else None, ports=ports)
 
 
-def _domain(settings: ServerManagerSettings, node: Json | None) -> str | None:
+def _domain(settings: ServerManagerSettings, node: Json | None, service: Json | None) -> str | None:
     """Returns the host that players connect to. As in the original, a node label wins even when it is empty."""
     labels: dict[str, str] = dig(node, "metadata", "labels", default={})
-    return labels.get(settings.domain_label, settings.default_domain or node_address(node))
+    # The default domain may lead to another node, which would drop the packets.
+    default = None if dig(service, "spec", "externalTrafficPolicy") == "Local" else settings.default_domain
+    return labels.get(settings.domain_label, default or node_address(node))
 
 
 def _health(wanted: dict[str, bool], live: Live) -> Health | None:

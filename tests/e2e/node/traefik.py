@@ -57,10 +57,10 @@ class Traefik:
         self.url = f"http://{node.ip}:{service['spec']['ports'][0]['nodePort']}"
         until(self._answers, 120)
 
-    def request(self, host, path="/", headers=None):
-        """One GET. A redirect is returned, not followed."""
+    def request(self, host, path="/", headers=None, method="GET", body=None):
+        """One request. A redirect is returned, not followed."""
         headers = {"Host": host, **(headers or {})}
-        return urllib3.request("GET", self.url + path, headers=headers, retries=False, timeout=40)
+        return urllib3.request(method, self.url + path, body=body, headers=headers, retries=False, timeout=40)
 
     def _let_it_read(self):
         groups = ["", "discovery.k8s.io", "networking.k8s.io", "traefik.io"]

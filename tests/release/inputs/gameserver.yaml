@@ -75,3 +75,64 @@ items:
           containers:
             - name: server
               securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
+
+  - <<: *app
+    metadata: {name: game-hosted}
+    spec:
+      storage: 1Gi
+      client_addresses: true
+      service_type: LoadBalancer
+      service_annotations: {example.com/pool: games}
+      server:
+        <<: &server {"on": true, image: "game:1", working_dir: /data}
+        ports: [{port: 7777, node_port: 30777}, {port: 7777, protocol: UDP}]
+        stop_command: stop
+        ready_udp_port: 7777
+      browser: {"on": true, program: copyparty, password_secret: {name: login}}
+
+  - <<: *app
+    metadata: {name: game-http}
+    spec:
+      storage: 1Gi
+      server:
+        <<: *server
+        readiness_probe: &http
+          httpGet: {path: /, port: 8080, host: localhost, scheme: HTTPS, httpHeaders: [{name: Accept, value: text/plain}]}
+          initialDelaySeconds: 2
+          periodSeconds: 3
+          timeoutSeconds: 4
+          successThreshold: 1
+          failureThreshold: 5
+          terminationGracePeriodSeconds: 6
+        liveness_probe: *http
+        startup_probe: *http
+
+  - <<: *app
+    metadata: {name: game-exec}
+    spec:
+      storage: 1Gi
+      server:
+        <<: *server
+        readiness_probe: &exec {exec: {command: [check]}}
+        liveness_probe: *exec
+        startup_probe: *exec
+
+  - <<: *app
+    metadata: {name: game-tcp}
+    spec:
+      storage: 1Gi
+      server:
+        <<: *server
+        readiness_probe: &tcp {tcpSocket: {port: 8080, host: localhost}}
+        liveness_probe: *tcp
+        startup_probe: *tcp
+
+  - <<: *app
+    metadata: {name: game-grpc}
+    spec:
+      storage: 1Gi
+      server:
+        <<: *server
+        readiness_probe: &grpc {grpc: {port: 9000, service: health}}
+        liveness_probe: *grpc
+        startup_probe: *grpc

@@ -1,0 +1,54 @@
+"""How the kubelet learns that a game is ready, and how it asks the game to stop."""
+
+from upkeep.components.apps.gameserver.spec import Server
+from upkeep.components.schema.container import Probe
+from upkeep.components.schema.model import InvalidSpecError, Problem
+from upkeep.kube.types import Json
+
+_DEFAULT_GRACE_SECONDS = 30
+# Only the shell's own commands, since an image may have no grep. A kernel without IPv6 has no second table.
+_IS_BOUND = """\
+for table in /proc/net/udp /proc/net/udp6; do
+  [ -r $table ] && while read -r _ address _; do
+    case $address in *:"$1") exit 0 ;; esac
+  done <$table
+done
+exit 1
+"""
+# The wait ends early if the game exits, which ends its whole container.
+_SEND = 'printf "%s\\n" "$1" >/proc/1/fd/0 && sleep "$2"'
+
+
+def readiness_probe(server: Server) -> Probe | Json | None:
+    if not server.ready_udp_port:
+        return server.readiness_probe
+    command = ["/bin/sh", "-c", _IS_BOUND, "sh", f"{server.ready_udp_port:04X}"]
+    return {"exec": {"command": command}, "periodSeconds": 3, "timeoutSeconds": 3}
+
+
+def console(server: Server) -> Json:
+    """Returns the container's fields for its console and its stop command.
+
+    A process cannot write to the input of its own terminal, but can to a pipe. So a game with a stop command has
+    no terminal. The command gets half the grace period, which leaves the other half for SIGTERM.
+    """
+    if not server.stop_command:
+        return {"stdin": True, "tty": True}
+    seconds = ((server.termination_grace_period_seconds or _DEFAULT_GRACE_SECONDS) + 1) // 2
+    command = ["/bin/sh", "-c", _SEND, "sh", server.stop_command, str(seconds)]
+    return {"stdin": True, "lifecycle": {"preStop": {"exec": {"command": command}}}}
+
+
+def check_stop_command(server: Server, pod: Json) -> None:
+    """Refuses a pod template under which the stop command would not reach the game."""
+    game = next(container for container in pod["containers"] if container["name"] == "server")
+    obstacles = {
+        "hostPID": pod.get("hostPID"),
+        "shareProcessNamespace": pod.get("shareProcessNamespace"),
+        "tty": game.get("tty"),
+        "stdin": not game.get("stdin"),
+        "stdinOnce": game.get("stdinOnce"),
+    }
+    if server.stop_command and (found := [field for field, is_set in obstacles.items() if is_set]):
+        message = f"cannot reach the game while pod_template sets {' and '.join(found)}; remove one or the other"
+        raise InvalidSpecError(Problem(("spec", "server", "stop_command"), message))
