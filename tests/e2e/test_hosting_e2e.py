@@ -66,12 +66,13 @@ def life(cluster):
 @contextmanager
 def machine(number):
     """Another network namespace with a link to the node. Gives its address, and a way to call a function in it."""
-    name, near, far = f"player{number}", f"10.201.{number}.1", f"10.201.{number}.2"
+    # Pods have no default route, so these come from the part of the Service range that is not handed out.
+    name, near, far = f"player{number}", f"10.96.0.{97 + 4 * number}", f"10.96.0.{98 + 4 * number}"
     for command in (
         f"netns add {name}",
         f"link add {name} up type veth peer name eth0 netns {name}",
-        f"address add {near}/24 dev {name}",
-        f"-n {name} address add {far}/24 dev eth0",
+        f"address add {near}/30 dev {name}",
+        f"-n {name} address add {far}/30 dev eth0",
         f"-n {name} link set eth0 up",
         f"-n {name} route add default via {near}",
     ):

@@ -24,13 +24,15 @@ unset PASSWORD
 exec filebrowser --address= --port={PORT} --root=/srv --disableExec
 """
 # Called as a function, so that the password is in no process's arguments. A config file would parse parts of it.
+# `expand_cvars` would take a ${NAME} in the password for a variable, and log the password if there is none.
 _START_COPYPARTY = """\
 import os, sys
-from copyparty.__main__ import main
+import copyparty.__main__ as copyparty
+copyparty.expand_cvars = list
 password = os.environ.pop("PASSWORD").strip()
 if len(password) < 12:
     sys.exit("the password in browser.password_secret must have 12 characters or more")
-main(["copyparty", *sys.argv[1:], "-a", "admin:" + password])
+copyparty.main(["copyparty", *sys.argv[1:], "-a", "admin:" + password])
 """
 _COPYPARTY_FLAGS = (
     f"-p={PORT}",

@@ -92,7 +92,7 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: dac6bf895e0ba55b5b1efcf47415cdb5}
+  annotations: {upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: 105884766b545f04d3b5d35fe5ffc9a0}
   labels: {app.kubernetes.io/managed-by: upkeep, upkeep.dev/browser: game-hosted, upkeep.dev/volume: game-hosted}
   name: game-hosted-browser
   namespace: default
@@ -114,11 +114,12 @@ spec:
     - -c
     - |
       import os, sys
-      from copyparty.__main__ import main
+      import copyparty.__main__ as copyparty
+      copyparty.expand_cvars = list
       password = os.environ.pop("PASSWORD").strip()
       if len(password) < 12:
           sys.exit("the password in browser.password_secret must have 12 characters or more")
-      main(["copyparty", *sys.argv[1:], "-a", "admin:" + password])
+      copyparty.main(["copyparty", *sys.argv[1:], "-a", "admin:" + password])
     env:
     - {name: TMPDIR, value: /state}
     - {name: XDG_CONFIG_HOME, value: /state}
