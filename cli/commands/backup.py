@@ -73,7 +73,12 @@ def _print(snapshots: list["Snapshot"]) -> None:
     from upkeep.cli.output.terminal import Columns, plain
 
     rows = (
-        [each.id, f"{datetime.fromisoformat(each.time).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", decimal(each.bytes or 0)]
+        [
+            each.id,
+            f"{datetime.fromisoformat(each.time).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            decimal(each.bytes or 0),
+            each.volume,
+        ]
         for each in snapshots
     )
-    Columns("SNAPSHOT", "TIME", "SIZE").print([plain(cell) for cell in row] for row in rows)
+    Columns("SNAPSHOT", "TIME", "SIZE", "VOLUME").print([plain(cell) for cell in row] for row in rows)

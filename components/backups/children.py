@@ -12,14 +12,19 @@ from upkeep.components.core.child import Child
 from upkeep.components.core.status import Health, Report, State, Status
 from upkeep.components.schema.model import InvalidSpecError, Problem
 from upkeep.components.workloads.pod_template import has_pods
-from upkeep.kube.documents import replaced
+from upkeep.kube.documents import compact, dig, replaced
 from upkeep.kube.types import CLAIM, CRON_JOB, JOB, POD, ROLE, ROLE_BINDING, SERVICE_ACCOUNT
 
 TYPES = (CRON_JOB, JOB, ROLE, ROLE_BINDING, SERVICE_ACCOUNT)
 
 
-def is_used(spec: object) -> bool:
-    return isinstance(spec, BackupSpec) and bool(spec.backup or spec.restore_from)
+_REPLICAS = "upkeep.dev/replicas-before-backup"
+
+
+def is_used(spec: object, live: Live | None) -> bool:
+    return isinstance(spec, BackupSpec) and bool(
+        spec.backup or spec.restore_from or (live and restore.unfinished(live))
+    )
 
 
 def needs_daemon(spec: object) -> Problem | None:
@@ -32,21 +37,27 @@ def with_backups(kind: str, app: App[Any], children: Sequence[Child], stopped: C
     """Returns all children. `stopped` is the workload of a kind that renders none while it is off."""
     spec, live = app.spec, app.live
     if not (volume := AppVolume.among(app, [*filter(None, [stopped]), *children])):
-        return [*children, *_left_as_they_are(app, children)]
+        return [*(_started_again(app, child) for child in children), *_left_as_they_are(app, children)]
     made = list(children)
     if spec.backup:
         made += schedule.children(kind, volume, spec.backup)
         _check(volume, made)
-    if live and schedule.needs_app_stopped(app, live):
-        made = _with_workload_stopped(made, volume.workload)
-    if not spec.restore_from:
-        return made
-    job = restore.job(kind, volume, spec.restore_from)
+    jobs = [restore.job(kind, volume, spec.restore_from)] if spec.restore_from else []
     if live is None:
-        return [job, *made]
-    if done := restore.result(app, live):
-        return [each.marked(annotations={restore.RESTORED: done}) if each is volume.claim else each for each in made]
-    return [job, *(replace(each, held=True) if "spec" in each.manifest and has_pods(each) else each for each in made)]
+        return [*jobs, *made]
+    done = restore.result(app, live) if jobs else None
+    is_restoring = not done and bool(jobs or restore.unfinished(live))
+    marks = compact(**{restore.RESTORED: done, restore.RESTORING: "true" if is_restoring else None})
+    made = [each.marked(annotations=marks) if each is volume.claim and marks else each for each in made]
+    # A workload is there during a restore only if its claim was lost.
+    stops = (
+        live.child(volume.workload.api, volume.workload.ref.name)
+        if is_restoring
+        else schedule.needs_app_stopped(app, live)
+    )
+    if is_restoring:
+        made = [*jobs, *(_held(each) if each is not volume.workload or not stops else each for each in made)]
+    return _with_workload_stopped(made, volume.workload) if stops else made
 
 
 def with_status(app: App[Any], live: Live, report: Report, model: type[Status]) -> Report:
@@ -54,13 +65,14 @@ def with_status(app: App[Any], live: Live, report: Report, model: type[Status]) 
     if app.spec.backup:
         found = schedule.status(app, live)
         warnings += schedule.warnings(app, live, found)
-    if schedule.needs_app_stopped(app, live) and health.state is not State.IDLE:
+    if schedule.needs_app_stopped(app, live) and health.state not in (State.IDLE, State.STALLED):
         health = Health(State.IDLE, "StoppedForBackup", "it starts again when the backup has ended")
+    health = restore.abandoned(app, live) or health
     if app.spec.restore_from:
         done = restore.result(app, live)
         health = (None if done else restore.obstacle(app, live)) or health
         warnings += [done] if done == restore.NOTHING_RESTORED else []
-    return Report(health, model.model_construct(**dict(report.status) | {"backup": found}), warnings)
+    return Report(health, model.model_construct(**dict(report.status)).model_copy(update={"backup": found}), warnings)
 
 
 def _check(volume: AppVolume, children: list[Child]) -> None:
@@ -80,9 +92,29 @@ def _left_as_they_are(app: App[Any], children: Sequence[Child]) -> list[Child]:
     return [Child(api, app.manifest(api, name), held=True) for api, name in existing]
 
 
+def _held(child: Child) -> Child:
+    return replace(child, held=True) if "spec" in child.manifest and has_pods(child) else child
+
+
+def _started_again(app: App[Any], child: Child) -> Child:
+    """Starts a workload that the kind holds and a backup has stopped, as it was."""
+    live = app.live
+    current = live.child(child.api, child.ref.name) if live and child.held else None
+    notes = dig(current, "metadata", "annotations", default={})
+    if not (live and current and _REPLICAS in notes) or schedule.needs_app_stopped(app, live):
+        return child
+    own = {key: value for key, value in notes.items() if key.startswith("upkeep.dev/") and key != _REPLICAS}
+    spec = current["spec"] | {"replicas": int(notes[_REPLICAS])}
+    return Child(
+        child.api,
+        app.manifest(child.api, child.ref.name, labels=current["metadata"]["labels"], annotations=own, spec=spec),
+    )
+
+
 def _with_workload_stopped(children: list[Child], workload: Child) -> list[Child]:
     if workload.api == POD:
         return [child for child in children if child.ref != workload.ref]
     kept = tuple(field for field in workload.live_fields if field != "spec.replicas")
     stopped = replace(workload, manifest=replaced(workload.manifest, "spec.replicas", 0), live_fields=kept)
+    stopped = stopped.marked(annotations={_REPLICAS: str(workload.manifest["spec"].get("replicas", 1))})
     return [stopped if child is workload else child for child in children]

@@ -2,8 +2,10 @@
 
 import json
 import os
+import random
 import signal
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -19,10 +21,11 @@ from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CLAIM, POD, Json, Ref
 from upkeep.kube.workloads import labelled_pods
 
-COMPLETE = "complete"
-"""The tag of a snapshot that has every file. restic saves one even if it could not read some."""
+UNCHECKED = "unchecked/"
+"""Starts the host name of a snapshot that may lack files. restic saves one even if it could not read some."""
 UNFINISHED = ".upkeep-restoring"
 _NOT_DATA = "lost+found"
+_MOST_SECONDS_BEFORE_INIT = 120
 
 
 class RefusedError(Exception):
@@ -36,40 +39,42 @@ def back_up(options: Json, data: Path, client: Client) -> str:
         if (data / UNFINISHED).exists():
             raise RefusedError(f"the volume holds an unfinished restore; finish it, or delete {UNFINISHED}")
         uid = dig(client.get(Ref(CLAIM, client.namespace, options["claim"])), "metadata", "uid")
-        own = [f"--host={options['host']}", f"--tag=volume={uid}"]
-        _open_or_create(restic)
+        host, own = options["host"], f"--tag=volume={uid}"
+        _open_or_create(restic, is_manual=options.get("manual", False))
         _run_in_app(client, options, "before")
-        snapshot = _copy(restic, own, data, options.get("exclude", []))
+        snapshot = _copy(restic, host, own, data, options.get("exclude", []))
     except BaseException as error:
         if failed := _failure_of(lambda: _run_in_app(client, options, "after")):
             error.add_note(failed)
         raise
     errors = [
         _failure_of(lambda: _run_in_app(client, options, "after")),
-        _failure_of(lambda: _apply_retention(restic, own, options["keep"]), "retention: "),
+        _failure_of(lambda: _apply_retention(restic, host, own, options["keep"]), "retention: "),
     ]
     return json.dumps({"snapshot": snapshot, "error": redacted("; ".join(filter(None, errors))) or None})
 
 
 def restore(options: Json, data: Path) -> str:
     restic, marker = Restic(), data / UNFINISHED
-    if not marker.exists() and any(entry.name != _NOT_DATA for entry in data.iterdir()):
+    resumes = marker.exists()
+    if not resumes and any(entry.name != _NOT_DATA for entry in data.iterdir()):
         return NOTHING_RESTORED
     restic.open()
     wanted = options.get("snapshot")
-    found = restic.snapshots(f"--tag={COMPLETE}", *([] if wanted else [f"--host={options['host']}"]))
-    if not (found := [snapshot for snapshot in found if snapshot["id"].startswith(wanted or "")]):
-        hosts = sorted({snapshot["hostname"] for snapshot in restic.snapshots(f"--tag={COMPLETE}")})
+    complete = [each for each in restic.snapshots() if not each["hostname"].startswith(UNCHECKED)]
+    found = [
+        each for each in complete if (each["id"].startswith(wanted) if wanted else each["hostname"] == options["host"])
+    ]
+    if not found:
+        hosts = sorted({snapshot["hostname"] for snapshot in complete})
         lack = f"no complete snapshot {wanted or 'of ' + options['host']}"
         raise RefusedError(f"the repository has {lack}; it has some of {', '.join(hosts[:5]) or 'nothing'}")
     snapshot = found[-1]
     marker.touch()
     os.sync()
     # An earlier attempt may have been of another snapshot. No lock, so that a killed one delays nobody's retention.
-    kept = [f"--exclude=/{name}" for name in (UNFINISHED, _NOT_DATA)]
-    restic.run(
-        "restore", f"{snapshot['id']}:{snapshot['paths'][0]}", f"--target={data}", "--delete", "--no-lock", *kept
-    )
+    cleaning = ["--delete", *(f"--exclude=/{name}" for name in (UNFINISHED, _NOT_DATA))] if resumes else []
+    restic.run("restore", f"{snapshot['id']}:{snapshot['paths'][0]}", f"--target={data}", "--no-lock", *cleaning)
     os.sync()
     marker.unlink()
     return f"snapshot {snapshot['short_id']} of {snapshot['hostname']}"
@@ -78,43 +83,63 @@ def restore(options: Json, data: Path) -> str:
 def list_snapshots(options: Json) -> str:
     """Prints them, since they may not fit a termination message."""
     (restic := Restic()).open()
-    for snapshot in restic.snapshots(f"--host={options['host']}", f"--tag={COMPLETE}"):
+    for snapshot in restic.snapshots(f"--host={options['host']}"):
         size = dig(snapshot, "summary", "total_bytes_processed")
-        print(json.dumps({"id": snapshot["short_id"], "time": snapshot["time"], "bytes": size}))
+        volume = "".join(tag.removeprefix("volume=") for tag in snapshot.get("tags", []) if tag.startswith("volume="))
+        print(json.dumps({"id": snapshot["short_id"], "time": snapshot["time"], "bytes": size, "volume": volume}))
     return "listed"
 
 
-def _open_or_create(restic: Restic) -> None:
-    try:
-        restic.open()
-    except ResticError as error:
-        if error.code != NO_REPOSITORY:
-            raise
-        restic.run("init")
+def _open_or_create(restic: Restic, *, is_manual: bool) -> None:
+    def exists() -> bool:
+        try:
+            restic.open()
+        except ResticError as error:
+            if error.code != NO_REPOSITORY:
+                raise
+            return False
+        return True
+
+    if not exists():
+        # Objects with one schedule would all create it at once, and two keys for one repository ruin it.
+        time.sleep(0 if is_manual else random.uniform(0, _MOST_SECONDS_BEFORE_INIT))
+        if is_manual or not exists():
+            restic.run("init")
     # This removes only the locks of runs that have long been dead.
     restic.run("unlock")
 
 
-def _copy(restic: Restic, own: list[str], data: Path, patterns: list[str]) -> str:
-    """Saves a snapshot, marks it as complete, and returns its ID."""
-    excluded = (f"--exclude={data if pattern[0] == '/' else ''}{pattern}" for pattern in (f"/{_NOT_DATA}", *patterns))
-    earlier = {each["id"] for each in restic.snapshots(*own)}
+def _copy(restic: Restic, host: str, own: str, data: Path, patterns: list[str]) -> str:
+    """Saves a snapshot, gives it the object's host name if it has every file, and returns its ID."""
+    excluded = (f"--exclude={_anchored(pattern, data)}" for pattern in (*patterns, f"/{_NOT_DATA}"))
+    earlier = [each["id"] for each in restic.snapshots(own)]
+    where = [f"--host={UNCHECKED}{host}", own, *(f"--parent={latest}" for latest in earlier[-1:])]
     try:
-        restic.run("backup", "--quiet", "--retry-lock=10m", *own, *excluded, str(data))
+        restic.run("backup", "--quiet", "--retry-lock=10m", *where, *excluded, str(data))
     except ResticError as error:
         if error.code == PARTIAL:
             raise RefusedError(f"some files could not be read, so the copy does not count: {error}") from None
         raise
-    saved = next(each["id"] for each in restic.snapshots(*own) if each["id"] not in earlier)
-    restic.run("tag", "--retry-lock=10m", f"--add={COMPLETE}", saved)
-    # A new tag gives the snapshot a new ID.
-    return str(next(each["short_id"] for each in restic.snapshots(*own) if each.get("original") == saved))
+    saved = next(each for each in restic.snapshots(own) if each["id"] not in earlier)
+    has_files = any(path.is_file() for path in data.rglob("*") if _NOT_DATA not in path.parts)
+    if has_files and not dig(saved, "summary", "total_files_processed"):
+        raise RefusedError("`exclude` leaves out every file, so the copy does not count")
+    # Unlike a new tag, this needs no exclusive lock, for which it would wait on every other run.
+    restic.run("rewrite", "--retry-lock=10m", f"--new-host={host}", saved["id"])
+    return str(next(each["short_id"] for each in restic.snapshots(own) if each.get("original") == saved["id"]))
 
 
-def _apply_retention(restic: Restic, own: list[str], keep: dict[str, int]) -> None:
-    if partial := [each["id"] for each in restic.snapshots(*own) if COMPLETE not in each["tags"]]:
-        restic.run("forget", *partial)
-    restic.run("forget", "--prune", "--group-by=", *own, *(f"--keep-{period}={keep[period]}" for period in keep))
+def _anchored(pattern: str, data: Path) -> str:
+    """Returns a pattern for the volume's own paths, so that none matches the folder where it is mounted."""
+    path = pattern.removeprefix("!")
+    return f"{pattern.removesuffix(path)}{data}{'' if path.startswith('/') else '/**/'}{path}"
+
+
+def _apply_retention(restic: Restic, host: str, own: str, keep: dict[str, int]) -> None:
+    unchecked = (each["id"] for each in restic.snapshots(own, f"--host={UNCHECKED}{host}"))
+    restic.run("forget", "--retry-lock=30s", *unchecked)
+    counts = (f"--keep-{period}={keep[period]}" for period in keep)
+    restic.run("forget", "--retry-lock=30s", "--prune", "--group-by=", own, f"--host={host}", *counts)
 
 
 def _run_in_app(client: Client, options: Json, when: str) -> None:

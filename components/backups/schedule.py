@@ -53,7 +53,7 @@ def children(kind: str, volume: AppVolume, backup: Backup) -> list[Child]:
         after=backup.after,
         target=target if has_commands else None,
     )
-    template = volume.template("backup", backup.secret, options, alone=backup.stop, service_account_name=name)
+    template = volume.template("backup", backup, options, alone=backup.stop, service_account_name=name)
     job = job_spec(template, retries=1, activeDeadlineSeconds=backup.timeout_seconds + _SLACK_SECONDS)
     spec = {
         "schedule": backup.schedule,
@@ -79,7 +79,8 @@ def children(kind: str, volume: AppVolume, backup: Backup) -> list[Child]:
 
 def needs_app_stopped(app: App[Any], live: Live) -> bool:
     backup = app.spec.backup
-    is_due = backup and backup.stop and not all(map(ended_at, _runs(app, live)))
+    # Not for a Job whose pod is refused.
+    is_due = backup and backup.stop and any(dig(job, "status", "active") for job in _runs(app, live))
     return bool(is_due and live.lookup(SECRET, backup.secret))
 
 
@@ -88,13 +89,14 @@ def status(app: App[Any], live: Live) -> BackupStatus:
     known = dig(app.document, "status", "backup", default={})
     schedule = live.child(CRON_JOB, schedule_name(app.name))
     seen = max(known.get("lastSuccessTime", ""), known.get("lastErrorTime", ""))
-    for job in sorted(_runs(app, live), key=ended_at):
+    for job in (runs := sorted(_runs(app, live), key=ended_at)):
         if (when := ended_at(job)) > seen:
             ended = outcome(job, live.pods(job["spec"]["selector"]["matchLabels"]))
             known = known | ({"lastSuccessTime": when, "lastSnapshot": ended.snapshot} if has_succeeded(job) else {})
             known = known | ({"lastErrorTime": when, "lastError": ended.error} if ended.error else {})
     # A run whose Job has gone again while no daemon looked.
-    if (latest := dig(schedule, "status", "lastSuccessfulTime", default="")) > known.get("lastSuccessTime", ""):
+    latest = dig(schedule, "status", "lastSuccessfulTime", default="")
+    if latest > known.get("lastSuccessTime", "") and all(map(ended_at, runs)):
         known = known | {"lastSuccessTime": latest, "lastSnapshot": None}
     since = dig(schedule, "metadata", "creationTimestamp")
     return BackupStatus.model_validate(known | {"since": since}, extra="ignore")
@@ -105,12 +107,15 @@ def warnings(app: App[Any], live: Live, found: BackupStatus) -> Iterator[str]:
         yield f"backups need Secret {secret}, which does not exist"
         return
     if found.last_error_time and found.last_error_time >= (found.last_success_time or ""):
-        yield f"the last backup failed: {found.last_error}"
+        is_saved = found.last_error_time == found.last_success_time
+        yield f"the last backup {'was saved, but then came an error' if is_saved else 'failed'}: {found.last_error}"
     for job in _runs(app, live):
-        if not (ended_at(job) or dig(job, "status", "ready") or app.spec.backup.stop):
+        if not (ended_at(job) or dig(job, "status", "ready")):
             pods = live.pods(job["spec"]["selector"]["matchLabels"])
-            if trouble := start_trouble(pods, live) if pods else workload_trouble(job, pods, live):
-                yield f"a backup cannot start: {trouble.message}"
+            trouble = start_trouble(pods, live) if pods else workload_trouble(job, pods, live)
+            # It waits its turn by anti-affinity.
+            if trouble and "anti-affinity" not in trouble.message:
+                yield f"a backup cannot start; mend that, or delete Job {job['metadata']['name']}: {trouble.message}"
 
 
 def outcome(job: Json, pods: list[Json]) -> Outcome:

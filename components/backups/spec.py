@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from upkeep.components.schema.container import Resources
 from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME, Format, ObjectName, Positive
 from upkeep.components.schema.model import Model, Rule, SnakeModel
 from upkeep.components.workloads.schedules import Schedule, TimeZone
@@ -57,6 +58,8 @@ class Backup(Model):
     """Stops the app for the copy. It needs the daemon."""
     timeout_seconds: Annotated[int, Field(ge=10, le=604800)] = 7200
     """Ends a backup that takes longer, as failed."""
+    resources: Resources | None = None
+    """Of restic's pod, in place of a request of 100m and 256Mi and a limit of 2Gi."""
 
     rules = (
         Rule(
@@ -74,6 +77,8 @@ class RestoreFrom(Model):
     """The object of this kind that was backed up, as NAME or NAMESPACE/NAME. If absent, this one's name."""
     snapshot: Annotated[str, _SNAPSHOT] | None = None
     """A snapshot's ID. If absent, the source's latest."""
+    resources: Resources | None = None
+    """As for a backup."""
 
 
 class BackupSpec(Model):

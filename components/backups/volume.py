@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from upkeep.components.backups.spec import Backup, RestoreFrom
 from upkeep.components.core.app import App
 from upkeep.components.core.child import Child
 from upkeep.components.schema.inputs import derive
@@ -19,6 +20,8 @@ FAILED = 3
 RUNS = "upkeep.dev/restic-for"
 """On each pod that mounts the volume for restic."""
 
+_RESOURCES = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "2Gi"}}
+_COPIED = ("imagePullSecrets", "nodeSelector", "priorityClassName", "tolerations")
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _NODE = "kubernetes.io/hostname"
 # Every node that could mount the volume has the same value.
@@ -62,9 +65,11 @@ class AppVolume:
     def access_mode(self) -> str:
         return str(self.claim.manifest["spec"]["accessModes"][0])
 
-    def template(self, task: str, secret: str, options: Json, *, alone: bool = False, **fields: Any) -> Json:
+    def template(
+        self, task: str, given: Backup | RestoreFrom, options: Json, *, alone: bool = False, **fields: Any
+    ) -> Json:
         """Returns a pod that runs the task on the volume. If `alone`, it waits until the app's pods are gone."""
-        spec, is_restore = self.pod["spec"], task == "restore"
+        spec, secret, is_restore = self.pod["spec"], given.secret, task == "restore"
         data = pods.volume("data", persistent_volume_claim={"claimName": self.claim.ref.name})
         of_pod, of_container = self._identity(is_restore=is_restore)
         container = pods.container(
@@ -74,7 +79,7 @@ class AppVolume:
             command=["tini", "--", "python3", "-m", "upkeep.components.backups.program"],
             args=[task, pods.verbatim(derive(json.dumps, options))],
             env_from=[{"secretRef": {"name": secret}}],
-            resources={"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "2Gi"}},
+            resources=given.resources or _RESOURCES,
             security_context=of_container,
             termination_message_policy="FallbackToLogsOnError",
             mounts={
@@ -83,19 +88,19 @@ class AppVolume:
                 "/tmp": pods.volume("scratch", empty_dir={}),
             },
         )
-        labels, together = self._with_the_volume()
         own = {RUNS: self.app.name}
-        apart = [_term({"matchLabels": own}, _CLUSTER)]
-        apart += [_term({"matchLabels": self.selector}, _CLUSTER)] if alone else []
+        labels, together = self._with_the_volume(alone=alone)
+        # One term, since the scheduler is slow to retry a pod when the one that it waited for matched only some.
+        marks, apart = self._with_a_mark(self.selector) if alone else ({}, {"matchLabels": own})
         affinity = compact(
             nodeAffinity=dig(spec, "affinity", "nodeAffinity"),
             podAffinity=together and {_REQUIRED: [_term(together, _NODE)]},
-            podAntiAffinity={_REQUIRED: apart},
+            podAntiAffinity={_REQUIRED: [_term(apart, _CLUSTER)]},
         )
-        copied = {field: spec.get(field) for field in ("imagePullSecrets", "nodeSelector", "tolerations")}
+        copied = {field: spec.get(field) for field in _COPIED}
         usual: Json = {"affinity": affinity, "enable_service_links": False, "restart_policy": "Never"}
         pod = pods.pod_spec(container, security_context=of_pod, **usual, **copied, **fields)
-        return {"metadata": {"labels": labels | own}, "spec": pod}
+        return {"metadata": {"labels": labels | marks | own}, "spec": pod}
 
     @property
     def _sharers(self) -> dict[str, str]:
@@ -105,7 +110,7 @@ class AppVolume:
         selected = (dig(term, "labelSelector", "matchLabels", default={}) for term in terms)
         return {key: own[key] for labels in selected for key in labels if key in own and key.startswith("upkeep.dev/")}
 
-    def _with_the_volume(self) -> tuple[dict[str, str], Json | None]:
+    def _with_the_volume(self, *, alone: bool) -> tuple[dict[str, str], Json | None]:
         """Returns labels, and a selector for the pods on the volume's node.
 
         The selector matches those labels too. That lets the scheduler place the pod while the app has none.
@@ -114,9 +119,14 @@ class AppVolume:
             return {}, None
         if self._sharers:
             return self._sharers, {"matchLabels": self._sharers}
-        # With the app's own values, its Service would send requests here.
-        mark, first = f"restic.{digest(self.app.name)[:10]}", {"statefulset.kubernetes.io/pod-name": self.pod_name}
-        selector = first if self.workload.api == STATEFUL_SET else self.selector
+        if alone:
+            return {}, None
+        first = {"statefulset.kubernetes.io/pod-name": f"{self.pod_name}"}
+        return self._with_a_mark(first if self.workload.api == STATEFUL_SET else self.selector)
+
+    def _with_a_mark(self, selector: dict[str, str]) -> tuple[dict[str, str], Json]:
+        """Returns labels that no Service selects, and a selector that matches both those and the given ones."""
+        mark = f"restic.{digest(self.app.name)[:10]}"
         either = [{"key": key, "operator": "In", "values": [value, mark]} for key, value in selector.items()]
         return dict.fromkeys(selector, mark), {"matchExpressions": either}
 

@@ -200,7 +200,7 @@ class Kind(Generic[S]):
         if isinstance(spec, WorkloadSpec) and not self.is_built_in:
             first = next(filter(has_pods, children), None)
             children = [templated_child(spec, child) if child is first else child for child in children]
-        if backups.is_used(spec):
+        if backups.is_used(spec, app.live):
             children = backups.with_backups(self.name, app, children, workload(app) if workload else None)
         return labelled(spec, children) if isinstance(spec, WorkloadSpec) else children
 
@@ -212,7 +212,8 @@ class Kind(Generic[S]):
         with blaming(self.name, "report"):
             if not isinstance(report := self.report(app, live), Report):
                 raise TypeError(f"it must return a Report, not {type(report).__name__}")
-            return backups.with_status(app, live, report, self.status) if backups.is_used(app.spec) else report
+            is_used = backups.is_used(app.spec, live)
+            return backups.with_status(app, live, report, self.status) if is_used else report
 
     def needs_daemon(self, spec: S) -> Problem | None:
         """Names a field that a static stack cannot honour."""

@@ -21,7 +21,7 @@ from upkeep.components.program.state import last_outputs, resolved
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads import volumes
 from upkeep.kube.client import Client
-from upkeep.kube.documents import replaced
+from upkeep.kube.documents import dig, replaced
 from upkeep.kube.errors import ApiError, is_invalid
 from upkeep.kube.successor import check_successor
 from upkeep.kube.types import CLAIM, DEPLOYMENT, LEASE, POD, SECRET, SERVICE, SPEC_HASH, STORAGE_CLASS, Json, Ref
@@ -170,10 +170,18 @@ def _children(cluster: Cluster, candidate: Candidate, survey: Survey) -> dict[in
         if cluster.client and ref in own and ref.api == DEPLOYMENT:
             child = fitted_deployment(cluster.client, ref, child, own[ref])
         if child.runs_first:
-            child = fitted_job(ref, child, own.get(ref)) if cluster.client else as_last_attempted(child)
+            last = None if _mounts_a_new_claim(child, candidate, survey) else own.get(ref)
+            child = fitted_job(ref, child, last) if cluster.client else as_last_attempted(child)
         if ref in own or ref not in survey.existing:
             children[index] = _marked(child, cluster)
     return children
+
+
+def _mounts_a_new_claim(job: Child, candidate: Candidate, survey: Survey) -> bool:
+    """Tells whether what the Job did has gone with its volume."""
+    listed = dig(job.manifest, "spec", "template", "spec", "volumes", default=[])
+    mounted = [dig(volume, "persistentVolumeClaim", "claimName") for volume in listed]
+    return any(ref.api == CLAIM and ref.name in mounted and ref not in survey.existing for ref in candidate.refs)
 
 
 def _fitted_claim(client: Client, child: Child, live: Json) -> Child:

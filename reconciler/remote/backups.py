@@ -21,6 +21,7 @@ class Snapshot(NamedTuple):
     id: str
     time: str
     bytes: int | None
+    volume: str
 
 
 def start_backup(client: Client, schedule: Json, app_name: str) -> Json:
@@ -37,7 +38,11 @@ def start_backup(client: Client, schedule: Json, app_name: str) -> Json:
         "uid": metadata["uid"],
     }
     own = {"name": name, "namespace": metadata["namespace"], "ownerReferences": [owner | {"controller": True}]}
-    return client.create(JOB, {"metadata": own, "spec": schedule["spec"]["jobTemplate"]["spec"]})
+    spec = schedule["spec"]["jobTemplate"]["spec"]
+    (container,) = spec["template"]["spec"]["containers"]
+    task, options = container["args"]
+    manual = container | {"args": [task, json.dumps(json.loads(options) | {"manual": True})]}
+    return client.create(JOB, {"metadata": own, "spec": replaced(spec, "template.spec.containers", [manual])})
 
 
 def start_listing(client: Client, schedule: Json) -> Json:

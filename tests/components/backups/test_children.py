@@ -8,7 +8,7 @@ import pytest
 from tests.components.devcontainer.test_devcontainer_decisions import Seen
 from tests.support.apps import SPECS
 from upkeep.components import BackupSpec, Desired, Kind, Model, k8s
-from upkeep.components.backups.restore import RESTORED
+from upkeep.components.backups.restore import RESTORED, RESTORING
 from upkeep.components.core.status import State
 from upkeep.components.registry import KINDS
 from upkeep.components.schema.model import InvalidSpecError
@@ -74,7 +74,7 @@ def cluster(manual, pods=()):
 
 def job(ending=None, when="2024-01-02T00:00:00Z"):
     conditions = [{"type": ending, "status": "True", "lastTransitionTime": when}] if ending else []
-    status = {"conditions": conditions, "completionTime": when, "ready": int(not ending)}
+    status = {"conditions": conditions, "completionTime": when, "ready": int(not ending), "active": int(not ending)}
     return {"metadata": {"name": "any"}, "spec": {"selector": {"matchLabels": {}}}, "status": status}
 
 
@@ -105,6 +105,16 @@ def test_the_pod_follows_the_apps_or_goes_alone_and_gets_no_requests(kind):
     assert selects(term, pod["metadata"]["labels"])
     for service in (child.manifest for (api, _), child in children.items() if api == k8s.SERVICE):
         assert not selects({"labelSelector": {"matchLabels": service["spec"]["selector"]}}, pod["metadata"]["labels"])
+
+
+@each_kind
+def test_with_stop_it_waits_for_the_apps_pods_and_for_another_run(kind):
+    theirs, pod = workload(kind, made(kind, app(kind))).manifest, backup_pod(kind, backup=BACKUP | {"stop": True})
+
+    (term,) = pod["spec"]["affinity"]["podAntiAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+
+    assert selects(term, dig(theirs, "spec", "template", default=theirs)["metadata"]["labels"])
+    assert selects(term, pod["metadata"]["labels"])
 
 
 def test_it_runs_as_the_games_user_even_while_that_is_off_and_as_root_for_an_unknown_one():
@@ -164,6 +174,37 @@ def test_nothing_starts_before_the_restore_and_it_never_repeats(kind):
     assert [RESTORED in claim["metadata"]["annotations"] for claim in claims.values()] == [True]
     assert (JOB, "app-restore") not in later
     assert not any(child.held for child in later.values())
+
+
+@each_kind
+def test_removing_the_field_does_not_start_the_app_on_half_its_data(kind):
+    begun = made(kind, app(kind, restore={"secret": "restic"}), Seen({}, SECRETS))
+    live = Seen({key: child.manifest for key, child in begun.items() if key[0] == CLAIM})
+
+    assert all(child.held for child in made(kind, app(kind), live).values() if has_pods(child))
+    assert f"{RESTORING}-" in kind.observe(app(kind), live).health.message
+
+
+@each_kind
+def test_nothing_is_restored_under_a_running_app(kind):
+    running = {key: child.manifest for key, child in made(kind, app(kind)).items()}
+
+    children = made(kind, app(kind, restore={"secret": "restic"}), Seen(running, SECRETS))
+
+    assert children.keys() == running.keys()
+    assert not any(child.held for child in children.values())
+
+
+def test_an_app_that_a_backup_stopped_starts_again_though_a_migration_holds_it():
+    kind, fields = KINDS["AppService"], {"backup": BACKUP | {"stop": True}}
+    stopped = made(kind, app(kind, **fields), cluster(job()))[k8s.DEPLOYMENT, "app"].manifest
+    (live := cluster(job("Complete")))._own[k8s.DEPLOYMENT, "app"] = stopped
+
+    started = made(kind, app(kind, image="next:2", beforeRollout={"command": ["x"]}, **fields), live)[
+        k8s.DEPLOYMENT, "app"
+    ]
+
+    assert (started.held, started.manifest["spec"]) == (False, stopped["spec"] | {"replicas": 1})
 
 
 @each_kind

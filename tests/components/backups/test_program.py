@@ -30,7 +30,7 @@ class Pod:
         """The exit code and the termination message. A volume's name is its claim's UID."""
         client = SimpleNamespace(namespace="play", get=lambda ref: {"metadata": {"uid": volume.name}})
         self._patch.setattr(program, "connect", lambda: client)
-        usual = {"host": HOST, "claim": "world", "keep": {"last": 1}, "seconds": 120}
+        usual = {"host": HOST, "claim": "world", "keep": {"last": 1}, "seconds": 120, "manual": True}
         code = program.main(task, usual | options, volume, self.folder / "message")
         return code, (self.folder / "message").read_text()
 
@@ -52,13 +52,16 @@ def pod(tmp_path, monkeypatch):
 def test_retention_keeps_to_its_own_volume_and_a_restore_to_complete_snapshots(pod):
     world = pod.volume("first", level="old", log="noise")
     pod.run("backup", world)
-    code, said = pod.run("backup", pod.volume("first", level="new"), exclude=["/log"])
+    code, said = pod.run("backup", pod.volume("first", level="new"), exclude=["/*", "!/level", "first"])
     good = json.loads(said)["snapshot"]
+    assert "leaves out every file" in pod.run("backup", world, exclude=["*"])[1]
     # The object was deleted and made again, with an empty world.
     pod.run("backup", pod.volume("second", level="empty"))
-    subprocess.run(["restic", "backup", f"--host={HOST}", pod.volume("partial", level="half")], check=True)
+    subprocess.run(
+        ["restic", "backup", f"--host={program.UNCHECKED}{HOST}", pod.volume("partial", level="half")], check=True
+    )
 
-    assert (code, [each["short_id"] for each in pod.snapshots()][:1], len(pod.snapshots())) == (0, [good], 3)
+    assert (code, [each["short_id"] for each in pod.snapshots()][:1], len(pod.snapshots())) == (0, [good], 4)
     assert pod.run("restore", latest := pod.volume("latest"))[0] == 0
     assert (latest / "level").read_text() == "empty"
 

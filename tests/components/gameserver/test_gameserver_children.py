@@ -150,10 +150,11 @@ def test_an_ingress_route_goes_through_the_configured_middleware():
 
 
 def test_the_kind_declares_exactly_the_types_it_writes():
+    saved = {"backup": {"schedule": "@daily", "secret": "s", "keep": {"last": 1}}, "restore_from": {"secret": "s"}}
     written = {
         manifest["kind"]
         for browser in (BROWSER, ROUTED)
-        for manifest in children(game(browser=browser), SETTINGS).values()
+        for manifest in children(game(browser=browser, **saved), SETTINGS).values()
     }
 
     assert written == {api.kind for api in KIND.owns}

@@ -153,3 +153,24 @@ items:
       strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
       commonLabels: {example.com/team: shop}
       podTemplate: {spec: {containers: [{name: proxy, image: "proxy:1"}]}}
+
+  - apiVersion: app.treesir.pub.treesir.pub/v1alpha1
+    kind: AppService
+    metadata: {name: web-backed-up}
+    spec:
+      size: 1
+      image: web:1
+      storage: {size: 1Gi, mountPath: /files}
+      podSecurityContext: {runAsUser: 1000, fsGroup: 1000}
+      restoreFrom: {secret: restic, source: other/web, snapshot: 0123abcd, resources: &restic {requests: {cpu: 1}, limits: {cpu: 2}}}
+      backup:
+        schedule: 30 4 * * *
+        secret: restic
+        keep: {last: 1, hourly: 2, daily: 3, weekly: 4, monthly: 5, yearly: 6}
+        timeZone: Europe/Berlin
+        exclude: [/cache]
+        before: [flush]
+        after: [resume]
+        stop: false
+        timeoutSeconds: 600
+        resources: *restic

@@ -65,3 +65,20 @@ items:
         inline: |
           {"image": "devbox:1", "forwardPorts": [8080], "remoteEnv": {"PATH": "${containerEnv:PATH}:/extra"},
            "postCreateCommand": {"a": "make", "b": ["npm", "ci"]}, "postAttachCommand": "date"}
+
+  - <<: *app
+    metadata: {name: dev-backed-up}
+    spec:
+      statefulset: {image: "devbox:1"}
+      restoreFrom: {secret: restic, source: other, snapshot: 0123abcd, resources: &restic {requests: {cpu: 1}, limits: {cpu: 2}}}
+      backup:
+        schedule: "@daily"
+        secret: restic
+        keep: {last: 1, hourly: 2, daily: 3, weekly: 4, monthly: 5, yearly: 6}
+        timeZone: Europe/Berlin
+        exclude: [node_modules]
+        before: [sync]
+        after: [sync]
+        stop: false
+        timeoutSeconds: 600
+        resources: *restic

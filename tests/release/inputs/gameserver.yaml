@@ -136,3 +136,21 @@ items:
         readiness_probe: &grpc {grpc: {port: 9000, service: health}}
         liveness_probe: *grpc
         startup_probe: *grpc
+
+  - <<: *app
+    metadata: {name: game-backed-up}
+    spec:
+      storage: 1Gi
+      server: *server
+      restore_from: {secret: restic, source: other, snapshot: 0123abcd, resources: &restic {requests: {cpu: 1}, limits: {cpu: 2}}}
+      backup:
+        schedule: "@hourly"
+        secret: restic
+        keep: {last: 1, hourly: 2, daily: 3, weekly: 4, monthly: 5, yearly: 6}
+        time_zone: Europe/Berlin
+        exclude: [/logs]
+        before: [rcon-cli, save-off]
+        after: [rcon-cli, save-on]
+        stop: false
+        timeout_seconds: 600
+        resources: *restic

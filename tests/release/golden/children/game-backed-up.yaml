@@ -1,0 +1,226 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: 6688889cb7c04bc82356b104bba40412}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: game-backed-up-restore
+  namespace: default
+spec:
+  backoffLimit: 6
+  podFailurePolicy:
+    rules:
+    - action: FailJob
+      onExitCodes:
+        operator: In
+        values: [3]
+  template:
+    metadata:
+      labels: {upkeep.dev/restic-for: game-backed-up, upkeep.dev/volume: game-backed-up}
+    spec:
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/volume: game-backed-up}
+            topologyKey: kubernetes.io/hostname
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/restic-for: game-backed-up}
+            topologyKey: kubernetes.io/os
+      automountServiceAccountToken: false
+      containers:
+      - args: [restore, '{"host": "default/servermanager/other", "snapshot": "0123abcd"}']
+        command: [tini, --, python3, -m, upkeep.components.backups.program]
+        envFrom:
+        - secretRef: {name: restic}
+        image: localhost/upkeep:latest
+        imagePullPolicy: IfNotPresent
+        name: restic
+        resources:
+          limits: {cpu: '2'}
+          requests: {cpu: '1'}
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            add: [DAC_OVERRIDE, CHOWN, FOWNER, FSETID]
+            drop: [ALL]
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {mountPath: /data, name: data}
+        - {mountPath: /etc/backup, name: secret}
+        - {mountPath: /tmp, name: scratch}
+      enableServiceLinks: false
+      restartPolicy: Never
+      securityContext:
+        fsGroup: 1000
+        fsGroupChangePolicy: OnRootMismatch
+        runAsUser: 0
+        seccompProfile: {type: RuntimeDefault}
+      volumes:
+      - name: data
+        persistentVolumeClaim: {claimName: game-backed-up}
+      - name: secret
+        secret: {secretName: restic}
+      - emptyDir: {}
+        name: scratch
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: e87c3889cb458ed3e6aa3a0c136e3561}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: game-backed-up
+  namespace: default
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 1Gi}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: e09c5ab9543d9d50955118bca3549073}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-backed-up, upkeep.dev/volume: game-backed-up}
+  name: game-backed-up
+  namespace: default
+spec:
+  affinity:
+    podAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+      - labelSelector:
+          matchLabels: {upkeep.dev/volume: game-backed-up}
+        topologyKey: kubernetes.io/hostname
+  containers:
+  - image: game:1
+    imagePullPolicy: Always
+    name: server
+    stdin: true
+    tty: true
+    volumeMounts:
+    - {mountPath: /data, name: volume}
+    workingDir: /data
+  enableServiceLinks: false
+  securityContext: {fsGroup: 1000}
+  volumes:
+  - name: volume
+    persistentVolumeClaim: {claimName: game-backed-up}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: f8d2e7f9ba7c88f5f2ea488f37da9858}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: game-backed-up-backup
+  namespace: default
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: 2d7f93a08cfc74e652292e519bc25d17}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: game-backed-up-backup
+  namespace: default
+rules:
+- apiGroups: ['']
+  resourceNames: [game-backed-up]
+  resources: [persistentvolumeclaims]
+  verbs: [get]
+- apiGroups: ['']
+  resourceNames: [game-backed-up]
+  resources: [pods]
+  verbs: [get]
+- apiGroups: ['']
+  resourceNames: [game-backed-up]
+  resources: [pods/exec]
+  verbs: [get, create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: 6e6b9113fa276db9ac42fd97ded22b5e}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: game-backed-up-backup
+  namespace: default
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: game-backed-up-backup}
+subjects:
+- {kind: ServiceAccount, name: game-backed-up-backup}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: b0c7056994ef507c28d3699c014c0eac}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: game-backed-up-backup
+  namespace: default
+spec:
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      activeDeadlineSeconds: 900
+      backoffLimit: 1
+      podFailurePolicy:
+        rules:
+        - action: FailJob
+          onExitCodes:
+            operator: In
+            values: [3]
+      template:
+        metadata:
+          labels: {upkeep.dev/restic-for: game-backed-up, upkeep.dev/volume: game-backed-up}
+        spec:
+          affinity:
+            podAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+              - labelSelector:
+                  matchLabels: {upkeep.dev/volume: game-backed-up}
+                topologyKey: kubernetes.io/hostname
+            podAntiAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+              - labelSelector:
+                  matchLabels: {upkeep.dev/restic-for: game-backed-up}
+                topologyKey: kubernetes.io/os
+          containers:
+          - args: [backup, '{"host": "default/servermanager/game-backed-up", "claim": "game-backed-up", "keep": {"last": 1,
+                "hourly": 2, "daily": 3, "weekly": 4, "monthly": 5, "yearly": 6}, "exclude": ["/logs"], "seconds": 600, "before":
+                ["rcon-cli", "save-off"], "after": ["rcon-cli", "save-on"], "target": {"pod": "game-backed-up", "labels":
+                {"server": "game-backed-up"}, "container": "server"}}']
+            command: [tini, --, python3, -m, upkeep.components.backups.program]
+            envFrom:
+            - secretRef: {name: restic}
+            image: localhost/upkeep:latest
+            imagePullPolicy: IfNotPresent
+            name: restic
+            resources:
+              limits: {cpu: '2'}
+              requests: {cpu: '1'}
+            securityContext:
+              allowPrivilegeEscalation: false
+              capabilities:
+                add: [DAC_OVERRIDE]
+                drop: [ALL]
+              readOnlyRootFilesystem: true
+            terminationMessagePolicy: FallbackToLogsOnError
+            volumeMounts:
+            - {mountPath: /data, name: data, readOnly: true}
+            - {mountPath: /etc/backup, name: secret}
+            - {mountPath: /tmp, name: scratch}
+          enableServiceLinks: false
+          restartPolicy: Never
+          securityContext:
+            fsGroup: 1000
+            fsGroupChangePolicy: OnRootMismatch
+            runAsUser: 0
+            seccompProfile: {type: RuntimeDefault}
+          serviceAccountName: game-backed-up-backup
+          volumes:
+          - name: data
+            persistentVolumeClaim: {claimName: game-backed-up}
+          - name: secret
+            secret: {secretName: restic}
+          - emptyDir: {}
+            name: scratch
+  schedule: '@hourly'
+  successfulJobsHistoryLimit: 1
+  timeZone: Europe/Berlin

@@ -1,0 +1,227 @@
+apiVersion: batch/v1
+kind: Job
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: 6688889cb7c04bc82356b104bba40412}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-backed-up-restore
+  namespace: default
+spec:
+  backoffLimit: 6
+  podFailurePolicy:
+    rules:
+    - action: FailJob
+      onExitCodes:
+        operator: In
+        values: [3]
+  template:
+    metadata:
+      labels: {upkeep.dev/claim: web-backed-up, upkeep.dev/restic-for: web-backed-up}
+    spec:
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/claim: web-backed-up}
+            topologyKey: kubernetes.io/hostname
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/restic-for: web-backed-up}
+            topologyKey: kubernetes.io/os
+      automountServiceAccountToken: false
+      containers:
+      - args: [restore, '{"host": "other/appservice/web", "snapshot": "0123abcd"}']
+        command: [tini, --, python3, -m, upkeep.components.backups.program]
+        envFrom:
+        - secretRef: {name: restic}
+        image: localhost/upkeep:latest
+        imagePullPolicy: IfNotPresent
+        name: restic
+        resources:
+          limits: {cpu: '2'}
+          requests: {cpu: '1'}
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop: [ALL]
+          readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {mountPath: /data, name: data}
+        - {mountPath: /etc/backup, name: secret}
+        - {mountPath: /tmp, name: scratch}
+      enableServiceLinks: false
+      restartPolicy: Never
+      securityContext:
+        fsGroup: 1000
+        fsGroupChangePolicy: OnRootMismatch
+        runAsNonRoot: true
+        runAsUser: 1000
+        seccompProfile: {type: RuntimeDefault}
+      volumes:
+      - name: data
+        persistentVolumeClaim: {claimName: web-backed-up}
+      - name: secret
+        secret: {secretName: restic}
+      - emptyDir: {}
+        name: scratch
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: 95a378ec65c4dc3f73c059b68c2e7023}
+  labels: {app: web-backed-up, app.kubernetes.io/managed-by: upkeep}
+  name: web-backed-up
+  namespace: default
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: {storage: 1Gi}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: a69d939519158388f37bbb1115895e8b}
+  labels: {app: web-backed-up, app.kubernetes.io/managed-by: upkeep}
+  name: web-backed-up
+  namespace: default
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: web-backed-up}
+  strategy: {type: Recreate}
+  template:
+    metadata:
+      labels: {app: web-backed-up, upkeep.dev/claim: web-backed-up}
+    spec:
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/claim: web-backed-up}
+            topologyKey: kubernetes.io/hostname
+      containers:
+      - image: web:1
+        imagePullPolicy: IfNotPresent
+        name: web-backed-up
+        volumeMounts:
+        - {mountPath: /files, name: storage}
+      securityContext: {fsGroup: 1000, runAsUser: 1000}
+      volumes:
+      - name: storage
+        persistentVolumeClaim: {claimName: web-backed-up}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: 3c07c16e19232a290a357c4e115aee35}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-backed-up-backup
+  namespace: default
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: edbbe03156331a6e2daa84b69de63e0c}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-backed-up-backup
+  namespace: default
+rules:
+- apiGroups: ['']
+  resourceNames: [web-backed-up]
+  resources: [persistentvolumeclaims]
+  verbs: [get]
+- apiGroups: ['']
+  resources: [pods]
+  verbs: [list]
+- apiGroups: ['']
+  resources: [pods/exec]
+  verbs: [get, create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: 3894c3478adc69ae518d6f3b93797abd}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-backed-up-backup
+  namespace: default
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: web-backed-up-backup}
+subjects:
+- {kind: ServiceAccount, name: web-backed-up-backup}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: de9e60556192e32d50a612577942af5f}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-backed-up-backup
+  namespace: default
+spec:
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      activeDeadlineSeconds: 900
+      backoffLimit: 1
+      podFailurePolicy:
+        rules:
+        - action: FailJob
+          onExitCodes:
+            operator: In
+            values: [3]
+      template:
+        metadata:
+          labels: {upkeep.dev/claim: web-backed-up, upkeep.dev/restic-for: web-backed-up}
+        spec:
+          affinity:
+            podAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+              - labelSelector:
+                  matchLabels: {upkeep.dev/claim: web-backed-up}
+                topologyKey: kubernetes.io/hostname
+            podAntiAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+              - labelSelector:
+                  matchLabels: {upkeep.dev/restic-for: web-backed-up}
+                topologyKey: kubernetes.io/os
+          containers:
+          - args: [backup, '{"host": "default/appservice/web-backed-up", "claim": "web-backed-up", "keep": {"last": 1, "hourly":
+                2, "daily": 3, "weekly": 4, "monthly": 5, "yearly": 6}, "exclude": ["/cache"], "seconds": 600, "before": ["flush"],
+                "after": ["resume"], "target": {"pod": null, "labels": {"app": "web-backed-up"}, "container": "web-backed-up"}}']
+            command: [tini, --, python3, -m, upkeep.components.backups.program]
+            envFrom:
+            - secretRef: {name: restic}
+            image: localhost/upkeep:latest
+            imagePullPolicy: IfNotPresent
+            name: restic
+            resources:
+              limits: {cpu: '2'}
+              requests: {cpu: '1'}
+            securityContext:
+              allowPrivilegeEscalation: false
+              capabilities:
+                drop: [ALL]
+              readOnlyRootFilesystem: true
+            terminationMessagePolicy: FallbackToLogsOnError
+            volumeMounts:
+            - {mountPath: /data, name: data, readOnly: true}
+            - {mountPath: /etc/backup, name: secret}
+            - {mountPath: /tmp, name: scratch}
+          enableServiceLinks: false
+          restartPolicy: Never
+          securityContext:
+            fsGroup: 1000
+            fsGroupChangePolicy: OnRootMismatch
+            runAsNonRoot: true
+            runAsUser: 1000
+            seccompProfile: {type: RuntimeDefault}
+          serviceAccountName: web-backed-up-backup
+          volumes:
+          - name: data
+            persistentVolumeClaim: {claimName: web-backed-up}
+          - name: secret
+            secret: {secretName: restic}
+          - emptyDir: {}
+            name: scratch
+  schedule: 30 4 * * *
+  successfulJobsHistoryLimit: 1
+  timeZone: Europe/Berlin
