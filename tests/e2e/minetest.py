@@ -14,20 +14,20 @@ _SHARE = "/usr/share/games/minetest"
 _SETTINGS = "mg_name = singlenode\nserver_announce = false\nipv6_server = false\n"
 # Each reply starts with "= ", which tells it from other chat.
 _MOD = """
+-- It answers once the place has been generated, which would otherwise overwrite a block.
 local function command(name, answer)
-  minetest.register_chatcommand(name, {func = function(player, x) return true, "= " .. answer(player, x) end})
+  minetest.register_chatcommand(name, {func = function(player, x)
+    local position = {x = tonumber(x) or 0, y = 5, z = 5}
+    minetest.emerge_area(position, position, function()
+      minetest.chat_send_player(player, "= " .. answer(player, position))
+    end)
+  end})
 end
-local function loaded(x)
-  local position = {x = tonumber(x), y = 5, z = 5}
-  minetest.load_area(position)
-  return position
-end
-command("place", function(_, x)
-  local position = loaded(x)
+command("place", function(_, position)
   minetest.set_node(position, {name = "basenodes:stone"})
   return minetest.get_node(position).name
 end)
-command("find", function(_, x) return minetest.get_node(loaded(x)).name end)
+command("find", function(_, position) return minetest.get_node(position).name end)
 command("address", function(player) return minetest.get_player_ip(player) end)
 """
 _BLOCK = "basenodes:stone"

@@ -92,7 +92,7 @@ def kill_restic(task, has_begun):
     def running():
         for process in psutil.process_iter(["cmdline"]):
             with suppress(psutil.Error, OSError):
-                if process.info["cmdline"][:2] == ["restic", task] and has_begun(process):
+                if (process.info["cmdline"] or [])[:2] == ["restic", task] and has_begun(process):
                     return process
         return None
 
