@@ -3,8 +3,14 @@ from .apps.appservice.component import AppService as AppService
 from .apps.appservice.spec import AppServiceSpec as AppServiceSpec
 from .apps.devcontainer.component import DevcontainerApp as DevcontainerApp
 from .apps.devcontainer.spec import DevcontainerAppSpec as DevcontainerAppSpec
-from .apps.dsapi.component import DSApi as DSApi
-from .apps.dsapi.spec import DSApiSpec as DSApiSpec
+from .apps.dolphinscheduler.component import DSAlert as DSAlert
+from .apps.dolphinscheduler.component import DSApi as DSApi
+from .apps.dolphinscheduler.component import DSMaster as DSMaster
+from .apps.dolphinscheduler.component import DSWorker as DSWorker
+from .apps.dolphinscheduler.spec import DSAlertSpec as DSAlertSpec
+from .apps.dolphinscheduler.spec import DSApiSpec as DSApiSpec
+from .apps.dolphinscheduler.spec import DSMasterSpec as DSMasterSpec
+from .apps.dolphinscheduler.spec import DSWorkerSpec as DSWorkerSpec
 from .apps.gameserver.component import ServerManager as ServerManager
 from .apps.gameserver.spec import ServerManagerSpec as ServerManagerSpec
 from .apps.helmrepo.component import Repo as Repo

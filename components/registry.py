@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from upkeep.components.apps import appservice, devcontainer, dsapi, gameserver, helmrepo
+from upkeep.components.apps import appservice, devcontainer, dolphinscheduler, gameserver, helmrepo
 from upkeep.components.kinds.checks import KindError, described
 from upkeep.components.kinds.crd import definition
 from upkeep.components.kinds.kind import Kind
@@ -23,7 +23,8 @@ _ENTRY_POINTS = "upkeep.kinds"
 _RESERVED = {"Environment", "List", "Namespace", "Operator"}
 
 KINDS: dict[str, Kind[Any]] = {
-    kind.name: kind for kind in (appservice.KIND, devcontainer.KIND, gameserver.KIND, dsapi.KIND, helmrepo.KIND)
+    kind.name: kind
+    for kind in (appservice.KIND, devcontainer.KIND, gameserver.KIND, *dolphinscheduler.KINDS, helmrepo.KIND)
 }
 """By name. `discover` and `register` add to it."""
 

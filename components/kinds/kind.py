@@ -42,6 +42,10 @@ class BuiltIn:
     """The original operator's, which ours replaces."""
     old_children: Mapping[Api, str | None] = field(default_factory=dict)
     """What the original operator made, each with its name unless that is the object's."""
+    old_pods: Mapping[str, str] = field(default_factory=dict)
+    """The labels of the bare pods that the original operator made, under random names."""
+    optional: bool = False
+    """For a kind that an earlier release lacked: an installation works without its CRD and its permissions."""
     pause_field: str | None = None
     """The spec's field that pauses when true, where the original API has one."""
     needs_cluster_role: bool = True

@@ -8,7 +8,8 @@ from upkeep.kube.client import Client
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.managed_fields import leaves, with_fields_taken, with_our_entry
 from upkeep.kube.patching import amend
-from upkeep.kube.types import CLAIM, STATEFUL_SET, Api, Json, Ref
+from upkeep.kube.types import CLAIM, POD, STATEFUL_SET, Api, Json, Ref
+from upkeep.kube.workloads import labelled_pods
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.ownership import may_write
 from upkeep.reconciler.telemetry import events
@@ -30,6 +31,9 @@ def take_over(client: Client, resource: CustomResource, seen: Mapping[Ref, Json]
     names = resource.kind._built_in.old_children.items()
     refs = [Ref(api, resource.ref.namespace, name or resource.ref.name) for api, name in names]
     found = {ref: client.get(ref) for ref in refs if not spec_hash_of(seen.get(ref))}
+    if labels := resource.kind._built_in.old_pods:
+        pods = labelled_pods(client, resource.ref.namespace, labels)
+        found |= {ref: pod for pod in pods if (ref := Ref.to(POD, pod)) not in seen}
     old = {ref: live for ref, live in found.items() if live and not spec_hash_of(live) and may_write(resource, live)}
     for ref, live in old.items():
         amend(client, ref, live, partial(adoption, resource, ref.api))

@@ -9,6 +9,7 @@ from upkeep.components.apps.appservice.volumes import claims, config_maps
 from upkeep.components.core.app import Desired
 from upkeep.components.core.child import Child
 from upkeep.components.schema.model import wire
+from upkeep.components.workloads.autoscaling import utilization_metrics
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import AUTOSCALER, DEPLOYMENT, DISRUPTION_BUDGET
 
@@ -50,20 +51,12 @@ def _deployment(app: WebApp) -> Child:
 
 
 def _autoscaler(app: WebApp, scaling: Autoscaling) -> Child:
-    targets = compact(
-        cpu=scaling.target_cpu_utilization_percentage, memory=scaling.target_memory_utilization_percentage
-    )
+    targets = scaling.target_cpu_utilization_percentage, scaling.target_memory_utilization_percentage
     spec = {
         "scaleTargetRef": {"apiVersion": DEPLOYMENT.api_version, "kind": DEPLOYMENT.kind, "name": app.name},
         "minReplicas": scaling.min_replicas,
         "maxReplicas": scaling.max_replicas,
-        "metrics": [
-            {
-                "type": "Resource",
-                "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": percent}},
-            }
-            for name, percent in (targets or {"cpu": 80}).items()
-        ],
+        "metrics": utilization_metrics(*targets),
     }
     return Child(AUTOSCALER, app.manifest(AUTOSCALER, labels=selector(app), spec=spec))
 

@@ -1,4 +1,4 @@
-from upkeep.components.apps.dsapi import KIND
+from upkeep.components.apps.dolphinscheduler import API_KIND as KIND
 
 DS = KIND.api
 DATASOURCE = {

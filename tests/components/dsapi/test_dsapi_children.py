@@ -6,7 +6,7 @@ import pytest
 from tests.components.dsapi.dsapi_samples import DATASOURCE, SCHEDULER
 from tests.support.cluster import container
 from tests.support.samples import render
-from upkeep.components.apps.dsapi import KIND
+from upkeep.components.apps.dolphinscheduler import API_KIND as KIND
 from upkeep.components.schema.model import InvalidSpecError
 
 

@@ -11,7 +11,7 @@ from tests.support.daemon import Daemon
 from tests.support.pulumi_cli import Project
 from tests.support.samples import shared_data
 from tests.support.waiting import until
-from upkeep.components.apps.dsapi import KIND
+from upkeep.components.apps.dolphinscheduler import API_KIND as KIND
 from upkeep.components.kinds.crd import definition
 from upkeep.components.workloads.volumes import claim_spec
 from upkeep.kube.documents import condition, dig

@@ -1,0 +1,126 @@
+"""Renders a DSApi's children, with the Job that makes the schema."""
+
+from dataclasses import replace
+from typing import Any
+
+from upkeep.components import k8s
+from upkeep.components.apps.dolphinscheduler import setup
+from upkeep.components.apps.dolphinscheduler.children import access, deployment, password_secret
+from upkeep.components.apps.dolphinscheduler.environment import password_mark, variables
+from upkeep.components.apps.dolphinscheduler.servers import API
+from upkeep.components.apps.dolphinscheduler.spec import DeploymentPolicy, DSApiSpec
+from upkeep.components.core.app import App, Desired
+from upkeep.components.core.child import Child
+from upkeep.components.schema.inputs import derive, revealed
+from upkeep.components.schema.model import wire
+from upkeep.components.workloads.pod_template import job_templated
+from upkeep.kube.documents import compact, condition, dig, digest
+from upkeep.kube.types import JOB, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, Ref
+
+_TEMPLATE = "upkeep.dev/pod"
+_ACCOUNT = "ds-service-account"
+_ROLE = "ds-role"
+
+Scheduler = App[DSApiSpec]
+
+
+def render(app: Scheduler) -> Desired:
+    return Desired(_children(app))
+
+
+def _children(app: Scheduler) -> list[Child]:
+    spec = app.spec
+    base = [_service(app), *_access(app), setup.program(app, API)]
+    workload = [*password_secret(app, API.password_secret), deployment(app, API, _account(app))]
+    if spec.schema_job is None:
+        return [*base, *workload]
+
+    # The Job has its own Secret, so that pods waiting for the upgrade keep the password that matches their URL.
+    name = schema_job_name(spec)
+    job = _schema_job(app, name)
+    if app.live is None:
+        return [*base, *password_secret(app, name), job, *workload]
+
+    current = app.live.child(JOB, name)
+    upgraded = condition(current, "Complete").get("status") == "True"
+    # A running upgrade is not interrupted, no second one starts beside it, and a finished one is not repeated.
+    running = [other for other in app.live.children(JOB) if dig(other, "status", "ready")]
+    edited = dig(current, "metadata", "annotations", _TEMPLATE) != dig(
+        job.manifest, "metadata", "annotations", _TEMPLATE
+    )
+    made = [*base, *password_secret(app, name), replace(job, held=edited and (upgraded or bool(running)))]
+    if upgraded:
+        return [*made, *workload]
+    made += [replace(child, held=True) for child in workload]
+    in_use = [Ref.to(JOB, other) for other in running]
+    in_use += [
+        Ref.to(api, other) for api in (SECRET, SERVICE_ACCOUNT, ROLE_BINDING) for other in app.live.children(api)
+    ]
+    desired = {child.ref for child in made}
+    return made + [Child(ref.api, app.manifest(ref.api, ref.name), held=True) for ref in in_use if ref not in desired]
+
+
+def schema_job_name(spec: DSApiSpec) -> Any:
+    source = spec.datasource
+    inputs = [_tools_image(spec), source.drive_name, password_mark(source), wire(source.password_secret)]
+    return revealed(derive(lambda known: f"ds-api-schema-{digest(known)[:10]}", inputs))
+
+
+def _service(app: Scheduler) -> Child:
+    node_port = app.spec.node_port if app.spec.node_port > 0 else None
+    spec = {
+        "type": "NodePort" if node_port else "LoadBalancer",
+        "selector": API.labels,
+        "ports": [compact(port=API.port, targetPort=API.port, protocol="TCP", nodePort=node_port)],
+    }
+    return Child(SERVICE, app.manifest(SERVICE, API.service, labels={"app": API.service}, spec=spec))
+
+
+def _account(app: Scheduler) -> str:
+    return app.spec.service_account or _ACCOUNT
+
+
+def _access(app: Scheduler) -> list[Child]:
+    """Returns the account, role and binding. The original's DSMaster may have made them."""
+    account = _account(app)
+    binding = _ROLE if account == _ACCOUNT else f"{_ROLE}-{account}"
+    made = [k8s.child(app, SERVICE_ACCOUNT, account), *access(app, account, _ROLE, binding)]
+    return [replace(child, shared=True) for child in made]
+
+
+def _schema_job(app: Scheduler, name: str) -> Child:
+    policy = app.spec.deployment or DeploymentPolicy()
+    env: list[Any] = [*variables(app.spec, name), *policy.envs]
+    container = k8s.container(
+        "schema",
+        _tools_image(app.spec),
+        image_pull_policy="IfNotPresent",
+        command=setup.command("tools", "make-schema"),
+        env=env,
+        resources=policy.resources,
+        mounts=setup.mounts(API),
+        termination_message_policy="FallbackToLogsOnError",
+    )
+    pod = k8s.pod_spec(
+        container,
+        service_account_name=_account(app),
+        # Rules that keep the API's pods apart would keep the Job off their nodes.
+        affinity=compact(nodeAffinity=dig(wire(policy.affinity), "nodeAffinity")),
+        tolerations=policy.tolerations,
+        restart_policy="Never",
+    )
+    template = job_templated(app.spec, {"metadata": {"labels": {"app": "ds-api-schema"}}, "spec": pod}, API.name)
+    if app.spec.wait_for_dependencies:
+        template = setup.with_steps(template, "schema", "tools", [setup.Step(setup.DATABASE)])
+    # A deleted pod must have ended before the next one touches the tables.
+    spec = {"backoffLimit": 4, "podReplacementPolicy": "Failed", "template": template}
+    annotations = {_TEMPLATE: derive(digest, template)}
+    return Child(JOB, app.manifest(JOB, name, annotations=annotations, spec=spec), awaited=True)
+
+
+def _tools_image(spec: DSApiSpec) -> Any:
+    def beside(repository: str) -> str:
+        return f"{repository[:-4]}-tools" if repository.endswith("-api") else "apache/dolphinscheduler-tools"
+
+    chosen = spec.schema_job and spec.schema_job.repository
+    return derive("{}:{}".format, chosen or derive(beside, spec.repository), spec.version)

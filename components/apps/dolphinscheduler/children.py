@@ -1,0 +1,51 @@
+"""Renders the children that several of the kinds have. Each kind gets its own, so it can go without the others."""
+
+from typing import Any
+
+from upkeep.components import k8s
+from upkeep.components.apps.dolphinscheduler import setup
+from upkeep.components.apps.dolphinscheduler.pods import pod_template
+from upkeep.components.apps.dolphinscheduler.servers import Server
+from upkeep.components.apps.dolphinscheduler.spec import DeploymentPolicy, DSAlertSpec, DSApiSpec
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.workloads.inline_secrets import secret_data
+from upkeep.kube.types import DEPLOYMENT, ROLE, ROLE_BINDING, SECRET, SERVICE_ACCOUNT
+
+
+def account_of(app: App[Any], server: Server) -> str:
+    return str(app.spec.service_account or server.name)
+
+
+def prerequisites(app: App[Any], server: Server) -> list[Child]:
+    """Returns what the pods of a master, a worker or an alert server need."""
+    account = [] if app.spec.service_account else [k8s.child(app, SERVICE_ACCOUNT, server.name)]
+    secrets = [*password_secret(app, server.password_secret), setup.program(app, server)]
+    return [*account, *access(app, account_of(app, server), server.name, server.name), *secrets]
+
+
+def access(app: App[Any], account: str, role: str, binding: str) -> list[Child]:
+    """Returns the role and binding for reading ConfigMaps, in which the servers look for settings."""
+    rules = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}]
+    reference = {"apiGroup": ROLE.group, "kind": ROLE.kind, "name": role}
+    subjects = [{"kind": SERVICE_ACCOUNT.kind, "name": account, "namespace": app.namespace}]
+    return [
+        k8s.child(app, ROLE, role, rules=rules),
+        k8s.child(app, ROLE_BINDING, binding, role_ref=reference, subjects=subjects),
+    ]
+
+
+def password_secret(app: App[Any], name: str) -> list[Child]:
+    if not (password := app.spec.datasource.password):
+        return []
+    return [Child(SECRET, app.manifest(SECRET, name, data=secret_data(password=password)))]
+
+
+def deployment(app: App[DSApiSpec] | App[DSAlertSpec], server: Server, account: str) -> Child:
+    policy = app.spec.deployment or DeploymentPolicy()
+    current = app.live.child(DEPLOYMENT, server.deployment) if app.live else None
+    template = pod_template(app, server, policy, current, selector=server.labels, service_account_name=account)
+    spec = {"replicas": app.spec.replicas, "selector": {"matchLabels": server.labels}, "template": template}
+    return k8s.child(
+        app, DEPLOYMENT, server.deployment, labels=policy.labels, annotations=policy.annotations, spec=spec
+    )

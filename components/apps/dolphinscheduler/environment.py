@@ -1,0 +1,85 @@
+"""The variables that DolphinScheduler's images read."""
+
+import re
+from typing import Any
+
+from upkeep.components.apps.dolphinscheduler.releases import release
+from upkeep.components.apps.dolphinscheduler.servers import ALERT, API, MASTER, WORKER, Server
+from upkeep.components.apps.dolphinscheduler.spec import Datasource, ServerSpec
+from upkeep.components.schema.inputs import derive
+from upkeep.components.schema.model import wire
+from upkeep.components.workloads.inline_secrets import secret_mark
+from upkeep.components.workloads.pods import verbatim
+from upkeep.kube.types import Json
+
+_PROFILES = {"postgresql": "postgresql", "mysql": "mysql", "mariadb": "mysql", "h2": "h2"}
+
+
+def variables(spec: ServerSpec, own_secret: str) -> list[Json]:
+    """Returns the variables of every server and of the schema Job. `own_secret` holds an inline password."""
+    source = spec.datasource
+    database = derive(profile, source.url)
+    built_in = [
+        *literal("REGISTRY_ZOOKEEPER_CONNECT_STRING", spec.zookeeper_connect),
+        *literal("SPRING_DATASOURCE_DRIVER_CLASS_NAME", source.drive_name),
+        *literal("SPRING_DATASOURCE_URL", source.url),
+        *literal("SPRING_DATASOURCE_USERNAME", source.username),
+        *_password(source, own_secret),
+        # 3.1 derives the profile from the first; 3.2 reads only the second.
+        *literal("DATABASE", database),
+        *literal("SPRING_PROFILES_ACTIVE", database),
+    ]
+    if spec.log_pvc_name:
+        built_in.append({"name": "POD_NAME", "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}})
+    return built_in
+
+
+def server_variables(server: Server, spec: ServerSpec) -> list[Json]:
+    """Returns the further variables of one server."""
+    values = {
+        # 3.1 shows its variables and its heap to anyone.
+        "MANAGEMENT_ENDPOINTS_WEB_EXPOSURE_INCLUDE": "health,metrics,prometheus",
+        # A server exits after the default of 600 ms, which a busy node misses.
+        "REGISTRY_ZOOKEEPER_BLOCK_UNTIL_CONNECTED": "30s",
+    }
+    if server is API:
+        # The gateway has no token or a public one. 3.1 reads the first name and 3.2 the second.
+        values |= {"PYTHON_GATEWAY_ENABLED": "false", "API_PYTHON_GATEWAY_ENABLED": "false"}
+    if server is WORKER:
+        values["WORKER_ALERT_LISTEN_HOST"] = ALERT.service
+    if server in (MASTER, WORKER) and release(spec.version).load_protection_switch:
+        values[f"{server.role.upper()}_SERVER_LOAD_PROTECTION_ENABLED"] = "false"
+    return [{"name": name, "value": value} for name, value in values.items()]
+
+
+def needs_registry(server: Server, spec: ServerSpec) -> bool:
+    return server is not ALERT or release(spec.version).alert_needs_registry
+
+
+def needs_database(server: Server, spec: ServerSpec) -> bool:
+    return server is not WORKER or release(spec.version).worker_needs_database
+
+
+def profile(url: str) -> str:
+    """Returns the Spring profile for a JDBC URL, also behind a wrapper such as `jdbc:aws-wrapper:mysql://`."""
+    schemes = re.split(r"[:/]", url.lower())[1:3]
+    return next((_PROFILES[scheme] for scheme in schemes if scheme in _PROFILES), "")
+
+
+def password_mark(source: Datasource) -> Any:
+    return secret_mark(source.password or "", source.username, source.url)
+
+
+def literal(name: str, value: Any) -> list[Json]:
+    return [{"name": name, "value": verbatim(value)}] if value else []
+
+
+def from_secret(name: str, selector: Json) -> Json:
+    return {"name": name, "valueFrom": {"secretKeyRef": selector}}
+
+
+def _password(source: Datasource, own_secret: str) -> list[Json]:
+    if not (source.password or source.password_secret):
+        return []
+    selector = wire(source.password_secret) or {"name": own_secret, "key": "password"}
+    return [from_secret("SPRING_DATASOURCE_PASSWORD", selector)]

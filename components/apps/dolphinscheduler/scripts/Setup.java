@@ -1,0 +1,234 @@
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.math.BigInteger;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Paths;
+import java.security.MessageDigest;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.Properties;
+import java.util.Scanner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Prepares the start of a DolphinScheduler server, with the server's own variables and JDBC driver.
+ *
+ * The images may have no compiler, so Setup.class is kept beside this file: javac --release 8 -g:none Setup.java
+ */
+public class Setup {
+    /** A table that exists from the start of a first schema run until its end. */
+    static final String UNFINISHED = "upkeep_schema_unfinished";
+    static final String URL = env("SPRING_DATASOURCE_URL");
+
+    public static void main(String[] arguments) throws Exception {
+        try {
+            switch (arguments[0]) {
+                case "make-schema": makeSchema(); break;
+                case "set-admin-password": setAdminPassword(); break;
+                case "write-settings": writeSettings(arguments); break;
+                default: await(arguments[0]);
+            }
+        } catch (SQLException | IOException error) {
+            fail(describe(error));
+        } catch (ClassNotFoundException error) {
+            fail("the image has no JDBC driver " + error.getMessage() + "; add its jar to libs/");
+        }
+        System.exit(0);
+    }
+
+    static void await(String step) throws Exception {
+        String shown = "";
+        while (true) {
+            try {
+                if (step.equals("wait-for-registry")) {
+                    reachRegistry();
+                } else if (!isInThisPod(URL)) {
+                    reachDatabase(step.equals("wait-for-schema"));
+                }
+                return;
+            } catch (SQLException | IOException error) {
+                if (!describe(error).equals(shown)) {
+                    System.out.println("waiting: " + (shown = describe(error)));
+                }
+                Thread.sleep(2000);
+            }
+        }
+    }
+
+    /** Tells whether the server or a sidecar is meant, neither of which starts before this ends. */
+    static boolean isInThisPod(String address) {
+        return address.matches("jdbc:h2:.*|(.*//)?(localhost|127\\.0\\.0\\.1|\\[::1])([:/].*)?");
+    }
+
+    static void reachDatabase(boolean withSchema) throws Exception {
+        try (Connection database = connect()) {
+            if (withSchema && !has(database, "t_ds_version")) {
+                throw new SQLException("the database has no table t_ds_version");
+            }
+            if (withSchema && has(database, UNFINISHED)) {
+                throw new SQLException("the schema Job has not finished, as the table " + UNFINISHED + " shows");
+            }
+        }
+    }
+
+    static void reachRegistry() throws IOException {
+        String servers = env("REGISTRY_ZOOKEEPER_CONNECT_STRING").split("/")[0];
+        if (!env("REGISTRY_TYPE").matches("|zookeeper") || isInThisPod(servers)) {
+            return;
+        }
+        for (String server : servers.split(",")) {
+            Matcher parts = Pattern.compile("(.*?)(?::(\\d{1,5}))?").matcher(server.trim());
+            parts.matches();
+            int port = parts.group(2) == null ? 2181 : Integer.parseInt(parts.group(2));
+            try (Socket socket = new Socket()) {
+                socket.connect(new InetSocketAddress(parts.group(1), port), 5000);
+                return;
+            } catch (IOException error) {
+                // One server of several is enough.
+            }
+        }
+        throw new IOException("no ZooKeeper answers at " + servers);
+    }
+
+    /** Runs the image's tool, which takes any database with t_ds_version for complete. */
+    static void makeSchema() throws Exception {
+        try (Connection database = connect()) {
+            if (has(database, UNFINISHED)) {
+                // No server has used these tables, so the tool may drop them and begin again.
+                execute(database, "DROP TABLE IF EXISTS t_ds_version");
+            } else if (!has(database, "t_ds_version") && !has(database, "t_escheduler_queue")) {
+                execute(database, "CREATE TABLE " + UNFINISHED + " (id int PRIMARY KEY)");
+            }
+        }
+        int code = new ProcessBuilder("bash", "tools/bin/upgrade-schema.sh").inheritIO().start().waitFor();
+        if (code != 0) {
+            System.exit(code);
+        }
+        try (Connection database = connect()) {
+            String last = lastTable(database.getMetaData().getDatabaseProductName().toLowerCase());
+            if (!has(database, last)) {
+                fail("the schema is incomplete: it has no table " + last + ". Restore the database, or empty a new one");
+            }
+            execute(database, "DROP TABLE IF EXISTS " + UNFINISHED);
+        }
+    }
+
+    /** Returns the table that the image's own script makes last. */
+    static String lastTable(String product) {
+        String name = "/sql/dolphinscheduler_" + product.replace("mariadb", "mysql") + ".sql", last = "t_ds_version";
+        InputStream script = Setup.class.getResourceAsStream(name);
+        if (script == null) {
+            fail("the tools image has no " + name + " to check the schema against");
+        }
+        Pattern creation = Pattern.compile("(?im)^\\s*CREATE TABLE\\s+(?:IF NOT EXISTS\\s+)?[`\"]?(\\w+)");
+        Matcher found = creation.matcher(new Scanner(script, "UTF-8").useDelimiter("\\A").next());
+        while (found.find()) {
+            last = found.group(1);
+        }
+        return last;
+    }
+
+    /** Stores the password as DolphinScheduler does, and ends the sessions of an earlier one. */
+    static void setAdminPassword() throws Exception {
+        byte[] password = rawVariable("ADMIN_PASSWORD");
+        if (password.length == 0) {
+            fail("the password in admin_password_secret is empty");
+        }
+        String hash = String.format("%032x", new BigInteger(1, MessageDigest.getInstance("MD5").digest(password)));
+        String admin = " WHERE user_name = 'admin'";
+        try (Connection database = connect()) {
+            database.setAutoCommit(false);
+            String outdated = "SELECT id FROM t_ds_user" + admin + " AND user_password <> ?";
+            update(database, "DELETE FROM t_ds_session WHERE user_id IN (" + outdated + ")", hash);
+            if (update(database, "UPDATE t_ds_user SET user_password = ?" + admin, hash) == 0) {
+                fail("the database has no user admin; remove admin_password_secret if it was renamed");
+            }
+            database.commit();
+        }
+    }
+
+    /** Copies a properties file, with each further argument set from the variable of its name. */
+    static void writeSettings(String[] arguments) throws IOException {
+        Properties settings = new Properties();
+        if (new File(arguments[1]).exists()) {
+            settings.load(new FileInputStream(arguments[1]));
+        } else if (Setup.class.getResource("/common.properties") != null) {
+            settings.load(Setup.class.getResourceAsStream("/common.properties"));
+        }
+        for (String name : Arrays.copyOfRange(arguments, 3, arguments.length)) {
+            settings.setProperty(name, env(name.toUpperCase(java.util.Locale.ROOT).replace('.', '_')));
+        }
+        try (OutputStream file = new FileOutputStream(arguments[2])) {
+            settings.store(file, null);
+        }
+    }
+
+    static Connection connect() throws SQLException, ClassNotFoundException {
+        if (!env("SPRING_DATASOURCE_DRIVER_CLASS_NAME").isEmpty()) {
+            Class.forName(env("SPRING_DATASOURCE_DRIVER_CLASS_NAME"));
+        }
+        DriverManager.setLoginTimeout(10);
+        return DriverManager.getConnection(URL, env("SPRING_DATASOURCE_USERNAME"), env("SPRING_DATASOURCE_PASSWORD"));
+    }
+
+    static boolean has(Connection database, String table) throws SQLException {
+        try {
+            execute(database, "SELECT 1 FROM " + table + " WHERE 1 = 0");
+            return true;
+        } catch (SQLException error) {
+            // Only these mean "no such table". A lost connection must not pass for an empty database.
+            if (String.valueOf(error.getSQLState()).matches("42P01|42S0[24]")) {
+                return false;
+            }
+            throw error;
+        }
+    }
+
+    static void execute(Connection database, String sql) throws SQLException {
+        try (Statement statement = database.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    static int update(Connection database, String sql, String value) throws SQLException {
+        try (PreparedStatement statement = database.prepareStatement(sql)) {
+            statement.setString(1, value);
+            return statement.executeUpdate();
+        }
+    }
+
+    /** Returns a variable's bytes. Java would decode them by the locale, which may be ASCII. */
+    static byte[] rawVariable(String name) throws IOException {
+        for (String entry : new String(Files.readAllBytes(Paths.get("/proc/self/environ")), "ISO-8859-1").split("\0")) {
+            if (entry.startsWith(name + "=")) {
+                return entry.substring(name.length() + 1).getBytes("ISO-8859-1");
+            }
+        }
+        return new byte[0];
+    }
+
+    static String env(String name) {
+        return System.getenv().getOrDefault(name, "");
+    }
+
+    /** Returns the error's message without the URL, which may hold a password. */
+    static String describe(Exception error) {
+        return URL.isEmpty() ? error.toString() : String.valueOf(error.getMessage()).replace(URL, "datasource.url");
+    }
+
+    static void fail(String message) {
+        System.err.println(message);
+        System.exit(1);
+    }
+}

@@ -1,0 +1,77 @@
+"""Runs `scripts/Setup.java` in a server's own image, which has Java and the JDBC driver but no database client."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from upkeep.components import k8s
+from upkeep.components.apps.dolphinscheduler.servers import Server
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.workloads.pods import Volume
+from upkeep.kube.documents import compact, replaced
+from upkeep.kube.types import SECRET, Json
+
+HOME = "/opt/dolphinscheduler"
+DATABASE, SCHEMA, REGISTRY = "wait-for-database", "wait-for-schema", "wait-for-registry"
+
+_FOLDER = "/opt/upkeep/setup"
+_JAVA = 'exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" ${JAVA_OPTS:--Xmx128m} -XX:TieredStopAtLevel=1 "$@"'
+_INHERITED = ("image", "imagePullPolicy", "envFrom", "resources", "securityContext")
+
+
+class Step(NamedTuple):
+    """An init container. Its name is also the program's command."""
+
+    name: str
+    arguments: Sequence[str] = ()
+    env: Sequence[Json] = ()
+    mounts: Sequence[Json] | None = None
+    """If not the server's."""
+
+
+def program(app: App[Any], server: Server) -> Child:
+    """Returns the compiled program, as a Secret since an earlier role for DSApi may not write ConfigMaps."""
+    return k8s.child(app, SECRET, server.program_secret, data={"Setup.class": _compiled()})
+
+
+def mounts(server: Server) -> dict[str, Volume]:
+    return {_FOLDER: k8s.volume("ds-setup", secret={"secretName": server.program_secret}).mounted(read_only=True)}
+
+
+def command(folder: str, *arguments: str) -> list[str]:
+    """Returns the command that runs the program. The tools, and from 3.3 on each server, are in their own `folder`."""
+    own = (f"{HOME}/{folder}/{part}" for part in ("libs/*", "conf", "sql"))
+    return ["bash", "-c", _JAVA, "java", "-cp", ":".join([_FOLDER, f"{HOME}/libs/*", *own]), "Setup", *arguments]
+
+
+def with_steps(template: Json, main: str, folder: str, steps: Sequence[Step]) -> Json:
+    """Returns the pod template with the steps after its other init containers.
+
+    They copy the container `main` once the user's patch is applied, which may add a driver or a certificate to it.
+    """
+    server = next(part for part in template["spec"]["containers"] if part["name"] == main)
+    added = [
+        compact(
+            name=step.name,
+            **{field: server.get(field) for field in _INHERITED},
+            command=command(folder, step.name, *step.arguments),
+            env=[*server.get("env", []), *step.env],
+            volumeMounts=list(step.mounts or server.get("volumeMounts", [])),
+            terminationMessagePolicy="FallbackToLogsOnError",
+        )
+        for step in steps
+    ]
+    listed = [*template["spec"].get("initContainers", []), *added]
+    return replaced(template, "spec.initContainers", listed) if added else template
+
+
+def own_mount() -> Json:
+    return {"name": "ds-setup", "mountPath": _FOLDER, "readOnly": True}
+
+
+@cache
+def _compiled() -> str:
+    return b64encode((files(__package__) / "scripts" / "Setup.class").read_bytes()).decode()

@@ -1,0 +1,109 @@
+"""Renders the children of a DSMaster or a DSWorker."""
+
+from dataclasses import replace
+from typing import Any
+
+from upkeep.components import k8s
+from upkeep.components.apps.dolphinscheduler.children import account_of, prerequisites
+from upkeep.components.apps.dolphinscheduler.pods import LOGS, pod_template
+from upkeep.components.apps.dolphinscheduler.servers import MASTER, WORKER, Server
+from upkeep.components.apps.dolphinscheduler.spec import (
+    MOST_REPLICAS,
+    Autoscaler,
+    DSMasterSpec,
+    DSWorkerSpec,
+    LogStorage,
+    PodPolicy,
+    StatefulSpec,
+)
+from upkeep.components.core.app import App, Desired
+from upkeep.components.core.child import Child
+from upkeep.components.workloads.autoscaling import utilization_metrics
+from upkeep.components.workloads.pods import Volume
+from upkeep.components.workloads.volumes import claim_spec
+from upkeep.kube.documents import compact, dig
+from upkeep.kube.types import AUTOSCALER, POD, SERVICE, STATEFUL_SET
+
+AUTOSCALER_NAME = "ds-worker-hpa"
+_LOG_VOLUME = "ds-log"
+
+
+def render_master(app: App[DSMasterSpec]) -> Desired:
+    return Desired([*_children(app, MASTER, {}), *([_autoscaler(app, app.spec.hpa)] if app.spec.hpa else [])])
+
+
+def render_worker(app: App[DSWorkerSpec]) -> Desired:
+    programs = k8s.volume("ds-soft", persistent_volume_claim={"claimName": app.spec.lib_pvc_name})
+    mounts = {"/opt/soft": programs.mounted(read_only=True)} if app.spec.lib_pvc_name else {}
+    return Desired(_children(app, WORKER, mounts))
+
+
+def selector(server: Server) -> dict[str, str]:
+    """Returns the pods' labels. The second leaves out the original operator's pods."""
+    return server.labels | {"upkeep.dev/workload": server.name}
+
+
+def set_name(server: Server, spec: StatefulSpec) -> str:
+    """Returns the StatefulSet's name. It follows `log_pvc_name`, since claim templates cannot be edited."""
+    return f"{server.name}-shared" if spec.log_pvc_name else server.name
+
+
+def log_claims(app: App[Any], server: Server) -> list[Child]:
+    """Returns the claims under the names that the StatefulSet looks for, so that upkeep's rules hold for them."""
+    logs = app.spec.log_storage or LogStorage()
+    names = (f"{_LOG_VOLUME}-{server.name}-{n}" for n in range(0 if app.spec.log_pvc_name else app.spec.replicas))
+    made = (k8s.claim(app, name=n, size=logs.size, storage_class=logs.storage_class, retain=logs.retain) for n in names)
+    return [replace(claim, inherited=True) for claim in made]
+
+
+def _children(app: App[Any], server: Server, mounts: dict[str, Volume]) -> list[Child]:
+    spec: StatefulSpec = app.spec
+    name, labels, policy = set_name(server, spec), selector(server), spec.pod or PodPolicy()
+    current = app.live.child(STATEFUL_SET, name) if app.live else None
+    template = pod_template(
+        app,
+        server,
+        policy,
+        current,
+        selector=labels,
+        mounts=mounts if spec.log_pvc_name else mounts | {LOGS: k8s.volume(_LOG_VOLUME)},
+        service_account_name=account_of(app, server),
+        node_selector=policy.node_selector,
+        security_context=policy.security_context,
+    )
+    # Only its name counts, since the claims are made first.
+    claim = {"metadata": {"name": _LOG_VOLUME}, "spec": claim_spec("1Gi", None, "ReadWriteOnce")}
+    body = compact(
+        replicas=spec.replicas,
+        serviceName=server.service,
+        # One unready pod must not hold back the others.
+        podManagementPolicy="Parallel",
+        selector={"matchLabels": labels},
+        template=template,
+        volumeClaimTemplates=None if spec.log_pvc_name else [claim],
+    )
+    made = [_service(app, server), *prerequisites(app, server), *log_claims(app, server)]
+    made.append(k8s.child(app, STATEFUL_SET, name, labels=server.labels, spec=body))
+    # The original operator's pods work on until one of ours does.
+    old = app.live.children(POD) if app.live and not dig(current, "status", "readyReplicas") else []
+    return made + [Child(POD, app.manifest(POD, pod["metadata"]["name"]), held=True) for pod in old]
+
+
+def _service(app: App[Any], server: Server) -> Child:
+    ports = {"rpc": server.port, "http": server.http_port}
+    spec = {
+        "clusterIP": "None",
+        # A server registers its name, and is called by it, before it is ready.
+        "publishNotReadyAddresses": True,
+        "selector": selector(server),
+        "ports": [{"name": name, "port": port, "protocol": "TCP"} for name, port in ports.items()],
+    }
+    return k8s.child(app, SERVICE, server.service, labels={"app": server.service}, spec=spec)
+
+
+def _autoscaler(app: App[DSMasterSpec], hpa: Autoscaler) -> Child:
+    fewest, most = (min(max(count, 1), MOST_REPLICAS) for count in (hpa.min_replicas, hpa.max_replicas))
+    target = {"apiVersion": "ds.apache.dolphinscheduler.dev/v1alpha1", "kind": WORKER.kind, "name": hpa.worker_name}
+    metrics = utilization_metrics(hpa.cpu_average_utilization, hpa.mem_average_utilization)
+    spec = {"scaleTargetRef": target, "minReplicas": fewest, "maxReplicas": most, "metrics": metrics}
+    return k8s.child(app, AUTOSCALER, AUTOSCALER_NAME, spec=spec)

@@ -1,0 +1,52 @@
+"""Gives a server the storage for uploaded files: a shared claim or a bucket."""
+
+from typing import NamedTuple
+
+from upkeep.components import k8s
+from upkeep.components.apps.dolphinscheduler import setup
+from upkeep.components.apps.dolphinscheduler.environment import from_secret, literal
+from upkeep.components.apps.dolphinscheduler.releases import release
+from upkeep.components.apps.dolphinscheduler.spec import ServerSpec, StorageSpec
+from upkeep.components.workloads.pods import Volume
+from upkeep.kube.types import Json
+
+_FILES = "/dolphinscheduler"
+_SETTINGS = "common.properties"
+_WRITTEN = "/opt/upkeep/settings"
+
+
+class Storage(NamedTuple):
+    env: list[Json]
+    mounts: dict[str, Volume]
+    steps: list[setup.Step]
+
+
+def storage(spec: ServerSpec) -> Storage:
+    if not (isinstance(spec, StorageSpec) and (chosen := spec.resource_storage)):
+        return Storage([], {}, [])
+    line, mounts, secret = release(spec.version), {}, {}
+    plain: dict[str, str | None] = {"resource.storage.upload.base.path": _FILES}
+    if s3 := chosen.s3:
+        key, secret_key, region, bucket, endpoint = line.s3_properties
+        plain |= {"resource.storage.type": "S3", region: s3.region, bucket: s3.bucket}
+        # The image's own settings name a server on localhost.
+        plain[endpoint] = s3.endpoint or f"https://s3.{s3.region}.amazonaws.com"
+        keys = {key: "AWS_ACCESS_KEY_ID", secret_key: "AWS_SECRET_ACCESS_KEY"}
+        secret = {name: {"name": s3.secret_name, "key": held} for name, held in keys.items()}
+    else:
+        plain |= {"resource.storage.type": line.claim_storage_type, "resource.hdfs.fs.defaultFS": "file:///"}
+        mounts[_FILES] = k8s.volume("ds-resources", persistent_volume_claim={"claimName": chosen.pvc_name})
+    env = [entry for name, value in plain.items() for entry in literal(_variable(name), value)]
+    env += [from_secret(_variable(name), selector) for name, selector in secret.items()]
+    if line.storage_from_variables:
+        return Storage(env, mounts, [])
+
+    # As `-D` options the keys would show in the process list and in the log.
+    path, written = f"{setup.HOME}/conf/{_SETTINGS}", k8s.volume("ds-settings", empty_dir={})
+    step_mounts = [setup.own_mount(), {"name": written.name, "mountPath": _WRITTEN}]
+    step = setup.Step("write-settings", [path, f"{_WRITTEN}/{_SETTINGS}", *plain, *secret], env, step_mounts)
+    return Storage([], mounts | {path: written.mounted(sub_path=_SETTINGS)}, [step])
+
+
+def _variable(name: str) -> str:
+    return name.upper().replace(".", "_")
