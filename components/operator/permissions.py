@@ -30,11 +30,12 @@ OVER_STATE = (
 """Needed in the daemon's own namespace."""
 
 
-def over_objects(scope: Scope) -> list[Permission]:
-    """Returns the permissions needed wherever the scope's objects are."""
+def over_objects(scope: Scope, *, optional_kinds: bool = True) -> list[Permission]:
+    """Returns the permissions needed wherever the scope's objects are. A kind asked for by name is not optional."""
     needed = [
         permission
         for kind in scope.served.values()
+        if optional_kinds or scope.kinds or not kind._built_in.optional
         for permission in _for_kind(kind)
         if permission.api.namespaced or not scope.namespaces or kind._built_in.needs_cluster_role
     ]

@@ -110,12 +110,18 @@ def _definitions(client: Client, scopes: list[Scope]) -> Iterator[Finding]:
     desired = {kind.api: definition(kind) for kind in kinds}
     generated = {api: make() for kind in kinds if kind.source for api, make in kind.source.definitions.items()}
     # Discovery needs no permission, so this much is said to anyone.
-    if missing := [api for api in desired | generated if not client.serves(api)]:
-        yield Finding(Level.BROKEN, "CRDs", f"missing: {', '.join(api.kind for api in missing)}", _INSTALL_CRDS)
+    missing = [api for api in desired | generated if not client.serves(api)]
+    optional = {kind.api for kind in kinds if kind._built_in.optional}
+    if needed := [api.kind for api in missing if api not in optional]:
+        yield Finding(Level.BROKEN, "CRDs", f"missing: {', '.join(needed)}", _INSTALL_CRDS)
+    if unused := [api.kind for api in missing if api in optional]:
+        yield Finding(Level.WARNING, "CRDs", f"not installed: {', '.join(unused)}", f"To use them: {_INSTALL_CRDS}")
     sorted_out: defaultdict[tuple[Level, str, str], list[str]] = defaultdict(list)
     for api, ours in (desired | generated).items():
         if api not in missing and (live := client.get(Ref.to(CRD, ours))):
-            sorted_out[_check_definition(ours, live, is_generated=api in generated)].append(api.kind)
+            level, state, remedy = _check_definition(ours, live, is_generated=api in generated)
+            level = Level.WARNING if level is Level.BROKEN and api in optional else level
+            sorted_out[level, state, remedy].append(api.kind)
     for (level, state, remedy), names in sorted_out.items():
         yield Finding(level, "CRDs", f"{state}: {', '.join(names)}", remedy)
 
@@ -159,6 +165,8 @@ def _permissions_of_installation(client: Client, installation: _Installation, na
     optional = [(need, "") for need in permissions.over_objects(installation.scope) if need.optional]
     if lacks := _lacks(client, _daemon_needs(installation.scope, namespace), user):
         yield Finding(Level.BROKEN, "Permissions", f"{who} may not {lacks}", remedy)
+    elif lacks := _lacks(client, _optional_kinds_needs(installation.scope), user):
+        yield Finding(Level.WARNING, "Permissions", f"{who} may not {lacks}, so not every kind is served", remedy)
     elif lacks := _lacks(client, optional, user):
         yield Finding(Level.WARNING, "Permissions", f"{who} may not {lacks}, so no status names a missing one", remedy)
     else:
@@ -182,9 +190,15 @@ def _permissions_to_run(client: Client, scope: Scope, namespace: str, level: Lev
 
 
 def _daemon_needs(scope: Scope, state_namespace: str) -> list[tuple[Permission, str]]:
-    needed = (need for need in permissions.over_objects(scope) if not need.optional)
+    needed = (need for need in permissions.over_objects(scope, optional_kinds=False) if not need.optional)
     over_objects = _placed(needed, scope.namespaces or ("",))
     return [*_placed(permissions.OVER_STATE, (state_namespace,)), *over_objects]
+
+
+def _optional_kinds_needs(scope: Scope) -> list[tuple[Permission, str]]:
+    others = permissions.over_objects(scope, optional_kinds=False)
+    needed = (need for need in permissions.over_objects(scope) if not (need.optional or need in others))
+    return _placed(needed, scope.namespaces or ("",))
 
 
 def _placed(needed: Iterable[Permission], namespaces: tuple[str, ...]) -> list[tuple[Permission, str]]:

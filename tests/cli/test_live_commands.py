@@ -134,7 +134,7 @@ def test_a_shell_completes_kinds_and_live_names(cluster, upkeep):
 
     cluster.create(APP, "web", spec=WEB)
 
-    assert offered("status d") == ["devcontainerapp", "dsapi"]
+    assert offered("status d") == ["devcontainerapp", "dsapi", "dsmaster", "dsworker", "dsalert"]
     assert offered("sync app") == ["appservice/web"]
     assert offered("pause AppService ") == ["web"]
     assert offered("pause -n kube-public appservice/") == []

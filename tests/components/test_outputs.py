@@ -24,6 +24,7 @@ DECIDING = {
     "AppService": {"storage.retain", "cronJobs.name"},
     "DevcontainerApp": {"storage.retain"},
     "DSApi": {"service_account"},
+    "DSAlert": {"service_account"},
     "Repo": {"mirror.retain"},
     "ServerManager": {"retain_storage", "server.on", "server.true", "browser.on", "browser.true"},
 }

@@ -173,6 +173,8 @@ def _desired(slot, document):
 
 
 def _claim_names(slot):
+    if slot.kind == "DSWorker":
+        return ("ds-log-ds-worker-0",)
     return slot.name, f"{slot.name}-mirror", f"pvc-devcontainer-{slot.name}-0"
 
 

@@ -38,14 +38,26 @@ def _game(random, slot):
     return {"storage": "1Gi", "retain_storage": slot.retains, "server": server}
 
 
-def _scheduler(random, slot):
+def _server(random, slot):
     source = {
         "drive_name": "org.postgresql.Driver",
         "url": "jdbc:postgresql://postgres/scheduler",
         "username": "scheduler",
         "password": f"password-{slot.revision}",
     }
-    return {"version": f"3.2.{slot.revision}", "replicas": 1, "datasource": source, "schema_job": _maybe(random, {})}
+    return {"version": f"3.2.{slot.revision}", "replicas": 1, "datasource": source}
+
+
+def _scheduler(random, slot):
+    return _server(random, slot) | {"schema_job": _maybe(random, {})}
+
+
+def _master(random, slot):
+    return _server(random, slot) | {"hpa": _maybe(random, {"worker_name": "absent"})}
+
+
+def _worker(random, slot):
+    return _server(random, slot) | {"log_storage": {"retain": slot.retains}}
 
 
 def _repo(random, slot):
@@ -56,4 +68,13 @@ def _repo(random, slot):
     }
 
 
-SPECS = {"AppService": _web, "DevcontainerApp": _studio, "ServerManager": _game, "DSApi": _scheduler, "Repo": _repo}
+SPECS = {
+    "AppService": _web,
+    "DevcontainerApp": _studio,
+    "ServerManager": _game,
+    "DSApi": _scheduler,
+    "DSMaster": _master,
+    "DSWorker": _worker,
+    "DSAlert": _server,
+    "Repo": _repo,
+}

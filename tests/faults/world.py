@@ -73,6 +73,9 @@ class World:
             Slot("ServerManager", home.namespace, "game"),
             Slot("ServerManager", home.namespace, "occupied", contested=True),
             Slot("DSApi", home.namespace, "scheduler"),
+            Slot("DSMaster", home.namespace, "masters"),
+            Slot("DSWorker", home.namespace, "workers", retains=True),
+            Slot("DSAlert", home.namespace, "alerts"),
             Slot("Repo", home.namespace, f"{self.prefix}one", upstream=upstream.url),
             Slot("Repo", home.namespace, f"{self.prefix}two", upstream=upstream.url, retains=True),
         ]

@@ -1,12 +1,14 @@
 """The apps that run through an upgrade, and what of them must stay as it is."""
 
 import json
+import re
 
 from tests.release.apps import apps
-from tests.support.cluster import uid
+from tests.support.cluster import container, uid
 from tests.support.waiting import until
 
 NAMESPACES = ("default", "full")
+_REVISION = "deployment.kubernetes.io/revision"
 _TYPES = "pods,pvc,deployments,statefulsets,jobs,services,secrets,configmaps,ingresses,hpa,pdb,sa,roles,rolebindings"
 
 
@@ -89,3 +91,21 @@ def specs(objects):
 def births(resources):
     """When each entry of a Pulumi state was made. A rebuild would make them anew."""
     return {entry["urn"]: entry["created"] for entry in resources}
+
+
+def without_api_pods(objects):
+    """Leaves out what the upgrade rolls on purpose: a DSApi's pods, and their template."""
+    kept = {key: item for key, item in objects.items() if not re.fullmatch(r"Pod/\w+/ds-api-deployment-.*", key)}
+    return {
+        key: item | {"spec": item["spec"] | {"template": None}} if key.endswith("/ds-api-deployment") else item
+        for key, item in kept.items()
+    }
+
+
+def assert_api_rolled_once(before, after):
+    keys = [key for key in before if key.endswith("/ds-api-deployment")]
+    assert keys
+    for key in keys:
+        old, new = (int(each[key]["metadata"]["annotations"][_REVISION]) for each in (before, after))
+        assert new == old + 1
+        assert {"name": "PYTHON_GATEWAY_ENABLED", "value": "false"} in container(after[key])["env"]

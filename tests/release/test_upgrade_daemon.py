@@ -9,7 +9,20 @@ import psutil
 import pytest
 
 from tests.release.installed import CURRENT
-from tests.release.running import apply, births, listed, prepare, released_apps, replaced, settled, specs, title, uids
+from tests.release.running import (
+    apply,
+    assert_api_rolled_once,
+    births,
+    listed,
+    prepare,
+    released_apps,
+    replaced,
+    settled,
+    specs,
+    title,
+    uids,
+    without_api_pods,
+)
 from tests.support.cluster import Cluster, container
 from tests.support.command import Terminal
 from tests.support.daemon import Daemon, has_ended
@@ -93,11 +106,15 @@ def entries(state):
     return found
 
 
-def test_no_pod_restarts(upgrade):
-    before = uids(upgrade.before.objects, "Pod")
+def test_a_dsapi_rolls_once(upgrade):
+    assert_api_rolled_once(upgrade.before.objects, upgrade.after.objects)
+
+
+def test_no_other_pod_restarts(upgrade):
+    before = uids(without_api_pods(upgrade.before.objects), "Pod")
 
     assert {"Pod/full/game-full", "Pod/full/dev-full-1"} < before.keys()
-    assert uids(upgrade.after.objects, "Pod") == before
+    assert uids(without_api_pods(upgrade.after.objects), "Pod") == before
 
 
 def test_no_claim_is_replaced(upgrade):
@@ -109,7 +126,7 @@ def test_no_claim_is_replaced(upgrade):
 
 
 def test_no_child_or_record_is_replaced_or_gets_another_spec(upgrade):
-    before, after = upgrade.before.objects, upgrade.after.objects
+    before, after = without_api_pods(upgrade.before.objects), without_api_pods(upgrade.after.objects)
 
     assert len(uids(before, "ApplicationVersion")) == 4
     assert replaced(before, after) == []

@@ -7,7 +7,17 @@ from types import SimpleNamespace
 import pytest
 
 from tests.release.installed import CURRENT
-from tests.release.running import births, prepare, released_apps, replaced, settled, specs, uids
+from tests.release.running import (
+    assert_api_rolled_once,
+    births,
+    prepare,
+    released_apps,
+    replaced,
+    settled,
+    specs,
+    uids,
+    without_api_pods,
+)
 from tests.support.apps import manifest
 from tests.support.cluster import Cluster, container
 from tests.support.pulumi_cli import Project
@@ -68,11 +78,15 @@ def observe(cluster, project):
     return SimpleNamespace(objects=settled(cluster), entries=births(resources), outputs=outputs, code=code)
 
 
-def test_no_pod_restarts(upgrade):
-    before = uids(upgrade.before.objects, "Pod")
+def test_a_dsapi_rolls_once(upgrade):
+    assert_api_rolled_once(upgrade.before.objects, upgrade.after.objects)
+
+
+def test_no_other_pod_restarts(upgrade):
+    before = uids(without_api_pods(upgrade.before.objects), "Pod")
 
     assert {"Pod/default/game-minimal", "Pod/default/dev-minimal-0"} < before.keys()
-    assert uids(upgrade.after.objects, "Pod") == before
+    assert uids(without_api_pods(upgrade.after.objects), "Pod") == before
 
 
 def test_no_claim_is_replaced(upgrade):
@@ -84,7 +98,7 @@ def test_no_claim_is_replaced(upgrade):
 
 
 def test_no_child_is_replaced_or_gets_another_spec(upgrade):
-    before, after = upgrade.before.objects, upgrade.after.objects
+    before, after = without_api_pods(upgrade.before.objects), without_api_pods(upgrade.after.objects)
 
     assert replaced(before, after) == []
     assert specs({key: after[key] for key in before}) == specs(before)

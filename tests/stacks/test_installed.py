@@ -12,6 +12,8 @@ from upkeep.sandbox.cluster import Sandbox
 
 pytestmark = pytest.mark.slow
 
+IN_THEIR_OWN_EXAMPLE = {"DSMaster", "DSWorker", "DSAlert"}
+
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
 def installed(request, tmp_path_factory):
@@ -24,7 +26,7 @@ def test_the_demo_runs_and_leaves_nothing(installed, tmp_path):
     shown = Shell(tmp_path, installed[0], TMPDIR=scratch).run("upkeep demo")
 
     rows = [line.split() for line in shown.splitlines()]
-    assert {row[0].partition("/")[0] for row in rows if row[1:2] == ["True"]} == set(KINDS)
+    assert {row[0].partition("/")[0] for row in rows if row[1:2] == ["True"]} == set(KINDS) - IN_THEIR_OWN_EXAMPLE
     assert "http://web.dev.example.com" in shown
     assert "simulated" in shown
     assert list(scratch.iterdir()) == []

@@ -13,6 +13,9 @@ SPECS = {
     "DevcontainerApp": {"statefulset": {"image": "box:1", "sshPublicKeyList": ["a key"]}},
     "ServerManager": game(),
     "DSApi": SCHEDULER,
+    "DSMaster": SCHEDULER,
+    "DSWorker": SCHEDULER,
+    "DSAlert": SCHEDULER,
     "Repo": {"url": "http://127.0.0.1:9", "mirror": {"size": "1Gi"}},
 }
 

@@ -47,8 +47,9 @@ def server_variables(server: Server, spec: ServerSpec) -> list[Json]:
         values |= {"PYTHON_GATEWAY_ENABLED": "false", "API_PYTHON_GATEWAY_ENABLED": "false"}
     if server is WORKER:
         values["WORKER_ALERT_LISTEN_HOST"] = ALERT.service
-    if server in (MASTER, WORKER) and release(spec.version).load_protection_switch:
-        values[f"{server.role.upper()}_SERVER_LOAD_PROTECTION_ENABLED"] = "false"
+    if server in (MASTER, WORKER):
+        name, value = release(spec.version).no_load_limit
+        values[f"{server.role.upper()}_{name}"] = value
     return [{"name": name, "value": value} for name, value in values.items()]
 
 

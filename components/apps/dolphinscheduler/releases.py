@@ -9,8 +9,8 @@ class Release:
     worker_needs_database: bool
     alert_needs_registry: bool
     """Without one, several alert servers send the same alert."""
-    load_protection_switch: bool
-    """Whether the limits on a node's load can be turned off. They measure the node, not the pod."""
+    no_load_limit: tuple[str, str]
+    """The variable, less its prefix, and the value with which a busy node does not stop a master or a worker."""
     storage_from_variables: bool
     """Otherwise only `conf/common.properties` sets the resource storage."""
     claim_storage_type: str
@@ -22,11 +22,12 @@ _RESOURCE_AWS = tuple(
     f"resource.aws.{key}" for key in ("access.key.id", "secret.access.key", "region", "s3.bucket.name", "s3.endpoint")
 )
 _AWS_S3 = tuple(f"aws.s3.{key}" for key in ("access.key.id", "access.key.secret", "region", "bucket.name", "endpoint"))
+_UNPROTECTED = ("SERVER_LOAD_PROTECTION_ENABLED", "false")
 
 RELEASES = {
-    (3, 1): Release(True, False, False, False, "HDFS", _RESOURCE_AWS),
-    (3, 2): Release(False, True, True, True, "LOCAL", _RESOURCE_AWS),
-    (3, 3): Release(False, True, True, True, "LOCAL", _AWS_S3),
+    (3, 1): Release(True, False, ("MAX_CPU_LOAD_AVG", "10000"), False, "HDFS", _RESOURCE_AWS),
+    (3, 2): Release(False, True, _UNPROTECTED, True, "LOCAL", _RESOURCE_AWS),
+    (3, 3): Release(False, True, _UNPROTECTED, True, "LOCAL", _AWS_S3),
 }
 
 

@@ -43,8 +43,9 @@ def mounts(server: Server) -> dict[str, Volume]:
 
 def command(folder: str, *arguments: str) -> list[str]:
     """Returns the command that runs the program. The tools, and from 3.3 on each server, are in their own `folder`."""
-    own = (f"{HOME}/{folder}/{part}" for part in ("libs/*", "conf", "sql"))
-    return ["bash", "-c", _JAVA, "java", "-cp", ":".join([_FOLDER, f"{HOME}/libs/*", *own]), "Setup", *arguments]
+    parts = ("libs/*", "conf", f"{folder}/libs/*", f"{folder}/conf", f"{folder}/sql")
+    class_path = ":".join([_FOLDER, *(f"{HOME}/{part}" for part in parts)])
+    return ["bash", "-c", _JAVA, "java", "-cp", class_path, "Setup", *arguments]
 
 
 def with_steps(template: Json, main: str, folder: str, steps: Sequence[Step]) -> Json:
@@ -58,7 +59,7 @@ def with_steps(template: Json, main: str, folder: str, steps: Sequence[Step]) ->
             name=step.name,
             **{field: server.get(field) for field in _INHERITED},
             command=command(folder, step.name, *step.arguments),
-            env=[*server.get("env", []), *step.env],
+            env=list({entry["name"]: entry for entry in (*server.get("env", []), *step.env)}.values()),
             volumeMounts=list(step.mounts or server.get("volumeMounts", [])),
             terminationMessagePolicy="FallbackToLogsOnError",
         )

@@ -15,7 +15,6 @@ from upkeep.components.workloads.volumes import never_shrinks
 Tag = Annotated[str, Format(r"\w[\w.-]*(@sha256:[0-9a-f]+)?", 'an image tag in quotes, such as "3.2.2"', 256)]
 MOST_REPLICAS = 7
 _DEFAULT_VERSION = "3.0.0-alpha"
-_API_IMAGE = "apache/dolphinscheduler-api"
 
 
 class Datasource(SnakeModel):
@@ -123,7 +122,7 @@ class ServerSpec(WorkloadSpec, SnakeModel):
     """The metadata database."""
     version: Input[Tag] = _DEFAULT_VERSION
     """The image's tag."""
-    repository: Input[Image] = _API_IMAGE
+    repository: Input[Image] = "apache/dolphinscheduler-api"
     """The image, without its tag."""
     replicas: int = Field(3, ge=1, le=MOST_REPLICAS)
     """The number of pods."""
@@ -144,11 +143,6 @@ class StorageSpec(ServerSpec):
     """Where uploaded files are kept. Give the API, the masters and the workers the same."""
 
 
-def _has_schema_tool(spec: "DSApiSpec") -> bool:
-    is_default = (spec.repository, spec.version) == (_API_IMAGE, _DEFAULT_VERSION)
-    return not (is_default and spec.schema_job and not spec.schema_job.repository)
-
-
 class DSApiSpec(StorageSpec):
     """The API server of Apache DolphinScheduler."""
 
@@ -164,7 +158,6 @@ class DSApiSpec(StorageSpec):
     """A Secret with the password of the user `admin`, which each pod sets before it serves."""
 
     rules = (
-        Rule("schema_job", f"cannot work with {_DEFAULT_VERSION}, which lacks the tool; set version", _has_schema_tool),
         Rule(
             "resource_storage",
             "depends on the release, so version must be plain text, not an output or a secret",

@@ -23,6 +23,7 @@ def cluster_with(*jobs):
     return SimpleNamespace(
         child=lambda api, name: by_name.get(name),
         children=lambda api: [job for job in jobs if job["kind"] == api.kind],
+        lookup=lambda api, name: None,
         pods=lambda labels: [],
         creation_failure=lambda workload: None,
     )
@@ -59,7 +60,7 @@ def test_the_password_is_only_in_the_secret_and_a_new_one_rolls_the_pods():
 def test_the_users_own_secret_replaces_ours():
     made = children({"password": None, "password_secret": {"name": "db"}})
 
-    assert "Secret" not in made
+    assert made["Secret"]["metadata"]["name"] == "ds-api-setup"
     assert variables(made)["SPRING_DATASOURCE_PASSWORD"] == {"secretKeyRef": {"name": "db", "key": "password"}}
 
 

@@ -19,10 +19,15 @@ from upkeep.kube.documents import dig, entries
 
 MAIN = {"DevcontainerApp": "devcontainer", "DSApi": "ds-api", "Repo": "serve", "ServerManager": "server"}
 SELECTING = {"DevcontainerApp": "app", "DSApi": "app", "Repo": "app.kubernetes.io/name", "ServerManager": "server"}
+MAIN |= {"DSMaster": "ds-master", "DSWorker": "ds-worker", "DSAlert": "ds-alert"}
+SELECTING |= dict.fromkeys(["DSMaster", "DSWorker", "DSAlert"], "app")
 RESOURCES = {
     "AppService": "resources",
     "DevcontainerApp": "statefulset.resources",
     "DSApi": "deployment.resources",
+    "DSMaster": "pod.resources",
+    "DSWorker": "pod.resources",
+    "DSAlert": "deployment.resources",
     "Repo": "mirror.resources",
     "ServerManager": "server.resources",
 }
@@ -73,7 +78,10 @@ def test_a_template_changes_the_main_container_and_adds_a_sidecar_after_it(kind)
 
     main, *others = before["spec"]["containers"]
     main = main | {"resources": {"limits": {"example.com/gpu": "1"}}}
-    assert after["spec"] == before["spec"] | {"containers": [main, *others, PROXY]}
+    # DolphinScheduler's init containers are copies of the main one.
+    copies = [part | {"resources": main["resources"]} for part in before["spec"].get("initContainers", [])]
+    changed = {"initContainers": copies} if kind.startswith("DS") else {}
+    assert after["spec"] == before["spec"] | {"containers": [main, *others, PROXY]} | changed
     assert after["metadata"]["labels"] == before["metadata"]["labels"] | {"tier": "a"}
 
 
@@ -200,7 +208,7 @@ def test_the_schema_job_gets_the_template_without_what_would_keep_it_running():
 
     (schema,) = job["spec"]["containers"]
     assert (schema["name"], schema["env"][-1], "readinessProbe" in schema) == ("schema", main["env"][0], False)
-    assert job["spec"]["initContainers"] == [tunnel]
+    assert [part["name"] for part in job["spec"]["initContainers"]] == ["tunnel", "wait-for-database"]
 
 
 def test_a_secret_that_only_a_sidecar_reads_rolls_the_pods():

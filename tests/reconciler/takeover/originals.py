@@ -5,11 +5,12 @@ import json
 from tests.support.cluster import Cluster, uid
 from upkeep.components.registry import KINDS
 from upkeep.kube.documents import compact
-from upkeep.kube.types import CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, SERVICE_ACCOUNT, STATEFUL_SET
+from upkeep.kube.types import AUTOSCALER, CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, SERVICE_ACCOUNT, STATEFUL_SET
 
 APP, DEV, GAME, DS, REPO = (
     KINDS[name].api for name in ("AppService", "DevcontainerApp", "ServerManager", "DSApi", "Repo")
 )
+MASTER, WORKER, ALERT = (KINDS[name].api for name in ("DSMaster", "DSWorker", "DSAlert"))
 DEV_FINALIZER = "devcontainer.devstar.cn/finalizer"
 DS_FINALIZERS = ["github.com.apache.dolphinscheduler-operator", "github.com.nobolity.dolphinscheduler-operator"]
 
@@ -137,3 +138,25 @@ def ds_api(go, name, spec):
     go.create(DEPLOYMENT, "ds-api-deployment", owned_by(app), spec=body)
     service = {"type": "LoadBalancer", "selector": labels, "ports": [{"port": 12345, "targetPort": 12345}]}
     go.create(SERVICE, "ds-api-service", owned_by(app, labels={"app": "ds-api-service"}), spec=service)
+
+
+def ds_servers(go, spec):
+    """A master and a worker with one bare pod each, and an alert server."""
+    marks = {"finalizers": DS_FINALIZERS[:1]}
+    master = go.create(MASTER, "ds-master", marks, spec=spec | {"hpa": {"min_replicas": 1, "max_replicas": 3}})
+    worker = go.create(WORKER, "ds-worker", marks, spec=spec | {"version": "sandbox-unready"})
+    alert = go.create(ALERT, "ds-alert", marks, spec=spec)
+    go.create(SERVICE_ACCOUNT, "ds-service-account", owned_by(master))
+    for app, name in ((master, "ds-master"), (worker, "ds-worker")):
+        labels = {"app": name, "ds-version": spec["version"], "service-name": "ds-service"}
+        pod = {"containers": [{"name": name, "image": "server:1"}], "subdomain": "ds-service"}
+        go.create(POD, f"{name}-podabc123", owned_by(app, labels=labels), spec=pod)
+    go.create(POD, "by-hand", {"labels": {"app": "ds-master"}}, spec=pod)
+    headless = {"clusterIP": "None", "selector": {"service-name": "ds-service"}}
+    go.create(SERVICE, "ds-operator-service", owned_by(master), spec=headless)
+    target = {"apiVersion": WORKER.api_version, "kind": WORKER.kind, "name": "ds-worker"}
+    go.create(AUTOSCALER, "ds-worker-hpa", owned_by(master), spec={"scaleTargetRef": target, "maxReplicas": 2})
+    labels = {"app": "ds-alert"}
+    body = workload(labels, {"name": "ds-alert", "image": "server:1"}, serviceAccountName="ds-service-account")
+    go.create(DEPLOYMENT, "ds-alert-deployment", owned_by(alert), spec=body)
+    go.create(SERVICE, "ds-alert-service", owned_by(alert), spec={"selector": labels, "ports": [{"port": 50052}]})

@@ -102,6 +102,10 @@ def arrange_scheduler(case, go):
     case.kubectl("set", "env", "deployment/ds-api-deployment", "SPRING_DATASOURCE_PASSWORD=by-hand")
 
 
+def arrange_servers(case, go):
+    originals.ds_servers(go, {"version": "3.1.1", "replicas": 1, "datasource": DATASOURCE})
+
+
 def arrange_leaving(case, go):
     originals.ds_api(go, "ds", SCHEDULER)
     originals.devcontainer(go, "box", BOX, {"home": "/data"})

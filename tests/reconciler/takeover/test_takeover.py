@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.reconciler.takeover.originals import APP, DEV, DS, GAME, REPO, acting_as
+from tests.reconciler.takeover.originals import ALERT, APP, DEV, DS, GAME, MASTER, REPO, WORKER, acting_as
 from tests.reconciler.takeover.scenes import BOX, PORTS, SCENES, WEB
 from tests.support.cluster import Cluster, container, uid, version
 from tests.support.daemon import Daemon
@@ -17,7 +17,7 @@ from tests.support.samples import CHECKOUT, open_crd
 from tests.support.waiting import until
 from upkeep.components.apps.helmrepo.names import VERSION
 from upkeep.kube.documents import condition, dig
-from upkeep.kube.types import CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, SERVICE_ACCOUNT, STATEFUL_SET
+from upkeep.kube.types import AUTOSCALER, CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, SERVICE_ACCOUNT, STATEFUL_SET
 from upkeep.sandbox.programs import kubernetes_bin
 
 
@@ -39,7 +39,7 @@ def snapshot(case):
 @pytest.fixture(scope="module")
 def site(own_sandbox):
     admin = Cluster(own_sandbox.kubeconfig)
-    admin.install_crds(*map(open_crd, (APP, DEV, GAME, DS, REPO, VERSION)))
+    admin.install_crds(*map(open_crd, (APP, DEV, GAME, DS, MASTER, WORKER, ALERT, REPO, VERSION)))
     cases = {name: admin.in_new_namespace(name) for name in SCENES}
     for name, case in cases.items():
         until(lambda case=case: case.get(SERVICE_ACCOUNT, "default"))
@@ -244,6 +244,24 @@ def test_a_schedulers_password_moves_into_a_secret(site):
 
     case.ready(DS, "ds")
     assert found.keys() - variables(case.get(DEPLOYMENT, "ds-api-deployment")).keys() == {"DROPPED"}
+
+
+def test_bare_pods_work_until_their_stateful_set_does(site):
+    case, before = site.case("servers")
+
+    case.ready(MASTER, "ds-master")
+    case.ready(ALERT, "ds-alert")
+    case.when(WORKER, "ds-worker", "Reconciling", saying="0 of 1 are ready")
+
+    assert case.get(POD, "ds-master-podabc123") is case.get(SERVICE, "ds-operator-service") is None
+    assert case.get(AUTOSCALER, "ds-worker-hpa")["spec"]["maxReplicas"] == 3
+    kept = (POD, "ds-worker-podabc123"), (POD, "by-hand")
+    assert_in_place(case, before, *kept, (DEPLOYMENT, "ds-alert-deployment"), (SERVICE, "ds-alert-service"))
+
+    case.patch(WORKER, "ds-worker", spec={"version": "3.1.1"})
+
+    assert case.ready(WORKER, "ds-worker")["metadata"]["finalizers"] == ["upkeep.dev/finalizer"]
+    case.gone(POD, "ds-worker-podabc123")
 
 
 def test_a_deletion_that_waited_for_the_original_operator_ends_and_costs_no_claim(site):

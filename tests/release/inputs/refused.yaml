@@ -15,3 +15,11 @@ items:
     spec:
       statefulset: {gitRepositoryURL: "https://git.example.com/team/project.git", gitSecretName: login}
       devcontainer: {path: .devcontainer/gpu/devcontainer.json}
+
+  - apiVersion: ds.apache.dolphinscheduler.dev/v1alpha1
+    kind: DSMaster
+    metadata: {name: master-autoscaler, namespace: autoscaler}
+    spec:
+      datasource: {drive_name: org.postgresql.Driver, url: "jdbc:postgresql://postgres/ds", username: ds, password: example}
+      replicas: 1
+      hpa: {min_replicas: 2, max_replicas: 5, cpu_average_utilization: 60, mem_average_utilization: 70, worker_name: workers}

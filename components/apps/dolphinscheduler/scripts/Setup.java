@@ -111,7 +111,9 @@ public class Setup {
                 execute(database, "CREATE TABLE " + UNFINISHED + " (id int PRIMARY KEY)");
             }
         }
-        int code = new ProcessBuilder("bash", "tools/bin/upgrade-schema.sh").inheritIO().start().waitFor();
+        // 3.0.0-alpha, the default version, has its tool elsewhere.
+        String tool = new File("bin/create-schema.sh").exists() ? "bin/create-schema.sh" : "tools/bin/upgrade-schema.sh";
+        int code = new ProcessBuilder("bash", tool).inheritIO().start().waitFor();
         if (code != 0) {
             System.exit(code);
         }

@@ -124,16 +124,17 @@ data:
     if [ -n "$1" ] && { [ ! -e /data/workspace ] || rmdir /data/workspace 2>/dev/null; }; then
         use_git "$@"
         clone "$1" $_new "$_ref"
-        [ -z "$_submodules" ] || update_submodules $_new
+        # commands.sh tries again and reports it, so that the developer can log in with credentials of their own.
+        [ -z "$_submodules" ] || update_submodules $_new || : >$_new/.git/submodules-pending
         mv $_new /data/workspace
     fi
 
-    # A failure here is reported with the commands', and keeps nobody out.
-    if [ -n "$_dotfiles" ] && [ "$(cat $_kept.url 2>/dev/null)" != "$_dotfiles" ]; then
-        rm -rf $_kept
+    # A failure here is reported with the commands' too.
+    if [ -n "$_dotfiles" ] && [ ! -e "${_home_volume:-/none}/.dotfiles-installed" ]; then
         (use_git "${1:-$_dotfiles}" && clone "$_dotfiles" $_new '' && update_submodules $_new) >$_kept.log 2>&1 || exit 0
+        : >$_new/.git/from-upkeep
+        rm -rf $_kept
         mv $_new $_kept
-        printf %s "$_dotfiles" >$_kept.url
     fi
   command.sh: |
     # Usage: command.sh COMMAND...
@@ -145,9 +146,9 @@ data:
   commands.sh: |
     # Installs the dotfiles and runs the lifecycle commands, as the user who logs in. Run it again after a repair.
     . /etc/devcontainer/files/base.sh
-    _state=$_run/state _count=0 _running=
+    _state=$_run/state _count=0 _running= _first=
     find_account "$_user" && export HOME="$_account_home" USER="$_user" LOGNAME="$_user"
-    # Published only at the end, since each change restarts the container that reports it.
+    # The last run's failures stand until this one fails or ends, since each change restarts the container that reports it.
     _failures=$_state/failures.$$
     : >$_failures
 
@@ -164,7 +165,9 @@ data:
             (cd "$_folder" && container_env && remote_env && exec "$@") </dev/null >>$_log 2>&1
             _code=$?
             (sleep 2 && kill $_follower) &
-            [ $_code = 0 ] || echo "$_label ended with exit code $_code: $(tail -n 10 $_log | tail -c 700)" >>$_failures
+            [ $_code = 0 ] && exit
+            echo "$_label ended with exit code $_code: $(tail -n 10 $_log | tail -c 700)" >>$_failures
+            [ -n "$_first" ] || cp $_failures $_state/failures
             exit $_code
         ) &
         _running="$_running $!"
@@ -188,6 +191,10 @@ data:
     fi
     if [ -n "$_dotfiles" ]; then
         start dotfiles /bin/sh $_files/dotfiles.sh
+        finish
+    fi
+    if [ -e /data/workspace/.git/submodules-pending ]; then
+        start submodules /bin/sh -c 'cd /data/workspace && git submodule update --init --recursive && rm .git/submodules-pending'
         finish
     fi
     lifecycle
@@ -216,6 +223,10 @@ data:
     _source=/data/.devcontainer/dotfiles _done=$HOME/.dotfiles-installed
     [ ! -e "$_done" ] || exit 0
     [ -d $_source ] || { cat $_source.log && exit 1; }
+    # A copy that failed to install gives way to a later commit. The user's own folder of that name stays.
+    if [ -e "$HOME/dotfiles/.git/from-upkeep" ] && [ "$(cat $_source/.git/packed-refs)" != "$(cat "$HOME/dotfiles/.git/packed-refs")" ]; then
+        mv "$HOME/dotfiles" "$(mktemp -d "$HOME/dotfiles.before.XXXXXX")"
+    fi
     if [ ! -e "$HOME/dotfiles" ]; then
         rm -rf "$HOME/dotfiles.new"
         cp -R $_source "$HOME/dotfiles.new"
@@ -230,16 +241,18 @@ data:
         : >"$_done"
         exit
     done
-    for _file in .[!.]*; do
-        case $_file in .git | .github | .gitmodules | '.[!.]*') continue ;; esac
-        _target=$HOME/$_file
-        if [ -d "$_target" ] && [ ! -L "$_target" ]; then
-            # A folder such as .ssh or .config already holds other things.
-            cp -R "$_file/." "$_target"
+
+    # link PATH. A folder such as .ssh or .config may already hold other things, and no file of the user's is lost.
+    link() {
+        if [ -d "$1" ] && [ -d "$HOME/$1" ] && [ ! -L "$HOME/$1" ]; then
+            for _entry in "$1"/* "$1"/.[!.]*; do [ ! -e "$_entry" ] || link "$_entry"; done
         else
-            [ ! -f "$_target" ] || [ -L "$_target" ] || mv "$_target" "$_target.before-dotfiles"
-            ln -sfn "$PWD/$_file" "$_target"
+            [ ! -e "$HOME/$1" ] || [ -L "$HOME/$1" ] || mv "$HOME/$1" "$HOME/$1.before-dotfiles"
+            ln -sfn "$PWD/$1" "$HOME/$1"
         fi
+    }
+    for _file in .[!.]*; do
+        case $_file in .git | .github | .gitmodules | '.[!.]*') ;; *) link "$_file" ;; esac
     done
     : >"$_done"
   environment.sh: |
@@ -375,10 +388,17 @@ data:
     . $_files/git.sh
     _prepared=yes _path=$1 _ref=$2 && shift 2
 
+    pack() {
+        python3 -m upkeep.components.apps.devcontainer.devcontainer_json /tmp/clone /dev/termination-log ${_path:+"$_path"}
+    }
+
     use_git "$@"
     clone "$1" /tmp/clone "$_ref" --filter=blob:none --sparse
     with_credentials -C /tmp/clone sparse-checkout set --no-cone -- /.devcontainer.json '/.devcontainer/**' ${_path:+"/$_path"}
-    python3 -m upkeep.components.apps.devcontainer.devcontainer_json /tmp/clone /dev/termination-log ${_path:+"$_path"}
+    ! pack || exit 0
+    # The file may be a link, or its path spelt in another way.
+    with_credentials -C /tmp/clone sparse-checkout disable
+    pack
   report.sh: |
     # Ends whenever other commands have failed than before, with their output as its termination message, and the kubelet
     # starts it again. That is how a failure reaches the status, with no permission in the pod and with sshd running on.
@@ -404,16 +424,22 @@ data:
     set -eu
     . /etc/devcontainer/files/base.sh
 
+    # A clone may be mounted on the image's PATH, and root must not run its programs.
+    _image_path=$PATH
+    [ -z "$_prepared" ] || PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
+
     # run_as USER COMMAND... replaces the shell. PAM would reset the PATH.
     run_as() {
         _as=$1 && shift
-        [ -z "$_rootless" ] && [ "$_as" != root ] || exec "$@"
-        exec "$(locate su)" -m -s /bin/sh -c 'PATH=$0 && exec "$@"' -- "$_as" "$PATH" "$@"
+        [ -z "$_rootless" ] && [ "$_as" != root ] || { PATH=$_image_path && exec "$@"; }
+        exec "$(locate su)" -m -s /bin/sh -c 'PATH=$0 && exec "$@"' -- "$_as" "$_image_path" "$@"
     }
 
     rm -rf $_run/state
     mkdir -p /data/workspace /data/.devcontainer $_run/state
     if [ -z "$_rootless" ]; then
+        # An emptyDir is open to everyone, and root's settings go here.
+        chmod 755 $_run
         need sshd openssh-server
         mkdir -p /run/sshd /var/empty /var/log /etc/profile.d
         # Where this file is missing, every login begins with a complaint.
@@ -490,7 +516,7 @@ data:
     PROGRAM
 kind: ConfigMap
 metadata:
-  annotations: {upkeep.dev/owner: DevcontainerApp/dev-other-spelling, upkeep.dev/rendering: 10405923b886e916981321e6b771a612}
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-other-spelling, upkeep.dev/rendering: d2801dae5c12f4aa1727d9365126b070}
   labels: {app: dev-other-spelling, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
   name: dev-other-spelling-devcontainer
   namespace: default

@@ -1,0 +1,26 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: dsworkers.ds.apache.dolphinscheduler.dev}
+spec:
+  group: ds.apache.dolphinscheduler.dev
+  names:
+    categories: [upkeep]
+    kind: DSWorker
+    listKind: DSWorkerList
+    plural: dsworkers
+    singular: dsworker
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].status', name: Ready, type: string}
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].reason', name: Reason, type: string}
+    - {jsonPath: .status.phase, name: Phase, type: string}
+    - {jsonPath: '.status.conditions[?(@.type=="Ready")].message', name: Message, priority: 1, type: string}
+    - {jsonPath: .metadata.creationTimestamp, name: Age, type: date}
+    name: v1alpha1
+    schema: null
+    served: true
+    storage: true
+    subresources:
+      scale: {labelSelectorPath: .status.selector, specReplicasPath: .spec.replicas, statusReplicasPath: .status.replicas}
+      status: {}

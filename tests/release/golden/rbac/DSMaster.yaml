@@ -1,0 +1,72 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep
+  namespace: upkeep-system
+rules:
+- apiGroups: ['']
+  resources: [secrets]
+  verbs: [create, delete, get, list, update, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create, get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep
+  namespace: upkeep-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: upkeep}
+subjects:
+- {kind: ServiceAccount, name: upkeep, namespace: upkeep-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep-system.upkeep
+rules:
+- apiGroups: ['']
+  resources: [configmaps]
+  verbs: [create, delete, get, list, watch]
+- apiGroups: ['']
+  resources: [events]
+  verbs: [create, get, list, patch, watch]
+- apiGroups: ['']
+  resources: [persistentvolumeclaims, pods, secrets, serviceaccounts, services]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: ['']
+  resources: [resourcequotas]
+  verbs: [list]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get]
+- apiGroups: [apps]
+  resources: [statefulsets]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [ds.apache.dolphinscheduler.dev]
+  resources: [dsmasters]
+  verbs: [get, list, patch, watch]
+- apiGroups: [ds.apache.dolphinscheduler.dev]
+  resources: [dsmasters/finalizers, dsmasters/status]
+  verbs: [update]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [rolebindings, roles]
+  verbs: [create, delete, get, list, patch, watch]
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels: {app.kubernetes.io/instance: upkeep, app.kubernetes.io/name: upkeep, upkeep.dev/installation: upkeep-system.upkeep}
+  name: upkeep-system.upkeep
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: upkeep-system.upkeep}
+subjects:
+- {kind: ServiceAccount, name: upkeep, namespace: upkeep-system}
