@@ -1,3 +1,4 @@
+import java.io.DataInputStream;
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -7,6 +8,7 @@ import java.io.OutputStream;
 import java.math.BigInteger;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.security.MessageDigest;
@@ -83,7 +85,8 @@ public class Setup {
     }
 
     static void reachRegistry() throws IOException {
-        String servers = env("REGISTRY_ZOOKEEPER_CONNECT_STRING").split("/")[0];
+        String address = env("REGISTRY_ZOOKEEPER_CONNECT_STRING");
+        String servers = address.split("/")[0];
         if (!env("REGISTRY_TYPE").matches("|zookeeper") || isInThisPod(servers)) {
             return;
         }
@@ -93,12 +96,55 @@ public class Setup {
             int port = parts.group(2) == null ? 2181 : Integer.parseInt(parts.group(2));
             try (Socket socket = new Socket()) {
                 socket.connect(new InetSocketAddress(parts.group(1), port), 5000);
+                // With TLS or a digest, only the server's own client can make the paths as they must be.
+                if (!Boolean.getBoolean("zookeeper.client.secure") && env("REGISTRY_ZOOKEEPER_DIGEST").isEmpty()) {
+                    makeParents(socket, address.substring(servers.length()).replaceAll("/$", ""));
+                }
                 return;
             } catch (IOException error) {
                 // One server of several is enough.
             }
         }
         throw new IOException("no ZooKeeper answers at " + servers);
+    }
+
+    /** Servers that start together race to make these paths, and the loser exits. */
+    static void makeParents(Socket socket, String root) throws IOException {
+        socket.setSoTimeout(15000);
+        // A new session: protocol version, last change seen, timeout, no ID and an empty password.
+        ask(socket, ByteBuffer.allocate(44).putInt(0).putLong(0).putInt(30000).putLong(0).putInt(16).put(new byte[16]));
+        String namespace = System.getenv().getOrDefault("REGISTRY_ZOOKEEPER_NAMESPACE", "dolphinscheduler");
+        String path = root;
+        try {
+            for (String name : (namespace + "/nodes").replaceAll("^/", "").split("/")) {
+                path += "/" + name;
+                // Create (1) a lasting node without data, with all rights (31) for anyone, as the servers would.
+                ByteBuffer create = ByteBuffer.allocate(64 + 4 * path.length()).putInt(1).putInt(1);
+                text(create, path).putInt(0).putInt(1).putInt(31);
+                ask(socket, text(text(create, "world"), "anyone").putInt(0));
+            }
+            // Close (-11) the session.
+            ask(socket, ByteBuffer.allocate(8).putInt(2).putInt(-11));
+        } catch (IOException error) {
+            // A ZooKeeper that demands a login hangs up here. It is up all the same.
+        }
+    }
+
+    /** Sends one message of ZooKeeper's protocol and awaits the answer, which may well be that the path exists. */
+    static void ask(Socket socket, ByteBuffer message) throws IOException {
+        int size = message.position();
+        socket.getOutputStream().write(ByteBuffer.allocate(4 + size).putInt(size).put(message.array(), 0, size).array());
+        DataInputStream answer = new DataInputStream(socket.getInputStream());
+        int length = answer.readInt();
+        if (length < 0 || length > 65536) {
+            throw new IOException("not ZooKeeper");
+        }
+        answer.readFully(new byte[length]);
+    }
+
+    static ByteBuffer text(ByteBuffer message, String value) throws IOException {
+        byte[] bytes = value.getBytes("UTF-8");
+        return message.putInt(bytes.length).put(bytes);
     }
 
     /** Runs the image's tool, which takes any database with t_ds_version for complete. */
