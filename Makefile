@@ -3,9 +3,9 @@ BIN := .venv/bin
 PACKAGES := cli components helm kube loader preview reconciler sandbox stacks
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo programs test test-slow test-current-cli faults e2e bench lint format docs goldens lock
+.PHONY: demo programs test test-slow test-current-cli faults e2e e2e-dolphinscheduler bench lint format docs goldens lock
 
-test test-slow test-current-cli faults e2e goldens: export UPKEEP_OFFLINE ?= 1
+test test-slow test-current-cli faults e2e e2e-dolphinscheduler goldens: export UPKEEP_OFFLINE ?= 1
 
 demo: .venv/installed
 	$(BIN)/upkeep demo
@@ -30,6 +30,9 @@ faults: programs
 
 e2e: .venv/installed
 	$(BIN)/python -m tests.e2e.node $(ARGS)
+
+e2e-dolphinscheduler: .venv/installed
+	$(BIN)/python -m tests.e2e.dolphinscheduler $(ARGS)
 
 bench: programs
 	$(BIN)/pip install --quiet --requirement benchmarks/requirements.lock

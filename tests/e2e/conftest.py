@@ -15,6 +15,9 @@ from tests.support.waiting import until
 from upkeep.components.registry import KINDS
 from upkeep.kube.types import INGRESS, NAMESPACE, POD, SERVICE, SERVICE_ACCOUNT
 
+# It needs downloads of its own, and runs with `make e2e-dolphinscheduler`.
+collect_ignore = ["dolphinscheduler"]
+
 _namespaces = (f"e2e-{number}" for number in itertools.count())
 
 

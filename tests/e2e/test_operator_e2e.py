@@ -84,11 +84,13 @@ def test_the_pod_converges_repairs_and_deletes_every_namespaced_kind(cluster, no
     node.image("stoppable-api", files=pages, cmd=[*STOPPABLE, "httpd", "-f", "-p", "12345", "-h", "/www"])
     devbox = node.image("plain-devbox", programs=["sshd", "ssh-keygen"], files={"/etc/passwd": ACCOUNTS})
     app = web(node)
+    # The stand-in has no Java, with which a pod would wait for its database.
+    scheduler = {"repository": "localhost/stoppable-api", "version": "1", "wait_for_dependencies": False}
     apps = {
         (APP, "web"): app,
         (DEV, "dev"): {"statefulset": {"image": devbox, "sshPublicKeyList": ["ssh-ed25519 AAAA ada"]}},
         (GAME, "game"): game({"image": app["image"], "image_pull_policy": "Never"}),
-        (DS, "ds"): SCHEDULER | {"repository": "localhost/stoppable-api", "version": "1", "node_port": 30346},
+        (DS, "ds"): SCHEDULER | scheduler | {"node_port": 30346},
     }
 
     for (api, name), spec in apps.items():

@@ -1,4 +1,4 @@
-"""Handing containerd an image of one layer, with no registry and no builder."""
+"""Handing containerd images, with no registry and no builder."""
 
 import hashlib
 import json
@@ -17,18 +17,37 @@ _PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 def import_image(reference, settings, **contents):
     with TemporaryDirectory() as scratch:
+        write_layer(Path(scratch, "layer"), **contents)
+        import_layered({reference: (settings, [Path(scratch, "layer")])})
+
+
+def import_layered(images):
+    """Import `{reference: (settings, layers)}`. The layers' files are used up, and shared ones are stored once."""
+    with TemporaryDirectory() as scratch:
         layout, archive = Path(scratch, "layout"), Path(scratch, "image.tar")
         (layout / "blobs/sha256").mkdir(parents=True)
-        write_layer(layout / "layer", **contents)
-        _describe(layout, _store(layout / "layer", "layer.v1.tar"), reference, settings)
+        files = {file for _, layers in images.values() for file in layers}
+        stored = {file: _store(file.rename(layout / "layer"), "layer.v1.tar") for file in files}
+        manifests = [
+            _describe(layout, [stored[file] for file in layers], reference, settings)
+            for reference, (settings, layers) in images.items()
+        ]
+        (layout / "index.json").write_text(json.dumps({"schemaVersion": 2, "manifests": manifests}))
+        (layout / "oci-layout").write_text(json.dumps({"imageLayoutVersion": "1.0.0"}))
         with tarfile.open(archive, "w") as tar:
             for entry in layout.iterdir():
                 tar.add(entry, entry.name)
-        import_archive(reference, archive)
+        ctr("images", "import", archive)
+    for reference in images:
+        _await_image(reference)
 
 
 def import_archive(reference, archive):
     ctr("images", "import", archive)
+    _await_image(reference)
+
+
+def _await_image(reference):
     # The kubelet sees it only once containerd's CRI side has caught up.
     until(lambda: "io.cri-containerd.image=managed" in ctr("images", "list", f'name=="{reference}"'))
 
@@ -39,8 +58,8 @@ def ctr(*arguments):
     return done.stdout
 
 
-def _describe(layout, layer, reference, settings):
-    """Complete an OCI image layout around its layer."""
+def _describe(layout, layers, reference, settings):
+    """Store an image's configuration and manifest, and return its entry for the index."""
 
     def store(document, kind):
         (layout / kind).write_text(json.dumps(document))
@@ -50,12 +69,10 @@ def _describe(layout, layer, reference, settings):
         "architecture": _ARCHITECTURES[platform.machine()],
         "os": "linux",
         "config": {"Env": [_PATH], **settings},
-        "rootfs": {"type": "layers", "diff_ids": [layer["digest"]]},
+        "rootfs": {"type": "layers", "diff_ids": [layer["digest"] for layer in layers]},
     }
-    manifest = {"schemaVersion": 2, "config": store(config, "config.v1+json"), "layers": [layer]}
-    named = store(manifest, "manifest.v1+json") | {"annotations": {"io.containerd.image.name": reference}}
-    (layout / "index.json").write_text(json.dumps({"schemaVersion": 2, "manifests": [named]}))
-    (layout / "oci-layout").write_text(json.dumps({"imageLayoutVersion": "1.0.0"}))
+    manifest = {"schemaVersion": 2, "config": store(config, "config.v1+json"), "layers": layers}
+    return store(manifest, "manifest.v1+json") | {"annotations": {"io.containerd.image.name": reference}}
 
 
 def _store(file, kind):

@@ -1,0 +1,220 @@
+"""examples/dolphinscheduler with the real servers. The tests share one installation, and run in this order."""
+
+import json
+import socket
+import time
+
+import pytest
+import yaml
+
+from tests.e2e.dolphinscheduler import images
+from tests.e2e.dolphinscheduler.client import Client, Workflow
+from tests.support.cluster import Cluster, uid
+from tests.support.samples import APP, CHECKOUT
+from tests.support.waiting import until
+from upkeep.components.registry import KINDS
+from upkeep.kube.documents import condition
+from upkeep.kube.types import JOB, POD, SECRET, SERVICE
+
+EXAMPLE = CHECKOUT / "examples/dolphinscheduler/stacks/base"
+PARTS = {"DSApi": "api", "DSMaster": "master", "DSWorker": "worker", "DSAlert": "alert-server"}
+PASSWORDS = {"database": "p$(DATABASE)$$ 'x\"", "admin": "Adm1n $(x) 'é"}
+TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+SCRIPT = 'echo "answer $((6 * 7)) from $(id -un) on $(hostname): $(cat greeting.txt)"'
+SECONDS_TO_START = 300
+
+_JAVA_OPTS = "-Xmx384m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xverify:none"
+# Holds the schema tool at a table that comes after t_ds_version, by which the tool takes a schema for complete.
+_TRAP = """
+CREATE FUNCTION trap() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+  PERFORM pg_sleep(3600) FROM pg_event_trigger_ddl_commands() WHERE object_identity = 'public.t_ds_environment';
+END $$;
+CREATE EVENT TRIGGER trap ON ddl_command_end EXECUTE FUNCTION trap();
+"""
+
+
+def example(file):
+    return list(yaml.safe_load_all((EXAMPLE / file).read_text()))
+
+
+def servers():
+    """The example's four manifests, with this node's images and with JVMs that suit a small machine."""
+    found = {document["kind"]: document for document in example("servers.yaml")}
+    for kind, document in found.items():
+        spec = document["spec"]
+        spec["repository"] = images.repository(PARTS[kind])
+        (options,) = (
+            entry for entry in spec.get("pod", spec.get("deployment"))["envs"] if entry["name"] == "JAVA_OPTS"
+        )
+        options["value"] = _JAVA_OPTS
+    return found
+
+
+def apply(cluster, *documents):
+    cluster.kubectl("apply", "-f", "-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": documents}))
+
+
+def with_image(file, image):
+    (document,) = example(file)
+    document["spec"]["image"] = image
+    return document
+
+
+def sql(cluster, database, statement):
+    (pod,) = (pod for pod in cluster.select(POD) if pod["metadata"]["name"].startswith("postgres-"))
+    psql = ["psql", "--username=scheduler", "--no-align", "--tuples-only", "--command", statement, database]
+    return cluster.kubectl("exec", pod["metadata"]["name"], "--", *psql).stdout.split()
+
+
+def restarts(cluster):
+    return {
+        f"{pod['metadata']['name']}/{container['name']}": container["restartCount"]
+        for pod in cluster.select(POD)
+        for group in ("initContainerStatuses", "containerStatuses")
+        for container in pod["status"].get(group, [])
+        if container["restartCount"]
+    }
+
+
+def await_without_restart(cluster, kind, type_="Ready", reason=None):
+    """Fails at the first restart, with the log of the container that ended."""
+    api, name = KINDS[kind].api, servers()[kind]["metadata"]["name"]
+
+    def settled():
+        for container in restarts(cluster):
+            pod, _, part = container.partition("/")
+            log = cluster.kubectl("logs", pod, "-c", part, "--previous", check=False).stdout
+            causes = [line[:300] for line in log.splitlines() if not line.startswith(("\t", "[INFO]"))]
+            pytest.fail("\n".join([f"{container} restarted:", *causes[-30:]]))
+        return cluster.when(api, name, type_, reason, seconds=1)
+
+    return until(settled, SECONDS_TO_START)
+
+
+def api_address(cluster):
+    return f"{cluster.get(SERVICE, 'ds-api-service')['spec']['clusterIP']}:12345"
+
+
+def new_namespace(node, name):
+    cluster = Cluster(node.kubeconfig).in_new_namespace(name)
+    cluster.create(SECRET, "passwords", stringData=PASSWORDS)
+    return cluster
+
+
+@pytest.fixture(scope="module")
+def cluster(node, daemon):
+    images.build()
+    return new_namespace(node, "ds")
+
+
+@pytest.fixture(scope="module")
+def admin(cluster):
+    return until(lambda: Client(api_address(cluster)).log_in(PASSWORDS["admin"]), 10)
+
+
+@pytest.fixture(scope="module")
+def workflow(admin):
+    # No image has this user, so each worker must make it, with sudo.
+    admin.join_new_tenant("analyst")
+    return Workflow(admin, "answer", "analyst", SCRIPT, [admin.upload("greeting.txt", "hello")])
+
+
+def run_to_success(workflow):
+    """Returns the task and the pod that ran it."""
+    task = workflow.run()
+    pod = task["host"].partition(".")[0]
+    until(lambda: f"answer 42 from analyst on {pod}: hello" in workflow.log(task), 30)
+    return task, pod
+
+
+def test_four_manifests_wait_for_what_is_missing_and_become_ready_with_no_restart(cluster, node):
+    apply(cluster, *servers().values(), *example("resources.yaml"))
+    for kind in PARTS:
+        await_without_restart(cluster, kind, "Reconciling", "DatabaseMissing")
+
+    apply(cluster, with_image("postgres.yaml", images.postgres(node)))
+    for kind in ("DSApi", "DSMaster", "DSWorker"):
+        await_without_restart(cluster, kind, "Reconciling", "RegistryMissing")
+
+    apply(cluster, with_image("zookeeper.yaml", images.ZOOKEEPER))
+    for kind in PARTS:
+        assert await_without_restart(cluster, kind)["status"]["phase"] == "Running"
+    for name in ("postgres", "zookeeper"):
+        cluster.ready(APP, name)
+    assert len(sql(cluster, "dolphinscheduler", TABLES)) == 61
+
+
+def test_the_default_password_the_actuator_and_the_python_gateway_are_closed(cluster, admin):
+    stranger = Client(api_address(cluster))
+    login = stranger.request("POST", "login", userName="admin", userPassword="dolphinscheduler123").json()
+    assert (login["msg"], login["data"]) == ("user name or password error", None)
+
+    assert stranger.request("GET", "actuator/health/readiness").status == 200
+    for client in (stranger, admin):
+        for page in ("env", "heapdump"):
+            assert client.request("GET", f"actuator/{page}").status in (401, 404)
+
+    (pod,) = cluster.select(POD, "app=ds-api")
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection((pod["status"]["podIP"], 25333), timeout=10)
+
+
+def test_a_workflow_runs_and_its_log_outlives_the_workers_pod(cluster, admin, workflow):
+    first, pod = run_to_success(workflow)
+    assert pod == "ds-worker-0"
+    old = cluster.get(POD, pod)
+
+    began = time.monotonic()
+    cluster.delete(POD, pod)
+    until(lambda: (new := cluster.get(POD, pod)) is None or uid(new) != uid(old))
+    # A JVM that gets no signal lasts for the whole period.
+    assert time.monotonic() - began < old["spec"]["terminationGracePeriodSeconds"] * 2 / 3
+
+    until(lambda: condition(cluster.get(POD, pod), "Ready").get("status") == "True", SECONDS_TO_START)
+    second, _ = run_to_success(workflow)
+    assert second["id"] != first["id"]
+    assert "answer 42" in workflow.log(first)
+
+
+def test_a_worker_that_scaling_adds_runs_tasks(cluster, admin, workflow):
+    earlier, _ = run_to_success(workflow)
+
+    cluster.kubectl("scale", "dsworker", "ds-worker", "--replicas=2")
+
+    assert await_without_restart(cluster, "DSWorker")["status"]["members"]["ready"] == ["ds-worker-0", "ds-worker-1"]
+    until(lambda: len(admin.workers()) == 2)
+    # The master chooses. A failed run must end the test, which it would not inside `until`.
+    assert any(run_to_success(workflow)[1] == "ds-worker-1" for _ in range(12))
+    assert "answer 42" in workflow.log(earlier)
+    assert restarts(cluster) == {}
+
+
+def test_a_schema_job_that_is_killed_midway_still_ends_with_every_table(cluster, node):
+    complete = set(sql(cluster, "dolphinscheduler", TABLES))
+    sql(cluster, "postgres", "CREATE DATABASE second")
+    sql(cluster, "second", _TRAP)
+    other, api = new_namespace(node, "second"), servers()["DSApi"]
+    api["spec"]["datasource"]["url"] = f"jdbc:postgresql://postgres.{cluster.namespace}:5432/second"
+    apply(other, api)
+    (held,) = until(
+        lambda: sql(cluster, "second", "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'"), 180
+    )
+    partial = set(sql(cluster, "second", TABLES))
+    assert "t_ds_version" in partial
+    assert complete - partial
+
+    sql(cluster, "second", "DROP EVENT TRIGGER trap")
+    other.kubectl("delete", "pods", "--selector=app=ds-api-schema", "--grace-period=1")
+    # The database does not notice the loss of its client while it sleeps.
+    sql(cluster, "second", f"SELECT pg_terminate_backend({held})")
+
+    def ended():
+        (job,) = other.select(JOB)
+        return any(condition(job, end).get("status") == "True" for end in ("Complete", "Failed")) and job
+
+    job = until(ended, SECONDS_TO_START)
+    assert job["status"].get("succeeded") == 1, other.kubectl("logs", "--selector=app=ds-api-schema").stdout
+    assert job["status"]["failed"] == 1
+    assert set(sql(cluster, "second", TABLES)) == complete
+    assert sql(cluster, "second", "SELECT user_name FROM t_ds_user") == ["admin"]
+    assert sql(cluster, "second", "SELECT version FROM t_ds_version") == ["3.1.1"]
