@@ -22,10 +22,8 @@ _ENTRY_POINTS = "upkeep.kinds"
 # A folder of manifests or a stack gives these another meaning.
 _RESERVED = {"Environment", "List", "Namespace", "Operator"}
 
-KINDS: dict[str, Kind[Any]] = {
-    kind.name: kind
-    for kind in (appservice.KIND, devcontainer.KIND, gameserver.KIND, *dolphinscheduler.KINDS, helmrepo.KIND)
-}
+_OWN: list[Kind[Any]] = [appservice.KIND, devcontainer.KIND, gameserver.KIND, *dolphinscheduler.KINDS, helmrepo.KIND]
+KINDS: dict[str, Kind[Any]] = {kind.name: kind for kind in _OWN}
 """By name. `discover` and `register` add to it."""
 
 

@@ -24,7 +24,9 @@ DECIDING = {
     "AppService": {"storage.retain", "cronJobs.name"},
     "DevcontainerApp": {"storage.retain"},
     "DSApi": {"service_account"},
-    "DSAlert": {"service_account"},
+    "DSMaster": {"log_storage.retain", "replicas"},
+    "DSWorker": {"log_storage.retain", "replicas"},
+    "DSAlert": set(),
     "Repo": {"mirror.retain"},
     "ServerManager": {"retain_storage", "server.on", "server.true", "browser.on", "browser.true"},
 }
@@ -232,3 +234,10 @@ def test_the_operators_spec_takes_outputs_but_not_for_its_names():
     assert resolved(render(replicas=output(3)).children[-1].manifest) == render(replicas=3).children[-1].manifest
     with pytest.raises(InvalidSpecError, match=r"spec\.namespace: cannot be an output"):
         render(namespace=output("operators"))
+
+
+def test_a_dsapis_storage_needs_a_plain_version():
+    spec = apps()["ds-bucket"]["spec"] | {"version": output("3.1.1")}
+
+    with pytest.raises(ValueError, match="version must be plain text"):
+        manifests("DSApi", spec)

@@ -138,7 +138,9 @@ def test_no_state_is_set_aside_or_rebuilt(upgrade):
 
     assert uids(after) == uids(before)
     assert any(urn.endswith("PersistentVolumeClaim::default/game-minimal") for urn in entries(before))
-    assert entries(before).keys() - entries(after).keys() == set()
+    # A finished schema Job whose pod would now differ is left as it is, outside the state.
+    (job,) = entries(before).keys() - entries(after).keys()
+    assert "Job::full/ds-full/ds-api-schema-" in job
     # A sync applies each child anew, so only the components keep their time of creation.
     components = {urn: born for urn, born in entries(before).items() if "$" not in urn and "upkeep:index" in urn}
     assert len(components) >= 5

@@ -30,7 +30,20 @@ def test_the_class_file_is_that_of_the_source(tmp_path):
     assert listing(tmp_path) == listing(SCRIPTS), "compile it again, as its first comment says"
 
 
-def test_it_waits_until_one_zookeeper_listens():
+def answer_as_zookeeper(server):
+    """Returns the paths that one client asks to create."""
+    server.settimeout(30)
+    connection, paths = server.accept()[0], []
+    with connection, connection.makefile("rb") as stream:
+        while size := int.from_bytes(stream.read(4)):
+            request = stream.read(size)
+            if int.from_bytes(request[4:8]) == 1:
+                paths.append(request[12 : 12 + int.from_bytes(request[8:12])].decode())
+            connection.sendall((16).to_bytes(4) + bytes(16))
+    return paths
+
+
+def test_it_waits_until_one_zookeeper_answers_and_makes_the_paths_that_servers_would_race_for():
     with socket.socket() as down, socket.socket() as late:
         # 127.0.0.1 would count as a sidecar, and not be waited for.
         for server in (down, late):
@@ -39,9 +52,21 @@ def test_it_waits_until_one_zookeeper_listens():
         with start("wait-for-registry", REGISTRY_ZOOKEEPER_CONNECT_STRING=f"{servers}/root") as program:
             said = program.stdout.readline()
             late.listen()
+            # As one without a quorum does.
+            late.accept()[0].close()
 
+            assert answer_as_zookeeper(late) == ["/root/dolphinscheduler", "/root/dolphinscheduler/nodes"]
             assert program.wait(30) == 0
     assert "no ZooKeeper answers" in said
+
+
+def test_a_registry_with_a_digest_is_only_connected_to():
+    with socket.create_server(("127.0.0.2", 0)) as server:
+        address = f"127.0.0.2:{server.getsockname()[1]}"
+        with start(
+            "wait-for-registry", REGISTRY_ZOOKEEPER_CONNECT_STRING=address, REGISTRY_ZOOKEEPER_DIGEST="a:b"
+        ) as run:
+            assert (answer_as_zookeeper(server), run.wait(30)) == ([], 0)
 
 
 def test_a_missing_driver_is_named_and_a_sidecars_database_is_not_waited_for():

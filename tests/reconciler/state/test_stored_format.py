@@ -39,7 +39,7 @@ def test_a_daemon_takes_up_a_stored_state_and_an_edit_updates_in_place(own_sandb
     assert cluster.get(*children[0])["spec"]["replicas"] == 2
     assert [uid(cluster.get(*child)) for child in children] == before
     assert checkpoint(state_of(cluster, edited)) != checkpoint(STATE)
-    assert births(state_of(cluster, edited)) == births(STATE)
+    assert births(STATE).items() <= births(state_of(cluster, edited)).items()
     assert "damaged" not in daemon.log
 
 

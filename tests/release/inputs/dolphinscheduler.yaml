@@ -100,6 +100,7 @@ items:
       admin_password_secret: {name: login, key: admin}
       resource_storage: {pvc_name: files}
 
+  - {<<: *app, metadata: {name: ds-version, namespace: version}, spec: {datasource: *own, version: 3.1.1}}
   - {<<: *app, kind: DSMaster, metadata: {name: master-minimal}, spec: {datasource: *own}}
   - {<<: *app, kind: DSWorker, metadata: {name: worker-minimal}, spec: {datasource: *own}}
   - {<<: *app, kind: DSAlert, metadata: {name: alert-minimal}, spec: {datasource: *own}}
