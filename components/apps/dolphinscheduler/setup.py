@@ -18,7 +18,11 @@ HOME = "/opt/dolphinscheduler"
 DATABASE, SCHEMA, REGISTRY = "wait-for-database", "wait-for-schema", "wait-for-registry"
 
 _FOLDER = "/opt/upkeep/setup"
-_JAVA = 'exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" ${JAVA_OPTS:--Xmx128m} -XX:TieredStopAtLevel=1 "$@"'
+# Only the server's properties, such as a trust store. Its heap and its ports are for the JVM that this one may start.
+_JAVA = """\
+for option in $JAVA_OPTS; do [[ $option != -D* || $option == -Dcom.sun.management* ]] || kept+=("$option"); done
+exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" -Xmx128m -XX:TieredStopAtLevel=1 "${kept[@]}" "$@"
+"""
 _INHERITED = ("image", "imagePullPolicy", "envFrom", "resources", "securityContext")
 
 

@@ -15,6 +15,7 @@ import java.security.MessageDigest;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
@@ -151,7 +152,11 @@ public class Setup {
     static void makeSchema() throws Exception {
         try (Connection database = connect()) {
             if (has(database, UNFINISHED)) {
-                // No server has used these tables, so the tool may drop them and begin again.
+                // Someone may have restored a dump since, and the tool would drop its tables.
+                if (rows(database, "t_ds_project") > 0 || rows(database, "t_ds_user") > 1) {
+                    fail("the database has data, and also the table " + UNFINISHED + " of a first run that failed."
+                        + " If its schema is whole, drop that table");
+                }
                 execute(database, "DROP TABLE IF EXISTS t_ds_version");
             } else if (!has(database, "t_ds_version") && !has(database, "t_escheduler_queue")) {
                 execute(database, "CREATE TABLE " + UNFINISHED + " (id int PRIMARY KEY)");
@@ -164,7 +169,8 @@ public class Setup {
             System.exit(code);
         }
         try (Connection database = connect()) {
-            String last = lastTable(database.getMetaData().getDatabaseProductName().toLowerCase());
+            String product = database.getMetaData().getDatabaseProductName().toLowerCase();
+            String last = lastTable(product, has(database, UNFINISHED));
             if (!has(database, last)) {
                 fail("the schema is incomplete: it has no table " + last + ". Restore the database, or empty a new one");
             }
@@ -173,7 +179,7 @@ public class Setup {
     }
 
     /** Returns the table that the image's own script makes last. */
-    static String lastTable(String product) {
+    static String lastTable(String product, boolean isNew) {
         String name = "/sql/dolphinscheduler_" + product.replace("mariadb", "mysql") + ".sql", last = "t_ds_version";
         InputStream script = Setup.class.getResourceAsStream(name);
         if (script == null) {
@@ -182,7 +188,10 @@ public class Setup {
         Pattern creation = Pattern.compile("(?im)^\\s*CREATE TABLE\\s+(?:IF NOT EXISTS\\s+)?[`\"]?(\\w+)");
         Matcher found = creation.matcher(new Scanner(script, "UTF-8").useDelimiter("\\A").next());
         while (found.find()) {
-            last = found.group(1);
+            // Before 3.1.3, no upgrade makes the table of favourites.
+            if (isNew || !found.group(1).startsWith("t_ds_fav")) {
+                last = found.group(1);
+            }
         }
         return last;
     }
@@ -240,6 +249,17 @@ public class Setup {
                 return false;
             }
             throw error;
+        }
+    }
+
+    static long rows(Connection database, String table) throws SQLException {
+        if (!has(database, table)) {
+            return 0;
+        }
+        try (Statement statement = database.createStatement()) {
+            ResultSet count = statement.executeQuery("SELECT COUNT(*) FROM " + table);
+            count.next();
+            return count.getLong(1);
         }
     }
 
