@@ -63,10 +63,11 @@ rules:
   resources: [devcontainerapps/finalizers, devcontainerapps/status]
   verbs: [update]
 - apiGroups: [ds.apache.dolphinscheduler.dev]
-  resources: [dsapis]
+  resources: [dsalerts, dsapis, dsmasters, dsworkers]
   verbs: [get, list, patch, watch]
 - apiGroups: [ds.apache.dolphinscheduler.dev]
-  resources: [dsapis/finalizers, dsapis/status]
+  resources: [dsalerts/finalizers, dsalerts/status, dsapis/finalizers, dsapis/status, dsmasters/finalizers, dsmasters/status,
+    dsworkers/finalizers, dsworkers/status]
   verbs: [update]
 - apiGroups: [gateway.networking.k8s.io]
   resources: [httproutes]
