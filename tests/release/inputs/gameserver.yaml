@@ -103,9 +103,8 @@ items:
           timeoutSeconds: 4
           successThreshold: 1
           failureThreshold: 5
-          terminationGracePeriodSeconds: 6
-        liveness_probe: *http
-        startup_probe: *http
+        liveness_probe: &ending {<<: *http, terminationGracePeriodSeconds: 6}
+        startup_probe: *ending
 
   - <<: *app
     metadata: {name: game-exec}

@@ -23,3 +23,14 @@ items:
       datasource: {drive_name: org.postgresql.Driver, url: "jdbc:postgresql://postgres/ds", username: ds, password: example}
       replicas: 1
       hpa: {min_replicas: 2, max_replicas: 5, cpu_average_utilization: 60, mem_average_utilization: 70, worker_name: workers}
+
+  - apiVersion: server-manager.acooldomain.co/v1alpha1
+    kind: ServerManager
+    metadata: {name: game-refused}
+    spec:
+      storage: 1Gi
+      server:
+        "on": true
+        image: game:1
+        working_dir: /data
+        readiness_probe: {exec: {command: [check]}, terminationGracePeriodSeconds: 8}

@@ -13,7 +13,7 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-http, upkeep.dev/rendering: 185703c67fa97ec745549df095f5cacf}
+  annotations: {upkeep.dev/owner: ServerManager/game-http, upkeep.dev/rendering: 4bc2faabbfe5c85725724784622b6b1c}
   labels: {app.kubernetes.io/managed-by: upkeep, server: game-http, upkeep.dev/volume: game-http}
   name: game-http
   namespace: default
@@ -54,7 +54,6 @@ spec:
       initialDelaySeconds: 2
       periodSeconds: 3
       successThreshold: 1
-      terminationGracePeriodSeconds: 6
       timeoutSeconds: 4
     startupProbe:
       failureThreshold: 5
