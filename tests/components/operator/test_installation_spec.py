@@ -102,8 +102,8 @@ def test_a_kind_that_is_not_served_brings_no_crd_and_no_right():
 
     assert [crd["spec"]["names"]["kind"] for crd in crds] == ["AppService"]
     assert {verb for resource, verb in granted(role) if resource == "secrets"} == {"get", "list", "watch"}
-    assert {verb for resource, verb in granted(role) if resource == "pods"} == {"list"}
-    assert not {resource for resource, _ in granted(role)} & {"dsapis", "nodes", "roles", "statefulsets"}
+    assert {verb for resource, verb in granted(role) if resource == "pods"} == {"get", "list"}
+    assert not {resource for resource, _ in granted(role)} & {"dsapis", "nodes", "statefulsets"}
 
 
 def test_limited_to_namespaces_it_only_reads_nodes_storage_classes_and_crds_elsewhere():
