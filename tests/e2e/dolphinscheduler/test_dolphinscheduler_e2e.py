@@ -119,6 +119,11 @@ def workflow(admin):
     return Workflow(admin, "answer", "analyst", SCRIPT, [admin.upload("greeting.txt", "hello")])
 
 
+@pytest.fixture(scope="module")
+def first_run(workflow):
+    return run_to_success(workflow)
+
+
 def run_to_success(workflow):
     """Returns the task and the pod that ran it."""
     task = workflow.run()
@@ -159,16 +164,18 @@ def test_the_default_password_the_actuator_and_the_python_gateway_are_closed(clu
         socket.create_connection((pod["status"]["podIP"], 25333), timeout=10)
 
 
-def test_a_workflow_runs_and_its_log_outlives_the_workers_pod(cluster, admin, workflow):
-    first, pod = run_to_success(workflow)
+def test_a_workflow_runs_and_its_log_outlives_the_workers_pod(cluster, workflow, first_run):
+    first, pod = first_run
     assert pod == "ds-worker-0"
     old = cluster.get(POD, pod)
 
     began = time.monotonic()
     cluster.delete(POD, pod)
     until(lambda: (new := cluster.get(POD, pod)) is None or uid(new) != uid(old))
+    seconds = time.monotonic() - began
+    print(f"{pod} ended in {seconds:.0f} s")
     # A JVM that gets no signal lasts for the whole period.
-    assert time.monotonic() - began < old["spec"]["terminationGracePeriodSeconds"] * 2 / 3
+    assert seconds < old["spec"]["terminationGracePeriodSeconds"] * 2 / 3
 
     until(lambda: condition(cluster.get(POD, pod), "Ready").get("status") == "True", SECONDS_TO_START)
     second, _ = run_to_success(workflow)
@@ -176,16 +183,14 @@ def test_a_workflow_runs_and_its_log_outlives_the_workers_pod(cluster, admin, wo
     assert "answer 42" in workflow.log(first)
 
 
-def test_a_worker_that_scaling_adds_runs_tasks(cluster, admin, workflow):
-    earlier, _ = run_to_success(workflow)
-
+def test_a_worker_that_scaling_adds_runs_tasks(cluster, admin, workflow, first_run):
     cluster.kubectl("scale", "dsworker", "ds-worker", "--replicas=2")
 
     assert await_without_restart(cluster, "DSWorker")["status"]["members"]["ready"] == ["ds-worker-0", "ds-worker-1"]
     until(lambda: len(admin.workers()) == 2)
     # The master chooses. A failed run must end the test, which it would not inside `until`.
     assert any(run_to_success(workflow)[1] == "ds-worker-1" for _ in range(12))
-    assert "answer 42" in workflow.log(earlier)
+    assert "answer 42" in workflow.log(first_run[0])
     assert restarts(cluster) == {}
 
 
