@@ -1,5 +1,6 @@
 """What a status says of probes, TLS Secrets and IngressClasses."""
 
+import json
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -17,7 +18,12 @@ EXEC = {"exec": {"command": ["check", "--password=hunter2"]}}
 
 
 def ago(seconds):
-    return (datetime.now(UTC) - timedelta(seconds=seconds)).isoformat()
+    return timedelta(seconds=seconds)
+
+
+def dated(document):
+    """Turns each age into a time. Cases are collected minutes before they run, so they hold only ages."""
+    return json.loads(json.dumps(document, default=lambda age: (datetime.now(UTC) - age).isoformat()))
 
 
 def running(seconds, **status):
@@ -71,8 +77,9 @@ def test_the_probe_that_holds_a_pod_up_is_named(probes, status, reason, ending):
         "spec": {"containers": [{"name": "proxy", "readinessProbe": EXEC}, {"name": "web", **probes}]},
         "status": {"phase": "Running", "containerStatuses": [{"name": "web", **status}]},
     }
+    pods = [dated(pod)]
 
-    health = pod_trouble([pod], Seen()) or waiting_for([pod], "Starting", "waiting")
+    health = pod_trouble(pods, Seen()) or waiting_for(pods, "Starting", "waiting")
 
     assert (health.reason, health.message[-len(ending) :]) == (reason, ending)
     assert "hunter2" not in health.message

@@ -81,6 +81,7 @@ def test_every_child_is_of_a_kind_that_is_declared_and_no_other_is_declared():
     extras = {"autoscaling": {"maxReplicas": 2}, "disruptionBudget": {"minAvailable": "50%"}}
     extras |= {"files": {"/a": ""}, "storage": {"size": 1, "mountPath": "/b"}, "beforeRollout": {"command": ["c"]}}
     extras |= {"cronJobs": [{"name": "d", "schedule": "@daily", "command": ["d"]}]}
+    extras |= {"backup": {"schedule": "@daily", "secret": "restic", "keep": {"last": 1}, "before": ["sync"]}}
 
     made = children(**extras) | children(httpRoute={"parentRefs": [{"name": "edge"}]})
 

@@ -39,3 +39,6 @@ class Seen:
         return self._documents.get((api.kind, name))
 
     lookup = child
+
+    def children(self, api):
+        return [document for (kind, _), document in self._documents.items() if kind == api.kind]
