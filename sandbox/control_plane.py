@@ -117,7 +117,8 @@ def controller_manager(folder: Path) -> list[str]:
 
 
 def scheduler(folder: Path) -> list[str]:
-    return ["kube-scheduler", *_client(folder)]
+    # A pod can miss the binding of its claim, and by default is then tried again only after five minutes.
+    return ["kube-scheduler", *_client(folder), "--pod-max-in-unschedulable-pods-duration=1s"]
 
 
 def _client(folder: Path) -> list[str]:

@@ -22,7 +22,7 @@ from upkeep.kube.documents import entries
 
 DECIDING = {
     "AppService": {"storage.retain", "cronJobs.name"},
-    "DevcontainerApp": {"storage.retain"},
+    "DevcontainerApp": {"storage.retain", "devcontainer.inline"},
     "DSApi": {"service_account"},
     "DSMaster": {"log_storage.retain", "replicas"},
     "DSWorker": {"log_storage.retain", "replicas"},
@@ -40,6 +40,10 @@ def loop():
     loop.run_until_complete(asyncio.gather(*asyncio.all_tasks(loop), return_exceptions=True))
     loop.close()
     asyncio.set_event_loop(None)
+
+
+def reason(field):
+    return "cannot be rendered without it" if field == "devcontainer.inline" else "it decides which children exist"
 
 
 def output(value, *, known=True, secret=False, resources=()):
@@ -106,7 +110,7 @@ def test_every_field_takes_an_output_known_or_not_or_says_why_not(kind):
             try:
                 made = manifests(kind, put(spec, path, output(value, known=known)), name)
             except InvalidSpecError as error:
-                refused[known][field] = "it decides which children exist" in str(error)
+                refused[known][field] = reason(field) in str(error)
                 continue
             if known:
                 assert values(made) == values(plain), field

@@ -17,7 +17,7 @@ def folder(release, upstream, tmp_path):
     upstream.add_chart("api", "1.0.0")
     upstream.add_chart("api", "1.1.0-rc.1+build.5")
     upstream.add_chart("undigested", "0.1.0", digest=None)
-    upstream.files["/api-1.0.0.tgz.prov"] = b"signed"
+    upstream.files["/api-1.0.0.tgz.prov"] = SIGNATURE
     release.upkeep("mirror", "sync", upstream.url, tmp_path / "mirror")
     upstream.requests.clear()
     return tmp_path / "mirror"

@@ -223,3 +223,17 @@ def test_a_schema_job_that_is_killed_midway_still_ends_with_every_table(cluster,
     assert set(sql(cluster, "second", TABLES)) == complete
     assert sql(cluster, "second", "SELECT user_name FROM t_ds_user") == ["admin"]
     assert sql(cluster, "second", "SELECT version FROM t_ds_version") == ["3.1.1"]
+
+
+def test_a_dump_that_was_restored_after_a_failed_first_run_is_not_dropped(cluster, node):
+    sql(cluster, "postgres", "CREATE DATABASE restored")
+    sql(cluster, "restored", "CREATE TABLE upkeep_schema_unfinished (id int)")
+    sql(cluster, "restored", "CREATE TABLE t_ds_project AS SELECT 'reports' AS name")
+    other, api = new_namespace(node, "restored"), servers()["DSApi"]
+    api["spec"]["datasource"]["url"] = f"jdbc:postgresql://postgres.{cluster.namespace}:5432/restored"
+
+    apply(other, api)
+
+    pod = until(lambda: next((pod for pod in other.select(POD) if pod["status"]["phase"] == "Failed"), None), 180)
+    assert "the database has data" in other.kubectl("logs", pod["metadata"]["name"]).stdout
+    assert sql(cluster, "restored", "SELECT name FROM t_ds_project") == ["reports"]
