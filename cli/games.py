@@ -1,11 +1,10 @@
 """Finds the pod of a running game, under the daemon or in a static stack."""
 
 from upkeep.cli import targets
-from upkeep.cli.errors import CommandError, UsageError
+from upkeep.cli.errors import CommandError
 from upkeep.cli.output.messages import printable
 from upkeep.components.apps.gameserver import KIND
 from upkeep.components.core.child import OWNER
-from upkeep.components.schema.fields import DNS_LABEL
 from upkeep.kube.documents import dig
 from upkeep.kube.types import POD, Json, Ref
 from upkeep.reconciler.decisions.status import reported_health
@@ -15,13 +14,7 @@ CONTAINER = "server"
 
 
 def name_in(word: str) -> str:
-    """Parses NAME or KIND/NAME."""
-    kind, name = targets.parse_target([word]) if "/" in word else (KIND, word)
-    if kind is not KIND:
-        raise UsageError(f"only a {KIND.name} has a console, and {word} is none")
-    if not DNS_LABEL.fits(name):
-        raise UsageError(f"the name {name!r} must be {DNS_LABEL.meaning}")
-    return name
+    return targets.parse_name(word, KIND, f"only a {KIND.name} has a console")
 
 
 def running_pod(cluster: targets.Cluster, name: str) -> Json:

@@ -71,6 +71,18 @@ def parse_target(words: list[str]) -> tuple["Kind[Any]", str]:
     return kind_named(kind), "".join(names)
 
 
+def parse_name(word: str, only: "Kind[Any]", refusal: str) -> str:
+    """Parses NAME or KIND/NAME for a command that takes one kind. `refusal` begins the error for any other."""
+    from upkeep.components.schema.fields import DNS_LABEL
+
+    kind, name = parse_target([word]) if "/" in word else (only, word)
+    if kind is not only:
+        raise UsageError(f"{refusal}, and {word} is none")
+    if not DNS_LABEL.fits(name):
+        raise UsageError(f"the name {name!r} must be {DNS_LABEL.meaning}")
+    return name
+
+
 def find(cluster: Cluster, words: list[str]) -> "CustomResource":
     """Returns the live object that a `Target` names."""
     from upkeep.kube.types import Ref

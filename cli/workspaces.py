@@ -31,13 +31,7 @@ _POLL_SECONDS = 0.5
 
 
 def name_in(word: str) -> str:
-    """Parses NAME or KIND/NAME."""
-    kind, name = targets.parse_target([word]) if "/" in word else (KIND, word)
-    if kind is not KIND:
-        raise UsageError(f"one can log in to a {KIND.name} only, and {word} is none")
-    if not DNS_LABEL.fits(name):
-        raise UsageError(f"the name {name!r} must be {DNS_LABEL.meaning}")
-    return name
+    return targets.parse_name(word, KIND, f"one can log in to a {KIND.name} only")
 
 
 @dataclass(frozen=True)
