@@ -28,5 +28,5 @@ def running_pod(cluster: targets.Cluster, name: str) -> Json:
     if any(app.ref.name == name for app in static_apps(cluster.client, [KIND], cluster.namespace)):
         raise CommandError(f"{title} is not running, and belongs to a static stack. Turn it on there")
     health = reported_health(targets.find(cluster, [KIND.name, name]))
-    advice = f". `upkeep start {name}` starts it" if health.reason == "Off" else ""
+    advice = f". `upkeep start {name}` starts it" if health.reason in ("Off", "Sleeping") else ""
     raise CommandError(printable(f"{title} is not running: {health.reason}: {health.message}{advice}"))

@@ -143,13 +143,13 @@ class Workspace:
 
 
 def opened(first: Workspace, state_namespace: str, seconds: float, *, ready: bool) -> Workspace:
-    """Starts the workspace if it is stopped, and returns it once one can log in. Progress goes to stderr."""
+    """Starts or wakes the workspace if need be, and returns it once one can log in. Progress goes to stderr."""
     client, (_, namespace, name), resource = first.client, first.ref, first.resource
     has_daemon = cache(lambda: not none_leads(client, state_namespace))
-    is_starting = bool(resource and not (resource.paused or resource.deleting) and _is_stopped(resource))
+    is_starting = bool(resource and not (resource.paused or resource.deleting) and _needs_start(resource))
     if resource and is_starting:
         requests.switch(client, resource, on=True)
-        say(f"{first.ref} is stopped; starting it")
+        say(f"{first.ref} is stopped; starting it" if _is_stopped(resource) else f"waking {first.ref}")
     deadline, last = time.monotonic() + seconds, None
     now = Workspace.find(client, namespace, name) if is_starting else first
     while True:
@@ -167,6 +167,13 @@ def opened(first: Workspace, state_namespace: str, seconds: float, *, ready: boo
             raise CommandError(f"{now.ref}: gave up waiting after {seconds:g} s, at {progress}")
         time.sleep(_POLL_SECONDS)
         now = Workspace.find(client, namespace, name)
+
+
+def _needs_start(resource: CustomResource) -> bool:
+    """Tells whether it is stopped, or may be asleep or about to be. The waker sees no login through the API server."""
+    health = reported_health(resource)
+    is_awake = health.state in (State.READY, State.STALLED) and health.reason not in ("Draining", "WakerNotReady")
+    return _is_stopped(resource) or bool(dig(resource.document, "spec", "sleep") and not is_awake)
 
 
 def _is_stopped(resource: CustomResource) -> bool:

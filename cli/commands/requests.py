@@ -9,6 +9,7 @@ from upkeep.cli import completion, targets
 from upkeep.cli.errors import CommandError
 from upkeep.cli.flags import Context, Namespace, StateNamespace, Target, parse_timeout
 from upkeep.cli.output.messages import printable, say
+from upkeep.kube.documents import dig
 from upkeep.kube.types import STATE_NAMESPACE, Json
 
 if TYPE_CHECKING:
@@ -22,6 +23,12 @@ Timeout = Annotated[
 ]
 
 
+Stoppable = Annotated[
+    list[str], typer.Argument(metavar="[KIND/]NAME", help="A workspace or a game.", autocompletion=completion.stoppable)
+]
+_SWITCHES = {"stop": False, "start": True}
+
+
 def _command(name: str, summary: str) -> Callable[..., None]:
     def command(
         target: Target,
@@ -31,68 +38,50 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         context: Context = None,
         state_namespace: StateNamespace = STATE_NAMESPACE,
     ) -> None:
-        from upkeep.reconciler.remote import requests
+        from upkeep.cli import stoppable
+        from upkeep.reconciler.remote.requests import RequestError
 
         seconds = parse_timeout(timeout)
-        targets.parse_target(target)
+        if name not in _SWITCHES:
+            targets.parse_target(target)
         with targets.connected(context, namespace) as cluster:
-            resource = targets.find(cluster, target)
+            resource = (stoppable.find if name in _SWITCHES else targets.find)(cluster, target)
             try:
-                ask = {"sync": requests.sync, "pause": requests.pause, "resume": requests.resume}[name]
-                request = ask(cluster.client, resource)
-                _acknowledge(name, resource)
+                request = _ask(name, cluster.client, resource)
                 targets.warn_if_none_leads(cluster, state_namespace, "the request waits for one")
                 if wait:
                     _await(cluster.client, request, seconds)
-            except requests.RequestError as error:
+            except RequestError as error:
                 raise CommandError(f"{resource.ref}: {error}") from None
 
     command.__name__, command.__doc__ = name, summary
+    command.__annotations__["target"] = Stoppable if name in _SWITCHES else Target
     return command
 
 
 sync = _command("sync", "Apply an object's children again now; for a Repo, read its index too.")
 pause = _command("pause", "Stop the daemon from changing an object's children. The app keeps running.")
 resume = _command("resume", "End a pause, and sync the object.")
+stop = _command("stop", "Stop a workspace or a game. Its volume and its node ports are kept.")
+start = _command("start", "Start a workspace or a game that is stopped or asleep.")
 
 
-def _switch_command(name: str, summary: str, *, on: bool) -> Callable[..., None]:
-    def command(
-        target: Annotated[
-            list[str],
-            typer.Argument(metavar="[KIND/]NAME", help="A workspace or a game.", autocompletion=completion.stoppable),
-        ],
-        namespace: Namespace = None,
-        wait: Wait = False,
-        timeout: Timeout = "5m",
-        context: Context = None,
-        state_namespace: StateNamespace = STATE_NAMESPACE,
-    ) -> None:
-        from upkeep.cli.stoppable import find
-        from upkeep.reconciler.remote import requests
+def _ask(name: str, client: "Client", resource: "CustomResource") -> "Request":
+    """Makes the request, and says so."""
+    from upkeep.reconciler.remote import requests
 
-        seconds = parse_timeout(timeout)
-        with targets.connected(context, namespace) as cluster:
-            resource = find(cluster, target)
-            try:
-                request = requests.switch(cluster.client, resource, on=on)
-                _acknowledge_switch(name, resource, requests.switch_patch(resource, on=on))
-                targets.warn_if_none_leads(cluster, state_namespace, "the request waits for one")
-                if wait:
-                    _await(cluster.client, request, seconds)
-            except requests.RequestError as error:
-                raise CommandError(f"{resource.ref}: {error}") from None
-
-    command.__name__, command.__doc__ = name, summary
-    return command
-
-
-stop = _switch_command("stop", "Stop a workspace or a game. Its volume and its node ports are kept.", on=False)
-start = _switch_command("start", "Start a workspace or a game that is stopped.", on=True)
+    if name in _SWITCHES:
+        request = requests.switch(client, resource, on=_SWITCHES[name])
+        _acknowledge_switch(name, resource, requests.switch_patch(resource, on=_SWITCHES[name]))
+    else:
+        request = {"sync": requests.sync, "pause": requests.pause, "resume": requests.resume}[name](client, resource)
+        _acknowledge(name, resource)
+    return request
 
 
 def _acknowledge_switch(name: str, before: "CustomResource", patch: Json) -> None:
-    typer.echo(f"{before.ref} {name} requested" if patch else f"{before.ref} was set to {name} already")
+    wakes = name == "start" and dig(before.document, "spec", "sleep")
+    typer.echo(f"{before.ref} {name} requested" if patch or wakes else f"{before.ref} was set to {name} already")
     path, value = ["spec"], patch.get("spec")
     while isinstance(value, dict):
         key, value = next(iter(value.items()))

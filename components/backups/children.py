@@ -11,14 +11,12 @@ from upkeep.components.core.app import App, Live
 from upkeep.components.core.child import Child
 from upkeep.components.core.status import Health, Report, State, Status
 from upkeep.components.schema.model import InvalidSpecError, Problem
+from upkeep.components.workloads import access, stopping
 from upkeep.components.workloads.pod_template import has_pods
-from upkeep.kube.documents import compact, dig, replaced
-from upkeep.kube.types import CLAIM, CRON_JOB, JOB, POD, ROLE, ROLE_BINDING, SERVICE_ACCOUNT
+from upkeep.kube.documents import compact
+from upkeep.kube.types import CLAIM, CRON_JOB, JOB
 
-TYPES = (CRON_JOB, JOB, ROLE, ROLE_BINDING, SERVICE_ACCOUNT)
-
-
-_REPLICAS = "upkeep.dev/replicas-before-backup"
+TYPES = (CRON_JOB, JOB, *access.TYPES)
 
 
 def is_used(spec: object, live: Live | None) -> bool:
@@ -37,7 +35,9 @@ def with_backups(kind: str, app: App[Any], children: Sequence[Child], stopped: C
     """Returns all children. `stopped` is the workload of a kind that renders none while it is off."""
     spec, live = app.spec, app.live
     if not (volume := AppVolume.among(app, [*filter(None, [stopped]), *children])):
-        return [*(_started_again(app, child) for child in children), *_left_as_they_are(app, children)]
+        stays_stopped = live and schedule.needs_app_stopped(app, live)
+        kept = [child if stays_stopped else stopping.started_again(app, child) for child in children]
+        return [*kept, *_left_as_they_are(app, children)]
     made = list(children)
     if spec.backup:
         made += schedule.children(kind, volume, spec.backup)
@@ -57,7 +57,7 @@ def with_backups(kind: str, app: App[Any], children: Sequence[Child], stopped: C
     )
     if is_restoring:
         made = [*jobs, *(_held(each) if each is not volume.workload or not stops else each for each in made)]
-    return _with_workload_stopped(made, volume.workload) if stops else made
+    return stopping.with_stopped(made, volume.workload) if stops else made
 
 
 def with_status(app: App[Any], live: Live, report: Report, model: type[Status]) -> Report:
@@ -94,27 +94,3 @@ def _left_as_they_are(app: App[Any], children: Sequence[Child]) -> list[Child]:
 
 def _held(child: Child) -> Child:
     return replace(child, held=True) if "spec" in child.manifest and has_pods(child) else child
-
-
-def _started_again(app: App[Any], child: Child) -> Child:
-    """Starts a workload that the kind holds and a backup has stopped, as it was."""
-    live = app.live
-    current = live.child(child.api, child.ref.name) if live and child.held else None
-    notes = dig(current, "metadata", "annotations", default={})
-    if not (live and current and _REPLICAS in notes) or schedule.needs_app_stopped(app, live):
-        return child
-    own = {key: value for key, value in notes.items() if key.startswith("upkeep.dev/") and key != _REPLICAS}
-    spec = current["spec"] | {"replicas": int(notes[_REPLICAS])}
-    return Child(
-        child.api,
-        app.manifest(child.api, child.ref.name, labels=current["metadata"]["labels"], annotations=own, spec=spec),
-    )
-
-
-def _with_workload_stopped(children: list[Child], workload: Child) -> list[Child]:
-    if workload.api == POD:
-        return [child for child in children if child.ref != workload.ref]
-    kept = tuple(field for field in workload.live_fields if field != "spec.replicas")
-    stopped = replace(workload, manifest=replaced(workload.manifest, "spec.replicas", 0), live_fields=kept)
-    stopped = stopped.marked(annotations={_REPLICAS: str(workload.manifest["spec"].get("replicas", 1))})
-    return [stopped if child is workload else child for child in children]

@@ -11,10 +11,11 @@ from upkeep.components.backups.volume import AppVolume, host, job_spec
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.child import Child
 from upkeep.components.schema.model import wire
+from upkeep.components.workloads.access import service_account
 from upkeep.components.workloads.jobs import failure, has_succeeded, job_name, last_output, result_message
 from upkeep.components.workloads.rollout import start_trouble, workload_trouble
 from upkeep.kube.documents import compact, condition, dig
-from upkeep.kube.types import CRON_JOB, JOB, ROLE, ROLE_BINDING, SECRET, SERVICE_ACCOUNT, Json
+from upkeep.kube.types import CRON_JOB, JOB, SECRET, Json
 
 # The program ends itself in time to say why. The Job's own deadline is for a pod that never starts.
 _SLACK_SECONDS = 300
@@ -67,14 +68,11 @@ def children(kind: str, volume: AppVolume, backup: Backup) -> list[Child]:
     if has_commands:
         rules.append(_rule("pods", "get" if volume.pod_name else "list", volume.pod_name))
         rules.append(_rule("pods/exec", "get create", volume.pod_name))
-    subject = {"kind": SERVICE_ACCOUNT.kind, "name": name}
-    reference = {"apiGroup": ROLE.group, "kind": ROLE.kind, "name": name}
-    return [
-        Child(SERVICE_ACCOUNT, app.manifest(SERVICE_ACCOUNT, name)),
-        Child(ROLE, app.manifest(ROLE, name, rules=rules)),
-        Child(ROLE_BINDING, app.manifest(ROLE_BINDING, name, roleRef=reference, subjects=[subject])),
-        Child(CRON_JOB, app.manifest(CRON_JOB, name, spec=spec)),
-    ]
+    return [*service_account(app, name, rules), Child(CRON_JOB, app.manifest(CRON_JOB, name, spec=spec))]
+
+
+def is_under_way(app: App[Any], live: Live) -> bool:
+    return not all(map(ended_at, _runs(app, live)))
 
 
 def needs_app_stopped(app: App[Any], live: Live) -> bool:

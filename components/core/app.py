@@ -15,6 +15,12 @@ S = TypeVar("S", bound=Model)
 
 SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
 """An annotation on any kind."""
+PAUSED = "upkeep.dev/paused"
+"""The same."""
+
+
+def is_paused(annotations: Mapping[str, str]) -> bool:
+    return annotations.get(PAUSED, "").lower() == "true"
 
 
 @dataclass(frozen=True)

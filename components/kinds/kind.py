@@ -21,6 +21,8 @@ from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME, Format
 from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import InvalidSpecError, Model, Problem, problems_in
 from upkeep.components.schema.workload import MANAGED_BY, WorkloadSpec
+from upkeep.components.sleep import children as sleep
+from upkeep.components.sleep.spec import SleepSpec
 from upkeep.components.workloads.identity import ToolsSettings
 from upkeep.components.workloads.pod_template import has_pods, labelled, templated_child
 from upkeep.components.workloads.rollout import POD_SOURCES
@@ -109,6 +111,8 @@ class Kind(Generic[S]):
             raise KindError(self.name, "`owns` and `reads` must list types, such as k8s.SERVICE")
         if issubclass(self.spec, BackupSpec):
             self._extend(backups.TYPES, WithBackupStatus)
+        if issubclass(self.spec, SleepSpec):
+            self._extend(sleep.TYPES, Status)
 
     def _extend(self, owns: Sequence[Api], status: type[Model]) -> None:
         """Adds the children, status fields and settings of a feature that the spec has inherited."""
@@ -204,8 +208,11 @@ class Kind(Generic[S]):
         if isinstance(spec, WorkloadSpec) and not self.is_built_in:
             first = next(filter(has_pods, children), None)
             children = [templated_child(spec, child) if child is first else child for child in children]
+        own = children
         if backups.is_used(spec, app.live):
             children = backups.with_backups(self.name, app, children, workload(app) if workload else None)
+        if sleep.is_used(app, app.live):
+            children = sleep.with_sleep(app, children, workload(app) if workload else None, on=sleep.is_on(app, own))
         return labelled(spec, children) if isinstance(spec, WorkloadSpec) else children
 
     def children(self, app: App[S], live: Live | None = None) -> list[Child]:
@@ -216,12 +223,13 @@ class Kind(Generic[S]):
         with blaming(self.name, "report"):
             if not isinstance(report := self.report(app, live), Report):
                 raise TypeError(f"it must return a Report, not {type(report).__name__}")
-            is_used = backups.is_used(app.spec, live)
-            return backups.with_status(app, live, report, self.status) if is_used else report
+            if backups.is_used(app.spec, live):
+                report = backups.with_status(app, live, report, self.status)
+            return sleep.with_status(app, live, report) if sleep.is_used(app, live) else report
 
     def needs_daemon(self, spec: S) -> Problem | None:
         """Names a field that a static stack cannot honour."""
-        return self._built_in.needs_daemon(spec) or backups.needs_daemon(spec)
+        return self._built_in.needs_daemon(spec) or backups.needs_daemon(spec) or sleep.needs_daemon(spec)
 
     def mark(self, child: Child, app: App[S]) -> Child:
         owned = child.marked(

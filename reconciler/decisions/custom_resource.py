@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from upkeep.components.core.app import SYNC_REQUESTED_AT
+from upkeep.components.core.app import SYNC_REQUESTED_AT, is_paused
 from upkeep.components.kinds.kind import Kind
 from upkeep.kube.documents import dig
 from upkeep.kube.types import Json, Ref
 
 FINALIZER = "upkeep.dev/finalizer"
-PAUSED = "upkeep.dev/paused"
 HANDLED_SYNC = "lastHandledSyncAt"
 ATTEMPT_FAILED = "lastAttemptFailed"
 
@@ -54,7 +53,7 @@ class CustomResource:
 
     @property
     def paused(self) -> bool:
-        return self._annotation(PAUSED).lower() == "true" or self.paused_by_spec
+        return is_paused(dig(self.document, "metadata", "annotations", default={})) or self.paused_by_spec
 
     @property
     def paused_by_spec(self) -> bool:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
-from upkeep.components.core.app import SYNC_REQUESTED_AT
+from upkeep.components.core.app import PAUSED, SYNC_REQUESTED_AT
 from upkeep.components.core.status import Health, State
+from upkeep.components.sleep.names import WAKE_REQUESTED_AT
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, without
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CRD, Json, Ref
-from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, PAUSED, CustomResource
+from upkeep.reconciler.decisions.custom_resource import ATTEMPT_FAILED, HANDLED_SYNC, CustomResource
 from upkeep.reconciler.decisions.status import reported_health
 
 _POLL_SECONDS = 0.5
@@ -51,11 +52,16 @@ def pause(client: Client, resource: CustomResource) -> Request:
 
 
 def switch(client: Client, resource: CustomResource, *, on: bool) -> Request:
-    """Starts or stops the app. It also asks for a sync, since no generation tells when an annotation was acted on."""
+    """Starts or stops the app. A start wakes it too.
+
+    It also asks for a sync, since no generation tells when an annotation was acted on.
+    """
     if resource.paused and not resource.deleting:
         raise RequestError("it is paused, so the daemon would not act. Run `upkeep resume` first")
     patch = switch_patch(resource, on=on)
     annotations = dig(patch, "metadata", "annotations", default={})
+    if on and dig(resource.document, "spec", "sleep"):
+        annotations |= {WAKE_REQUESTED_AT: _now()}
     request = _ask_for_sync(client, resource, annotations, **without(patch, ["metadata"]))
 
     def result(latest: CustomResource) -> Health:
@@ -114,9 +120,13 @@ def follow(client: Client, request: Request, seconds: float) -> Iterator[Health]
 
 
 def _ask_for_sync(client: Client, resource: CustomResource, annotations: Json, **changes: Json) -> Request:
-    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    now = _now()
     asked = _annotate(client, resource, annotations | {SYNC_REQUESTED_AT: now}, **changes)
     return Request(asked, partial(sync_result, now), HANDLED_SYNC)
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def _annotate(client: Client, resource: CustomResource, annotations: Json, **changes: Json) -> CustomResource:

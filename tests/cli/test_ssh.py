@@ -11,8 +11,9 @@ from upkeep.cli.workspaces import Workspace
 from upkeep.components.apps.devcontainer import KIND
 from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS
 from upkeep.components.apps.devcontainer.login import LOGIN
+from upkeep.components.core.app import PAUSED
 from upkeep.kube.types import SERVICE, STATEFUL_SET, Ref
-from upkeep.reconciler.decisions.custom_resource import PAUSED, CustomResource
+from upkeep.reconciler.decisions.custom_resource import CustomResource
 
 DEV = KIND.api
 SPEC = {"statefulset": {"image": "dev:1"}}

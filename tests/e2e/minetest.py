@@ -1,6 +1,7 @@
 """Debian's Minetest server as a game, and a real client for it."""
 
 import queue
+import subprocess
 import time
 from contextlib import contextmanager
 
@@ -82,6 +83,19 @@ class Player(LuantiClient):
         while not (line := self._chat.get(timeout=10)).startswith("= "):
             pass
         return line.removeprefix("= ")
+
+
+@contextmanager
+def own_client(address, folder, name):
+    """Minetest's own client, with no window. It repeats its greeting for ten seconds, and then gives up."""
+    host, _, port = address.rpartition(":")
+    (folder / "client.conf").write_text("video_driver = null\nenable_sound = false\nfps_max_unfocused = 5\n")
+    command = ["/usr/games/minetest", "--config", folder / "client.conf", "--go", "--address", host, "--port", port]
+    with subprocess.Popen([*command, "--name", name, "--password", "a password"], env={"HOME": str(folder)}) as client:
+        try:
+            yield client
+        finally:
+            client.terminate()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import urllib3
 
-from tests.components.gameserver.games import BROWSER, GAME, TCP, UDP, game, node_ports
+from tests.components.gameserver.games import BROWSER, GAME, RESTRICTED, TCP, UDP, game, node_ports
 from tests.e2e import minetest
 from tests.support.cluster import uid
 from tests.support.command import UPKEEP, Terminal
@@ -20,17 +20,6 @@ from tests.support.waiting import until
 from upkeep.kube.types import NAMESPACE, POD, SECRET, SERVICE
 
 PASSWORD = "-a 'long':  # ${password}"
-RESTRICTED = {
-    "spec": {
-        "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-        "containers": [
-            {
-                "name": "server",
-                "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-            }
-        ],
-    }
-}
 OPENTTD = """#!/bin/sh
 printf '[network]\\nserver_game_type = local\\n[game_creation]\\nmap_x = 6\\nmap_y = 6\\n' >openttd.cfg
 exec /usr/games/openttd -D -x -c "$PWD/openttd.cfg"

@@ -9,11 +9,11 @@ from tests.support.cluster import uid
 from tests.support.pulumi_cli import Project
 from tests.support.role import kubeconfig_of
 from tests.support.samples import APP
+from upkeep.components.core.app import PAUSED
 from upkeep.components.registry import KINDS
 from upkeep.kube.documents import condition, replaced, without
 from upkeep.kube.types import CLAIM, SERVICE
 from upkeep.loader.environment import load
-from upkeep.reconciler.decisions.custom_resource import PAUSED
 
 
 def create(cluster, document):

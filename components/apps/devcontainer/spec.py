@@ -12,6 +12,7 @@ from upkeep.components.schema.fields import SERVICE_NAME, Format, Image, NodePor
 from upkeep.components.schema.inputs import Input
 from upkeep.components.schema.model import Model, Problem, Rule
 from upkeep.components.schema.workload import WorkloadSpec
+from upkeep.components.sleep.spec import SleepSpec
 
 # A pod's revision label is the StatefulSet's name and 11 more characters, and must fit in 63.
 NAME = Format(SERVICE_NAME.pattern, "at most 52 lower-case letters, digits and '-', starting with a letter", 52)
@@ -133,7 +134,7 @@ class Storage(Model):
     """Keeps the claims when the object is deleted, for a later one of the same name."""
 
 
-class DevcontainerAppSpec(BackupSpec, WorkloadSpec):
+class DevcontainerAppSpec(SleepSpec, BackupSpec, WorkloadSpec):
     """A dev container: a persistent workspace with a repository in it, reached over SSH."""
 
     statefulset: Workload | None = None
@@ -171,6 +172,13 @@ class DevcontainerAppSpec(BackupSpec, WorkloadSpec):
         """Whether it has no field that changes how the pod starts."""
         fields = (self.persistent_home, self.user, self.rootless, self.git_ref, self.dotfiles, self.devcontainer)
         return not any(fields)
+
+    def greeting(self) -> bytes:
+        return b"SSH-"
+
+    def wakes_on(self, port_name: str | None) -> bool:
+        # The other ports have no greeting by which to tell a person from a scan.
+        return port_name == SSH_PORT_NAME
 
     # The rules on storage are here, since one on `storage` would not see it added or removed.
     rules = (

@@ -1,6 +1,7 @@
 """A DevcontainerApp's status: whether it runs, and how to reach it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from upkeep.components.apps.devcontainer.claims import claim_spec
 from upkeep.components.apps.devcontainer.controls import replicas
@@ -13,6 +14,7 @@ from upkeep.components.apps.devcontainer.workspace import Workspace
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.status import Health, Report, Sighting, State, Status
 from upkeep.components.schema.model import Model
+from upkeep.components.sleep.observing import answering_node, is_asleep
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.addresses import node_address
 from upkeep.components.workloads.rollout import stateful_set_health
@@ -49,13 +51,20 @@ class DevcontainerAppStatus(Status):
     def _from_children(name: str, namespace: str, live: Live) -> Sighting:
         stateful_set = live.child(STATEFUL_SET, name)
         desired = dig(stateful_set, "spec", "replicas", default=0)
-        return Sighting(_health(name, stateful_set, desired, live), _status(name, desired, live).ssh_command)
+        status = _status(name, live, *_reached_at(name, desired, live))
+        return Sighting(_health(name, stateful_set, desired, live), status.ssh_command)
 
 
 def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
     desired, stateful_set = replicas(app.annotations), live.child(STATEFUL_SET, app.name)
     read = reading(app, live, stateful_set)
-    status, workspace = _status(app.name, desired, live), Workspace(app.spec, read.config or Config())
+    node, login = _reached_at(app.name, desired, live)
+    if desired and (answering := answering_node(app, live)) and stateful_set:
+        # The key is on the volume, so the next pod has the same.
+        key = dig(app.document, "status", "sshHostKey")
+        node, login = answering, replace(Login.of(stateful_set["spec"]["template"]), host_key=key)
+    desired = 0 if is_asleep(app, live) else desired
+    status, workspace = _status(app.name, live, node, login), Workspace(app.spec, read.config or Config())
     warnings = list(_warnings(workspace, live))
     if read.obstacle and (read.config is None or (read.is_under_way and desired)):
         return Report(read.obstacle, status, warnings)
@@ -64,12 +73,17 @@ def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
     return Report(_health(app.name, stateful_set, desired, live), status, warnings)
 
 
-def _status(name: str, desired: int, live: Live) -> DevcontainerAppStatus:
-    ssh, *extras = dig(live.child(SERVICE, name), "spec", "ports") or [{}]
+def _reached_at(name: str, desired: int, live: Live) -> tuple[Json | None, Login | None]:
+    """Returns the first pod's node, and how to log in to that pod."""
     pod = live.lookup(POD, f"{name}-0") if desired else None
-    node, port = dig(pod, "spec", "nodeName"), ssh.get("nodePort", 0)
-    host = node_address(live.lookup(NODE, node)) if node else None
-    login = Login.of(pod) if pod and host and port else None
+    node = dig(pod, "spec", "nodeName")
+    return (live.lookup(NODE, node), Login.of(pod)) if pod and node else (None, None)
+
+
+def _status(name: str, live: Live, node: Json | None, login: Login | None) -> DevcontainerAppStatus:
+    ssh, *extras = dig(live.child(SERVICE, name), "spec", "ports") or [{}]
+    host, port = node_address(node), ssh.get("nodePort", 0)
+    login = login if host and port else None
     forwards = "".join(f"-L {each} " for each in login.forwards) if login else ""
     return DevcontainerAppStatus(
         node_port_assigned=port,

@@ -21,6 +21,7 @@ from upkeep.components.schema.fields import (
 from upkeep.components.schema.inputs import Input
 from upkeep.components.schema.model import Rule, SnakeModel
 from upkeep.components.schema.workload import WorkloadSpec
+from upkeep.components.sleep.spec import GameSleep, SleepSpec
 from upkeep.components.workloads.volumes import never_changes, never_shrinks
 from upkeep.kube.quantities import amount
 
@@ -181,7 +182,7 @@ class Browser(Switchable):
     )
 
 
-class ServerManagerSpec(WorkloadSpec, SnakeBackupSpec):
+class ServerManagerSpec(SleepSpec, WorkloadSpec, SnakeBackupSpec):
     """A game server: a Pod on a persistent volume, with node ports and an optional file browser."""
 
     storage: Quantity
@@ -203,8 +204,19 @@ class ServerManagerSpec(WorkloadSpec, SnakeBackupSpec):
     """Annotations for that Service, such as a load balancer's options."""
     browser: Browser = Field(default_factory=Browser)
     """A web file browser on the same volume."""
+    sleep: GameSleep | None = None
+    """Stops the server while no one plays, and starts it for the next player. It needs the daemon."""
+
+    def greeting(self) -> bytes:
+        return bytes.fromhex((self.sleep and self.sleep.greeting) or "")
 
     rules = (
+        Rule(
+            "server.ports",
+            "is required with sleep, since only a player's client wakes the game",
+            lambda spec: spec.server.ports or not spec.sleep,
+            "!has(self.sleep) || has(self.server.ports) && size(self.server.ports) > 0",
+        ),
         Rule(
             "storage",
             "must be more than zero",

@@ -11,6 +11,7 @@ from upkeep.components.apps.gameserver.volume import Game
 from upkeep.components.core.app import Live
 from upkeep.components.core.status import Health, Report, Sighting, State, Status
 from upkeep.components.schema.model import SnakeModel
+from upkeep.components.sleep.observing import answering_node, is_asleep
 from upkeep.components.workloads.addresses import balancer_address, endpoint, node_address
 from upkeep.components.workloads.probes import awaited_probe
 from upkeep.components.workloads.rollout import pod_trouble, waiting_for
@@ -53,7 +54,7 @@ class ServerManagerStatus(Status):
     def _from_children(name: str, namespace: str, live: Live) -> Sighting:
         pods, given = [pod["metadata"]["name"] for pod in live.children(POD)], node_ports(live.child(SERVICE, name))
         # A stack's settings are not in the cluster, so the address is the node's.
-        address = _server(name, given, ServerManagerSettings(), live, is_on=name in pods).address
+        address = _server(name, given, ServerManagerSettings(), live, _node(name, live)).address
         health = _health(dict.fromkeys(pods, True), live) or _settled(is_on=name in pods)
         if health.state is State.IDLE:
             health = replace(health, message=f"{health.message}. If it should be on, run `pulumi up --refresh`")
@@ -65,8 +66,9 @@ def report(app: Game, live: Live) -> Report:
     if app.spec.browser.is_on:
         host = cast(str | None, app.spec.browser.host)
         files = BrowserStatus(url=browser.url(app.spec.browser, browser.name(app), app.namespace, host))
-    is_on = app.spec.server.is_on
-    server = _server(app.name, app.spec.server.listeners, app.settings, live, is_on=is_on)
+    node = (answering_node(app, live) or _node(app.name, live)) if app.spec.server.is_on else None
+    server = _server(app.name, app.spec.server.listeners, app.settings, live, node)
+    is_on = app.spec.server.is_on and not is_asleep(app, live)
     health = _health({app.name: is_on, browser.name(app): app.spec.browser.is_on}, live) or _settled(is_on=is_on)
     status = ServerManagerStatus(server=server, browser=files)
     warnings = [*volume.mismatches(app, live), *_disagreements(app), *browser_programs.warnings(app.spec.browser)]
@@ -85,14 +87,19 @@ def _explained(health: Health, app: Game, live: Live) -> Health:
     return health
 
 
+def _node(name: str, live: Live) -> Json | None:
+    """Returns the node of the game's pod. It is empty if that node is gone."""
+    node_name = dig(live.child(POD, name), "spec", "nodeName")
+    return (live.lookup(NODE, node_name) or {}) if node_name else None
+
+
 def _server(
-    name: str, listeners: Iterable[tuple[int, str]], settings: ServerManagerSettings, live: Live, *, is_on: bool
+    name: str, listeners: Iterable[tuple[int, str]], settings: ServerManagerSettings, live: Live, node: Json | None
 ) -> ServerStatus:
-    node_name = dig(live.child(POD, name), "spec", "nodeName") if is_on else None
     service = live.child(SERVICE, name)
     domain = host = balancer = None
-    if node_name:
-        node, balancer = live.lookup(NODE, node_name), balancer_address(service)
+    if node is not None:
+        balancer = balancer_address(service)
         domain = balancer or _domain(settings, node, service)
         host = domain or node_address(node)
     given = node_ports(service)

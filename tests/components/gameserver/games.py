@@ -11,6 +11,17 @@ SETTINGS = {
     "domain_label": "example.com/domain",
     "browser_middleware": {"middleware": {"name": "auth", "namespace": "default"}},
 }
+RESTRICTED = {
+    "spec": {
+        "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+        "containers": [
+            {
+                "name": "server",
+                "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
+            }
+        ],
+    }
+}
 
 
 def game(server=None, **spec):

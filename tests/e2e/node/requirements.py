@@ -24,6 +24,7 @@ _PACKAGES = {
     "git": "git",
     "iproute2": "ip",
     "iptables": "iptables",
+    "minetest": "/usr/games/minetest",
     "minetest-server": "/usr/lib/minetest/minetestserver",
     "mmdebstrap": "mmdebstrap",
     "nginx": "nginx",

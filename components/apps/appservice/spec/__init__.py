@@ -32,6 +32,7 @@ from upkeep.components.schema.inputs import MASK, Input
 from upkeep.components.schema.model import Rule
 from upkeep.components.schema.placement import Affinity, SpreadConstraint, Toleration
 from upkeep.components.schema.workload import WorkloadSpec
+from upkeep.components.sleep.spec import SleepSpec
 
 _HAS_HOST = "has(self.hostname) && self.hostname != ''"
 
@@ -51,7 +52,7 @@ def _shares(spec: "AppServiceSpec") -> bool:
     return bool(spec.size > 1 or spec.autoscaling or rolling or _jobs_mount_storage(spec))
 
 
-class AppServiceSpec(BackupSpec, WorkloadSpec):
+class AppServiceSpec(SleepSpec, BackupSpec, WorkloadSpec):
     """A web app: a Deployment, with a Service and a route to it."""
 
     size: Count
@@ -191,6 +192,12 @@ class AppServiceSpec(BackupSpec, WorkloadSpec):
             "is required with ingress or httpRoute",
             lambda spec: spec.hostname or not (spec.ingress or spec.http_route),
             f"{_HAS_HOST} || !(has(self.ingress) || has(self.httpRoute))",
+        ),
+        Rule(
+            "ports",
+            "is required with sleep, since only a connection wakes the app",
+            lambda spec: spec.ports or not spec.sleep,
+            "!has(self.sleep) || has(self.ports) && size(self.ports) > 0",
         ),
         Rule(
             "httpRoute",

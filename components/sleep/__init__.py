@@ -1,0 +1,1 @@
+"""Stops an idle app's pods, and starts them again for the next connection."""

@@ -1,0 +1,31 @@
+"""The names of what `sleep` adds to an app."""
+
+from upkeep.components.workloads.jobs import job_name
+
+KEEP_AWAKE = "upkeep.dev/keep-awake"
+"""On the custom resource: while it is `true`, the app does not sleep."""
+WAKE_REQUESTED_AT = "upkeep.dev/wake-requested-at"
+"""On the custom resource: each new value wakes the app once. The ConfigMap has the last one that was acted on."""
+LAST_NODE = "upkeep.dev/last-node"
+"""On the ConfigMap: where the app ran before it went to sleep."""
+MONITOR = "idle-monitor"
+"""The container in the app's pods."""
+
+
+def waker_name(app_name: str) -> str:
+    """Returns the name of the waker's Deployment, ConfigMap, ServiceAccount, Role and RoleBinding."""
+    return job_name(app_name, "waker")
+
+
+def direct_name(app_name: str) -> str:
+    """Returns the name of the Service that always leads to the app."""
+    return job_name(app_name, "direct")
+
+
+def monitors_name(app_name: str) -> str:
+    """Returns the name of the headless Service that lists the app's pods."""
+    return job_name(app_name, "monitors")
+
+
+def waker_labels(app_name: str) -> dict[str, str]:
+    return {"upkeep.dev/waker-of": app_name}

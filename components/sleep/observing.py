@@ -1,0 +1,100 @@
+"""Reads from the cluster how far an app has come in going to sleep or waking."""
+
+from typing import Any
+
+from upkeep.components.backups import schedule
+from upkeep.components.core.app import App, Live, is_paused
+from upkeep.components.core.child import Child
+from upkeep.components.sleep import protocol
+from upkeep.components.sleep.names import KEEP_AWAKE, LAST_NODE, WAKE_REQUESTED_AT, waker_labels, waker_name
+from upkeep.components.sleep.phases import Facts, next_phase
+from upkeep.components.sleep.protocol import PHASE, Phase
+from upkeep.kube.documents import condition, dig
+from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, NODE, POD, SERVICE, Json
+
+
+def recorded_phase(app: App[Any], live: Live) -> Phase:
+    recorded = _annotation(app, live, PHASE)
+    return next((phase for phase in Phase if app.spec.sleep and phase == recorded), Phase.AWAKE)
+
+
+def is_asleep(app: App[Any], live: Live) -> bool:
+    return recorded_phase(app, live) is Phase.SLEEPING
+
+
+def desired_phase(app: App[Any], live: Live, workload: Child) -> Phase:
+    current, service = live.child(workload.api, app.name), live.child(SERVICE, app.name)
+    said = dig(live.child(CONFIG_MAP, waker_name(app.name)), "data", default={})
+    count = dig(current, "spec", "replicas", default=1) if current else 0
+    serves = _is_serving(app, live, workload)
+    is_settled = (
+        serves
+        and (workload.api == POD or _is_rolled_out(current))
+        and _is_rolled_out(live.child(DEPLOYMENT, waker_name(app.name)))
+        and not (workload.held or schedule.is_under_way(app, live) or is_paused(app.annotations))
+    )
+    is_requested = app.annotations.get(WAKE_REQUESTED_AT) not in (None, "", _annotation(app, live, WAKE_REQUESTED_AT))
+    facts = Facts(
+        request=said.get(protocol.REQUEST),
+        is_wanted=is_requested or app.annotations.get(KEEP_AWAKE, "").lower() == "true",
+        may_sleep=is_settled and said.get(protocol.PODS) == str(count),
+        leads_to_waker=dig(service, "spec", "selector") == waker_labels(app.name),
+        is_stopped=not count or _is_ending(current),
+        is_serving=serves,
+    )
+    return next_phase(recorded_phase(app, live), facts)
+
+
+def last_node(app: App[Any], live: Live, workload: Child) -> str | None:
+    """Returns the node of the app's first pod, or of the last one that it had."""
+    node: str | None = dig(_first_pod(app, live, workload), "spec", "nodeName")
+    return node or _annotation(app, live, LAST_NODE)
+
+
+def answering_node(app: App[Any], live: Live) -> Json | None:
+    """Returns the node for the address of an app whose Service leads to the waker.
+
+    That is the app's last one, so the address stays, unless that node is gone or only the waker's answers.
+    """
+    if recorded_phase(app, live) is Phase.AWAKE:
+        return None
+    is_local = dig(live.child(SERVICE, app.name), "spec", "externalTrafficPolicy") == "Local"
+    wakers = dig(live.child(CONFIG_MAP, waker_name(app.name)), "data", protocol.NODE)
+    names = filter(None, [None if is_local else _annotation(app, live, LAST_NODE), wakers])
+    return next(filter(None, (live.lookup(NODE, name) for name in names)), None)
+
+
+def _annotation(app: App[Any], live: Live, key: str) -> str | None:
+    value: str | None = dig(live.child(CONFIG_MAP, waker_name(app.name)), "metadata", "annotations", key)
+    return value
+
+
+def _first_pod(app: App[Any], live: Live, workload: Child) -> Json | None:
+    """Returns the pod of a workload whose pods have known names."""
+    if workload.api == DEPLOYMENT:
+        return None
+    return live.child(POD, app.name) if workload.api == POD else live.lookup(POD, f"{app.name}-0")
+
+
+def _is_serving(app: App[Any], live: Live, workload: Child) -> bool:
+    current = live.child(workload.api, app.name)
+    if workload.api != POD and not (_is_observed(current) and dig(current, "spec", "replicas")):
+        return False
+    if workload.api == DEPLOYMENT:
+        return bool(dig(current, "status", "readyReplicas"))
+    # Unlike a Deployment, a StatefulSet counts a terminating pod as ready.
+    pod = _first_pod(app, live, workload)
+    return condition(pod, "Ready").get("status") == "True" and not _is_ending(pod)
+
+
+def _is_rolled_out(workload: Json | None) -> bool:
+    counts = {dig(workload, "status", key) for key in ("replicas", "updatedReplicas", "readyReplicas")}
+    return _is_observed(workload) and counts == {dig(workload, "spec", "replicas")}
+
+
+def _is_observed(workload: Json | None) -> bool:
+    return bool(workload and dig(workload, "status", "observedGeneration") == workload["metadata"]["generation"])
+
+
+def _is_ending(document: Json | None) -> bool:
+    return bool(dig(document, "metadata", "deletionTimestamp"))

@@ -1,0 +1,49 @@
+"""The program in the app's pod that tells the waker for how long the pod has been unused. It only watches."""
+
+import json
+import os
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+from select import select
+from typing import Any
+
+from upkeep.components.sleep.programs.meter import SAMPLE_SECONDS, Meter
+from upkeep.components.sleep.programs.sockets import sample
+from upkeep.components.sleep.protocol import PORT
+
+
+def main(options: dict[str, Any], address: str) -> None:
+    tcp, udp = set(options["tcp"]), set(options["udp"])
+    print(f"waiting for the app to listen on one of the ports {sorted(tcp | udp)}", flush=True)
+    while not ((first := sample()).listening & tcp or first.bound & udp):
+        time.sleep(0.1)
+    meter = Meter(first, probes=options["probes"], exec_probes=options["execProbes"], udp=bool(udp))
+    listener = socket.create_server((address, PORT), family=socket.AF_INET6 if ":" in address else socket.AF_INET)
+    listener.setblocking(False)
+    due, said = time.monotonic(), None
+    while True:
+        due += SAMPLE_SECONDS
+        answered = _answer_until(due, listener, json.dumps(meter.idle_seconds()).encode())
+        meter.add(sample(), answered)
+        ports = [port for port, idle in meter.idle_seconds().items() if port != "*" and not idle]
+        news = meter.cause or (ports and f"a connection is open on port {', '.join(ports)}") or "no use"
+        if news != said:
+            print(said := news, flush=True)
+
+
+def _answer_until(deadline: float, listener: socket.socket, answer: bytes) -> int:
+    """Returns the number of connections that it took."""
+    count = 0
+    while (left := deadline - time.monotonic()) > 0 and select([listener], [], [], left)[0]:
+        count += 1
+        with suppress(OSError), listener.accept()[0] as connection:
+            connection.sendall(answer)
+    return count
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    main(json.loads(sys.argv[1]), os.environ["POD_IP"])

@@ -1,0 +1,65 @@
+"""Reads the sockets and counters of the pod's network from /proc, which needs no privilege."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+# This bounds the memory and the time that a sample of a busy app takes. Listening sockets come first.
+_MOST_SOCKETS = 5000
+_LISTENING = "0A"
+# A client that has closed only its own half may still wait for the answer.
+_OPEN = ("01", "08")
+
+
+@dataclass(frozen=True)
+class Sample:
+    listening: frozenset[int] = frozenset()
+    """TCP ports."""
+    bound: frozenset[int] = frozenset()
+    """UDP ports."""
+    connections: frozenset[tuple[int, str]] = frozenset()
+    """Those to the listening ports, each as its port and its peer."""
+    is_partial: bool = False
+    """Whether there were too many sockets to read them all."""
+    accepted: int = 0
+    """This and the rest are totals, over all ports."""
+    dialled: int = 0
+    datagrams: int = 0
+    loopback_packets: int = 0
+
+
+def sample(net: Path = Path("/proc/net")) -> Sample:
+    tcp, snmp = list(_sockets(net, "tcp")), [line.split() for line in _lines(net / "snmp")]
+    counters = {
+        f"{names[0]}{name}": int(value)
+        for names, values in zip(snmp[::2], snmp[1::2], strict=True)
+        for name, value in zip(names[1:], values[1:], strict=True)
+    }
+    counters |= {name: int(value) for name, value in map(str.split, _lines(net / "snmp6"))}
+    devices = {name.strip(): counts for name, _, counts in (line.partition(":") for line in _lines(net / "dev"))}
+    listening = frozenset(port for port, _, state in tcp if state == _LISTENING)
+    return Sample(
+        listening=listening,
+        bound=frozenset(port for port, _, _ in _sockets(net, "udp")),
+        connections=frozenset((port, peer) for port, peer, state in tcp if state in _OPEN and port in listening),
+        is_partial=len(tcp) >= _MOST_SOCKETS,
+        accepted=counters["Tcp:PassiveOpens"],
+        dialled=counters["Tcp:ActiveOpens"],
+        datagrams=counters["Udp:InDatagrams"] + counters.get("Udp6InDatagrams", 0),
+        loopback_packets=int(devices["lo"].split()[1]),
+    )
+
+
+def _sockets(net: Path, protocol: str) -> Iterator[tuple[int, str, str]]:
+    """Yields each socket's own port, its peer and its state."""
+    for table in (protocol, f"{protocol}6"):
+        for _, own, peer, state, *_ in map(str.split, islice(_lines(net / table), 1, _MOST_SOCKETS + 1)):
+            yield int(own.rpartition(":")[2], 16), peer, state
+
+
+def _lines(file: Path) -> Iterator[str]:
+    # A kernel without IPv6 lacks its files.
+    if file.exists():
+        with file.open() as lines:
+            yield from lines

@@ -1,0 +1,139 @@
+"""Renders an app's waker, with its permissions and its ways to the app, and the monitor in the app's pods."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.sleep.names import MONITOR, direct_name, monitors_name, waker_labels, waker_name
+from upkeep.components.sleep.protocol import PORT
+from upkeep.components.workloads import pods
+from upkeep.components.workloads.access import service_account
+from upkeep.components.workloads.pod_checks import containers_of
+from upkeep.kube.documents import compact, dig, replaced
+from upkeep.kube.types import DEPLOYMENT, SERVICE, Json
+
+_DEFAULT_PROBE_SECONDS = 10
+# A waker that is replaced stays for the connections that still pass through it.
+_GRACE_SECONDS = 3600
+
+
+class _Port(NamedTuple):
+    number: int
+    """In the app's pods."""
+    protocol: str
+    name: str | None
+    """Present if the Service finds the port by its name."""
+    wakes: bool
+
+
+@dataclass(frozen=True)
+class Waker:
+    app: App[Any]
+    service: Json
+    """The spec of the app's Service, as it is while the app is awake."""
+    pod: Json
+    """The spec of the app's pods."""
+    image: str
+
+    def children(self, *, replicas: int) -> list[Child]:
+        app, name, selector = self.app, waker_name(self.app.name), self.service["selector"]
+        rule = {"apiGroups": [""], "resources": ["configmaps"], "resourceNames": [name], "verbs": ["get", "patch"]}
+        ports = [{"name": f"tcp-{number}", "port": number, "protocol": "TCP"} for number in self._waking("TCP")]
+        direct = {"selector": selector, "ports": ports}
+        headless = {"selector": selector, "clusterIP": "None", "ports": [{"port": PORT, "protocol": "TCP"}]}
+        labels = waker_labels(app.name)
+        template = {"metadata": {"labels": labels}, "spec": self._pod()}
+        spec = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
+        return [
+            *service_account(app, name, [rule]),
+            *([Child(SERVICE, app.manifest(SERVICE, direct_name(app.name), spec=direct))] if ports else []),
+            Child(SERVICE, app.manifest(SERVICE, monitors_name(app.name), spec=headless)),
+            Child(DEPLOYMENT, app.manifest(DEPLOYMENT, name, labels=labels, spec=spec)),
+        ]
+
+    def monitored_pod(self) -> Json:
+        """Returns the app's pod with the monitor. It gets no option that could change without restarting the app."""
+        parts = containers_of(self.pod)
+        probes = [part[key] for part in parts for key in ("livenessProbe", "readinessProbe") if part.get(key)]
+        options = {
+            "tcp": self._waking("TCP"),
+            "udp": self._waking("UDP"),
+            "probes": [probe.get("periodSeconds") or _DEFAULT_PROBE_SECONDS for probe in probes if "exec" not in probe],
+            "execProbes": any("exec" in probe for probe in probes),
+        }
+        # It listens only once the app does, so that a pod without a probe of its own is not ready too early.
+        monitor = self._container(MONITOR, "monitor", options, request="16Mi", limit="48Mi")
+        (finished,) = pods.pod_spec(monitor)["containers"]
+        pod = self.pod | {"containers": [*self.pod["containers"], finished]}
+        return self._near(pod, waker_labels(self.app.name))
+
+    def _pod(self) -> Json:
+        app = self.app
+        options = {
+            "configMap": waker_name(app.name),
+            "direct": direct_name(app.name),
+            "monitors": monitors_name(app.name),
+            "after": app.spec.sleep.seconds,
+            "greeting": app.spec.greeting().hex(),
+            "tcp": self._waking("TCP"),
+            "udp": self._waking("UDP"),
+            "counted": sorted({port.number for port in self._ports() if port.protocol == "TCP"}),
+        }
+        named = dict.fromkeys(port for port in self._ports() if port.name)
+        ports = [{"name": port.name, "containerPort": port.number, "protocol": port.protocol} for port in named]
+        # The Service keeps its target ports, and those may be below 1024.
+        low_ports = {"sysctls": [{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}]}
+        pod = pods.pod_spec(
+            self._container("waker", "waker", options, request="24Mi", limit="64Mi", ports=ports),
+            enable_service_links=False,
+            image_pull_secrets=self.pod.get("imagePullSecrets"),
+            security_context=low_ports,
+            service_account_name=waker_name(app.name),
+            termination_grace_period_seconds=_GRACE_SECONDS,
+            tolerations=self.pod.get("tolerations") if self._is_local else None,
+        )
+        return self._near(pod, self.service["selector"])
+
+    def _container(
+        self, name: str, program: str, options: Json, *, request: str, limit: str, **fields: Any
+    ) -> pods.Container:
+        own = {"POD_IP": "status.podIP", "NODE_NAME": "spec.nodeName"}
+        restricted = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+        return pods.container(
+            name,
+            self.image,
+            image_pull_policy="IfNotPresent",
+            command=["python3", "-m", f"upkeep.components.sleep.programs.{program}"],
+            args=[json.dumps(options)],
+            env=[{"name": key, "valueFrom": {"fieldRef": {"fieldPath": path}}} for key, path in own.items()],
+            resources={"requests": {"cpu": "5m", "memory": request}, "limits": {"cpu": "500m", "memory": limit}},
+            security_context=pods.confinement() | restricted | self.app.settings.ids(runAsUser=pods.UPKEEP_USER),
+            startup_probe={"tcpSocket": {"port": PORT}, "periodSeconds": 1, "failureThreshold": 86400},
+            termination_message_policy="FallbackToLogsOnError",
+            **fields,
+        )
+
+    @property
+    def _is_local(self) -> bool:
+        return self.service.get("externalTrafficPolicy") == "Local"
+
+    def _near(self, pod: Json, labels: Json) -> Json:
+        """Prefers the node of those pods, if only a pod's own node answers. A demand could leave it with no node."""
+        path = "affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution"
+        term = {"labelSelector": {"matchLabels": labels}, "topologyKey": "kubernetes.io/hostname"}
+        terms = [*dig(pod, *path.split("."), default=[]), {"weight": 100, "podAffinityTerm": term}]
+        return replaced(pod, path, terms) if self._is_local else pod
+
+    def _waking(self, protocol: str) -> list[int]:
+        return list(dict.fromkeys(port.number for port in self._ports() if port.wakes and port.protocol == protocol))
+
+    def _ports(self) -> Iterator[_Port]:
+        declared = (port for part in containers_of(self.pod) for port in part.get("ports", []))
+        numbers = compact(**{port["name"]: port["containerPort"] for port in declared if "name" in port})
+        for port in self.service["ports"]:
+            name = target if isinstance(target := port["targetPort"], str) else None
+            number = numbers.get(name, port["port"]) if name else target
+            yield _Port(number, port["protocol"], name, self.app.spec.wakes_on(port.get("name")))
