@@ -12,12 +12,13 @@ from upkeep.components.kinds.crd import structural_schema
 from upkeep.components.operator.spec import OperatorSpec
 from upkeep.components.registry import KINDS
 from upkeep.components.schema.workload import WorkloadSpec
+from upkeep.components.sleep.spec import SleepSpec
 from upkeep.kube.types import Json
 from upkeep.loader.overlay import EnvironmentSpec
 
 _OTHER_SPECS = {"Environment": EnvironmentSpec, "Operator": OperatorSpec, "Backup": BackupSpec}
 _WITH_OWN_TABLE = ("operator", "backup", "restoreFrom", "restore_from")
-_LAST = WorkloadSpec.model_fields | BackupSpec.model_fields
+_LAST = WorkloadSpec.model_fields | BackupSpec.model_fields | SleepSpec.model_fields
 _BLOCK = re.compile(r"(<!-- fields: (\w+) (spec|status) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 

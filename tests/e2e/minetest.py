@@ -89,7 +89,7 @@ class Player(LuantiClient):
 def own_client(address, folder, name):
     """Minetest's own client, with no window. It repeats its greeting for ten seconds, and then gives up."""
     host, _, port = address.rpartition(":")
-    (folder / "client.conf").write_text("video_driver = null\nenable_sound = false\nfps_max_unfocused = 5\n")
+    (folder / "client.conf").write_text("video_driver = null\nenable_shaders = false\nfps_max = 5\n")
     command = ["/usr/games/minetest", "--config", folder / "client.conf", "--go", "--address", host, "--port", port]
     with subprocess.Popen([*command, "--name", name, "--password", "a password"], env={"HOME": str(folder)}) as client:
         try:

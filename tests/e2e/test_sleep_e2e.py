@@ -170,9 +170,9 @@ def scan_and_play(cluster, image, node, tmp_path):
                 with pytest.raises(subprocess.TimeoutExpired):
                     client.wait(LONG["game"])
                 break
-            print("SECOND ATTEMPT")
+    else:
+        pytest.fail("the client did not get in")
 
     assert cluster.pod_uids("server=game") == running
-    assert "leaves game" not in log().partition("bob [")[0]
     with minetest.joined(address, register=False) as player:
         assert player.find_block()

@@ -309,4 +309,5 @@ FAULTS = {
     "refuse-successor": (cluster_faults.refuse_successor, 2),
     "restore": (cluster_faults.restore, 3),
     "delete-crd": (cluster_faults.delete_crd, 1),
+    "kill-in-sleep": (cluster_faults.kill_in_sleep, 3),
 }

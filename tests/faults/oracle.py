@@ -114,6 +114,8 @@ def _wrong_children(world, seen):
         for ref, manifest in desired.items():
             if ref in world.strangers:
                 continue  # An account that exists is used as it is.
+            if ref not in seen and ref.name.endswith("-before-rollout"):
+                continue  # Once the pods have the change, a Job that is gone does not run again.
             if ref not in seen or "deletionTimestamp" in seen[ref]["metadata"]:
                 yield f"{_title(ref)} is missing"
                 continue

@@ -1,5 +1,7 @@
 """A random spec of each kind. It differs from every earlier one, and None drops a field in a merge patch."""
 
+_RARELY = "0 0 29 2 *"
+
 
 def _maybe(random, value):
     return value if random.random() < 0.6 else None
@@ -9,8 +11,28 @@ def _variables(random, revision):
     return [{"name": "REVISION", "value": str(revision)}, *filter(None, [_maybe(random, {"name": "X", "value": "x"})])]
 
 
+def _sleep(random):
+    return {"sleep": _maybe(random, {"after": f"{random.randint(1, 2)}h"})}
+
+
+def _backup(random):
+    return {"backup": _maybe(random, {"schedule": _RARELY, "secret": "restic", "keep": {"last": random.randint(1, 2)}})}
+
+
+def _shop(random, slot):
+    return _backup(random) | {
+        "storage": {"size": "1Gi", "mountPath": "/uploads"},
+        "files": _maybe(random, {"/etc/revision": str(slot.revision)}),
+        "beforeRollout": _maybe(random, {"command": ["migrate"]}),
+        "cronJobs": _maybe(random, [{"name": "report", "schedule": _RARELY, "command": ["report"]}]),
+        "disruptionBudget": _maybe(random, {"maxUnavailable": 1}),
+    }
+
+
 def _web(random, slot):
     return {
+        **_sleep(random),
+        **(_shop(random, slot) if slot.name == "web" else {}),
         "image": f"web:{slot.revision}",
         "size": random.choice([0, 1]),
         "args": _maybe(random, ["--verbose"]),
@@ -25,6 +47,8 @@ def _studio(random, slot):
         "statefulset": {"image": f"studio:{slot.revision}", "env": _variables(random, slot.revision)},
         "service": {"extraPorts": _maybe(random, [{"containerPort": 3000}])},
         "storage": {"size": f"{1 + slot.revision // 3}Gi", "retain": slot.retains},
+        **_sleep(random),
+        **_backup(random),
     }
 
 
@@ -35,7 +59,7 @@ def _game(random, slot):
         "working_dir": "/world",
         "ports": [{"port": 20000 + slot.revision, "protocol": "UDP"}],
     }
-    return {"storage": "1Gi", "retain_storage": slot.retains, "server": server}
+    return {"storage": "1Gi", "retain_storage": slot.retains, "server": server} | _sleep(random) | _backup(random)
 
 
 def _server(random, slot):

@@ -28,7 +28,7 @@ def healthy(shared_sandbox, daemon):
         world = World(Cluster(shared_sandbox.kubeconfig, "oracle"), upstream, Random(1))
     for slot in world.slots:
         if slot.namespace == HOME and slot.name in ("web", "game"):
-            world.write(slot, changes={"server": {"on": True}} if slot.name == "game" else None)
+            world.write(slot, changes={"server.on": True} if slot.name == "game" else None)
 
     def clean():
         seen = oracle.observe(world)

@@ -109,10 +109,12 @@ class World:
         return self.write(self.random.choice(free), shard) if free else self.move(self.pick())
 
     def write(self, slot, shard=None, changes=None):
-        """Create or edit the slot's object. `changes` fixes some fields in the sections of its random spec."""
+        """Create or edit the slot's object. `changes` fixes some fields of its random spec, by path."""
         slot.revision += 1
         spec, client = SPECS[slot.kind](self.random, slot), self.cluster.client
-        spec |= {section: spec[section] | fields for section, fields in (changes or {}).items()}
+        for path, value in (changes or {}).items():
+            section, _, key = path.partition(".")
+            spec[section] = spec[section] | {key: value} if key else value
         if slot.history:
             self.changes[slot.kind, "edit"] += 1
             slot.history.append(client.patch(slot.ref, {"spec": spec}))
