@@ -10,7 +10,6 @@ from pathlib import Path
 
 from rich.text import Text
 
-from upkeep import stacks
 from upkeep.cli.output.messages import say
 from upkeep.cli.output.status import readiness, title
 from upkeep.cli.output.terminal import Columns, plain
@@ -21,7 +20,7 @@ from upkeep.components.registry import KINDS
 from upkeep.kube.client import Client
 from upkeep.kube.connection import connect
 from upkeep.kube.documents import replaced
-from upkeep.kube.types import Json, Ref
+from upkeep.kube.types import CRON_JOB, DEPLOYMENT, JOB, POD, STATEFUL_SET, Api, Json, Ref
 from upkeep.loader.environment import load
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.remote.describe import owned
@@ -31,9 +30,11 @@ from upkeep.sandbox.errors import SandboxError
 from upkeep.sandbox.programs import kubernetes_bin
 
 DEMO_NAMESPACE = "demo"
-"""Not the examples' own, so that `pulumi up` can make them in the same sandbox."""
+"""As in `demo_apps/environment.yaml`. No example uses it, so `pulumi up` can apply those in the same sandbox."""
 
+_APPS = Path(__file__).with_name("demo_apps")
 _PATIENCE = 180
+_WORKLOADS = (DEPLOYMENT, STATEFUL_SET, POD, JOB, CRON_JOB)
 
 
 def show(sandbox: Sandbox) -> None:
@@ -50,21 +51,22 @@ def show(sandbox: Sandbox) -> None:
         sandbox.spawn("daemon", [sys.executable, "-P", "-m", "upkeep.cli", "run", "--http-port", "0"])
 
     say("Applying the examples")
-    charts = serve_sample_charts(sandbox)
-    examples = [_localised(entry.document, charts) for entry in load([Path(stacks.__file__).with_name("dev")]).apps]
-    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": DEMO_NAMESPACE}}
-    _apply(sandbox, [namespace, *examples])
+    _apply(sandbox, manifests(serve_sample_charts(sandbox)))
 
     _await(lambda: _unready(sandbox, look()))
     say("")
-    table = Columns("OBJECT", "READY", "CHILDREN", "ADDRESS")
+    table = Columns("OBJECT", "READY", "WORKLOADS", "ADDRESS")
     table.print(row for resource in look().resources for row in _rows(client, resource))
 
 
-def _localised(example: Json, charts: str) -> Json:
-    if example["kind"] != REPO.kind:
-        return replaced(example, "metadata.namespace", DEMO_NAMESPACE)
-    return replaced(replaced(example, "spec.mirror.namespace", DEMO_NAMESPACE), "spec.url", charts)
+def manifests(charts: str) -> list[Json]:
+    """Returns what the demo applies, in order. Its Repo reads the chart repository at the URL `charts`."""
+    environment = load([_APPS])
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": DEMO_NAMESPACE}}
+    apps = [
+        replaced(app.document, "spec.url", charts) if app.kind.api == REPO else app.document for app in environment.apps
+    ]
+    return [namespace, *(plain_object.document for plain_object in environment.objects), *apps]
 
 
 def _await(obstacles: Callable[[], list[str]]) -> None:
@@ -83,10 +85,15 @@ def _unready(sandbox: Sandbox, found: Listing) -> list[str]:
 
 
 def _rows(client: Client, resource: CustomResource) -> Iterator[list[Text]]:
-    summary, apis = summarise(resource), (*resource.kind.owns, *resource.kind.generated_apis)
-    first, *others = sorted(str(Ref.to(api, child)) for api in apis for child in owned(client, resource, api))
+    summary, apis = summarise(resource), (api for api in _WORKLOADS if api in resource.kind.owns)
+    first, *others = [_workload(api, child) for api in apis for child in owned(client, resource, api)] or [""]
     yield [plain(title(summary)), readiness(summary), plain(first), plain(summary.address or "")]
     yield from ([Text(), Text(), plain(child), Text()] for child in others)
+
+
+def _workload(api: Api, child: Json) -> str:
+    name = str(Ref.to(api, child))
+    return f"{name} ({child['spec']['schedule']})" if api == CRON_JOB else name
 
 
 def _apply(sandbox: Sandbox, documents: list[Json]) -> None:

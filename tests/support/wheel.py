@@ -18,7 +18,8 @@ def install(folder, way="wheel"):
         return done.stdout.strip()
 
     source, home = folder / "source", folder / "venv"
-    shutil.copytree(CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+    ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+    shutil.copytree(CHECKOUT, source, symlinks=True, ignore=ignored)
     venv.create(home)
     # The dependencies are borrowed. A folder added this way has its own .pth files ignored, and so the checkout.
     (packages,) = home.glob("lib/python*/site-packages")
