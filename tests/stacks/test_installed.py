@@ -3,16 +3,12 @@
 import psutil
 import pytest
 
-from tests.support.cluster import Cluster
 from tests.support.shell import Shell
+from tests.support.tutorial import follow_tutorial
 from tests.support.wheel import install
 from upkeep.components.registry import KINDS
-from upkeep.kube.types import DEPLOYMENT
-from upkeep.sandbox.cluster import Sandbox
 
 pytestmark = pytest.mark.slow
-
-IN_THEIR_OWN_EXAMPLE = {"DSMaster", "DSWorker", "DSAlert"}
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])
@@ -26,22 +22,21 @@ def test_the_demo_runs_and_leaves_nothing(installed, tmp_path):
     shown = Shell(tmp_path, installed[0], TMPDIR=scratch).run("upkeep demo")
 
     rows = [line.split() for line in shown.splitlines()]
-    assert {row[0].partition("/")[0] for row in rows if row[1:2] == ["True"]} == set(KINDS) - IN_THEIR_OWN_EXAMPLE
-    assert "http://web.dev.example.com" in shown
+    assert {row[0].partition("/")[0] for row in rows if row[1:2] == ["True"]} == set(KINDS)
+    assert "http://web.example.com" in shown
+    assert "Job/web-before-rollout" in shown
+    assert "CronJob/factorio-backup (30 4 * * *)" in shown
     assert "simulated" in shown
     assert list(scratch.iterdir()) == []
     commands = (" ".join(process.info["cmdline"] or []) for process in psutil.process_iter(["cmdline"]))
     assert [command for command in commands if str(tmp_path) in command or str(installed[0]) in command] == []
 
 
-def test_a_new_project_comes_up(installed, tmp_path):
+def test_the_tutorial_runs(installed, tmp_path):
     scripts, origin = installed
-    with Sandbox(tmp_path / "sandbox") as sandbox:
-        shell = Shell(tmp_path, scripts, KUBECONFIG=sandbox.kubeconfig)
-        shell.start_project()
+    shell = Shell(tmp_path, scripts, UPKEEP_SANDBOX_DIR=tmp_path / "sandbox")
 
-        shell.run("pulumi stack init dev; pulumi up --yes --skip-preview")
+    follow_tutorial(shell)
 
-        assert Cluster(sandbox.kubeconfig, "dev").get(DEPLOYMENT, "web")["status"]["availableReplicas"] == 2
     assert shell.run("python3 -c 'import upkeep.stacks as s; print(s.__file__)'").startswith(str(scripts.parent))
-    assert (shell.folder / "requirements.txt").read_text().endswith(f"upkeep @ {origin}\n")
+    assert (tmp_path / "apps" / "requirements.txt").read_text().endswith(f"upkeep @ {origin}\n")
