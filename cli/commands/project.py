@@ -23,7 +23,7 @@ Next:
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="Where to write. It may exist.")],
 ) -> None:
-    """Write a Pulumi project with an example of each kind, dev and prod, and a CI workflow."""
+    """Write a Pulumi project with example apps, dev and prod, and a CI workflow."""
     from upkeep.cli.scaffold import starter_files
 
     files = {folder / name: text for name, text in starter_files(folder.resolve().name).items()}
