@@ -91,7 +91,7 @@ def test_an_app_moves_to_the_daemon_and_back_with_the_same_pods_as_the_manual_sa
         return shown["static"], {key: shown[key] for key in ("state", "reason", "message", "address", "children")}
 
     cluster, app = site.cluster, site.apps["AppService"]
-    section = (CHECKOUT / "docs/takeover.md").read_text().partition("## Between a static stack")[2]
+    section = (CHECKOUT / "docs/moving.md").read_text().partition("## An AppService, without downtime")[2]
     to_daemon, to_stack = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
     before, (_, as_static) = identities(), described()
     cluster.install_crds()
