@@ -28,6 +28,7 @@ from upkeep.reconciler.remote.leases import none_leads
 from upkeep.reconciler.remote.static_apps import StaticApp
 
 _POLL_SECONDS = 0.5
+_PERHAPS_ASLEEP = ("Converging", "Draining", "Pending", "Sleeping", "Stopping", "WakerNotReady")
 
 
 def name_in(word: str) -> str:
@@ -171,9 +172,8 @@ def opened(first: Workspace, state_namespace: str, seconds: float, *, ready: boo
 
 def _needs_start(resource: CustomResource) -> bool:
     """Tells whether it is stopped, or may be asleep or about to be. The waker sees no login through the API server."""
-    health = reported_health(resource)
-    is_awake = health.state in (State.READY, State.STALLED) and health.reason not in ("Draining", "WakerNotReady")
-    return _is_stopped(resource) or bool(dig(resource.document, "spec", "sleep") and not is_awake)
+    may_sleep = dig(resource.document, "spec", "sleep") and reported_health(resource).reason in _PERHAPS_ASLEEP
+    return _is_stopped(resource) or bool(may_sleep)
 
 
 def _is_stopped(resource: CustomResource) -> bool:

@@ -16,6 +16,9 @@ spec:
         cronJobs:
           - {name: check, schedule: "0 * * * *", command: [curl, --fail, "http://web"]}
         drainSeconds: 5
+    DevcontainerApp/studio:
+      spec:
+        sleep: {after: 30m}
     ServerManager/factorio:
       spec:
         backup:

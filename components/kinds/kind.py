@@ -208,11 +208,10 @@ class Kind(Generic[S]):
         if isinstance(spec, WorkloadSpec) and not self.is_built_in:
             first = next(filter(has_pods, children), None)
             children = [templated_child(spec, child) if child is first else child for child in children]
-        own = children
         if backups.is_used(spec, app.live):
             children = backups.with_backups(self.name, app, children, workload(app) if workload else None)
         if sleep.is_used(app, app.live):
-            children = sleep.with_sleep(app, children, workload(app) if workload else None, on=sleep.is_on(app, own))
+            children = sleep.with_sleep(app, children, workload(app) if workload else None)
         return labelled(spec, children) if isinstance(spec, WorkloadSpec) else children
 
     def children(self, app: App[S], live: Live | None = None) -> list[Child]:

@@ -11,8 +11,8 @@ from upkeep.components.core.status import Health, Report, State
 from upkeep.components.schema.model import InvalidSpecError, Problem
 from upkeep.components.sleep import names
 from upkeep.components.sleep.names import MONITOR, waker_labels, waker_name
-from upkeep.components.sleep.observing import desired_phase, last_node, recorded_phase
-from upkeep.components.sleep.protocol import PHASE, PORT, VERSION, Phase
+from upkeep.components.sleep.observing import address_node_name, desired_phase, recorded_phase
+from upkeep.components.sleep.protocol import PHASE, PORT, VERSION, WAKE_REQUESTED_AT, Phase
 from upkeep.components.sleep.spec import SleepSpec
 from upkeep.components.sleep.waker_children import Waker
 from upkeep.components.workloads import access, stopping
@@ -38,25 +38,17 @@ def needs_daemon(spec: object) -> Problem | None:
     return Problem(("spec", "sleep"), advice) if isinstance(spec, SleepSpec) and spec.sleep else None
 
 
-def is_on(app: App[Any], children: Sequence[Child]) -> bool:
-    """Tells whether the kind's own children ask for a pod. Only then does the app sleep and wake."""
-    if (workload := _workload(app, children)) is None:
-        return False
-    live = app.live.child(workload.api, app.name) if app.live and workload.held else None
-    return stopping.replicas_when_running(live or workload.manifest) > 0
-
-
-def with_sleep(app: App[Any], children: Sequence[Child], off: Child | None, *, on: bool) -> list[Child]:
+def with_sleep(app: App[Any], children: Sequence[Child], off: Child | None) -> list[Child]:
     """Returns all children. `off` is the workload of a kind that renders none while it is off."""
     own_names = (waker_name(app.name), names.direct_name(app.name), names.monitors_name(app.name))
     # A kind that holds its children also lists ours, and sleep must go on during such a wait.
     made = [child for child in children if not (child.held and child.ref.name in own_names)]
-    service = next((child for child in made if child.api == SERVICE), None)
-    workload, live = _workload(app, made) or off, app.live
+    service, workload, live = _service(app, made), _workload(app, made) or off, app.live
     if not (app.spec.sleep and service and workload and (pod := _pod_of(app, workload))):
         return _in_phase(app, made, Phase.AWAKE)
+    on = app.spec.asks_for_pods(app.annotations)
     phase = desired_phase(app, live, workload) if live and on else Phase.AWAKE
-    waker = Waker(app, _awake_spec(app, service), pod, _image(app, workload))
+    waker = Waker(app, _awake_spec(app, service), pod, _image(app, workload), is_alone=workload.api == POD)
     _check(waker)
     made = [_monitored(child, waker) if child is workload and not child.held else child for child in made]
     return [*_in_phase(app, made, phase), _record(app, workload, phase), *waker.children(replicas=int(on))]
@@ -77,6 +69,10 @@ def with_status(app: App[Any], live: Live, report: Report) -> Report:
     elif trouble and trouble.reason not in _STARTING:
         return replace(report, warnings=[*report.warnings, f"it cannot sleep: the waker's {trouble.message}"])
     return replace(report, health=health)
+
+
+def _service(app: App[Any], children: Sequence[Child]) -> Child | None:
+    return next((child for child in children if child.api == SERVICE and child.ref.name == app.name), None)
 
 
 def _workload(app: App[Any], children: Sequence[Child]) -> Child | None:
@@ -111,11 +107,12 @@ def _awake_spec(app: App[Any], service: Child) -> Json:
 
 def _in_phase(app: App[Any], children: list[Child], phase: Phase) -> list[Child]:
     """Switches the Service, and stops or starts the workload."""
-    made = [_switched(app, one, is_awake=phase is Phase.AWAKE) if one.api == SERVICE else one for one in children]
+    service = _service(app, children)
+    made = [_switched(app, one, is_awake=phase is Phase.AWAKE) if one is service else one for one in children]
     workload = _workload(app, made)
     if phase is Phase.SLEEPING:
         return stopping.with_stopped(made, workload) if workload and not workload.held else made
-    if app.live and schedule.needs_app_stopped(app, app.live):
+    if not app.spec.asks_for_pods(app.annotations) or (app.live and schedule.needs_app_stopped(app, app.live)):
         return made
     return [stopping.started_again(app, child) for child in made]
 
@@ -135,12 +132,12 @@ def _switched(app: App[Any], child: Child, *, is_awake: bool) -> Child:
 
 
 def _record(app: App[Any], workload: Child, phase: Phase) -> Child:
-    node = last_node(app, app.live, workload) if app.live and phase is not Phase.AWAKE else None
+    node = address_node_name(app, app.live, workload, phase) if app.live else None
     notes = {
         "upkeep.dev/sleep-version": VERSION,
         PHASE: phase.value,
-        names.WAKE_REQUESTED_AT: app.annotations.get(names.WAKE_REQUESTED_AT) or None,
-        names.LAST_NODE: node,
+        WAKE_REQUESTED_AT: app.annotations.get(WAKE_REQUESTED_AT) or None,
+        names.ADDRESS_NODE: node,
     }
     return Child(CONFIG_MAP, app.manifest(CONFIG_MAP, waker_name(app.name), annotations=compact(**notes)))
 

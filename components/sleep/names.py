@@ -4,10 +4,8 @@ from upkeep.components.workloads.jobs import job_name
 
 KEEP_AWAKE = "upkeep.dev/keep-awake"
 """On the custom resource: while it is `true`, the app does not sleep."""
-WAKE_REQUESTED_AT = "upkeep.dev/wake-requested-at"
-"""On the custom resource: each new value wakes the app once. The ConfigMap has the last one that was acted on."""
-LAST_NODE = "upkeep.dev/last-node"
-"""On the ConfigMap: where the app ran before it went to sleep."""
+ADDRESS_NODE = "upkeep.dev/address-node"
+"""On the ConfigMap: the node whose address the status gives."""
 MONITOR = "idle-monitor"
 """The container in the app's pods."""
 

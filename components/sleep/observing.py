@@ -6,9 +6,9 @@ from upkeep.components.backups import schedule
 from upkeep.components.core.app import App, Live, is_paused
 from upkeep.components.core.child import Child
 from upkeep.components.sleep import protocol
-from upkeep.components.sleep.names import KEEP_AWAKE, LAST_NODE, WAKE_REQUESTED_AT, waker_labels, waker_name
+from upkeep.components.sleep.names import ADDRESS_NODE, KEEP_AWAKE, waker_labels, waker_name
 from upkeep.components.sleep.phases import Facts, next_phase
-from upkeep.components.sleep.protocol import PHASE, Phase
+from upkeep.components.sleep.protocol import PHASE, WAKE_REQUESTED_AT, Phase
 from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, NODE, POD, SERVICE, Json
 
@@ -45,23 +45,30 @@ def desired_phase(app: App[Any], live: Live, workload: Child) -> Phase:
     return next_phase(recorded_phase(app, live), facts)
 
 
-def last_node(app: App[Any], live: Live, workload: Child) -> str | None:
-    """Returns the node of the app's first pod, or of the last one that it had."""
-    node: str | None = dig(_first_pod(app, live, workload), "spec", "nodeName")
-    return node or _annotation(app, live, LAST_NODE)
+def address_node_name(app: App[Any], live: Live, workload: Child, phase: Phase) -> str | None:
+    """Returns the node to record for the address: where the app ran before its first sleep, if it is still ready."""
+    recorded = _annotation(app, live, ADDRESS_NODE)
+    if recorded and workload.api != DEPLOYMENT and _ready_node(live, recorded):
+        return recorded
+    return None if phase is Phase.AWAKE else dig(_first_pod(app, live, workload), "spec", "nodeName")
 
 
-def answering_node(app: App[Any], live: Live) -> Json | None:
-    """Returns the node for the address of an app whose Service leads to the waker.
+def address_node(app: App[Any], live: Live) -> Json | None:
+    """Returns the node for the app's address, or None for that of its pod.
 
-    That is the app's last one, so the address stays, unless that node is gone or only the waker's answers.
+    A node port answers on every node, so the address can stay wherever the app wakes. But with a local traffic
+    policy only the selected pod's node answers.
     """
-    if recorded_phase(app, live) is Phase.AWAKE:
-        return None
     is_local = dig(live.child(SERVICE, app.name), "spec", "externalTrafficPolicy") == "Local"
-    wakers = dig(live.child(CONFIG_MAP, waker_name(app.name)), "data", protocol.NODE)
-    names = filter(None, [None if is_local else _annotation(app, live, LAST_NODE), wakers])
-    return next(filter(None, (live.lookup(NODE, name) for name in names)), None)
+    recorded = None if is_local else _annotation(app, live, ADDRESS_NODE)
+    said = dig(live.child(CONFIG_MAP, waker_name(app.name)), "data", protocol.NODE)
+    names = filter(None, [recorded, None if recorded_phase(app, live) is Phase.AWAKE else said])
+    return next(filter(None, (_ready_node(live, name) for name in names)), None)
+
+
+def _ready_node(live: Live, name: str) -> Json | None:
+    node = live.lookup(NODE, name)
+    return node if condition(node, "Ready").get("status") == "True" else None
 
 
 def _annotation(app: App[Any], live: Live, key: str) -> str | None:

@@ -11,6 +11,8 @@ PORT = 61847
 """The monitor answers on it, and the waker's probe. It is above the range that Linux hands out."""
 
 PHASE = "upkeep.dev/sleep-phase"
+WAKE_REQUESTED_AT = "upkeep.dev/wake-requested-at"
+"""On the custom resource: each new value wakes the app once. The ConfigMap has the last one that was acted on."""
 REQUEST, PODS, NODE = "request", "pods", "node"
 
 

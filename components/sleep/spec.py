@@ -1,5 +1,6 @@
 """The field `sleep`."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import durationpy
@@ -40,6 +41,10 @@ class SleepSpec(Model):
 
     sleep: Sleep | None = None
     """Stops the pods while the app is unused, and starts them for the next connection. It needs the daemon."""
+
+    def asks_for_pods(self, annotations: Mapping[str, str]) -> bool:
+        """Tells whether the app is on. One that someone has stopped neither sleeps nor wakes."""
+        raise NotImplementedError
 
     def greeting(self) -> bytes:
         """Returns what a client must send first to wake the app. If that is empty, any client wakes it."""

@@ -37,6 +37,8 @@ class Waker:
     pod: Json
     """The spec of the app's pods."""
     image: str
+    is_alone: bool
+    """Whether the app is a single Pod."""
 
     def children(self, *, replicas: int) -> list[Child]:
         app, name, selector = self.app, waker_name(self.app.name), self.service["selector"]
@@ -58,11 +60,12 @@ class Waker:
         """Returns the app's pod with the monitor. It gets no option that could change without restarting the app."""
         parts = containers_of(self.pod)
         probes = [part[key] for part in parts for key in ("livenessProbe", "readinessProbe") if part.get(key)]
+        periods = [("exec" in probe, probe.get("periodSeconds") or _DEFAULT_PROBE_SECONDS) for probe in probes]
         options = {
             "tcp": self._waking("TCP"),
             "udp": self._waking("UDP"),
-            "probes": [probe.get("periodSeconds") or _DEFAULT_PROBE_SECONDS for probe in probes if "exec" not in probe],
-            "execProbes": any("exec" in probe for probe in probes),
+            "probes": [seconds for is_exec, seconds in periods if not is_exec],
+            "execProbes": [seconds for is_exec, seconds in periods if is_exec],
         }
         # It listens only once the app does, so that a pod without a probe of its own is not ready too early.
         monitor = self._container(MONITOR, "monitor", options, request="16Mi", limit="48Mi")
@@ -93,7 +96,7 @@ class Waker:
             security_context=low_ports,
             service_account_name=waker_name(app.name),
             termination_grace_period_seconds=_GRACE_SECONDS,
-            tolerations=self.pod.get("tolerations") if self._is_local else None,
+            tolerations=self.pod.get("tolerations") if self.is_alone else None,
         )
         return self._near(pod, self.service["selector"])
 
@@ -116,16 +119,12 @@ class Waker:
             **fields,
         )
 
-    @property
-    def _is_local(self) -> bool:
-        return self.service.get("externalTrafficPolicy") == "Local"
-
     def _near(self, pod: Json, labels: Json) -> Json:
-        """Prefers the node of those pods, if only a pod's own node answers. A demand could leave it with no node."""
+        """Prefers the node of those pods, as a game's address may be its node's. A demand could leave it with none."""
         path = "affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution"
         term = {"labelSelector": {"matchLabels": labels}, "topologyKey": "kubernetes.io/hostname"}
         terms = [*dig(pod, *path.split("."), default=[]), {"weight": 100, "podAffinityTerm": term}]
-        return replaced(pod, path, terms) if self._is_local else pod
+        return replaced(pod, path, terms) if self.is_alone else pod
 
     def _waking(self, protocol: str) -> list[int]:
         return list(dict.fromkeys(port.number for port in self._ports() if port.wakes and port.protocol == protocol))

@@ -9,7 +9,7 @@ from functools import partial
 
 from upkeep.components.core.app import PAUSED, SYNC_REQUESTED_AT
 from upkeep.components.core.status import Health, State
-from upkeep.components.sleep.names import WAKE_REQUESTED_AT
+from upkeep.components.sleep.protocol import WAKE_REQUESTED_AT
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, without
 from upkeep.kube.errors import ApiError

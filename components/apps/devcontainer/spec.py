@@ -1,10 +1,12 @@
 """The DevcontainerApp API. The original's JSON names are unconfirmed."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import Field
 
+from upkeep.components.apps.devcontainer.controls import replicas
 from upkeep.components.apps.devcontainer.devcontainer_json.config import USER_NAME
 from upkeep.components.backups.spec import BackupSpec
 from upkeep.components.schema.container import EnvVar, Reference, Resources, exactly_one_of
@@ -172,6 +174,9 @@ class DevcontainerAppSpec(SleepSpec, BackupSpec, WorkloadSpec):
         """Whether it has no field that changes how the pod starts."""
         fields = (self.persistent_home, self.user, self.rootless, self.git_ref, self.dotfiles, self.devcontainer)
         return not any(fields)
+
+    def asks_for_pods(self, annotations: Mapping[str, str]) -> bool:
+        return replicas(annotations) > 0
 
     def greeting(self) -> bytes:
         return b"SSH-"

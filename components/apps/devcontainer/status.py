@@ -14,7 +14,7 @@ from upkeep.components.apps.devcontainer.workspace import Workspace
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.status import Health, Report, Sighting, State, Status
 from upkeep.components.schema.model import Model
-from upkeep.components.sleep.observing import answering_node, is_asleep
+from upkeep.components.sleep.observing import address_node, is_asleep
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.addresses import node_address
 from upkeep.components.workloads.rollout import stateful_set_health
@@ -59,10 +59,10 @@ def report(app: App[DevcontainerAppSpec], live: Live) -> Report:
     desired, stateful_set = replicas(app.annotations), live.child(STATEFUL_SET, app.name)
     read = reading(app, live, stateful_set)
     node, login = _reached_at(app.name, desired, live)
-    if desired and (answering := answering_node(app, live)) and stateful_set:
+    if desired and (kept := address_node(app, live)) and stateful_set:
+        node, login = kept, login or Login.of(stateful_set["spec"]["template"])
         # The key is on the volume, so the next pod has the same.
-        key = dig(app.document, "status", "sshHostKey")
-        node, login = answering, replace(Login.of(stateful_set["spec"]["template"]), host_key=key)
+        login = replace(login, host_key=login.host_key or dig(app.document, "status", "sshHostKey"))
     desired = 0 if is_asleep(app, live) else desired
     status, workspace = _status(app.name, live, node, login), Workspace(app.spec, read.config or Config())
     warnings = list(_warnings(workspace, live))

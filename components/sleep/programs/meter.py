@@ -14,8 +14,8 @@ _PLAYER_SECONDS, _PLAYER_SAMPLES = 30, 3
 
 
 class Meter:
-    def __init__(self, first: Sample, *, probes: Sequence[int], exec_probes: bool, udp: bool) -> None:
-        """`probes` has the period of each probe that the kubelet connects for."""
+    def __init__(self, first: Sample, *, probes: Sequence[int], exec_probes: Sequence[int], udp: bool) -> None:
+        """`probes` has the period of each probe that the kubelet connects for, and `exec_probes` of the others."""
         self.cause: str | None = None
         """Why the latest sample counts as use on any port."""
         self._last, self._exec_probes, self._udp = first, exec_probes, udp
@@ -25,6 +25,8 @@ class Meter:
         self._surplus = deque([0.0], maxlen=2 * self._window)
         self._arrivals: deque[float] = deque([-math.inf] * _PLAYER_SAMPLES, maxlen=_PLAYER_SAMPLES)
         self._now = self._used_at = 0.0
+        self._allowance = float(len(exec_probes))
+        """How many connections the probes' commands may have made by now."""
         self._open_at: dict[int, float] = {}
 
     def add(self, sample: Sample, own_connections: int) -> None:
@@ -57,8 +59,11 @@ class Meter:
     def _new(self, last: Sample, sample: Sample) -> int:
         """Returns the number of new connections, less those that a probe's command may have made within the pod."""
         accepted = sample.accepted - last.accepted
-        is_local = self._exec_probes and sample.loopback_packets > last.loopback_packets
-        return accepted - (min(accepted, sample.dialled - last.dialled) if is_local else 0)
+        dialled = sample.dialled - last.dialled if sample.loopback_packets > last.loopback_packets else 0
+        self._allowance += sum(SAMPLE_SECONDS / period for period in self._exec_probes)
+        local = min(accepted, dialled, math.ceil(self._allowance))
+        self._allowance = min(self._allowance - local, len(self._exec_probes))
+        return accepted - local
 
     @property
     def _has_surplus(self) -> bool:

@@ -7,13 +7,14 @@ from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from upkeep.components.sleep.protocol import PHASE
+from upkeep.components.sleep.protocol import PHASE, WAKE_REQUESTED_AT
 
 ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
 
 
 class View(NamedTuple):
     phase: str | None
+    wake_request: str | None
     data: dict[str, str]
     version: str
 
@@ -49,5 +50,5 @@ class Record:
             connection.close()
         if reply.status != 200:
             raise OSError(document.get("message", reply.reason))
-        metadata = document["metadata"]
-        return View(metadata.get("annotations", {}).get(PHASE), document.get("data", {}), metadata["resourceVersion"])
+        notes, version = document["metadata"].get("annotations", {}), document["metadata"]["resourceVersion"]
+        return View(notes.get(PHASE), notes.get(WAKE_REQUESTED_AT), document.get("data", {}), version)

@@ -87,7 +87,9 @@ class Reporter:
         idle = bool(found) and min(*found, started - self._used_at) >= self._after
         if not (wanted or idle or self._has_news(pods_answer=bool(found))):
             return
-        view = self._note(await asyncio.to_thread(self._record.read))
+        known, view = self._view, self._note(await asyncio.to_thread(self._record.read))
+        if view.wake_request != known.wake_request:
+            idle, self._used_at = False, max(self._used_at, started)
         settled = started - self._changed_at >= SETTLE_SECONDS
         request = next_request(view.phase, view.data.get(REQUEST), wanted=wanted, idle=idle, settled=settled)
         data = {REQUEST: request or Request.BUSY} | ({PODS: str(len(found))} if idle else {})

@@ -20,6 +20,7 @@ MOST_CONNECTIONS = 256
 _HOLD_SECONDS = 600
 _GREETING_SECONDS = 10
 _SILENCE_SECONDS = 1
+_LINGER_SECONDS = 60
 _CHUNK = 8192
 
 
@@ -56,17 +57,22 @@ class Waker:
 
     async def _first_bytes(self, client: socket.socket) -> bytes | None:
         """Returns them, or None for a scan or a health check, which closes at once or lacks the greeting."""
-        first = b""
-        try:
-            async with asyncio.timeout(_GREETING_SECONDS if self._greeting else _SILENCE_SECONDS):
-                while len(first) < max(len(self._greeting), 1):
-                    if not (more := await self._loop.sock_recv(client, _CHUNK)):
-                        return None
-                    first += more
-        except TimeoutError:
-            # Without a greeting, this may be a client that waits for the server to speak first.
-            pass
+        first, deadline = b"", self._loop.time() + (_GREETING_SECONDS if self._greeting else _SILENCE_SECONDS)
+        while len(first) < max(len(self._greeting), 1) and await self._is_readable(client, deadline):
+            if not (more := await self._loop.sock_recv(client, _CHUNK)):
+                return None
+            first += more
+        # Without a greeting, a silent client may be one that waits for the server to speak first.
         return first if first.startswith(self._greeting) else None
+
+    async def _is_readable(self, client: socket.socket, deadline: float) -> bool:
+        """Waits without reading, since a read that times out may have taken data already."""
+        self._loop.add_reader(client, (readable := asyncio.Event()).set)
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline):
+                await readable.wait()
+        self._loop.remove_reader(client)
+        return readable.is_set()
 
     async def _pass_on(self, client: socket.socket, first: bytes) -> None:
         async with asyncio.timeout(_HOLD_SECONDS):
@@ -78,7 +84,10 @@ class Waker:
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             await self._loop.sock_sendall(app, first)
-            await asyncio.gather(self._copy(client, app), self._copy(app, client))
+            sending = asyncio.create_task(self._copy(client, app))
+            await self._copy(app, client)
+            # A client that never closes its own half must not keep its place.
+            await asyncio.wait_for(sending, _LINGER_SECONDS)
 
     async def _dial(self, port: int) -> socket.socket:
         """Connects to the app. The pod may be ready a moment before the Service's route to it."""

@@ -28,7 +28,7 @@ def measured(seconds, *, probes=(), accepted=(), polls=(), local=(), datagrams=(
             datagrams=count(datagrams),
         )
 
-    meter = Meter(at(0), probes=probes, exec_probes=bool(local), udp=bool(datagrams))
+    meter = Meter(at(0), probes=probes, exec_probes=[2] if local else [], udp=bool(datagrams))
     for last, now in pairwise(number * SAMPLE_SECONDS for number in range(int(seconds / SAMPLE_SECONDS) + 1)):
         meter.add(at(now), sum(last <= time < now for time in polls))
         yield now, meter.idle_seconds()
@@ -62,6 +62,8 @@ def test_a_pod_counts_as_in_use_until_its_probes_can_be_told_apart():
 def test_a_probes_command_that_connects_within_the_pod_is_no_use():
     assert idle_after(100, local=range(0, 100, 2))["*"] > 90
     assert idle_after(100, local=range(0, 100, 2), accepted=[90])["*"] < 10
+    # These look alike: requests for which the app dials a database and talks to a sidecar.
+    assert idle_after(100, local=range(100))["*"] == 0
 
 
 def test_a_connection_counts_for_its_own_port_while_it_stays_open():
@@ -80,7 +82,7 @@ def test_a_quiet_player_is_use_and_a_lookup_only_delays_sleep():
 
 
 def test_a_pod_with_more_sockets_than_are_read_is_in_use():
-    meter = Meter(Sample(), probes=[], exec_probes=False, udp=False)
+    meter = Meter(Sample(), probes=[], exec_probes=[], udp=False)
     for _ in range(20):
         meter.add(Sample(is_partial=True), 0)
 

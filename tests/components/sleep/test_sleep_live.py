@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.components.backups.test_children import BACKUP
+from tests.components.gameserver.games import BROWSER
 from tests.support.apps import SPECS, manifest
 from tests.support.cluster import Cluster, container, uid
 from tests.support.command import Terminal
@@ -71,6 +72,32 @@ def test_an_app_sleeps_with_its_address_takes_an_edit_and_wakes_with_it(cluster,
     assert lasting(cluster, kind) == before
 
 
+@pytest.mark.slow
+def test_a_sleeping_games_files_can_still_be_reached(cluster):
+    cluster.create(SECRET, "login", stringData={"password": "a long password"})
+    cluster.create(GAME, "app", spec=SPECS["ServerManager"] | SLEEP | {"browser": BROWSER})
+    cluster.ready(GAME, "app")
+    before = cluster.get(SERVICE, "app-browser")["spec"], uid(cluster.get(POD, "app-browser"))
+
+    put_to_sleep(cluster, GAME, "app")
+
+    assert (cluster.get(SERVICE, "app-browser")["spec"], uid(cluster.get(POD, "app-browser"))) == before
+
+
+@pytest.mark.slow
+def test_an_app_that_is_scaled_to_zero_during_a_migration_is_not_woken(cluster):
+    cluster.create(APP, "app", spec=WEB | SLEEP | {"beforeRollout": {"command": ["migrate"]}})
+    cluster.ready(APP, "app")
+    put_to_sleep(cluster, APP, "app")
+
+    cluster.patch(APP, "app", spec={"image": "web:sandbox-crash", "size": 0})
+    cluster.when(APP, "app", "Stalled", "BeforeRolloutFailed")
+    report(cluster, "app", "wake")
+    answered(cluster, APP, "1")
+
+    assert [each["spec"]["replicas"] for each in cluster.select(DEPLOYMENT)] == [0, 0]
+
+
 def test_the_api_server_refuses_what_the_spec_does(cluster):
     for spec, message in (({"sleep": {"after": "9s"}}, "at least 10s"), (SLEEP | {"ports": []}, "required with sleep")):
         with pytest.raises(ApiError, match=message):
@@ -107,7 +134,9 @@ def test_nothing_sleeps_with_a_silent_replica_in_a_rollout_or_when_kept_awake(cl
     report(cluster, "app", "idle", pods=2)
     assert answered(cluster, APP, "rolling") == "Awake"
 
+    report(cluster, "app", "busy")
     cluster.patch(APP, "app", spec={"image": "web:2"})
+    cluster.ready(APP, "app")
     put_to_sleep(cluster, APP, "app", pods=2)
     cluster.annotate(APP, "app", {KEEP_AWAKE: "true"})
     awake(cluster, APP)
@@ -135,7 +164,9 @@ def test_an_app_wakes_as_it_was_while_its_migration_fails_and_loses_its_waker_wi
     report(cluster, "app", "idle", pods=2)
     assert answered(cluster, APP, "migrating") == "Awake"
 
+    report(cluster, "app", "busy")
     cluster.patch(APP, "app", spec={"image": "web:2", "ports": WEB["ports"]})
+    cluster.ready(APP, "app")
     put_to_sleep(cluster, APP, "app", pods=2)
     cluster.patch(APP, "app", spec={"sleep": None})
     cluster.ready(APP, "app")
@@ -167,7 +198,9 @@ def test_a_backup_keeps_an_app_awake_and_leaves_a_sleeping_one_asleep(cluster, s
     report(cluster, "app", "idle")
     assert answered(cluster, DEV, "backing up") == "Awake"
 
+    report(cluster, "app", "busy")
     cluster.kubectl("delete", "job", "app-backup-now", "--cascade=foreground")
+    cluster.ready(DEV, "app")
     put_to_sleep(cluster, DEV, "app")
     begin_backup()
     assert answered(cluster, DEV, "backing up asleep") == "Sleeping"

@@ -1,10 +1,13 @@
 """The real waker, with its own ServiceAccount, between real clients and the real daemon."""
 
+import asyncio
+import json
 import socket
 import socketserver
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from unittest.mock import Mock
 
 import pytest
 
@@ -13,7 +16,8 @@ from tests.support.cluster import Cluster
 from tests.support.role import kubeconfig_of
 from tests.support.waiting import until
 from tests.support.waker import phase, put_to_sleep, waker
-from upkeep.components.sleep.programs.waker import MOST_CONNECTIONS
+from upkeep.components.sleep.programs.waker import MOST_CONNECTIONS, Waker
+from upkeep.components.sleep.protocol import PORT, WAKE_REQUESTED_AT
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CONFIG_MAP, POD, SECRET
 
@@ -27,15 +31,24 @@ class Echo(socketserver.BaseRequestHandler):
             self.request.sendall(data)
 
 
-@pytest.fixture
-def port():
-    """That of an app that speaks first, and then echoes."""
-    with socketserver.ThreadingTCPServer((APP, 0), Echo) as server:
-        server.socket.listen(1024)
-        server.daemon_threads = True
+class Server(socketserver.ThreadingTCPServer):
+    allow_reuse_address = daemon_threads = True
+    request_queue_size = 1024
+
+
+@contextmanager
+def serving(handler, port=0):
+    with Server((APP, port), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield server.server_address[1]
         server.shutdown()
+
+
+@pytest.fixture
+def port():
+    """That of an app that speaks first, and then echoes."""
+    with serving(Echo) as number:
+        yield number
 
 
 @contextmanager
@@ -64,7 +77,6 @@ def sockets(process):
 def test_only_the_greeting_wakes_a_game_and_its_connection_is_served_whole(cluster, port, tmp_path):
     upload = bytes(range(256)) * 20_000
     with sleeping(cluster, port, tmp_path, greeting="4f45"), socket.socket(type=socket.SOCK_DGRAM) as player:
-        player.sendto(b"a server list", (WAKER, port))
         for probe in (b"", b"O", b"GET /"):
             with connected(port) as scanner:
                 scanner.sendall(probe)
@@ -80,6 +92,49 @@ def test_only_the_greeting_wakes_a_game_and_its_connection_is_served_whole(clust
             sending = thread.submit(lambda: (client.sendall(b"E" + upload), client.shutdown(socket.SHUT_WR)))
             assert b"".join(iter(lambda: client.recv(65536), b"")) == b"welcome OE" + upload
             sending.result()
+
+
+def test_only_a_datagram_with_the_greeting_asks_for_the_game():
+    async def receive():
+        task = asyncio.create_task(Waker(reporter, APP, b"OE").serve_udp(listener))
+        for _ in range(10):
+            await asyncio.sleep(0)
+        task.cancel()
+
+    reporter, (listener, player) = Mock(), socket.socketpair(type=socket.SOCK_DGRAM)
+    with listener, player:
+        listener.setblocking(False)
+        for datagram in (b"", b"O", b"a server list", b"OE and more"):
+            player.send(datagram)
+        asyncio.run(receive())
+
+    assert reporter.want.call_count == 1
+
+
+@pytest.mark.slow
+def test_an_app_sleeps_only_once_its_monitor_says_clearly_that_its_port_is_idle(cluster, port, tmp_path):
+    def monitor(connection, *_):
+        asked.append(True)
+        connection.sendall(saying)
+
+    def request_after(answer):
+        nonlocal saying
+        saying, count = answer, len(asked)
+        until(lambda: len(asked) > count + 1)
+        return cluster.get(CONFIG_MAP, "app-waker")["data"]["request"]
+
+    asked, saying = [], b""
+    cluster.create(GAME, "app", spec=game({"ports": [{"port": port}]}, sleep={"after": "10s"}))
+    cluster.ready(GAME, "app")
+    with serving(monitor, PORT), waker(cluster, "app", tmp_path, WAKER, APP):
+        for unclear in (b"", b"[]", b'{"*": "long"}', json.dumps({"*": 99, port: 3}).encode()):
+            assert request_after(unclear) == "busy"
+        assert request_after(b'{"*": 99, "9090": 0}') == "idle"
+        until(lambda: phase(cluster, "app") == "Draining")
+
+        cluster.annotate(GAME, "app", {WAKE_REQUESTED_AT: "now"})
+        until(lambda: cluster.get(CONFIG_MAP, "app-waker")["data"]["request"] == "busy")
+        cluster.when(GAME, "app", "Ready", "Sleeping", status="False")
 
 
 @pytest.mark.slow

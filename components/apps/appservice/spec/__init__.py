@@ -1,6 +1,6 @@
 """The AppService API. The first six fields are the original operator's."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -137,6 +137,9 @@ class AppServiceSpec(SleepSpec, BackupSpec, WorkloadSpec):
     @property
     def web_port(self) -> int | None:
         return next((entry.port for entry in self.ports if entry.protocol == "TCP"), None)
+
+    def asks_for_pods(self, annotations: Mapping[str, str]) -> bool:
+        return bool(self.size or self.autoscaling)
 
     @model_validator(mode="after")
     def _mounts_fit(self) -> Self:
