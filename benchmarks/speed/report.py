@@ -1,91 +1,93 @@
 """Turns the figures into tables and a chart."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from matplotlib.figure import Figure
 
 from upkeep.kube.types import Json
 
-_OPERATORS = {"upkeep": "upkeep", "textbook": "Textbook loop", "kopf": "kopf, no engine"}
+_OPERATORS = {"upkeep": "upkeep", "release": "Its last release", "textbook": "Textbook loop", "kopf": "kopf, no engine"}
 
 
 class Target(NamedTuple):
     measure: str
     value: float
     unit: str
-    bound: float
+    bound: float | None = None
     at_least: bool = False
 
     def __str__(self) -> str:
+        result = f"{self.value:.3g}{self.unit}"
+        if self.bound is None:
+            return _row(self.measure, result, "", "")
         met = self.value >= self.bound if self.at_least else self.value <= self.bound
         target = f"{'≥' if self.at_least else '≤'} {self.bound:g}"
-        return f"| {self.measure} | {self.value:.3g}{self.unit} | {target} | {'Met' if met else '**Missed**'} |"
+        return _row(self.measure, result, target, "Met" if met else "**Missed**")
 
 
-def tables(figures: Json) -> str:
-    count, commands = figures["upkeep"]["burst"]["objects"], figures["commands"]
-    lines = [
-        f"| | Create: median, p95 | Edit: median, p95 | {count} at once | CPU for those | Peak memory |",
-        "| --- " * 6 + "|",
-        *(_operator_row(title, figures[key]) for key, title in _OPERATORS.items()),
-        f"| `pulumi version` | {_spread(commands['pulumi version'])} | | | | |",
-        "",
-        "| Measure | Result | Target | |",
-        "| --- " * 4 + "|",
-        *map(str, targets(figures["upkeep"], figures["textbook"], commands)),
-    ]
-    return "\n".join(lines) + "\n"
+class Skipped(NamedTuple):
+    measure: str
+    why: str
+
+    def __str__(self) -> str:
+        return _row(self.measure, f"Skipped: {self.why}", "", "")
 
 
-def targets(ours: Json, theirs: Json, commands: Json) -> list[Target]:
-    create, edit, burst, many, idle = (ours[key] for key in ("create", "edit", "burst", "many", "idle"))
-    restart, behind, n = ours["restart"], ours["edit behind resync"], f"{many['objects']:,}"
-    cold = ours["edit after retiring"]["median"] / theirs["edit"]["median"]
-    per_object = many["seconds"] / many["objects"] / (burst["seconds"] / burst["objects"])
-    unowned = 100 * (ours["restart among unowned objects"]["mib"] / restart["mib"] - 1)
-    start = commands["upkeep --help"]["median"] / commands["python"]["median"]
-    faster = " times faster"
-    return [
-        Target("One create, against the textbook", theirs["create"]["median"] / create["median"], faster, 6, True),
-        Target("One edit, against the textbook", theirs["edit"]["median"] / edit["median"], faster, 6, True),
-        Target(f"{burst['objects']} at once", theirs["burst"]["seconds"] / burst["seconds"], faster, 6, True),
-        Target("An edit after the workers retired", cold, " textbook edits", 1.5),
-        Target("A deleted child restored", ours["restore"]["median"] / create["median"], " creates", 1.5),
-        Target(f"Time per object, {n} against {burst['objects']}", per_object, " times", 1.2),
-        Target(f"An edit while {behind['waiting']:,} wait to run", behind["median"] / edit["median"], " edits", 3),
-        Target("Runs after the last of 50 quick edits", ours["runs after quick edits"], "", 3),
-        Target(f"Idle with {n}: runs and writes", idle["runs"] + idle["writes"], "", 0),
-        Target(f"Idle with {n}: CPU", 100 * idle["core"], "% of a core", 1),
-        Target(f"Idle with {n}: memory", idle["mib"], " MiB", 200),
-        Target(f"Restart with {n}: runs and writes", restart["runs"] + restart["writes"], "", 0),
-        Target(f"Busy with {n}: peak memory", many["peak_mib"], " MiB", 800),
-        Target(f"{10 * many['objects']:,} each of others' pods, Services and Secrets", unowned, "% more memory", 10),
-        Target("`upkeep --help`", start, " Python starts", 5),
-    ]
+Result = Target | Skipped
+
+
+class Part(Protocol):
+    """A module that measures one part of the benchmark."""
+
+    def measure(self, size: int) -> Json: ...
+    def results(self, figures: Json) -> Iterator[Result]: ...
+
+
+def tables(figures: Json, results: list[Result]) -> str:
+    found = []
+    if single := figures.get("single"):
+        rows = [
+            _row(_OPERATORS[name], *(_spread(single[key][name]) for key in ("create", "edit")))
+            for name in single["create"]
+        ]
+        found.append(_table(["", "Create: median, p95", "Edit: median, p95"], rows))
+    if burst := figures.get("burst"):
+        heads = ["", "At once", "Time for each", "CPU for each", "With the control plane's", "Peak memory"]
+        found.append(_table(heads, [_burst_row(name, own) for name, own in burst.items()]))
+    found.append(_table(["Measure", "Result", "Target", ""], list(map(str, results))))
+    return "\n".join(found)
 
 
 def chart(figures: Json, path: Path) -> None:
+    names, burst = ("upkeep", "textbook", "kopf"), figures["burst"]
     panels = {
-        "One create (s)": ("create", "median"),
-        f"{figures['upkeep']['burst']['objects']} at once (s)": ("burst", "seconds"),
-        "Peak memory (MiB)": ("burst", "peak_mib"),
+        "One create (s)": [figures["single"]["create"][name]["median"] for name in names],
+        "Each of many at once (s)": [burst[name]["seconds_each"] for name in names],
+        "Peak memory (MiB)": [burst[name]["peak_mib"] for name in names],
     }
     figure = Figure(figsize=(9, 1.8), layout="constrained")
-    for axes, (title, (group, key)) in zip(figure.subplots(1, 3, sharey=True), panels.items(), strict=True):
-        values = [figures[operator][group][key] for operator in _OPERATORS]
-        bars = axes.barh(list(_OPERATORS.values()), values, color=["#1f6feb", "#8c959f", "#8c959f"])
+    for axes, (title, values) in zip(figure.subplots(1, 3, sharey=True), panels.items(), strict=True):
+        bars = axes.barh([_OPERATORS[name] for name in names], values, color=["#1f6feb", "#8c959f", "#8c959f"])
         axes.bar_label(bars, fmt="%.3g", padding=3)
         axes.set(title=title, xticks=[], xlim=(0, 1.2 * max(values)), ylim=(2.6, -0.6))
         axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.savefig(path, dpi=110)
 
 
-def _operator_row(title: str, own: Json) -> str:
-    burst = own["burst"]
-    cost = f"{burst['seconds']:.1f} s | {burst['cpu_seconds']:.1f} s | {burst['peak_mib']:.0f} MiB"
-    return f"| {title} | {_spread(own['create'])} | {_spread(own['edit'])} | {cost} |"
+def _burst_row(name: str, own: Json) -> str:
+    times = (f"{own[key]:.3f} s" for key in ("seconds_each", "cpu_each", "machine_cpu_each"))
+    return _row(_OPERATORS[name], str(own["objects"]), *times, f"{own['peak_mib']:.0f} MiB")
 
 
 def _spread(times: Json) -> str:
     return f"{times['median']:.2f} s, {times['p95']:.2f} s"
+
+
+def _table(heads: list[str], rows: list[str]) -> str:
+    return "\n".join([_row(*heads), _row(*["---"] * len(heads)), *rows, ""])
+
+
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |".replace("  ", " ")

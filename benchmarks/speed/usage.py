@@ -1,9 +1,10 @@
 """Measures an operator's CPU, memory and API writes."""
 
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
@@ -16,7 +17,11 @@ _SAMPLE_SECONDS = 0.5
 @dataclass
 class Usage:
     cpu_seconds: float = 0
-    peak_mib: float = 0
+    mib_at_peak: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def peak_mib(self) -> float:
+        return sum(self.mib_at_peak.values())
 
 
 def tree(root: psutil.Process) -> list[psutil.Process]:
@@ -24,12 +29,16 @@ def tree(root: psutil.Process) -> list[psutil.Process]:
 
 
 def memory_mib(root: psutil.Process) -> float:
+    return sum(_mib_by_program(root).values())
+
+
+def _mib_by_program(root: psutil.Process) -> dict[str, float]:
     """Returns the process tree's proportional memory, in which shared pages count once."""
-    total = 0
+    sizes: Counter[str] = Counter()
     for process in tree(root):
         with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total / 2**20
+            sizes["operator" if process == root else process.name()] += process.memory_full_info().pss
+    return {name: size / 2**20 for name, size in sizes.items()}
 
 
 def cpu_seconds(root: psutil.Process) -> float:
@@ -47,7 +56,7 @@ def measured(root: psutil.Process) -> Iterator[Usage]:
 
     def sample() -> None:
         while not done.wait(_SAMPLE_SECONDS):
-            usage.peak_mib = max(usage.peak_mib, memory_mib(root))
+            usage.mib_at_peak = max(usage.mib_at_peak, _mib_by_program(root), key=lambda mib: sum(mib.values()))
 
     sampler = threading.Thread(target=sample)
     sampler.start()
