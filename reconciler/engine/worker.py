@@ -49,6 +49,10 @@ class Worker:
         self._connection: Connection | None = None
         self._runs = self._first_size = 0
 
+    @property
+    def is_running(self) -> bool:
+        return self._process is not None
+
     def run(self, run: Request) -> Outcome:
         # Killing the process ends a send or a receive that is stuck halfway, which no timeout on it would.
         timer = threading.Timer(self._deadline, self.interrupt, [f"the run took over {self._deadline:g} s"])
@@ -110,7 +114,8 @@ class Worker:
         started = self._process  # Another thread may reap it.
         try:
             family = [worker := psutil.Process(started.pid), *worker.children()] if started else []
-            sizes = [process.memory_info().rss for process in family]
+            # The CLI that waits for the next run is new each time.
+            sizes = [process.memory_info().rss for process in family if process.name() != "pulumi"]
         except psutil.Error:
             return True
         if self._runs == 1:

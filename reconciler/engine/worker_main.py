@@ -1,5 +1,6 @@
 """A worker process: takes runs from the daemon, and exits when the daemon dies or stops leading."""
 
+import gc
 import os
 import queue
 import sys
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 
 def serve(connection: Connection, heartbeat: Heartbeat) -> None:
+    # The SDK makes very many small objects, and collecting after each 700 takes a tenth of a run.
+    gc.set_threshold(20_000, 2, 2)
     threading.Thread(target=_watch_heartbeat, args=(heartbeat,), daemon=True).start()
     toolchain = connection.recv()
     runs: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -40,6 +43,9 @@ def serve(connection: Connection, heartbeat: Heartbeat) -> None:
                 traceback.print_exc()
             outcome = Outcome(error=f"the run could not be made: {error}")
         connection.send(outcome)
+        # After an error the daemon replaces this process.
+        if not outcome.error and hasattr(chosen, "prepare"):
+            chosen.prepare()
 
 
 def _engine(toolchain: Toolchain, folder: Path) -> tuple["Engine | PlainEngine | BackendEngine", str]:

@@ -1,7 +1,8 @@
 """What a run needs wherever its stack is kept. Only workers import this."""
 
+import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +18,7 @@ from upkeep.reconciler.engine.messages import Program, Toolchain
 from upkeep.stacks.single import declare_app
 
 PROJECT = "upkeep"
+PulumiProgram = Callable[[], Awaitable[None]]
 
 PROVIDER_CONFIG = {
     # Without these the provider replaces a changed Secret or ConfigMap, deleting it first.
@@ -52,11 +54,14 @@ def cli_environment(toolchain: Toolchain) -> dict[str, str]:
     }
 
 
-def inline(program: Program) -> Callable[[], None]:
-    def declare() -> None:
+def inline(program: Program) -> PulumiProgram:
+    def declare() -> Awaitable[None]:
         kind = KINDS.get(program.kind) or _stand_in(program.kind, bool(program.app.namespace))
         for name, value in declare_app(kind, program.app, children=program.children)._outputs.items():
             pulumi.export(name, value)
+        # This lets the registrations begin, so that the SDK waits for each in turn. If it finds none, it waits
+        # for the outputs instead, in time that grows with the square of their number.
+        return asyncio.sleep(0)
 
     return declare
 

@@ -9,10 +9,15 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.daemon import is_waiting
+
 PROVIDER = "pulumi-resource-kubernetes"
 _PR_SET_CHILD_SUBREAPER = 36
-# A daemon's marker and credentials, and each worker's Pulumi home.
-_LASTING = re.compile(r"[^/]+/([^/]+|worker-\d+/home/(?!.*(\.lock|\.tmp)$).+)")
+_WAITING = "waiting CLI"
+# A daemon's marker and credentials, each worker's Pulumi home, and the empty project of its next run.
+_LASTING = re.compile(
+    r"[^/]+/([^/]+|worker-\d+/(home/(?!.*(\.lock|\.tmp)$).+|next/(Pulumi|\.pulumi/meta)\.yaml(\.attrs)?))"
+)
 
 
 def adopt_orphans():
@@ -32,7 +37,7 @@ def orphans(scratch, daemons):
 
 
 def stray_processes(scratch, daemons, workers):
-    """Workers may stay, each with one provider."""
+    """Workers may stay, each with one provider and one CLI that waits for the next run."""
     for process in orphans(scratch, daemons):
         with suppress(psutil.Error):
             yield f"{_title(process)} has outlived its parent"
@@ -46,7 +51,7 @@ def stray_processes(scratch, daemons, workers):
                 defunct = process.status() == psutil.STATUS_ZOMBIE and role != PROVIDER
                 if defunct or process.status() == psutil.STATUS_STOPPED:
                     yield f"{_title(process)} is {process.status()}"
-                elif names[role] > (workers if role in ("worker", PROVIDER) else 0):
+                elif names[role] > (workers if role in ("worker", PROVIDER, _WAITING) else 0):
                     yield f"{_title(process)} is one too many"
 
 
@@ -63,6 +68,8 @@ def _role(process, daemon):
     # Of a dead process's name, only 15 characters are left.
     if process.name().startswith(PROVIDER[:15]):
         return PROVIDER
+    if is_waiting(process):
+        return _WAITING
     return "worker" if process.ppid() == daemon.pid else process.name()
 
 

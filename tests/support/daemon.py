@@ -5,6 +5,7 @@ import re
 import sys
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 
 import psutil
 import urllib3
@@ -86,6 +87,14 @@ class Daemon:
         with suppress(psutil.NoSuchProcess):
             self.process.terminate()
         until(lambda: has_ended(self.process))
+
+
+def is_waiting(process):
+    """Whether it is a CLI that was started ahead of its run, and has no stack yet."""
+    with suppress(psutil.Error, OSError):
+        folder = Path(process.cwd())
+        return process.name() == "pulumi" and folder.name == "next" and not any(folder.glob("Pulumi.*.yaml"))
+    return False
 
 
 def has_ended(process):
