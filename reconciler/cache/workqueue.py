@@ -4,7 +4,7 @@ import heapq
 import itertools
 import threading
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable
 from enum import Enum, auto
 from typing import Generic, Protocol, TypeVar
@@ -42,6 +42,7 @@ class Queue(Generic[K]):
         self._due: dict[K, float] = {}
         self._timers: list[tuple[float, int, K]] = []
         self._tie_breaker = itertools.count()
+        self._eager_takers: Counter[Task] = Counter()
 
     def add(self, key: K, priority: Priority, task: Task = Task.RECONCILE) -> None:
         with self._changed:
@@ -65,17 +66,26 @@ class Queue(Generic[K]):
                 heapq.heappush(self._timers, (due, next(self._tie_breaker), key))
                 self._changed.notify_all()
 
-    def take(self, task: Task, timeout: float) -> tuple[K, Priority] | None:
-        """Returns the most urgent key, or None after `timeout` or once closed. Call `done` with it afterwards."""
+    def take(self, task: Task, timeout: float, *, eager: bool = True) -> tuple[K, Priority] | None:
+        """Returns the most urgent key, or None after `timeout` or once closed. Call `done` with it afterwards.
+
+        A thread that is not `eager` gets a key only while no eager one waits.
+        """
         deadline = self._clock() + timeout
         with self._changed:
-            while not self.closed:
-                self._fire_timers()
-                if taken := self._first_free(task):
-                    return taken
-                if self._clock() >= deadline:
-                    break
-                self._changed.wait(min(deadline, self._timers[0][0] if self._timers else deadline) - self._clock())
+            self._eager_takers[task] += eager
+            try:
+                while not self.closed:
+                    self._fire_timers()
+                    if (eager or not self._eager_takers[task]) and (taken := self._first_free(task)):
+                        return taken
+                    if self._clock() >= deadline:
+                        break
+                    self._changed.wait(min(deadline, self._timers[0][0] if self._timers else deadline) - self._clock())
+            finally:
+                self._eager_takers[task] -= eager
+                if eager and not self._eager_takers[task]:
+                    self._changed.notify_all()
         return None
 
     def done(self, key: K) -> None:

@@ -71,7 +71,8 @@ class Controller:
 
     def _keep_applying(self, runner: Runner) -> None:
         while not self.queue.closed:
-            if taken := self.queue.take(Task.APPLY, self._idle_seconds):
+            # Starting a worker takes as long as several runs, so one that is running and free goes first.
+            if taken := self.queue.take(Task.APPLY, self._idle_seconds, eager=runner.worker.is_running):
                 self._process(*taken, partial(self._apply, runner))
             else:
                 runner.worker.retire()

@@ -12,7 +12,7 @@ import urllib3
 from tests.components.dsapi.dsapi_samples import DS, SCHEDULER
 from tests.reconciler.state.team import state_of
 from tests.support.cluster import Cluster
-from tests.support.daemon import Daemon, has_ended
+from tests.support.daemon import Daemon, has_ended, is_waiting
 from tests.support.samples import APP, WEB
 from tests.support.waiting import until
 from upkeep.kube.types import SERVICE
@@ -53,6 +53,48 @@ def test_one_provider_serves_run_after_run_until_it_dies_or_idles(own_sandbox, b
         until(lambda: not daemon.descendants())
         assert daemon.engine_runs == 4
         assert "WARNING" not in daemon.log
+
+
+def test_a_cli_waits_for_the_next_run_and_its_death_fails_none(own_sandbox, bare):
+    def waiting():
+        return [cli for cli in daemon.descendants("pulumi") if is_waiting(cli)]
+
+    def births():
+        return {entry["urn"]: entry["created"] for entry in deployment_of(bare, bare.ready(APP, "web"))["resources"]}
+
+    with Daemon(own_sandbox, "--workers=1", f"--namespace={bare.namespace}") as daemon:
+        bare.create(APP, "web", spec=WEB | {"size": 0})
+        born = births()
+        (cli,) = until(waiting)
+        (provider,) = daemon.descendants(PROVIDER)
+
+        provider.suspend()
+        bare.patch(APP, "web", spec={"image": "web:2"})
+        until(lambda: not is_waiting(cli))
+        assert daemon.descendants("pulumi") == [cli]
+        assert not has_ended(cli)
+        provider.resume()
+        assert births() == born
+
+        (cli,) = until(waiting)
+        cli.kill()
+        until(lambda: not cli.is_running())
+        bare.patch(APP, "web", spec={"image": "web:3"})
+        bare.ready(APP, "web")
+        assert daemon.engine_runs == 3
+
+        (cli,) = until(waiting)
+        cli.parent().kill()
+        until(lambda: has_ended(cli))
+
+
+def test_changes_that_come_one_by_one_start_one_worker(own_sandbox, bare):
+    with Daemon(own_sandbox, "--workers=3", f"--namespace={bare.namespace}") as daemon:
+        for name in ("first", "second", "third"):
+            bare.create(APP, name, spec=WEB | {"size": 0})
+            bare.ready(APP, name)
+
+        assert len(daemon.process.children()) == 1
 
 
 @pytest.mark.slow
@@ -110,6 +152,60 @@ print(("pulumi.log", "debug") in calls, ("pulumi.runtime.resource", "_get_stack_
     runs = [subprocess.check_output([sys.executable, "-c", script, *trim], text=True) for trim in ([], ["trim"])]
 
     assert runs == ["True True\n", "False False\n"]
+
+
+def test_the_trimmed_sdk_gives_a_program_no_managed_fields():
+    script = """
+import sys, pulumi
+from upkeep.reconciler.engine.sdk_patches import trim_sdk
+
+class Mocks(pulumi.runtime.Mocks):
+    call = new_resource = lambda self, arguments: ("id", {"metadata": {"name": "a", "managedFields": [1]}})
+
+if sys.argv[1:]:
+    trim_sdk()
+pulumi.runtime.set_mocks(Mocks())
+pulumi.runtime.test(
+    lambda: pulumi.CustomResource("a:b:C", "c", {"metadata": None}).metadata.apply(lambda it: print(*sorted(it)))
+)()
+"""
+    runs = [subprocess.check_output([sys.executable, "-c", script, *trim], text=True) for trim in ([], ["trim"])]
+
+    assert runs == ["managedFields name\n", "name\n"]
+
+
+def test_the_sdk_does_not_wait_for_all_outputs_anew_after_each_child():
+    script = """
+import asyncio, sys, pulumi
+from pulumi.runtime.stack import run_pulumi_func, wait_for_rpcs
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.schema.model import Model
+from upkeep.kube.types import CONFIG_MAP
+from upkeep.reconciler.engine.messages import Program
+from upkeep.reconciler.engine.workspace import inline
+
+class Mocks(pulumi.runtime.Mocks):
+    call = new_resource = lambda self, arguments: ("id", {})
+
+waited, wait = [], asyncio.wait
+asyncio.wait = lambda tasks, **options: waited.extend(tasks) or wait(tasks, **options)
+head = {"apiVersion": "v1", "kind": "ConfigMap"}
+children = [Child(CONFIG_MAP, head | {"metadata": {"name": f"c{n}", "namespace": "a"}}) for n in range(50)]
+declare = inline(Program("Other", App("a", "a", Model()), children))
+
+async def main():
+    pulumi.runtime.set_mocks(Mocks())
+    await asyncio.sleep(0)
+    await wait_for_rpcs()
+    await run_pulumi_func(declare if sys.argv[1:] else lambda: declare().close())
+
+asyncio.run(main())
+print(len(waited))
+"""
+    stock, ours = (int(subprocess.check_output([sys.executable, "-c", script, *own])) for own in ([], ["ours"]))
+
+    assert ours < stock / 10
 
 
 @pytest.mark.slow
