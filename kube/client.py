@@ -91,6 +91,12 @@ class Client:
             if not (token := page["metadata"].get("continue")):
                 return
 
+    def names(self, api: Api) -> set[str]:
+        """Returns the names of all objects of a type. It asks for a table, which is the smallest list that has them."""
+        accept = f"{_JSON};g=meta.k8s.io;v=v1;as=Table"
+        with self._request("GET", _path(api, ""), None, {"includeObject": "None"}, accept=accept) as response:
+            return {row["cells"][0] for row in json.loads(response.data).get("rows") or []}
+
     def select(
         self, api: Api, namespace: str = "", selector: str | None = None, fields: str | None = None
     ) -> list[Json]:

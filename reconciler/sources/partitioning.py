@@ -30,6 +30,7 @@ STACK_SIZE = 200
 """Weighs the fixed cost of a run against that of the unchanged objects in it."""
 
 _FEW = 8
+_STATUS_WRITERS = ThreadPoolExecutor(4)
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def plan_batches(
     return batches
 
 
-def apply_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, str]:
+def apply_batch(runner: Runner, source: Source, batch: Batch, *, is_last: bool) -> dict[Ref, str]:
     """Applies one stack. Returns the objects that cannot be written, with the cause; they do not stop the rest."""
     client, desired = runner.client, batch.desired
     api = type_of(desired.resource, desired.stack)
@@ -105,8 +106,11 @@ def apply_batch(runner: Runner, source: Source, batch: Batch) -> dict[Ref, str]:
         for ref in (owned.keys() | plan.writes.keys()) - plan.to_prune.keys()
         if (status := source.generated_status(api, owned.get(ref, {}), ref in plan.writes, now))
     }
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(client.patch_status, statuses, statuses.values()))
+    writes = [_STATUS_WRITERS.submit(client.patch_status, *status) for status in statuses.items()]
+    # A new stack's are written during the next run. If one fails, the next plan finds its object without a status.
+    if is_last or not batch.is_new:
+        for write in writes:
+            write.result()
     return refused
 
 
@@ -127,7 +131,8 @@ def _read(client: Client, source: Source, api: Api, batch: Batch) -> tuple[dict[
     owned = {} if batch.is_new else _list(client, api, desired)
     unseen = {child.ref for child in desired.children} - owned.keys()
     if len(unseen) > _FEW:
-        unseen &= {Ref.to(api, item) for page in client.pages(api, metadata_only=True) for item in page["items"]}
+        taken = client.names(api)
+        unseen = {ref for ref in unseen if ref.name in taken}
     for ref in unseen:
         if (item := client.get(ref)) is None:
             continue

@@ -113,7 +113,7 @@ class Sync:
         if not self._batches:
             return
         try:
-            refused = apply_batch(runner, self._source, self._batches.pop(0))
+            refused = apply_batch(runner, self._source, self._batches.pop(0), is_last=not self._batches)
         except (ReconcileError, ApiError) as error:
             self._fail(error)
             return

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from tests.components.helmrepo.catalog_driver import in_state, records, stacks_run, sync, trigger, versions_of
+from tests.reconciler.state.canary import BINDING, POLICY
 from tests.support.cluster import Cluster, uid, version
 from tests.support.daemon import Daemon
 from tests.support.samples import APP, WEB, open_crd
@@ -11,7 +12,7 @@ from tests.support.upstream import Upstream
 from tests.support.waiting import until
 from upkeep.components.apps.helmrepo.names import APPLICATION, GROUP, RELEASE, REPO, REPO_LABEL, VERSION, WORKSPACE
 from upkeep.kube.documents import condition, dig
-from upkeep.kube.types import CLAIM, CONFIG_MAP, DEPLOYMENT, SECRET, Api
+from upkeep.kube.types import CLAIM, CONFIG_MAP, DEPLOYMENT, SECRET
 
 LATEST = f"{GROUP}/latest-app-version"
 CATEGORY = f"{GROUP}/app-category-name"
@@ -208,14 +209,10 @@ def test_a_version_in_use_stays_with_its_application_until_the_release_goes(clus
 
 
 def test_anothers_or_a_denied_record_is_skipped_and_the_originals_is_taken_over(cluster, upstream, name):
-    policy = Api(
-        "admissionregistration.k8s.io", "v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies", False
-    )
-    binding = Api(policy.group, "v1", f"{policy.kind}Binding", "validatingadmissionpolicybindings", False)
     rule = {"apiGroups": [GROUP], "apiVersions": ["*"], "operations": ["CREATE"], "resources": [VERSION.plural]}
     checks = [{"expression": "object.spec.versionName != '6.6.6'"}]
-    cluster.create(policy, name, spec={"matchConstraints": {"resourceRules": [rule]}, "validations": checks})
-    cluster.create(binding, name, spec={"policyName": name, "validationActions": ["Deny"]})
+    cluster.create(POLICY, name, spec={"matchConstraints": {"resourceRules": [rule]}, "validations": checks})
+    cluster.create(BINDING, name, spec={"policyName": name, "validationActions": ["Deny"]})
     theirs = cluster.create(APPLICATION, f"{name}-b-c", {"labels": {REPO_LABEL: f"{name}-b"}}, spec={})
     marks = {"labels": {REPO_LABEL: name}, "finalizers": [f"{GROUP}/cleanup", "example.com/mine"]}
     inherited = cluster.create(VERSION, f"{name}-web-1.0.0", marks, spec={"versionName": "1.0.0"})
@@ -239,6 +236,31 @@ def test_anothers_or_a_denied_record_is_skipped_and_the_originals_is_taken_over(
     assert (status["charts"], status["versions"], status["skipped"]) == (1, 2, 2)
     assert "already exists" in status["skippedEntries"][0]
     assert "denied" in status["skippedEntries"][1]
+
+
+@pytest.mark.slow
+def test_a_sync_of_several_stacks_spares_anothers_record_and_waits_for_every_status(cluster, upstream, name):
+    rule = {"apiGroups": [GROUP], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["*/status"]}
+    checks = [{"expression": "object.metadata.?labels[?'upkeep.dev/stack'].orValue('') != 'applicationversions-0'"}]
+    ours = {"resourceRules": [rule], "objectSelector": {"matchLabels": {REPO_LABEL: name}}}
+    cluster.create(POLICY, name, spec={"matchConstraints": ours, "validations": checks})
+    cluster.create(BINDING, name, spec={"policyName": name, "validationActions": ["Deny"]})
+    marks = {"labels": {REPO_LABEL: name, "upkeep.dev/stack": "applicationversions-0"}}
+    cluster.create(VERSION, f"{name}-probe", marks, spec={"versionName": "1"})
+    patch = "patch", VERSION.plural, f"{name}-probe", "--subresource=status", "--type=merge", "--dry-run=server"
+    until(lambda: "denied" in cluster.kubectl(*patch, '-p={"status": {"state": "active"}}', check=False).stderr)
+    cluster.delete(VERSION, f"{name}-probe")
+    theirs = cluster.create(VERSION, f"{name}-web-1.0.100", spec={"versionName": "theirs"})
+    for number in range(210):
+        upstream.add_chart("web", f"1.0.{number}")
+
+    cluster.create(REPO, name, spec={"url": upstream.url, "syncPeriod": 0})
+
+    assert "denied" in condition(in_state(cluster, name, "failed"), "Ready")["message"]
+    cluster.delete(BINDING, name)
+    until(lambda: trigger(cluster, name) or in_state(cluster, name, seconds=10))
+    assert [item["status"]["state"] for item in records(cluster, name).values()] == ["active"] * 210
+    assert version(cluster.get(VERSION, f"{name}-web-1.0.100")) == version(theirs)
 
 
 def test_a_new_repo_adopts_an_orphaned_catalog_less_what_the_index_has_dropped(cluster, upstream, name):
