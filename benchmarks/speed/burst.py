@@ -28,7 +28,8 @@ def at_once(operator: operators.Operator, prefix: str, count: int) -> Json:
     return {
         "objects": count,
         "seconds_each": seconds / count,
-        "cpu_each": usage.cpu_seconds / count,
+        "cpu_each": sum(usage.cpu_seconds.values()) / count,
+        "cpu_each_by_program": {name: own / count for name, own in usage.cpu_seconds.items()},
         "machine_cpu_each": (_machine_cpu_seconds() - before) / count,
         "peak_mib": usage.peak_mib,
         "mib_at_peak": usage.mib_at_peak,

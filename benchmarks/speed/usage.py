@@ -1,7 +1,7 @@
 """Measures an operator's CPU, memory and API writes."""
 
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ _SAMPLE_SECONDS = 0.5
 
 @dataclass
 class Usage:
-    cpu_seconds: float = 0
+    cpu_seconds: dict[str, float] = field(default_factory=dict)
     mib_at_peak: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -42,17 +42,23 @@ def _mib_by_program(root: psutil.Process) -> dict[str, float]:
 
 
 def cpu_seconds(root: psutil.Process) -> float:
-    """Returns the process tree's CPU time, including children that have exited."""
-    total = 0.0
+    return sum(_cpu_by_program(root).values())
+
+
+def _cpu_by_program(root: psutil.Process) -> defaultdict[str, float]:
+    """Returns the process tree's CPU time. That of children that have exited is under `ended`."""
+    seconds: defaultdict[str, float] = defaultdict(float)
     for process in tree(root):
         with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])
-    return total
+            times = process.cpu_times()
+            seconds["operator" if process == root else process.name()] += times.user + times.system
+            seconds["ended"] += times.children_user + times.children_system
+    return seconds
 
 
 @contextmanager
 def measured(root: psutil.Process) -> Iterator[Usage]:
-    usage, done, before = Usage(), threading.Event(), cpu_seconds(root)
+    usage, done, before = Usage(), threading.Event(), _cpu_by_program(root)
 
     def sample() -> None:
         while not done.wait(_SAMPLE_SECONDS):
@@ -65,7 +71,8 @@ def measured(root: psutil.Process) -> Iterator[Usage]:
     finally:
         done.set()
         sampler.join()
-        usage.cpu_seconds = cpu_seconds(root) - before
+        after = _cpu_by_program(root)
+        usage.cpu_seconds = {name: after[name] - before[name] for name in after | before}
 
 
 def api_writes(cluster: Cluster) -> int:
