@@ -23,7 +23,7 @@ class Engine:
         trim_sdk()
         command = auto.PulumiCommand()
         # The provider lives long, and its heap would otherwise be twice what it uses.
-        self._provider = WarmProvider(toolchain.provider, cli_environment(toolchain) | {"GOGC": "40"})
+        self._provider = WarmProvider(toolchain.provider, cli_environment(toolchain) | {"GOGC": "20"})
         environment = {
             **cli_environment(toolchain),
             **self._provider.environment,

@@ -130,6 +130,8 @@ class Worker:
         self._folder.mkdir(0o700, exist_ok=True)
         # The rest stays, because a kubeconfig's credential plugin may need it.
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PULUMI_", "UPKEEP_"))}
+        # With an arena for each thread, glibc would keep more of what was freed.
+        inherited.setdefault("MALLOC_ARENA_MAX", "1")
         ours, theirs = socket.socketpair()
         descriptors = [theirs.fileno(), self._heartbeat.descriptor]
         with self._lock, ours, theirs:
