@@ -2,6 +2,7 @@
 
 import json
 import threading
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -13,8 +14,13 @@ from upkeep.reconciler.decisions.result import Priority
 class _Entry(NamedTuple):
     version: str
     concerns: Ref | None
-    # Text takes a fraction of the memory of parsed JSON, and no reader can change it.
-    text: str
+    # Compressed text takes a fraction of the memory of parsed JSON, and no reader can change it.
+    packed: bytes
+
+    @property
+    def document(self) -> Json:
+        document: Json = json.loads(zlib.decompress(self.packed))
+        return document
 
 
 class Store:
@@ -28,7 +34,7 @@ class Store:
         return ref in self._entries
 
     def __iter__(self) -> Iterator[Json]:
-        return (json.loads(entry.text) for entry in list(self._entries.values()))
+        return (entry.document for entry in list(self._entries.values()))
 
     def concerned(self) -> list[Ref]:
         with self._lock:
@@ -36,12 +42,12 @@ class Store:
 
     def get(self, ref: Ref) -> Json | None:
         entry = self._entries.get(ref)
-        return json.loads(entry.text) if entry else None
+        return entry.document if entry else None
 
     def concerning(self, resource: Ref) -> dict[Ref, Json]:
         with self._lock:
-            texts = {ref: self._entries[ref].text for ref in self._by_concern.get(resource, ())}
-        return {ref: json.loads(text) for ref, text in texts.items()}
+            entries = {ref: self._entries[ref] for ref in self._by_concern.get(resource, ())}
+        return {ref: entry.document for ref, entry in entries.items()}
 
     def versions(self, resource: Ref) -> list[str]:
         with self._lock:
@@ -61,8 +67,8 @@ class Store:
         self._set(Ref.to(self._api, document), None, Priority.CHANGE)
 
     def _entry(self, document: Json) -> _Entry:
-        text = json.dumps(document, separators=(",", ":"))
-        return _Entry(document["metadata"]["resourceVersion"], self._concerns(document), text)
+        packed = zlib.compress(json.dumps(document, separators=(",", ":")).encode(), 1)
+        return _Entry(document["metadata"]["resourceVersion"], self._concerns(document), packed)
 
     def _set(self, ref: Ref, new: _Entry | None, priority: Priority) -> None:
         with self._lock:
