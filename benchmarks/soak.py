@@ -86,9 +86,10 @@ def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
     cluster, states = Cluster(sandbox.kubeconfig), Cluster(sandbox.kubeconfig, oracle.STATE_NAMESPACE)
     cluster.install_crds()
     world, samples = World(cluster, upstream, Random(1)), []
-    # Without retention, so that each deletion leaves nothing.
-    fleeting = [slot for slot in world.slots if not slot.retains]
-    slots = [next(slot for slot in fleeting if slot.kind == kind) for kind in SPECS]
+    slots = [next(slot for slot in world.slots if slot.kind == kind) for kind in SPECS]
+    # So that each deletion leaves nothing.
+    for slot in slots:
+        slot.retains = False
 
     def settle() -> None:
         def clean() -> bool:
