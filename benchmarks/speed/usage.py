@@ -1,9 +1,10 @@
 """Measures an operator's CPU, memory and API writes."""
 
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
@@ -15,8 +16,12 @@ _SAMPLE_SECONDS = 0.5
 
 @dataclass
 class Usage:
-    cpu_seconds: float = 0
-    peak_mib: float = 0
+    cpu_seconds: dict[str, float] = field(default_factory=dict)
+    mib_at_peak: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def peak_mib(self) -> float:
+        return sum(self.mib_at_peak.values())
 
 
 def tree(root: psutil.Process) -> list[psutil.Process]:
@@ -24,30 +29,40 @@ def tree(root: psutil.Process) -> list[psutil.Process]:
 
 
 def memory_mib(root: psutil.Process) -> float:
+    return sum(_mib_by_program(root).values())
+
+
+def _mib_by_program(root: psutil.Process) -> dict[str, float]:
     """Returns the process tree's proportional memory, in which shared pages count once."""
-    total = 0
+    sizes: Counter[str] = Counter()
     for process in tree(root):
         with suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total / 2**20
+            sizes["operator" if process == root else process.name()] += process.memory_full_info().pss
+    return {name: size / 2**20 for name, size in sizes.items()}
 
 
 def cpu_seconds(root: psutil.Process) -> float:
-    """Returns the process tree's CPU time, including children that have exited."""
-    total = 0.0
+    return sum(_cpu_by_program(root).values())
+
+
+def _cpu_by_program(root: psutil.Process) -> defaultdict[str, float]:
+    """Returns the process tree's CPU time. That of children that have exited is under `ended`."""
+    seconds: defaultdict[str, float] = defaultdict(float)
     for process in tree(root):
         with suppress(psutil.Error):
-            total += sum(process.cpu_times()[:4])
-    return total
+            times = process.cpu_times()
+            seconds["operator" if process == root else process.name()] += times.user + times.system
+            seconds["ended"] += times.children_user + times.children_system
+    return seconds
 
 
 @contextmanager
 def measured(root: psutil.Process) -> Iterator[Usage]:
-    usage, done, before = Usage(), threading.Event(), cpu_seconds(root)
+    usage, done, before = Usage(), threading.Event(), _cpu_by_program(root)
 
     def sample() -> None:
         while not done.wait(_SAMPLE_SECONDS):
-            usage.peak_mib = max(usage.peak_mib, memory_mib(root))
+            usage.mib_at_peak = max(usage.mib_at_peak, _mib_by_program(root), key=lambda mib: sum(mib.values()))
 
     sampler = threading.Thread(target=sample)
     sampler.start()
@@ -56,7 +71,8 @@ def measured(root: psutil.Process) -> Iterator[Usage]:
     finally:
         done.set()
         sampler.join()
-        usage.cpu_seconds = cpu_seconds(root) - before
+        after = _cpu_by_program(root)
+        usage.cpu_seconds = {name: after[name] - before[name] for name in after | before}
 
 
 def api_writes(cluster: Cluster) -> int:
