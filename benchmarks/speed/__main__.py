@@ -16,12 +16,13 @@ from typing import Annotated
 import psutil
 import typer
 
-from benchmarks.speed import burst, catalog, commands, report, scale, single, unowned
+from benchmarks.speed import burst, catalog, commands, report, scale, single, unowned, wake
 from upkeep.kube.types import Json
 from upkeep.sandbox.programs import KUBERNETES_VERSION, pulumi_cli
 
 PARTS: dict[str, report.Part] = {
     "single": single,
+    "wake": wake,
     "burst": burst,
     "scale": scale,
     "catalog": catalog,

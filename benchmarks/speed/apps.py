@@ -14,7 +14,7 @@ from upkeep.kube.watching import Watch
 _PATIENCE_SECONDS = 1800
 
 
-class _Sightings:
+class Sightings:
     """Records when each object was first seen in each state."""
 
     def __init__(self, cluster: Cluster, api: Api, state: Callable[[Json], object], stop: threading.Event) -> None:
@@ -54,8 +54,8 @@ class Apps:
 
     def __init__(self, cluster: Cluster) -> None:
         self.cluster, self.stop = cluster, threading.Event()
-        self._ready = _Sightings(cluster, APP, _ready_generation, self.stop)
-        self._services = _Sightings(cluster, SERVICE, lambda service: service["metadata"]["uid"], self.stop)
+        self._ready = Sightings(cluster, APP, _ready_generation, self.stop)
+        self._services = Sightings(cluster, SERVICE, lambda service: service["metadata"]["uid"], self.stop)
         self._edits = 1
 
     def create(self, *names: str) -> float:

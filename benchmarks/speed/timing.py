@@ -9,7 +9,7 @@ from upkeep.kube.types import Json
 Measure = Callable[[int], float]
 """Takes the number of the round, and returns seconds."""
 
-_PAUSE_SECONDS = 0.5
+PAUSE_SECONDS = 0.5
 
 
 def in_turns(measures: Mapping[str, Measure], rounds: int) -> Json:
@@ -18,7 +18,7 @@ def in_turns(measures: Mapping[str, Measure], rounds: int) -> Json:
     for number in range(rounds):
         for name, measure in measures.items():
             # What an operator does after its work must not count against the next.
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(PAUSE_SECONDS)
             times[name].append(measure(number))
     return {
         name: {"median": statistics.median(own), "p95": statistics.quantiles(own, n=20, method="inclusive")[-1]}

@@ -152,7 +152,7 @@ def kill_in_sleep(trial):
     for request, is_done in steps.items():
         report(place, slot.name, request)
         if runs := trial.poll(trial.fleet.runs, trial.run_timeout, pause=0.02):
-            time.sleep(trial.random.uniform(0, 0.3))
+            time.sleep(trial.random.uniform(0, 0.2))
             daemon, cli = runs[0]
             with suppress(psutil.NoSuchProcess):
                 if not has_ended(cli):

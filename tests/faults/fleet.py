@@ -12,7 +12,7 @@ from tests.faults import litter
 from tests.faults.oracle import STATE_NAMESPACE
 from tests.faults.world import SHARDS
 from tests.support.cluster import Cluster
-from tests.support.daemon import Daemon, has_ended
+from tests.support.daemon import Daemon, has_ended, is_waiting
 from tests.support.role import least_privileged_kubeconfig
 from tests.support.waiting import until
 from upkeep.components.operator.scope import Scope
@@ -97,7 +97,7 @@ class Fleet:
         for daemon in self.daemons:
             with suppress(psutil.Error):
                 found += [(daemon, cli) for cli in daemon.descendants("pulumi") if {"up", "destroy"} & {*cli.cmdline()}]
-        return found
+        return [(daemon, cli) for daemon, cli in found if not is_waiting(cli)]
 
     def _start(self, shard):
         env = {"KUBECONFIG": str(self._kubeconfig), "TMPDIR": str(self._scratch.folder)}

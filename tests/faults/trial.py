@@ -12,7 +12,7 @@ from tests.faults.litter import PROVIDER
 from tests.faults.proxy import Proxy
 from tests.faults.scratch import Scratch
 from tests.faults.world import World
-from tests.support.daemon import has_ended, is_waiting
+from tests.support.daemon import has_ended
 from upkeep.sandbox.cluster import Sandbox
 
 
@@ -70,7 +70,7 @@ class Trial:
         latest = 0.5
         for _ in range(20):
             (change or self.world.stir)()
-            if not (runs := self.poll(self._runs, self.run_timeout, pause=0.02)):
+            if not (runs := self.poll(self.fleet.runs, self.run_timeout, pause=0.02)):
                 continue
             daemon, cli = self.random.choice(runs)
             time.sleep(self.random.uniform(0, latest))
@@ -83,9 +83,6 @@ class Trial:
                 run[role].resume()
             latest /= 2
         raise TrialError(f"no run was caught with a live {role}")
-
-    def _runs(self):
-        return [(daemon, cli) for daemon, cli in self.fleet.runs() if not is_waiting(cli)]
 
     def _processes(self, daemon, cli, role):
         worker = next(parent for parent in cli.parents() if parent.ppid() == daemon.process.pid)

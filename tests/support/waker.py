@@ -32,7 +32,9 @@ def waker(cluster, name, folder, address, app_address):
         "NODE_NAME": "here",
         "POD_IP": address,
     }
-    with subprocess.Popen([sys.executable, *own["command"][1:], json.dumps(options)], env=env) as running:
+    with subprocess.Popen(
+        [sys.executable, *own["command"][1:], json.dumps(options)], env=env, stdout=subprocess.DEVNULL
+    ) as running:
         try:
             process = psutil.Process(running.pid)
             until(
