@@ -1,6 +1,6 @@
 """The program for one object, which the daemon runs in a stack of its own."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pulumi
@@ -9,12 +9,15 @@ from upkeep.components.core.app import App
 from upkeep.components.core.child import Child
 from upkeep.components.kinds.kind import Kind
 from upkeep.components.program.component import AppComponent
+from upkeep.kube.types import Ref
 
 
-def declare_app(kind: Kind[Any], app: App[Any], *, children: Sequence[Child] | None = None) -> AppComponent[Any]:
+def declare_app(
+    kind: Kind[Any], app: App[Any], *, children: Sequence[Child] | None = None, unchanged: Collection[Ref] = ()
+) -> AppComponent[Any]:
     """Declares the app's component with these children, or else with those that it renders."""
     component = empty_component(kind, app)
-    component._declare_children(kind.children(app) if children is None else children)
+    component._declare_children(kind.children(app) if children is None else children, unchanged=unchanged)
     return component
 
 

@@ -1,6 +1,6 @@
 """Turns an app's rendered children into Pulumi resources under one component."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -107,16 +107,23 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         return self._declare_children(list(admitted.values()), cluster)
 
     def _declare_children(
-        self, children: Sequence[Child], cluster: "Cluster | None" = None, after: Sequence[pulumi.Resource] = ()
+        self,
+        children: Sequence[Child],
+        cluster: "Cluster | None" = None,
+        after: Sequence[pulumi.Resource] = (),
+        unchanged: Collection[Ref] = (),
     ) -> None:
-        """Declares the children and the component's outputs. Only a static stack has a `cluster`."""
+        """Declares the children and the component's outputs. Only a static stack has a `cluster`.
+
+        Children that are known to be `unchanged` come last and in no order, so that no write waits for them.
+        """
         self._rendered = children
         self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
-        for child in _in_order(children):
+        for child in sorted(_in_order(children), key=lambda child: child.ref in unchanged):
             name, own_name = child.ref.name, self.pulumi_resource_name
             suffix = child.api.kind.lower() if is_pending(name) else name
             logical_name = own_name if name == self._app.name else f"{own_name}/{suffix}"
-            earlier = [*after, *self._prerequisites(child)]
+            earlier = [] if child.ref in unchanged else [*after, *self._prerequisites(child)]
             if cluster and child.api == CLAIM:
                 from upkeep.components.program.marker import declare_claim
 

@@ -1,6 +1,7 @@
 """The messages between the daemon and its worker processes."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -10,7 +11,7 @@ from upkeep.components.core.app import App
 from upkeep.components.core.child import Child
 from upkeep.components.kinds.kind import Kind
 from upkeep.components.schema.model import Model
-from upkeep.kube.types import Json
+from upkeep.kube.types import Json, Ref
 from upkeep.reconciler.state.backend import Backend
 from upkeep.reconciler.state.locks import Unfinished
 
@@ -44,11 +45,13 @@ class Program:
     kind: str
     app: App[Any]
     children: list[Child]
+    unchanged: Collection[Ref] = ()
+    """The children that the run need not write."""
 
     @classmethod
-    def of(cls, kind: Kind[Any], app: App[Any], children: list[Child]) -> "Program":
+    def of(cls, kind: Kind[Any], app: App[Any], children: list[Child], unchanged: Collection[Ref]) -> "Program":
         """Builds the program. It leaves out a third party's spec, since workers import no third-party kind."""
-        return cls(kind.name, app if kind.is_built_in else App(app.name, app.namespace, Model()), children)
+        return cls(kind.name, app if kind.is_built_in else App(app.name, app.namespace, Model()), children, unchanged)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Runner:
         final = {child.ref for child in desired.children if is_final(child, owned.get(child.ref))}
         trusted |= final & _accurate(state, owned)
         declared = [child for child in desired.children if child.ref not in final - trusted]
-        program = Program.of(desired.resource.kind, desired.app, declared)
+        program = Program.of(desired.resource.kind, desired.app, declared, trusted - plan.writes.keys())
         self._run(desired.resource, plan.cause, state, trusted, program, desired.last_applied)
 
     def destroy(self, resource: CustomResource, state: StoredState, to_delete: Mapping[Ref, Json]) -> None:
