@@ -154,7 +154,7 @@ def test_the_kind_declares_exactly_the_types_it_writes():
     written = {
         manifest["kind"]
         for browser in (BROWSER, ROUTED)
-        for manifest in children(game(browser=browser, **saved), SETTINGS).values()
+        for manifest in children(game(browser=browser, sleep={"after": "1h"}, **saved), SETTINGS).values()
     }
 
     assert written == {api.kind for api in KIND.owns}

@@ -34,3 +34,30 @@ items:
         image: game:1
         working_dir: /data
         readiness_probe: {exec: {command: [check]}, terminationGracePeriodSeconds: 8}
+
+  - apiVersion: app.treesir.pub.treesir.pub/v1alpha1
+    kind: AppService
+    metadata: {name: web-sleeper}
+    spec:
+      size: 1
+      image: web:1
+      ports: [{port: 80, targetPort: http}]
+      readinessProbe: {httpGet: {port: http}, periodSeconds: 5}
+      livenessProbe: {exec: {command: [check]}}
+      sleep: {after: 1h30m}
+
+  - apiVersion: devcontainer.devstar.cn/v1
+    kind: DevcontainerApp
+    metadata: {name: dev-sleeper}
+    spec:
+      statefulset: {image: box:1}
+      service: {extraPorts: [{containerPort: 3000}]}
+      sleep: {after: 30m}
+
+  - apiVersion: server-manager.acooldomain.co/v1alpha1
+    kind: ServerManager
+    metadata: {name: game-sleeper}
+    spec:
+      storage: 1Gi
+      server: {"on": true, image: game:1, working_dir: /data, ports: [{port: 30000, protocol: UDP}]}
+      sleep: {after: 15m, greeting: "4f457403"}

@@ -44,7 +44,7 @@ rules:
   resources: [customresourcedefinitions]
   verbs: [get]
 - apiGroups: [apps]
-  resources: [statefulsets]
+  resources: [deployments, statefulsets]
   verbs: [create, delete, get, list, patch, watch]
 - apiGroups: [batch]
   resources: [cronjobs, jobs]

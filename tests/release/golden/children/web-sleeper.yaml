@@ -1,0 +1,188 @@
+apiVersion: v1
+kind: Service
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 9f5ccbadded0601349036ea59ea7582e}
+  labels: {app: web-sleeper, app.kubernetes.io/managed-by: upkeep}
+  name: web-sleeper
+  namespace: default
+spec:
+  ports:
+  - {port: 80, protocol: TCP, targetPort: http}
+  selector: {app: web-sleeper}
+  type: NodePort
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: d5f59da815289ef71afc55b55e1412c5}
+  labels: {app: web-sleeper, app.kubernetes.io/managed-by: upkeep}
+  name: web-sleeper
+  namespace: default
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: web-sleeper}
+  template:
+    metadata:
+      labels: {app: web-sleeper}
+    spec:
+      containers:
+      - image: web:1
+        imagePullPolicy: IfNotPresent
+        livenessProbe:
+          exec:
+            command: [check]
+        name: web-sleeper
+        ports:
+        - {containerPort: 80, name: http, protocol: TCP}
+        readinessProbe:
+          httpGet: {port: http}
+          periodSeconds: 5
+      - args: ['{"tcp": [80], "udp": [], "probes": [5], "execProbes": [10]}']
+        command: [python3, -m, upkeep.components.sleep.programs.monitor]
+        env:
+        - name: POD_IP
+          valueFrom:
+            fieldRef: {fieldPath: status.podIP}
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef: {fieldPath: spec.nodeName}
+        image: localhost/upkeep:latest
+        imagePullPolicy: IfNotPresent
+        name: idle-monitor
+        resources:
+          limits: {cpu: 500m, memory: 48Mi}
+          requests: {cpu: 5m, memory: 16Mi}
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop: [ALL]
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          runAsUser: 65532
+          seccompProfile: {type: RuntimeDefault}
+        startupProbe:
+          failureThreshold: 86400
+          periodSeconds: 1
+          tcpSocket: {port: 61847}
+        terminationMessagePolicy: FallbackToLogsOnError
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 421d371db96bac994f79b48fff8bf24d, upkeep.dev/sleep-phase: Awake,
+    upkeep.dev/sleep-version: '1'}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-sleeper-waker
+  namespace: default
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 937c0e4547a2bb31d5ce91e61b765efb}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-sleeper-waker
+  namespace: default
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: c5a2f04891269ee1b6b2d95e28bf9de9}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-sleeper-waker
+  namespace: default
+rules:
+- apiGroups: ['']
+  resourceNames: [web-sleeper-waker]
+  resources: [configmaps]
+  verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 96fc1adeb546751bda593ffb6b1803b6}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-sleeper-waker
+  namespace: default
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: web-sleeper-waker}
+subjects:
+- {kind: ServiceAccount, name: web-sleeper-waker}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 09bd2c977ff1f86a0380dc3617c55c7a}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-sleeper-direct
+  namespace: default
+spec:
+  ports:
+  - {name: tcp-80, port: 80, protocol: TCP}
+  selector: {app: web-sleeper}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 88773b7b303ff4553617123f6941a0d7}
+  labels: {app.kubernetes.io/managed-by: upkeep}
+  name: web-sleeper-monitors
+  namespace: default
+spec:
+  clusterIP: None
+  ports:
+  - {port: 61847, protocol: TCP}
+  selector: {app: web-sleeper}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 1d53d05ae9a72c2fc761728536af892a}
+  labels: {app.kubernetes.io/managed-by: upkeep, upkeep.dev/waker-of: web-sleeper}
+  name: web-sleeper-waker
+  namespace: default
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {upkeep.dev/waker-of: web-sleeper}
+  template:
+    metadata:
+      labels: {upkeep.dev/waker-of: web-sleeper}
+    spec:
+      containers:
+      - args: ['{"configMap": "web-sleeper-waker", "direct": "web-sleeper-direct", "monitors": "web-sleeper-monitors", "after":
+            5400.0, "greeting": "", "tcp": [80], "udp": [], "counted": [80]}']
+        command: [python3, -m, upkeep.components.sleep.programs.waker]
+        env:
+        - name: POD_IP
+          valueFrom:
+            fieldRef: {fieldPath: status.podIP}
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef: {fieldPath: spec.nodeName}
+        image: localhost/upkeep:latest
+        imagePullPolicy: IfNotPresent
+        name: waker
+        ports:
+        - {containerPort: 80, name: http, protocol: TCP}
+        resources:
+          limits: {cpu: 500m, memory: 64Mi}
+          requests: {cpu: 5m, memory: 24Mi}
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop: [ALL]
+          readOnlyRootFilesystem: true
+          runAsNonRoot: true
+          runAsUser: 65532
+          seccompProfile: {type: RuntimeDefault}
+        startupProbe:
+          failureThreshold: 86400
+          periodSeconds: 1
+          tcpSocket: {port: 61847}
+        terminationMessagePolicy: FallbackToLogsOnError
+      enableServiceLinks: false
+      securityContext:
+        sysctls:
+        - {name: net.ipv4.ip_unprivileged_port_start, value: '0'}
+      serviceAccountName: web-sleeper-waker
+      terminationGracePeriodSeconds: 3600
