@@ -97,6 +97,8 @@ class Kind(Generic[S]):
     settings: type[Model] = Model
     """Its keys in the daemon's `--config` file. `render` gets them as `app.settings`."""
     _built_in: BuiltIn = field(default_factory=BuiltIn, repr=False)
+    _rendered: Sequence[Api] = field(init=False, repr=False)
+    """`owns` as given, before backups and sleep add their types."""
 
     def __post_init__(self) -> None:
         group, _, version = self.api_version.partition("/")
@@ -109,6 +111,7 @@ class Kind(Generic[S]):
                 raise KindError(self.name, f"its {role} must be a subclass of upkeep.components.{base.__name__}")
         if not all(isinstance(api, Api) for api in (*self.owns, *self.reads)):
             raise KindError(self.name, "`owns` and `reads` must list types, such as k8s.SERVICE")
+        object.__setattr__(self, "_rendered", self.owns)
         if issubclass(self.spec, BackupSpec):
             self._extend(backups.TYPES, WithBackupStatus)
         if issubclass(self.spec, SleepSpec):

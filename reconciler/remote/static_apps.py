@@ -70,10 +70,11 @@ class StaticApp:
 
     def _without_workload(self) -> Health | None:
         """Returns the health of an app whose workload is not to be seen, which `rollout` would call ready."""
-        serving = [api for api in _SERVING if api in self.kind.owns]
+        workloads = [api for api in (*_SERVING, JOB, POD) if api in self.kind._rendered]
+        serving = [api for api in workloads if api in _SERVING]
         if any(ref.api in (*_SERVING, POD) for ref in self.owned):
             return None
-        if hidden := [api.plural for api in self.unreadable if api in (*_SERVING, JOB, POD)]:
+        if hidden := [api.plural for api in self.unreadable if api in workloads]:
             return Health(State.RECONCILING, "Unknown", f"you may not list {' or '.join(hidden)}")
         # A Job that must succeed first is the better explanation.
         if serving and rollout(self).state is State.READY:
