@@ -92,8 +92,9 @@ def outputs_in(made):
 def fields(kind):
     """Each leaf field of the kind once, from the smallest release input that sets it. Those inputs set every field."""
     found = {}
+    # No program can use `sleep`, since a static stack refuses it.
     for name, app in sorted(apps().items(), key=lambda pair: len(json.dumps(pair[1]))):
-        for path, value in leaves(app["spec"]) if app["kind"] == kind else ():
+        for path, value in leaves(app["spec"]) if app["kind"] == kind and "sleep" not in app["spec"] else ():
             field = ".".join(step for step in path if isinstance(step, str))
             if not field.startswith(("podTemplate", "pod_template")):
                 found.setdefault(field, (name, app["spec"], path, value))
