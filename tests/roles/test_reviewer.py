@@ -12,7 +12,7 @@ from tests.support.workflow import run_step
 from upkeep.components.registry import KINDS
 from upkeep.kube.types import DEPLOYMENT, SERVICE
 
-pytestmark = [pytest.mark.slow, pytest.mark.engine]
+pytestmark = pytest.mark.slow
 
 CONTAINER = "spec.template.spec.containers[web]"
 OWN_CLAIM = """

@@ -9,7 +9,7 @@ from tests.support.cluster import Cluster, container
 from tests.support.shell import Shell
 from upkeep.kube.types import CLAIM, CRD, DEPLOYMENT, SECRET, STATEFUL_SET
 
-pytestmark = [pytest.mark.slow, pytest.mark.engine]
+pytestmark = pytest.mark.slow
 
 PASSWORD = "correct-horse-battery"
 
