@@ -59,12 +59,23 @@ def await_idle_workers_gone(daemon: Daemon) -> None:
     until(lambda: time.sleep(0.5) or not daemon.descendants())
 
 
-def await_empty_queue(daemon: Daemon) -> None:
+def scrape_seconds(daemon: Daemon) -> float:
+    started = time.perf_counter()
+    daemon.fetch("/metrics")
+    return time.perf_counter() - started
+
+
+def await_empty_queue(daemon: Daemon) -> float:
+    """Waits until every object has been reconciled, and returns the seconds of the slowest scrape meanwhile."""
+    scrapes = []
+
     def is_empty() -> bool:
         time.sleep(1)
+        scrapes.append(scrape_seconds(daemon))
         return bool(daemon.metric("workqueue_adds_total") and not daemon.metric("workqueue_depth"))
 
     until(is_empty, 300)
+    return max(scrapes)
 
 
 @contextmanager

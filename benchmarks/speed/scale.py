@@ -41,6 +41,8 @@ def results(figures: Json) -> Iterator[Result]:
     yield Target(f"Idle with {n}: runs and writes", idle["runs"] + idle["writes"], "", 0)
     yield Target(f"Idle with {n}: CPU", 100 * idle["core"], "% of a core", 1)
     yield Target(f"Restart with {n}: runs and writes", again["runs"] + again["writes"], "", 0)
+    scrapes = again["slowest scrape"] / again["scrape at rest"]
+    yield Target(f"Restart with {n}: the slowest scrape of /metrics", scrapes, " scrapes at rest", 20)
     yield Target(f"Time per object, {n} against {few['objects']}", slowing, " times", 1.2)
     # It waits for at most one run that is under way, and then for its own.
     runs = behind["edit"] / (many["seconds_each"] * operators.WORKERS)
@@ -57,13 +59,15 @@ def create_secret_reader(apps: Apps) -> None:
 def restart(sandbox: Sandbox, cluster: Cluster) -> Json:
     writes = api_writes(cluster)
     with operators.start_daemon(sandbox) as daemon:
-        operators.await_empty_queue(daemon)
+        slowest = operators.await_empty_queue(daemon)
         # The watch on Secrets starts with its first use, and the daemon is not ready while it lists.
         until(lambda: daemon.is_ready)
         return {
             "runs": int(daemon.engine_runs),
             "writes": api_writes(cluster) - writes,
             "mib": memory_mib(daemon.process),
+            "slowest scrape": slowest,
+            "scrape at rest": operators.scrape_seconds(daemon),
         }
 
 

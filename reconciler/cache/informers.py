@@ -44,7 +44,8 @@ class Cache:
         self._looked_up: dict[Ref, set[Ref]] = {}
 
         def watched(api: Api, concerns: Callable[[Json], Ref | None], **limits: Any) -> Store:
-            store = Store(api, concerns, wake)
+            # A scrape reads every custom resource, and zlib would give up the GIL to a busy thread for each.
+            store = Store(api, concerns, wake, compress=api.kind not in self._kinds)
             self._watch(api, store, **limits)
             return store
 

@@ -14,18 +14,25 @@ from upkeep.reconciler.decisions.result import Priority
 class _Entry(NamedTuple):
     version: str
     concerns: Ref | None
-    # Compressed text takes a fraction of the memory of parsed JSON, and no reader can change it.
-    packed: bytes
+    # Text, compressed or not, takes a fraction of the memory of parsed JSON, and no reader can change it.
+    packed: str | bytes
 
     @property
     def document(self) -> Json:
-        document: Json = json.loads(zlib.decompress(self.packed))
+        document: Json = json.loads(self.packed if isinstance(self.packed, str) else zlib.decompress(self.packed))
         return document
 
 
 class Store:
-    def __init__(self, api: Api, concerns: Callable[[Json], Ref | None], wake: Callable[[Ref, Priority], None]) -> None:
-        self._api, self._concerns, self._wake = api, concerns, wake
+    def __init__(
+        self,
+        api: Api,
+        concerns: Callable[[Json], Ref | None],
+        wake: Callable[[Ref, Priority], None],
+        *,
+        compress: bool = False,
+    ) -> None:
+        self._api, self._concerns, self._wake, self._compress = api, concerns, wake, compress
         self._lock = threading.Lock()
         self._entries: dict[Ref, _Entry] = {}
         self._by_concern: defaultdict[Ref | None, set[Ref]] = defaultdict(set)
@@ -67,7 +74,8 @@ class Store:
         self._set(Ref.to(self._api, document), None, Priority.CHANGE)
 
     def _entry(self, document: Json) -> _Entry:
-        packed = zlib.compress(json.dumps(document, separators=(",", ":")).encode(), 1)
+        text = json.dumps(document, separators=(",", ":"))
+        packed = zlib.compress(text.encode(), 1) if self._compress else text
         return _Entry(document["metadata"]["resourceVersion"], self._concerns(document), packed)
 
     def _set(self, ref: Ref, new: _Entry | None, priority: Priority) -> None:

@@ -7,7 +7,7 @@ from tests.support.pulumi_cli import Project
 from tests.support.waiting import until
 from upkeep.kube.types import CLAIM, POD, SECRET, SERVICE
 
-pytestmark = [pytest.mark.slow, pytest.mark.engine]
+pytestmark = pytest.mark.slow
 
 UNPULLABLE = "app:sandbox-pull-error"
 HUGE = {"requests": {"cpu": "100000"}}
