@@ -13,6 +13,7 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks.speed.apps import Apps
+from benchmarks.speed.timing import timed
 from benchmarks.speed.usage import tree
 from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon
@@ -60,9 +61,7 @@ def await_idle_workers_gone(daemon: Daemon) -> None:
 
 
 def scrape_seconds(daemon: Daemon) -> float:
-    started = time.perf_counter()
-    daemon.fetch("/metrics")
-    return time.perf_counter() - started
+    return timed(lambda: daemon.fetch("/metrics"))
 
 
 def await_empty_queue(daemon: Daemon) -> float:
