@@ -9,7 +9,7 @@ import time
 import traceback
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,7 +31,8 @@ def serve(connection: Connection, heartbeat: Heartbeat) -> None:
     toolchain = connection.recv()
     runs: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(connection, runs), daemon=True).start()
-    engine = cache(partial(_engine, toolchain, Path.cwd()))
+    # Made within a run, so that a failure, such as a removed folder, is that run's error.
+    engine = cache(lambda: _engine(toolchain, Path.cwd()))
     while True:
         run = runs.get()
         try:
