@@ -21,7 +21,8 @@ def advance(api: Api, pod: Json) -> bool:
         if not ended and metadata.get("finalizers"):
             # The Job controller may keep its finalizer until it sees how the pod ended.
             api.set_status("pods", pod, status | {"phase": "Failed"})
-        elif metadata["deletionGracePeriodSeconds"]:
+        elif metadata["deletionGracePeriodSeconds"] or not metadata.get("finalizers"):
+            # The API server stores a grace period of 0 before it removes the pod, and can die between the two.
             api.delete("pods", pod)
         return False
     if ended:

@@ -1,9 +1,12 @@
 import json
+from contextlib import closing
 
 import pytest
 
 from tests.sandbox.sandbox_driver import Kubectl, eventually
+from upkeep.sandbox.api import Api
 from upkeep.sandbox.cluster import Sandbox
+from upkeep.sandbox.node import pods
 
 WAITING = "jsonpath={.status.containerStatuses[0].state.waiting.reason}"
 
@@ -109,6 +112,17 @@ def test_an_unready_jobs_pod_runs_until_it_is_deleted(kubectl):
 
     assert not is_ready(kubectl.wait(target, "jsonpath={.status.phase}=Running"))
     kubectl("delete", target, "--timeout=60s")
+
+
+def test_a_deletion_that_the_api_server_left_half_done_is_completed(simulated, kubectl):
+    create_pod(kubectl, "half-deleted")
+    pod = kubectl.wait("pod/half-deleted", "condition=Ready")
+    pod["metadata"] |= {"deletionTimestamp": pod["metadata"]["creationTimestamp"], "deletionGracePeriodSeconds": 0}
+
+    with closing(Api(simulated.server, simulated.folder / "pki")) as api:
+        pods.advance(api, pod)
+
+        assert api.find("/api/v1/namespaces/default/pods/half-deleted") is None
 
 
 def test_a_pod_waits_for_the_secret_and_key_of_its_variable(kubectl):
