@@ -19,7 +19,7 @@ test: programs
 	$(PYTEST) -m "not slow"
 
 test-slow: programs
-	$(PYTEST) -m slow
+	$(PYTEST) -m slow $(ARGS)
 
 test-current-cli: programs
 	$(BIN)/python -m tests.current_cli build/current-cli
