@@ -24,7 +24,7 @@ from tests.support.cluster import Cluster
 from tests.support.daemon import Daemon
 from tests.support.upstream import Upstream
 from tests.support.waiting import until
-from upkeep.kube.types import SECRET
+from upkeep.kube.types import NAMESPACE, SECRET
 from upkeep.sandbox.cluster import Sandbox
 
 Sample = dict[str, float]
@@ -81,6 +81,15 @@ def trends(samples: list[Sample]) -> dict[str, tuple[float, float, bool]]:
     return {name: (old, new, new - old <= max(SLACK[name], old * _SHARE)) for name, (old, new) in levels.items()}
 
 
+def expire_events(cluster: Cluster) -> None:
+    """Deletes all Events, as the API server does after an hour.
+
+    A provider caches those of each namespace that it writes to, so in a shorter soak they would look like a leak.
+    """
+    for namespace in cluster.select(NAMESPACE):
+        cluster.kubectl("delete", f"--raw=/api/v1/namespaces/{namespace['metadata']['name']}/events")
+
+
 def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
     """Runs rounds until `converges` is reached. Each edits every object, takes a sample at rest, and replaces one."""
     cluster, states = Cluster(sandbox.kubeconfig), Cluster(sandbox.kubeconfig, oracle.STATE_NAMESPACE)
@@ -114,6 +123,7 @@ def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
             print(f"{done:5} converges:", *(f"{value:7.0f}" for value in samples[-1].values()), flush=True)
             if done >= converges:
                 break
+            expire_events(cluster)
             # A leak by name or UID shows only if those change.
             world.delete(leaving := slots[number % len(slots)])
             settle()
