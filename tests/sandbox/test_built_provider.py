@@ -1,8 +1,6 @@
 """The build leaves out the Go SDK's typed resources, which only these components import."""
 
-import io
 import json
-import tarfile
 
 import pytest
 
@@ -19,7 +17,7 @@ import pulumi
 import pulumi_kubernetes as k8s
 
 components = [
-    k8s.helm.v4.Chart("chart", chart="hello"),
+    k8s.helm.v4.Chart("chart", chart="hello.tgz"),
     k8s.yaml.v2.ConfigFile("file", file="file.yaml"),
 ]
 # Before 4.30, the Python class cannot read this component's outputs.
@@ -39,8 +37,7 @@ def test_the_helm_yaml_and_kustomize_components_give_typed_resources(own_sandbox
     if b"=>\t./sdk" not in kubernetes_provider().read_bytes():
         pytest.skip("the provider here was downloaded, or built with the whole SDK")
     project = Project(tmp_path, own_sandbox.kubeconfig)
-    with tarfile.open(fileobj=io.BytesIO(chart_archive("hello", "1.0.0"))) as archive:
-        archive.extractall(project.folder, filter="data")
+    (project.folder / "hello.tgz").write_bytes(chart_archive("hello", "1.0.0"))
     (project.folder / "overlay").mkdir()
     files = {
         "__main__.py": PROGRAM,
