@@ -96,7 +96,9 @@ class Cluster:
         return self.when(api, name, "Ready", seconds=seconds)
 
     def events(self, name):
-        return [event for event in self.select(EVENT) if event["involvedObject"]["name"] == name]
+        """Returns upkeep's own events. The scheduler and the controllers record others on children of that name."""
+        ours = (event for event in self.select(EVENT) if event["source"].get("component") == "upkeep")
+        return [event for event in ours if event["involvedObject"]["name"] == name]
 
     def pod_uids(self, selector):
         return {uid(pod) for pod in self.select(POD, selector) if "deletionTimestamp" not in pod["metadata"]}
