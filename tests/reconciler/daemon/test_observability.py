@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -49,8 +50,12 @@ def test_metrics_follow_a_change_a_repair_and_a_refusal(cluster, daemon):
 
 
 def test_each_fault_has_one_warning_one_log_line_and_a_series_until_it_is_mended(cluster, daemon):
-    def said(name, type_):
-        return sorted((each["reason"], each["count"]) for each in cluster.events(name) if each["type"] == type_)
+    def recorded(name):
+        warnings = (each for each in cluster.events(name) if each["type"] == "Warning")
+        return Counter(each["reason"] for each in warnings for _ in range(each["count"]))
+
+    def logged():
+        return Counter(re.findall(rf"WARNING AppService/{cluster.namespace}/web: (\w+):", daemon.log))
 
     def unready():
         families = text_string_to_metric_families(daemon.fetch("/metrics").data.decode())
@@ -68,11 +73,14 @@ def test_each_fault_has_one_warning_one_log_line_and_a_series_until_it_is_mended
 
     cluster.when(APP, "web", "Reconciling", "ProbeFailed", "its readiness probe (GET /healthz on port 8080)")
     until(lambda: unready() == {"web": "ProbeFailed", "game": "CrashLoop"})
-    until(lambda: said("game", "Warning") == [("CrashLoop", 1)])
+    until(lambda: recorded("game") == {"CrashLoop": 1})
 
     cluster.delete(GAME, "game")
     cluster.patch(APP, "web", spec={"image": "web:sandbox-pull-error", "size": 2})
     cluster.when(APP, "web", "Reconciling", "ImagePullFailed")
+    once = Counter(["ImagePullFailed", "IngressClassMissing", "ProbeFailed", "TlsSecretMissing"])
+    until(lambda: recorded("web") == logged() == once)
+
     cluster.patch(APP, "web", spec={"image": "web:1"})
     message = condition(cluster.ready(APP, "web"), "Ready")["message"]
     assert "TLS Secret cert" in message
@@ -86,9 +94,9 @@ def test_each_fault_has_one_warning_one_log_line_and_a_series_until_it_is_mended
     rotated = "Updated Deployment/web, because Secret/keys changed"
     until(lambda: rotated in [event["message"] for event in cluster.events("web")])
 
-    reasons = ["ImagePullFailed", "IngressClassMissing", "ProbeFailed", "TlsSecretMissing"]
-    assert said("web", "Warning") == [(reason, 1) for reason in reasons]
-    assert sorted(re.findall(rf"WARNING AppService/{cluster.namespace}/web: (\w+):", daemon.log)) == reasons
+    # After an edit an earlier cause is recorded again, and a pod of the first version may outlast the second edit.
+    assert recorded("web") == logged()
+    assert logged() - once in ({}, {"ProbeFailed": 1})
 
 
 def test_promtool_finds_no_fault_in_the_metrics(daemon):
