@@ -17,10 +17,16 @@ SYNC_REQUESTED_AT = "upkeep.dev/sync-requested-at"
 """An annotation on any kind."""
 PAUSED = "upkeep.dev/paused"
 """The same."""
+DELETE_VOLUMES = "upkeep.dev/delete-volumes"
+"""The same. It asks for the claims to go with the app."""
 
 
 def is_paused(annotations: Mapping[str, str]) -> bool:
     return annotations.get(PAUSED, "").lower() == "true"
+
+
+def deletes_volumes(annotations: Mapping[str, str]) -> bool:
+    return annotations.get(DELETE_VOLUMES, "").lower() == "true"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,10 @@ OWNER_UID = "upkeep.dev/owner-uid"
 """Label on every child of the daemon's, and on nothing that a static stack makes."""
 STACK = "upkeep.dev/stack"
 """Annotation, outside the hash: the static stack that made the child, as PROJECT/STACK."""
+STACK_ID = "upkeep.dev/stack-id"
+"""Annotation, outside the hash: that stack's random ID, since two stacks may have one name."""
+RELEASED = "released"
+"""The `STACK_ID` of an object that its stack has left behind, or that someone has handed over."""
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,6 @@ class BuiltIn:
     """What the original operator made, each with its name unless that is the object's."""
     old_pods: Mapping[str, str] = field(default_factory=dict)
     """The labels of the bare pods that the original operator made, under random names."""
-    optional: bool = False
-    """For a kind that an earlier release lacked: an installation works without its CRD and its permissions."""
     pause_field: str | None = None
     """The spec's field that pauses when true, where the original API has one."""
     needs_cluster_role: bool = True
@@ -58,8 +56,6 @@ class BuiltIn:
     """Returns the workload with the volume, for a kind that renders none while the app is off."""
 
     # These read the stored object, since they must work for an invalid spec too.
-    retains_data: Callable[[Json], bool] | None = None
-    """Tells whether all claims outlive the object. Without it, each claim's own `retained` decides."""
     summary: Callable[[Json, Health], Json] = lambda document, health: {}
     """Returns status fields that restate the health, such as a phase."""
     switch: Callable[[Json, bool], Json] | None = None

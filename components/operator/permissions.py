@@ -35,7 +35,6 @@ def over_objects(scope: Scope, *, optional_kinds: bool = True) -> list[Permissio
     needed = [
         permission
         for kind in scope.served.values()
-        if optional_kinds or scope.kinds or not kind._built_in.optional
         for permission in _for_kind(kind)
         if permission.api.namespaced or not scope.namespaces or kind._built_in.needs_cluster_role
     ]

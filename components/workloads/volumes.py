@@ -1,13 +1,12 @@
 """Claims, and the rule that no edit to a spec replaces or shrinks one."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Literal, get_origin
+from typing import Any, Literal
 
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.child import Child
-from upkeep.components.schema.model import Model, Rule, models_in
+from upkeep.components.schema.model import Rule
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.quantities import amount
@@ -27,20 +26,6 @@ def never_changes(field: str) -> Rule:
     return Rule(field, "cannot change, since that would take a new volume", cel=same)
 
 
-def mentions_retention(value: Any, model: type[Model] | None) -> bool:
-    """Tells whether a stored spec asks for retention in any spelling or place. A typo must not delete a volume."""
-    if not isinstance(value, dict):
-        return False
-    types = {field.alias: field.annotation for field in model.model_fields.values()} if model else {}
-    return any(
-        (re.search("ret(ai|e)n", key.lower()) and held is not False)
-        or mentions_retention(held, next(models_in([types.get(key)]), None))
-        for key, held in value.items()
-        # The keys of a user's own map, such as annotations, are no fields.
-        if get_origin(types.get(key)) is not dict
-    )
-
-
 def claim_spec(size: int | str, storage_class: str | None, access_mode: AccessMode) -> Json:
     return compact(
         accessModes=[access_mode], storageClassName=storage_class, resources={"requests": {"storage": str(size)}}
@@ -55,7 +40,7 @@ def claim(
     retained: bool,
     labels: Mapping[str, str] | None = None,
 ) -> Child:
-    """Returns a claim. Under the daemon, a built-in kind's `retains_data` decides in place of `retained`."""
+    """Returns a claim."""
     live = app.live
     if live and (current := live.child(CLAIM, name, app.namespace) or live.lookup(CLAIM, name, app.namespace)):
         spec = fitted(spec, current, partial(_can_expand, live))

@@ -65,7 +65,6 @@ class Cache:
             for kind in kinds
         }
         self._optional = {INGRESS_CLASS, *(api for kind in kinds for api in kind.owns)} - {*self._objects}
-        self._optional |= {kind.api for kind in kinds if kind._built_in.optional}
 
     @property
     def watches(self) -> list[Watch]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from upkeep.components.core.child import Child
 from upkeep.components.schema.model import InvalidSpecError
 from upkeep.kube.client import Client, absence_is_fine
 from upkeep.kube.documents import dig
@@ -19,7 +18,7 @@ KEEP_VOLUMES = "upkeep.dev/keep-volumes"
 def record_retention(client: Client, desired: DesiredState) -> None:
     """Notes on each desired claim whether it is retained, since an edit may drop the claim with its `retain`."""
     for child in desired.children:
-        live, mark = desired.seen.get(child.ref), "true" if _is_retained(desired.resource, child) else None
+        live, mark = desired.seen.get(child.ref), "true" if child.retained else None
         if child.api == CLAIM and live and not is_terminating(live) and _annotation(live, RETAINED) != mark:
             with absence_is_fine():
                 client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {RETAINED: mark}}})
@@ -43,9 +42,8 @@ def kept_claims(
     try:
         desired = {child.ref: child for child in kind.children(kind.parse(resource.document, ignore_unknown=True))}
     except InvalidSpecError:
-        if not kind._built_in.retains_data:
-            return dict.fromkeys(claims, "its spec cannot be rendered")
-    retained = (ref for ref in claims if ref in desired and _is_retained(resource, desired[ref]))
+        return dict.fromkeys(claims, "its spec cannot be rendered")
+    retained = (ref for ref in claims if ref in desired and desired[ref].retained)
     # A built-in kind's spec has the last word. Another's `render` may have retained the claim for what it saw live.
     marked = (ref for ref, live in claims.items() if _annotation(live, RETAINED))
     earlier = (ref for ref in marked if not (kind.is_built_in and ref in desired))
@@ -54,16 +52,9 @@ def kept_claims(
     )
 
 
-def _is_retained(resource: CustomResource, claim: Child) -> bool:
-    retains = resource.kind._built_in.retains_data
-    return retains(resource.document) if retains else claim.retained
-
-
 def _reason_to_keep_all(client: Client, resource: CustomResource, orphaned: bool) -> str | None:
     if orphaned:
         return "the children were orphaned"
-    if (retains := resource.kind._built_in.retains_data) and retains(resource.document):
-        return "the spec retains it"
     if _is_being_uninstalled(client, resource.kind.api):
         return f"the CRD of {resource.kind.api.kind} is being deleted"
     return _annotation(resource.document, KEEP_VOLUMES)

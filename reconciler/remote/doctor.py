@@ -111,7 +111,7 @@ def _definitions(client: Client, scopes: list[Scope]) -> Iterator[Finding]:
     generated = {api: make() for kind in kinds if kind.source for api, make in kind.source.definitions.items()}
     # Discovery needs no permission, so this much is said to anyone.
     missing = [api for api in desired | generated if not client.serves(api)]
-    optional = {kind.api for kind in kinds if kind._built_in.optional}
+    optional: set[Api] = set()
     if needed := [api.kind for api in missing if api not in optional]:
         yield Finding(Level.BROKEN, "CRDs", f"missing: {', '.join(needed)}", _INSTALL_CRDS)
     if unused := [api.kind for api in missing if api in optional]:

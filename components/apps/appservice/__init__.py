@@ -5,7 +5,6 @@ from upkeep.components.apps.appservice.spec import AppServiceSpec
 from upkeep.components.apps.appservice.status import AppServiceStatus, report
 from upkeep.components.kinds.kind import BuiltIn, Kind
 from upkeep.components.workloads.identity import ToolsSettings
-from upkeep.components.workloads.volumes import mentions_retention
 from upkeep.kube.types import (
     AUTOSCALER,
     CLAIM,
@@ -40,6 +39,5 @@ KIND: Kind[AppServiceSpec] = Kind(
         component="upkeep.components.apps.appservice.component:AppService",
         old_children=dict.fromkeys((DEPLOYMENT, SERVICE, INGRESS)),
         needs_cluster_role=False,
-        retains_data=lambda document: mentions_retention(document.get("spec"), AppServiceSpec),
     ),
 )

@@ -1,7 +1,6 @@
 """DevcontainerApp: a workspace to log in to over SSH."""
 
 from upkeep.components.apps.devcontainer.children import render
-from upkeep.components.apps.devcontainer.claims import retains_data
 from upkeep.components.apps.devcontainer.controls import switch
 from upkeep.components.apps.devcontainer.spec import NAME, DevcontainerAppSpec, needs_daemon
 from upkeep.components.apps.devcontainer.status import DevcontainerAppStatus, report
@@ -28,7 +27,6 @@ KIND: Kind[DevcontainerAppSpec] = Kind(
         keeps_unknown_fields=True,
         old_finalizers=("devcontainer.devstar.cn/finalizer",),
         old_children=dict.fromkeys((STATEFUL_SET, SERVICE)),
-        retains_data=retains_data,
         summary=lambda document, health: {"ready": health.state is State.READY},
         switch=switch,
         needs_daemon=needs_daemon,

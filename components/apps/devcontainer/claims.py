@@ -54,14 +54,6 @@ def claims(app: App[DevcontainerAppSpec], storage: Storage, stateful_set: Json |
     return [claim(ordinal) for ordinal in sorted({*range(max(reached, replicas(app.annotations))), *owned})]
 
 
-def retains_data(document: Json) -> bool:
-    """Tells whether the claims outlive the object. An unknown `storage` field counts: it may be a misspelt `retain`."""
-    storage = dig(document, "spec", "storage", default={})
-    known = {field.alias for field in Storage.model_fields.values()}
-    understood = isinstance(storage, dict) and storage.keys() <= known
-    return not understood or volumes.mentions_retention(document.get("spec"), DevcontainerAppSpec)
-
-
 def _found_mounts(stateful_set: Json | None) -> list[Json]:
     if recorded := dig(stateful_set, "metadata", "annotations", OWN_MOUNTS):
         return list(json.loads(recorded))

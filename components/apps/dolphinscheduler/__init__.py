@@ -10,7 +10,6 @@ from upkeep.components.apps.dolphinscheduler.spec import DSAlertSpec, DSApiSpec,
 from upkeep.components.kinds.kind import BuiltIn, Kind
 from upkeep.components.schema.fields import OBJECT_NAME
 from upkeep.components.schema.model import Problem
-from upkeep.components.workloads.volumes import mentions_retention
 from upkeep.kube.types import (
     AUTOSCALER,
     CLAIM,
@@ -38,7 +37,6 @@ def _built_in(server: Server, **own: Any) -> BuiltIn:
         old_finalizers=("github.com.apache.dolphinscheduler-operator", "github.com.nobolity.dolphinscheduler-operator"),
         pause_field="paused",
         summary=status.summary,
-        optional=server is not API,
     )
     return replace(shared, **own)
 
@@ -74,7 +72,6 @@ MASTER_KIND: Kind[DSMasterSpec] = Kind(
         old_pods=MASTER.labels,
         needs_cluster_role=False,
         needs_daemon=_autoscaler_problem,
-        retains_data=lambda document: mentions_retention(document.get("spec"), DSMasterSpec),
     ),
 )
 WORKER_KIND: Kind[DSWorkerSpec] = Kind(
@@ -96,7 +93,6 @@ WORKER_KIND: Kind[DSWorkerSpec] = Kind(
         old_pods=WORKER.labels,
         needs_cluster_role=False,
         summary=status.worker_summary,
-        retains_data=lambda document: mentions_retention(document.get("spec"), DSWorkerSpec),
     ),
 )
 ALERT_KIND: Kind[DSAlertSpec] = Kind(

@@ -6,7 +6,6 @@ from upkeep.components.apps.gameserver.controls import switch
 from upkeep.components.apps.gameserver.settings import ServerManagerSettings
 from upkeep.components.apps.gameserver.spec import ServerManagerSpec
 from upkeep.components.apps.gameserver.status import ServerManagerStatus, report
-from upkeep.components.apps.gameserver.volume import is_retained
 from upkeep.components.kinds.kind import BuiltIn, Kind
 from upkeep.components.schema.fields import SERVICE_NAME
 from upkeep.kube.types import CLAIM, INGRESS, NODE, POD, SERVICE
@@ -28,7 +27,6 @@ KIND: Kind[ServerManagerSpec] = Kind(
         name_format=SERVICE_NAME,
         keeps_unknown_fields=True,
         old_children=dict.fromkeys((CLAIM, SERVICE, POD)),
-        retains_data=is_retained,
         switch=switch,
         workload=server_pod,
     ),

@@ -24,12 +24,6 @@ def mismatches(app: Game, live: Live) -> list[str]:
     return volumes.warnings(current, asked, live) if current else []
 
 
-def is_retained(document: Json) -> bool:
-    """Tells whether the claim outlives the object. A misspelling such as `retainStorage` counts, to lose no data."""
-    spec = document.get("spec")
-    return not isinstance(spec, dict) or volumes.mentions_retention(spec, ServerManagerSpec)
-
-
 def sharer_labels(app: Game) -> dict[str, str]:
     return {"upkeep.dev/volume": app.name}
 

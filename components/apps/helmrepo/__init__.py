@@ -17,7 +17,6 @@ from upkeep.components.apps.helmrepo.names import (
 from upkeep.components.apps.helmrepo.spec import RepoSettings, RepoSpec
 from upkeep.components.core.source import Source
 from upkeep.components.kinds.kind import BuiltIn, Kind
-from upkeep.components.workloads.volumes import mentions_retention
 from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, DEPLOYMENT, SECRET, SERVICE
 
 KIND: Kind[RepoSpec] = Kind(
@@ -42,7 +41,6 @@ KIND: Kind[RepoSpec] = Kind(
     _built_in=BuiltIn(
         component="upkeep.components.apps.helmrepo.component:Repo",
         name_format=REPO_NAME,
-        retains_data=lambda document: mentions_retention(document.get("spec"), RepoSpec),
         summary=status.summary,
         source=Source(
             definitions={api: partial(definitions.definition, api) for api in (APPLICATION, VERSION)},

@@ -144,14 +144,6 @@ def test_a_claim_without_a_volume_waits_to_grow():
 
 
 @pytest.mark.parametrize(
-    ("storage", "kept"),
-    [(None, False), ({"retain": False}, False), ({"retain": True}, True), ({"retian": True}, True), ("yes", True)],
-)
-def test_claims_are_kept_when_asked_or_in_doubt(storage, kept):
-    assert KIND._built_in.retains_data({"spec": {"storage": storage}}) is kept
-
-
-@pytest.mark.parametrize(
     ("replicas", "status", "state", "reason"),
     [
         ("1", {}, State.READY, "RolledOut"),

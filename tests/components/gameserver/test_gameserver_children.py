@@ -183,18 +183,3 @@ def test_a_bad_spec_is_refused_with_its_field(spec, complaint):
 def test_a_name_with_no_room_for_the_browsers_is_refused():
     with pytest.raises(InvalidSpecError, match="at most 55 characters"):
         children(game(browser=BROWSER), name="g" * 56)
-
-
-@pytest.mark.parametrize(
-    ("spec", "kept"),
-    [
-        (game(), False),
-        (game(retain_storage=False), False),
-        (game(retain_storage=True), True),
-        (game(retain_storage="yes"), True),
-        (game(retain_storage=False, retainStorage=True), True),
-        (None, True),
-    ],
-)
-def test_doubt_about_retention_keeps_the_world(spec, kept):
-    assert KIND._built_in.retains_data({"spec": spec}) is kept
