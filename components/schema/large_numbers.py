@@ -21,7 +21,7 @@ def number_problems(manifest: Json) -> Iterator[Problem]:
 
 
 def check_numbers(document: Json, children: Iterable[Json]) -> None:
-    """Raises `InvalidSpecError` if a child has such a number, and names the field of the app's manifest that gave it."""
+    """Raises `InvalidSpecError` if a child has such a number, and names the spec's field that gave it."""
     for child in children:
         for path, number in _too_large(child, ()):
             written = [place for place, other in _too_large(document.get("spec"), ("spec",)) if other == number]

@@ -1,5 +1,7 @@
 """Names a Job, and reads how far it has come."""
 
+from upkeep.components.core.app import Live
+from upkeep.components.workloads.pod_output import masked_output
 from upkeep.kube.documents import condition, dig, digest
 from upkeep.kube.types import Json
 
@@ -30,13 +32,15 @@ def is_running(job: Json | None) -> bool:
     return bool(started) and not (has_succeeded(job) or failure(job))
 
 
-def last_output(pods: list[Json]) -> str | None:
+def last_output(pods: list[Json], live: Live | None = None) -> str | None:
     """Returns how the newest failed container ended, with the last lines that the kubelet kept of its log."""
     for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):
         for group in ("containerStatuses", "initContainerStatuses"):
             for container in dig(pod, "status", group, default=[]):
-                if (end := dig(container, "state", "terminated", default={})).get("exitCode"):
-                    lines = (end.get("message") or end.get("reason", "Error")).strip().splitlines()[-_LAST_LINES:]
+                end = dig(container, "state", "terminated", default={})
+                if end.get("exitCode"):
+                    output = masked_output(end.get("message", ""), pod, live) if live else end.get("message", "")
+                    lines = (output or end.get("reason", "Error")).splitlines()[-_LAST_LINES:]
                     text = "\n".join(lines)[-_LAST_CHARACTERS:]
                     return f"{container['name']} ended with exit code {end['exitCode']}: {text}"
     return None

@@ -21,13 +21,13 @@ _SETTING = re.compile(r"""(?:pass|secret|token|key)\w*["']?\s*[=:]\s*["']?([^\s"
 
 def masked_output(text: str, pod: Json, live: Live) -> str:
     """Returns a pod's output without the values of the Secrets that it reads. Call it before cutting the text."""
-    if not text:
-        return text
+    if not text.strip():
+        return ""
     values: set[str] = set()
     for use in uses(pod["spec"]):
         if use.api != SECRET:
             continue
-        secret = live.lookup(SECRET, use.name, pod["metadata"]["namespace"])
+        secret = live.lookup(SECRET, use.name, dig(pod, "metadata", "namespace"))
         if secret is None and use.optional:
             continue
         # A Secret that may not be read comes back blank.
