@@ -1,5 +1,7 @@
 """A Kubernetes object that an app is made of."""
 
+import secrets
+from base64 import b64encode
 from dataclasses import dataclass, replace
 
 from upkeep.kube.documents import compact, dig, replaced, steps
@@ -23,6 +25,8 @@ class Child:
     manifest: Json
     live_fields: tuple[str, ...] = ()
     """Dotted paths that upkeep sets at creation and afterwards leaves as it finds them."""
+    random_keys: tuple[str, ...] = ()
+    """Keys of a Secret that get a random value when it is created. Its `data` must be among the `live_fields`."""
     awaited: bool = False
     """Whether a static `pulumi up` waits until it is ready. The daemon never waits."""
     retained: bool = False
@@ -54,10 +58,16 @@ class Child:
 
 
 def with_live_fields(child: Child, live: Json | None) -> Child:
-    """Copies the `live_fields` from the live object. Unlike `ignore_changes`, this works if the state is lost."""
+    """Copies the `live_fields` from the live object. Unlike `ignore_changes`, this works if the state is lost.
+
+    A child that is yet to be created gets its `random_keys` instead.
+    """
     manifest = child.manifest
     for path in child.live_fields if live else ():
         manifest = replaced(manifest, path, dig(live, *steps(path)))
+    for key in () if live else child.random_keys:
+        value = b64encode(secrets.token_hex(16).encode()).decode()
+        manifest = replaced(manifest, f'data["{key}"]', value)
     return replace(child, manifest=manifest)
 
 

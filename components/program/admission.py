@@ -169,6 +169,8 @@ def _children(cluster: Cluster, candidate: Candidate, survey: Survey) -> dict[in
             child = _fitted_pod(cluster.client, survey, child, own[ref])
         if cluster.client and ref in own and ref.api == DEPLOYMENT:
             child = fitted_deployment(cluster.client, ref, child, own[ref])
+        if child.random_keys:
+            child = with_live_fields(child, own.get(ref))
         if child.runs_first:
             last = None if _mounts_a_new_claim(child, candidate, survey) else own.get(ref)
             child = fitted_job(ref, child, last) if cluster.client else as_last_attempted(child)
