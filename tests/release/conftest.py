@@ -1,10 +1,18 @@
+from functools import cache
+
 import pytest
 
 pytest.register_assert_rewrite("tests.release.installed", "tests.release.running")
 
-from tests.release.installed import install_release  # noqa: E402
+from tests.release.installed import RELEASES, install_release  # noqa: E402
 
 
 @pytest.fixture(scope="session")
-def release(tmp_path_factory):
-    return install_release(tmp_path_factory.mktemp("release"))
+def installed(tmp_path_factory):
+    """Installs a release by its number, once."""
+    return cache(lambda number: install_release(tmp_path_factory.mktemp("release"), RELEASES[number]))
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, installed):
+    return installed(request.param)

@@ -1,4 +1,4 @@
-"""An upkeep in a Python environment: the one under test, or the last release."""
+"""An upkeep in a Python environment: the one under test, or a release."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.samples import CHECKOUT
 
-RELEASE = "d35c75ace2edc80022b8716ba20b7b7b1fb4b92b"
+RELEASES = {"0.1.0": "d35c75ace2edc80022b8716ba20b7b7b1fb4b92b", "0.2.0": "abdf14103d0c881cace1a38695949f6a36fdb7c3"}
 
 
 @dataclass(frozen=True)
@@ -35,15 +35,15 @@ class Installed:
 CURRENT = Installed(Path(sys.prefix), CHECKOUT)
 
 
-def install_release(folder):
+def install_release(folder, commit):
     """Skips the test where the repository's history does not have the release."""
     git = ["git", "-C", CHECKOUT]
-    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", RELEASE], capture_output=True).returncode:
+    if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", commit], capture_output=True).returncode:
         pytest.skip(
-            f"needs git and the last release, commit {RELEASE[:7]}; in a shallow clone, `git fetch --unshallow`"
+            f"needs git and the commit {commit[:7]}; in a shallow clone, `git fetch --unshallow`"
         )
     release = Installed(folder / "venv", folder / "source")
-    _run(*git, "archive", f"--output={folder / 'source.tar'}", "--prefix=source/", RELEASE)
+    _run(*git, "archive", f"--output={folder / 'source.tar'}", "--prefix=source/", commit)
     _run("tar", "-xf", folder / "source.tar", "-C", folder)
 
     venv.create(release.environment, symlinks=True)
