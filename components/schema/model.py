@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, get_args
+from typing import Any, ClassVar, Self, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -18,6 +18,7 @@ from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
 from upkeep.components.schema.deferred import has_deferred, is_deferred
 from upkeep.components.schema.inputs import Withheld
+from upkeep.components.schema.spelling import is_misspelling, is_shortening, words
 from upkeep.kube.types import Json
 
 FieldPath = tuple[str | int, ...]
@@ -111,10 +112,15 @@ class Problem:
     path: FieldPath
     message: str
     unknown_field: bool = False
+    """Whether it is only a field that resembles no known one, which the daemon may ignore."""
 
     def __str__(self) -> str:
-        field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
-        return f"{field.removeprefix('.')}: {self.message}" if field else self.message
+        return f"{spelt(self.path)}: {self.message}" if self.path else self.message
+
+
+def spelt(path: FieldPath) -> str:
+    """Returns a path as a message shows it, such as `spec.ports[0].name`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
 
 
 class InvalidSpecError(ValueError):
@@ -128,10 +134,18 @@ class InvalidSpecError(ValueError):
 
 def problems_in(error: ValidationError, model: type[Model], *prefix: str) -> list[Problem]:
     """Returns one problem per field. None repeats the value, which may be a password."""
-    return [
-        Problem((*prefix, *_path(detail)), _explain(detail, model), detail["type"] == "extra_forbidden")
-        for detail in [detail for detail in error.errors() if not is_deferred(detail)] or error.errors()
-    ]
+    details = [detail for detail in error.errors() if not is_deferred(detail)] or error.errors()
+    problems = []
+    for detail in details:
+        path = (*prefix, *_path(detail))
+        if detail["type"] != "extra_forbidden":
+            problems.append(Problem(path, _explain(detail)))
+        elif meant := _meant_field(model, detail["loc"], prefix):
+            problems.append(Problem(path, f"unknown field; did you mean {meant}?"))
+        else:
+            hint = suggestion(str(path[-1]), _fields(_model_at(model, detail["loc"][:-1])))
+            problems.append(Problem(path, f"unknown field{hint}", unknown_field=True))
+    return problems
 
 
 def refuse(problems: Iterable[Problem]) -> None:
@@ -157,12 +171,10 @@ def _path(detail: ErrorDetails) -> FieldPath:
     return (*path, field) if field else path
 
 
-def _explain(detail: ErrorDetails, model: type[Model]) -> str:
+def _explain(detail: ErrorDetails) -> str:
     match detail["type"]:
         case "missing":
             return "is required"
-        case "extra_forbidden":
-            return f"unknown field{suggestion(str(detail['loc'][-1]), _field_names(model, detail['loc'][:-1]))}"
         case _ if isinstance(detail["input"], Withheld):
             return "cannot come from the stack's config"
         case "string_type" if isinstance(detail["input"], dict) and len(detail["input"]) == 1:
@@ -178,11 +190,45 @@ def _explain(detail: ErrorDetails, model: type[Model]) -> str:
     return detail["msg"].removeprefix("Value error, ").replace("Input should", "must")
 
 
-def _field_names(model: type[Model], path: FieldPath) -> list[str]:
+def _meant_field(root: type[Model], path: FieldPath, prefix: FieldPath) -> str | None:
+    """Returns the known field that an unknown one is a near miss of. One at another level comes with its path."""
+    *place, last = path
+    written = str(last)
+    fields = _fields(_model_at(root, place))
+    for resembles in (is_misspelling, is_shortening):
+        for name in fields:
+            if resembles(written, name):
+                return name
+    for other in _neighbours(root, place):
+        names = [step for step in other if isinstance(step, str)]
+        # Such as `retainStorage` for `storage.retain`.
+        is_flattened = sorted(words(written)) == sorted(words("_".join(names[-2:])))
+        if is_flattened or is_misspelling(written, names[-1]):
+            return spelt((*prefix, *other))
+    return None
+
+
+def _neighbours(root: type[Model], place: Sequence[str | int]) -> Iterator[FieldPath]:
+    """Yields the paths of the fields one level below and one level above the object at `place`."""
+    for name, annotation in _fields(_model_at(root, place)).items():
+        # An object, required or not. The entries of a list have names that are too common, such as `name`.
+        if list not in map(get_origin, (annotation, *get_args(annotation))):
+            for inner in models_in([annotation]):
+                yield from ((*place, name, field) for field in _fields(inner))
+    if place:
+        above = place[:-2] if isinstance(place[-1], int) else place[:-1]
+        yield from ((*above, field) for field in _fields(_model_at(root, above)))
+
+
+def _model_at(model: type[Model], path: Sequence[str | int]) -> type[Model]:
     for step in path:
-        annotations = [field.annotation for field in model.model_fields.values() if field.alias == step]
-        model = next(models_in(annotations), model)
-    return [field.alias for field in model.model_fields.values() if field.alias]
+        model = next(models_in([_fields(model).get(str(step))]), model)
+    return model
+
+
+def _fields(model: type[Model]) -> dict[str, Any]:
+    """Returns each field's annotation, by its name in a manifest."""
+    return {field.alias: field.annotation for field in model.model_fields.values() if field.alias}
 
 
 def models_in(annotations: Sequence[Any]) -> Iterator[type[Model]]:
