@@ -1,6 +1,6 @@
-"""Claims, and the rule that no edit to a spec replaces or shrinks one."""
+"""Builds claims, which no edit to a spec replaces or shrinks, and reports one that was lost."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any, Literal
 
@@ -10,9 +10,15 @@ from upkeep.components.schema.model import Rule
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.quantities import amount
-from upkeep.kube.types import CLAIM, STORAGE_CLASS, Json
+from upkeep.kube.types import CLAIM, LEASE, STORAGE_CLASS, Json, Ref
 
 AccessMode = Literal["ReadWriteOnce", "ReadWriteMany", "ReadWriteOncePod"]
+
+DATA_LOST = "upkeep.dev/data-lost"
+"""Annotation: the claims that were deleted while their app had them, with commas between.
+
+The daemon puts it on the custom resource, and a static stack on the new claim. Only a person removes it.
+"""
 
 
 def never_shrinks(field: str) -> Rule:
@@ -50,6 +56,43 @@ def claim(
         live_fields=("spec.accessModes", "spec.storageClassName"),
         retained=retained,
     )
+
+
+def without_lease_owners(live: Json) -> Json:
+    """Returns the merge patch that frees a claim from the Lease that a static stack of 0.2.0 made its owner.
+
+    Deleting that Lease would delete the claim. The patch is empty if the claim has no such owner.
+    """
+    owners = dig(live, "metadata", "ownerReferences", default=[])
+    leases = [owner for owner in owners if owner["kind"] == LEASE.kind and owner["name"].startswith("upkeep-volume-")]
+    if not leases:
+        return {}
+    return {"metadata": {"ownerReferences": [owner for owner in owners if owner not in leases]}}
+
+
+def noting_loss(claims: Iterable[str], holder: Json) -> Json:
+    """Returns the merge patch that adds the claims to the `DATA_LOST` of a live object. It is empty if it has them."""
+    noted = _lost_claims(holder)
+    lost = noted | set(claims)
+    if lost == noted:
+        return {}
+    return {"metadata": {"annotations": {DATA_LOST: ",".join(sorted(lost))}}}
+
+
+def loss_warnings(ref: Ref, holder: Json) -> list[str]:
+    """Returns a warning for each claim in the `DATA_LOST` of a live object, with the command that dismisses it."""
+    resource = ".".join(filter(None, (ref.api.plural, ref.api.group)))
+    place = f" -n {ref.namespace}" if ref.namespace else ""
+    dismiss = f"kubectl annotate {resource}/{ref.name}{place} {DATA_LOST}-"
+    return [
+        f"claim {name} was deleted, and its data has gone; restore a backup, or dismiss this with `{dismiss}`"
+        for name in sorted(_lost_claims(holder))
+    ]
+
+
+def _lost_claims(holder: Json) -> set[str]:
+    names: str = dig(holder, "metadata", "annotations", DATA_LOST, default="")
+    return set(names.split(",")) - {""}
 
 
 def fitted(spec: Json, current: Json, can_expand: Callable[[str], bool]) -> Json:

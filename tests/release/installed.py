@@ -39,9 +39,7 @@ def install_release(folder, commit):
     """Skips the test where the repository's history does not have the release."""
     git = ["git", "-C", CHECKOUT]
     if not shutil.which("git") or subprocess.run([*git, "cat-file", "-e", commit], capture_output=True).returncode:
-        pytest.skip(
-            f"needs git and the commit {commit[:7]}; in a shallow clone, `git fetch --unshallow`"
-        )
+        pytest.skip(f"needs git and the commit {commit[:7]}; in a shallow clone, `git fetch --unshallow`")
     release = Installed(folder / "venv", folder / "source")
     _run(*git, "archive", f"--output={folder / 'source.tar'}", "--prefix=source/", commit)
     _run("tar", "-xf", folder / "source.tar", "-C", folder)
