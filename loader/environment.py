@@ -116,9 +116,14 @@ class _Loader:
         return len(self.environment.apps) + len(self.errors)
 
     def _overlay(self, file: Path, source: Document, own: list[Document], reserved: Reservations) -> list[Document]:
-        self._report(
-            source, [*envelope_problems(source.data, ENVIRONMENT), *(invalid := list(override_problems(source)))]
-        )
+        def complain(problem: Problem) -> None:
+            self._report(source, [problem])
+
+        def warn(problem: Problem) -> None:
+            self.environment.warnings.append(f"{source.place_of(problem.path)}: {problem}")
+
+        invalid = list(override_problems(source))
+        self._report(source, [*envelope_problems(source.data, ENVIRONMENT), *invalid])
         with self._reporting(source):
             checked, spec = self._twice(source, ("spec", "operator"), _parse_overlay)
             if checked.operator and spec.operator:
@@ -129,9 +134,7 @@ class _Loader:
             if mistakes == len(self.errors):
                 self._report(source, unmatched(spec, documents))
             if not invalid:
-                return list(
-                    overlaid(spec, source, documents, lambda problem: self._report(source, [problem]), self._budget)
-                )
+                return list(overlaid(spec, source, documents, complain, warn, self._budget))
         return []
 
     def _included(self, file: Path, source: Document, spec: EnvironmentSpec) -> Iterator[Document]:

@@ -7,6 +7,7 @@ from typing import Any
 from upkeep.components.core.child import OWNER, STACK, Child
 from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME, Format
 from upkeep.components.schema.inputs import MASK, Withheld, derive
+from upkeep.components.schema.large_numbers import number_problems
 from upkeep.components.schema.model import Problem, suggestion
 from upkeep.components.schema.secret_masks import OUTLINE
 from upkeep.components.workloads.inline_secrets import secret_data
@@ -42,6 +43,7 @@ def object_problems(api: Api, data: Json) -> list[Problem]:
     shown = _as_text(data)
     envelope = {key: shown[key] for key in ("apiVersion", "kind", "metadata") if key in shown}
     problems = [*envelope_problems(envelope, api), *_naming_problems(api, data), *_annotation_problems(shown)]
+    problems += number_problems(without(shown, ["metadata", "status"]))
     return problems + (field_problems(api, without(shown, ["status"])) if is_built_in(api) else [])
 
 

@@ -7,8 +7,8 @@ from upkeep.components.operator.spec import OperatorSpec
 from upkeep.components.schema.fields import DnsLabel, Format
 from upkeep.components.schema.model import FieldPath, Model, Problem, suggestion
 from upkeep.kube.documents import dig, entries, replaced
-from upkeep.kube.types import Json
 from upkeep.loader.limits import Budget
+from upkeep.loader.merging import Override
 from upkeep.loader.object_types import ENVIRONMENT as ENVIRONMENT
 from upkeep.loader.object_types import takes_namespace
 from upkeep.loader.parsing import Document
@@ -43,6 +43,7 @@ def overlaid(
     source: Document,
     documents: list[Document],
     complain: Callable[[Problem], None],
+    warn: Callable[[Problem], None],
     budget: Budget,
 ) -> Iterator[Document]:
     """Yields the manifests with the namespace, exclusions and overrides applied. `source` is the Environment's own."""
@@ -53,9 +54,10 @@ def overlaid(
         if excluded.isdisjoint(names):
             for name in filter(spec.overrides.__contains__, names):
                 # One override can match an app in each of many namespaces.
-                patch = source.part(*(root := ("spec", "overrides", name)))
+                root = ("spec", "overrides", name)
+                patch = source.part(*root)
                 budget.spend(patch.place_of(()), values=len(patch.places), size=len(str(patch.data)))
-                document = _merged(document, source, root, complain)
+                document = Override(source, root, complain, warn).applied_to(document)
             yield document
 
 
@@ -81,31 +83,3 @@ def _names(document: Document) -> list[str]:
     kind, metadata = dig(document.data, "kind"), dig(document.data, "metadata")
     name, namespace = dig(metadata, "name"), dig(metadata, "namespace", default="default")
     return [f"{kind}/{name}", f"{kind}/{namespace}/{name}"]
-
-
-def _merged(base: Document, patch: Document, root: tuple[str, ...], complain: Callable[[Problem], None]) -> Document:
-    """Applies a JSON merge patch, except that lists of named entries merge by name."""
-    places = dict(base.places)
-
-    def merge(old: Any, new: Any, path: FieldPath, source: FieldPath) -> Any:
-        if isinstance(old, dict) and isinstance(new, dict):
-            for key in (key for key, item in new.items() if item is None and key not in old):
-                complain(Problem((*source, key), f"removes nothing{suggestion(key, old)}"))
-            changed = {key: merge(old.get(key), item, (*path, key), (*source, key)) for key, item in new.items()}
-            return {key: item for key, item in (old | changed).items() if item is not None}
-        if _is_named(old) and _is_named(new):
-            # Of a repeated name the last wins, as among a container's variables.
-            by_name: dict[str, Json] = {entry["name"]: entry for entry in old}
-            positions = {name: position for position, name in enumerate(by_name)}
-            for index, entry in enumerate(new):
-                position = positions.setdefault(entry["name"], len(positions))
-                by_name[entry["name"]] = merge(by_name.get(entry["name"]), entry, (*path, position), (*source, index))
-            return list(by_name.values())
-        places.update({(*path, *below): place for below, place in patch.part(*source).places.items()})
-        return new
-
-    return Document(merge(base.data, dig(patch.data, *root), (), root), places)
-
-
-def _is_named(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(dig(entry, "name"), str) for entry in value)

@@ -1,7 +1,9 @@
+import json
 import textwrap
 from pathlib import Path
 
 import pytest
+import yaml
 
 from upkeep.components.schema.inputs import MASK
 from upkeep.loader.environment import ManifestError, load
@@ -150,3 +152,105 @@ def test_the_operator_alone_is_an_environment():
     (operator,) = environment("include: []\noperator: {image: upkeep:1}").operators
 
     assert operator.image == "upkeep:1"
+
+
+def overridden(base, patch):
+    """Returns the manifest after the override."""
+    Path("base/other.json").write_text(json.dumps(base | {"metadata": {"name": "other"}}))
+    loaded = environment(f"overrides: {json.dumps({base['kind'] + '/other': patch})}")
+    documents = [each.document for each in (*loaded.apps, *loaded.objects)]
+    return next(document for document in documents if document["metadata"]["name"] == "other")
+
+
+def custom(**spec):
+    return {"apiVersion": "example.com/v1", "kind": "Widget", "spec": spec}
+
+
+def deleted(**entry):
+    return entry | {"$patch": "delete"}
+
+
+DB, UPLOADS = ({"name": "disk", "mountPath": path} for path in ("/db", "/uploads"))
+HTTPS, HTTP = ({"name": "edge", "sectionName": section} for section in ("https", "http"))
+TEAM_A, TEAM_B = ({"kind": "ServiceAccount", "name": "ci", "namespace": team} for team in "ab")
+TCP, UDP = {"port": 53}, {"port": 53, "protocol": "UDP"}
+GPU, SPOT = {"key": "gpu", "operator": "Exists"}, {"key": "spot", "operator": "Exists"}
+
+
+@pytest.mark.parametrize(
+    ("field", "old", "patch", "new"),
+    [
+        ("volumeMounts", [DB], [UPLOADS], [DB, UPLOADS]),
+        ("volumeMounts", [DB, UPLOADS], [DB | {"readOnly": True}], [DB | {"readOnly": True}, UPLOADS]),
+        ("volumeMounts", [DB], [{"name": "disk", "readOnly": True}], [DB | {"readOnly": True}]),
+        ("volumeMounts", [DB, UPLOADS], [deleted(mountPath="/db")], [UPLOADS]),
+        ("parentRefs", [HTTPS, HTTP], [{"name": "inner"}], [HTTPS, HTTP, {"name": "inner"}]),
+        ("parentRefs", [HTTPS], [HTTP], [HTTPS, HTTP]),
+        ("parentRefs", [{"name": "edge"}], [HTTPS, HTTP], [HTTPS, HTTP]),
+        ("subjects", [TEAM_A], [TEAM_B], [TEAM_A, TEAM_B]),
+        ("ports", [TCP], [UDP], [TCP, UDP]),
+        ("ports", [TCP, UDP], [TCP | {"name": "dns"}], [TCP | {"name": "dns"}, UDP]),
+        ("ports", [{"name": "web", "port": 80}], [{"name": "web", "port": 81}], [{"name": "web", "port": 81}]),
+        ("ports", [TCP], [{"$patch": "replace"}, UDP], [UDP]),
+        ("users", [{"name": "a"}], [{"name": "b"}], [{"name": "a"}, {"name": "b"}]),
+        ("tolerations", [GPU], [GPU, SPOT], [GPU, SPOT]),
+        ("tolerations", [GPU], [{"$patch": "replace"}, SPOT], [SPOT]),
+        ("tolerations", [GPU, SPOT], [deleted(key="gpu")], [SPOT]),
+        ("tolerations", [GPU], [], []),
+        ("limits", {"a": 1, "b": 2}, {"$patch": "replace", "c": 3}, {"c": 3}),
+        ("limits", {"a": {"b": 1}, "c": 2}, {"a": deleted()}, {"c": 2}),
+    ],
+)
+def test_an_override_changes_only_the_entries_that_it_names(field, old, patch, new):
+    assert overridden(custom(**{field: old}), {"spec": {field: patch}})["spec"] == {field: new}
+
+
+@pytest.mark.parametrize(
+    ("field", "old", "patch", "message"),
+    [
+        ("tolerations", [GPU], [SPOT], "has no key to merge by, and drops the entry at base/other.json:1"),
+        ("users", [TEAM_A, TEAM_B], [{"name": "audit"}], "has no key to merge by"),
+        ("volumeMounts", [DB, UPLOADS], [{"name": "disk", "readOnly": True}], "matches 2 entries"),
+        ("volumeMounts", [DB], [{"readOnly": True}], "needs mountPath or name"),
+        ("volumeMounts", [DB], [deleted(mountPath="/bd")], "removes nothing"),
+        ("tolerations", [GPU, SPOT], [deleted(operator="Exists")], "but matches 2"),
+        ("volumeMounts", [DB], [DB | {"$patch": "remove"}], "must be `replace`, or `delete`"),
+    ],
+)
+def test_an_override_that_is_unclear_about_an_entry_is_refused(field, old, patch, message):
+    with pytest.raises(ManifestError, match=message):
+        overridden(custom(**{field: old}), {"spec": {field: patch}})
+
+
+def test_a_word_that_an_override_drops_from_a_list_is_reported():
+    Path("base/web.yaml").write_text(WEB + "  extraHostnames: [a.example.com]\n")
+
+    loaded = environment("overrides: {AppService/web: {spec: {args: [c], extraHostnames: [b.example.com]}}}")
+
+    (warning,) = loaded.warnings
+    assert "extraHostnames: has no key to merge by, and drops the entry at base/web.yaml:14" in warning
+
+
+def test_an_override_removes_an_apps_variable():
+    _, web = environment("overrides: {AppService/web: {spec: {envs: [{name: MODE, $patch: delete}]}}}").apps
+
+    assert web.document["spec"]["envs"] == [{"name": "COLOUR", "value": "red"}]
+
+
+def test_an_entry_keeps_its_line_when_an_earlier_one_is_removed():
+    Path("base/web.yaml").write_text(WEB.replace("value: red", "value: 1"))
+
+    reported = mistakes("overrides: {AppService/web: {spec: {envs: [{name: MODE, $patch: delete}]}}}")
+
+    assert reported.startswith("base/web.yaml:12: AppService/web: spec.envs[0].value")
+
+
+def test_an_apps_pod_template_keeps_its_own_nulls_and_directives():
+    pod = {"securityContext": None, "containers": [{"name": "helper", "image": "helper:1"}]}
+    base = yaml.safe_load(WEB.replace("web.", "other."))
+    base["spec"]["podTemplate"] = {"spec": pod}
+    patch = {"containers": [deleted(name="helper")]}
+
+    result = overridden(base, {"spec": {"podTemplate": {"spec": patch}}})
+
+    assert result["spec"]["podTemplate"]["spec"] == pod | patch
