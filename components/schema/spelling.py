@@ -1,7 +1,6 @@
 """Tells whether one field name is a misspelling of another."""
 
 import re
-from os.path import commonprefix
 
 from pydantic.alias_generators import to_snake
 
@@ -34,8 +33,8 @@ def _singular(name: str) -> str:
 
 def _one_slip_apart(first: str, second: str) -> bool:
     """A slip adds, drops or changes one letter, or swaps two neighbours."""
-    start = len(commonprefix([first, second]))
-    first = first[start:]
-    second = second[start:]
+    while first and first[:1] == second[:1]:
+        first = first[1:]
+        second = second[1:]
     swapped = first[:2][::-1] + first[2:]
     return second in (first[1:], swapped) or second[1:] in (first, first[1:])
