@@ -88,7 +88,7 @@ def child(
 def deployment(
     app: App[Any], pod: Json, *, name: str | None = None, replicas: int = 1, retain: bool = False, **spec: Any
 ) -> Child:
-    """Returns a Deployment of `pod`. If that mounts a claim, the old pod stops before the new one starts."""
+    """Returns a Deployment of `pod`. If that mounts a claim, the old pods stop before new ones start."""
     labels = _selector(app, name)
     has_claim = any("persistentVolumeClaim" in entry for entry in pod.get("volumes", []))
     own = compact(

@@ -77,7 +77,9 @@ def obstacle(app: App[Any], live: Live) -> Health | None:
     pods = live.pods(current["spec"]["selector"]["matchLabels"])
     if cause := failure(current):
         advice = "fix the Secret or the spec, or run `upkeep sync`"
-        return Health(State.STALLED, "RestoreFailed", f"Job {name} failed; {advice}: {last_output(pods) or cause}")
-    retry = f", again after {output}" if (output := last_output(pods)) else ""
+        return Health(
+            State.STALLED, "RestoreFailed", f"Job {name} failed; {advice}: {last_output(pods, live) or cause}"
+        )
+    retry = f", again after {output}" if (output := last_output(pods, live)) else ""
     trouble = start_trouble(pods, live) if pods else workload_trouble(current, pods, live)
     return trouble or Health(State.RECONCILING, "Restoring", f"Job {name} fills the volume{retry}")

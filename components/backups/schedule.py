@@ -89,7 +89,7 @@ def status(app: App[Any], live: Live) -> BackupStatus:
     seen = max(known.get("lastSuccessTime", ""), known.get("lastErrorTime", ""))
     for job in (runs := sorted(_runs(app, live), key=ended_at)):
         if (when := ended_at(job)) > seen:
-            ended = outcome(job, live.pods(job["spec"]["selector"]["matchLabels"]))
+            ended = outcome(job, live.pods(job["spec"]["selector"]["matchLabels"]), live)
             known = known | ({"lastSuccessTime": when, "lastSnapshot": ended.snapshot} if has_succeeded(job) else {})
             known = known | ({"lastErrorTime": when, "lastError": ended.error} if ended.error else {})
     # A run whose Job has gone again while no daemon looked.
@@ -116,10 +116,10 @@ def warnings(app: App[Any], live: Live, found: BackupStatus) -> Iterator[str]:
                 yield f"a backup cannot start; mend that, or delete Job {job['metadata']['name']}: {trouble.message}"
 
 
-def outcome(job: Json, pods: list[Json]) -> Outcome:
+def outcome(job: Json, pods: list[Json], live: Live | None = None) -> Outcome:
     """Reads what a Job that has ended reports."""
     if cause := failure(job):
-        return Outcome(None, last_output(pods) or cause)
+        return Outcome(None, last_output(pods, live) or cause)
     with suppress(KeyError, TypeError, ValueError):
         return Outcome(**json.loads(result_message(pods) or ""))
     return Outcome(None, None)

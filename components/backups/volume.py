@@ -10,7 +10,9 @@ from upkeep.components.core.app import App
 from upkeep.components.core.child import Child
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads import pods
+from upkeep.components.workloads.own_pods import pod_selector
 from upkeep.components.workloads.pod_template import has_pods
+from upkeep.components.workloads.replacing import EVERY_NODE
 from upkeep.kube.documents import compact, dig, digest
 from upkeep.kube.types import CLAIM, DEPLOYMENT, POD, STATEFUL_SET, Json
 
@@ -24,8 +26,6 @@ _RESOURCES = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory
 _COPIED = ("imagePullSecrets", "nodeSelector", "priorityClassName", "tolerations")
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _NODE = "kubernetes.io/hostname"
-# Every node that could mount the volume has the same value.
-_CLUSTER = "kubernetes.io/os"
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class AppVolume:
     @property
     def selector(self) -> dict[str, str]:
         if self.workload.api != POD:
-            return dict(self.workload.manifest["spec"]["selector"]["matchLabels"])
+            return pod_selector(self.workload.manifest)
         others = {*self._sharers, *getattr(self.app.spec, "common_labels", ())}
         return {key: value for key, value in self.pod["metadata"]["labels"].items() if key not in others}
 
@@ -95,7 +95,7 @@ class AppVolume:
         affinity = compact(
             nodeAffinity=dig(spec, "affinity", "nodeAffinity"),
             podAffinity=together and {_REQUIRED: [_term(together, _NODE)]},
-            podAntiAffinity={_REQUIRED: [_term(apart, _CLUSTER)]},
+            podAntiAffinity={_REQUIRED: [_term(apart, EVERY_NODE)]},
         )
         copied = {field: spec.get(field) for field in _COPIED}
         usual: Json = {"affinity": affinity, "enable_service_links": False, "restart_policy": "Never"}

@@ -17,17 +17,19 @@ from upkeep.components.core.source import Source
 from upkeep.components.core.status import Health, Report, Status
 from upkeep.components.kinds.checks import KindError, blaming, checked_render
 from upkeep.components.kinds.default_status import DefaultStatus, default_report
+from upkeep.components.kinds.safe_pods import with_safe_pods, without_unasked_token
 from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME, Format
 from upkeep.components.schema.inputs import derive
+from upkeep.components.schema.large_numbers import check_numbers
 from upkeep.components.schema.model import InvalidSpecError, Model, Problem, problems_in
 from upkeep.components.schema.workload import MANAGED_BY, WorkloadSpec
 from upkeep.components.sleep import children as sleep
 from upkeep.components.sleep.spec import SleepSpec
-from upkeep.components.workloads.identity import ToolsSettings
+from upkeep.components.workloads.identity import PodSettings, ToolsSettings
 from upkeep.components.workloads.pod_template import has_pods, labelled, templated_child
 from upkeep.components.workloads.rollout import POD_SOURCES
 from upkeep.kube.documents import dig, digest, entries, without
-from upkeep.kube.types import CLAIM, SPEC_HASH, STORAGE_CLASS, Api, Json
+from upkeep.kube.types import CLAIM, JOB, SPEC_HASH, STORAGE_CLASS, Api, Json
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class BuiltIn:
     """Names a field of the spec that a static stack cannot honour."""
     workload: Callable[[App[Any]], Child] | None = None
     """Returns the workload with the volume, for a kind that renders none while the app is off."""
+    migration: str = ""
+    """Moves stored data before any child is written, as `module:function`. See `program/migrating.py`."""
 
     # These read the stored object, since they must work for an invalid spec too.
     summary: Callable[[Json, Health], Json] = lambda document, health: {}
@@ -108,6 +112,7 @@ class Kind(Generic[S]):
         if not all(isinstance(api, Api) for api in (*self.owns, *self.reads)):
             raise KindError(self.name, "`owns` and `reads` must list types, such as k8s.SERVICE")
         object.__setattr__(self, "_rendered", self.owns)
+        object.__setattr__(self, "settings", _with_fields_of(PodSettings, self.settings))
         if issubclass(self.spec, BackupSpec):
             self._extend(backups.TYPES, WithBackupStatus)
         if issubclass(self.spec, SleepSpec):
@@ -198,19 +203,23 @@ class Kind(Generic[S]):
         with blaming(self.name, "render"):
             desired = self.render(app) if self.is_built_in else checked_render(self.api, self.render, self.owns, app)
             children = self._customized(app, desired.children)
+        check_numbers(app.document, (child.manifest for child in children))
         return replace(desired, children=[self.mark(child, app) for child in children])
 
     def _customized(self, app: App[S], children: Sequence[Child]) -> Sequence[Child]:
-        """Applies the fields that the spec has inherited."""
-        spec, workload = app.spec, self._built_in.workload
+        """Applies the rules for every pod, and the fields that the spec has inherited."""
+        spec = app.spec
         # A built-in kind applies the template itself, before it hashes what the pod reads.
         if isinstance(spec, WorkloadSpec) and not self.is_built_in:
             first = next(filter(has_pods, children), None)
             children = [templated_child(spec, child) if child is first else child for child in children]
+        off = self._built_in.workload(app) if self._built_in.workload else None
+        # Before backups and sleep, which copy from the app's pods and selectors.
+        children, off = with_safe_pods(self.name, self.owns, app, children, off)
         if backups.is_used(spec, app.live):
-            children = backups.with_backups(self.name, app, children, workload(app) if workload else None)
+            children = backups.with_backups(self.name, app, children, off)
         if sleep.is_used(app, app.live):
-            children = sleep.with_sleep(app, children, workload(app) if workload else None)
+            children = sleep.with_sleep(app, children, off)
         return labelled(spec, children) if isinstance(spec, WorkloadSpec) else children
 
     def children(self, app: App[S], live: Live | None = None) -> list[Child]:
@@ -235,10 +244,14 @@ class Kind(Generic[S]):
             annotations={OWNER: f"{self.api.kind}/{app.name}"},
         )
         hashed = child.hashed or without(owned.manifest, child.live_fields)
-        return owned.marked(annotations={SPEC_HASH: derive(digest, hashed)})
+        marked = owned.marked(annotations={SPEC_HASH: derive(digest, hashed)})
+        # Outside the hash, since only a change by its kind may run a Job again.
+        return without_unasked_token(marked) if child.api == JOB else marked
 
 
 def _with_fields_of(added: type[Model], model: type[Model]) -> type[Model]:
-    if issubclass(model, added) or model is Model:
-        return model if issubclass(model, added) else added
+    if issubclass(model, added):
+        return model
+    if issubclass(added, model):
+        return added
     return type(model.__name__, (added, model), {"__module__": model.__module__})

@@ -1,4 +1,4 @@
-"""Fits a static stack's Deployments, and the Jobs that run before them, to what is in the cluster."""
+"""Fits a static stack's Deployments and Services, and the Jobs that run before them, to what is in the cluster."""
 
 from dataclasses import replace
 from functools import partial
@@ -9,6 +9,8 @@ from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.components.program.resources import ATTEMPT
 from upkeep.components.program.state import resolved, started_at
 from upkeep.components.workloads.jobs import has_succeeded, is_running
+from upkeep.components.workloads.own_pods import gains_label
+from upkeep.components.workloads.service_types import with_live_type
 from upkeep.kube.client import Client
 from upkeep.kube.documents import replaced
 from upkeep.kube.managed_fields import clashing_defaults, taking
@@ -27,6 +29,11 @@ def fitted_job(ref: Ref, child: Child, live: Json | None) -> Child:
 
 def as_last_attempted(child: Child) -> Child:
     return replace(child, live_fields=(*child.live_fields, f'metadata.annotations["{ATTEMPT}"]'))
+
+
+def fitted_selection(child: Child, live: Json) -> Child:
+    """Fits a Service or a disruption budget. A selector gains upkeep's label only once the pods have it."""
+    return replace(with_live_type(child, live), follows_rollout=gains_label(child, live))
 
 
 def fitted_deployment(client: Client, ref: Ref, child: Child, live: Json) -> Child:

@@ -1,12 +1,13 @@
-"""Finds what in a pod template would give access to the node, and through it to other namespaces."""
+"""Finds what in a pod would give access to the node, and through it to other namespaces."""
 
 from collections.abc import Iterator
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from upkeep.components.schema.inputs import is_output
-from upkeep.components.schema.model import FieldPath, Problem
-from upkeep.components.schema.pod_fields import DIRECTIVE, type_at
+from upkeep.components.schema.model import FieldPath
 from upkeep.kube.documents import entries
+from upkeep.kube.types import Json
 
 _CAPABILITIES = (
     # Those of Pod Security's `baseline`.
@@ -19,39 +20,71 @@ _VOLUMES = (
     *("configMap", "csi", "downwardAPI", "emptyDir", "ephemeral", "image", "persistentVolumeClaim", "projected"),
     "secret",
 )
-_ALLOWED: dict[tuple[str, str], tuple[object, ...]] = {
-    ("V1PodSpec", "hostIPC"): (False,),
-    ("V1PodSpec", "hostNetwork"): (False,),
-    ("V1PodSpec", "hostPID"): (False,),
-    ("V1ContainerPort", "hostPort"): (0,),
+# By the last two names in the field's path.
+_ALLOWED: dict[tuple[str, ...], tuple[object, ...]] = {
+    ("spec", "hostIPC"): (False,),
+    ("spec", "hostNetwork"): (False,),
+    ("spec", "hostPID"): (False,),
+    ("ports", "hostPort"): (0,),
     # The kubelet makes these requests, from the node.
-    ("V1HTTPGetAction", "host"): ("",),
-    ("V1TCPSocketAction", "host"): ("",),
-    ("V1SecurityContext", "privileged"): (False,),
-    ("V1SecurityContext", "procMount"): ("Default",),
-    ("V1WindowsSecurityContextOptions", "hostProcess"): (False,),
-    ("V1AppArmorProfile", "type"): ("RuntimeDefault", "Localhost"),
-    ("V1SeccompProfile", "type"): ("RuntimeDefault", "Localhost"),
-    ("V1SELinuxOptions", "type"): ("", "container_t", "container_init_t", "container_kvm_t", "container_engine_t"),
-    ("V1SELinuxOptions", "role"): ("",),
-    ("V1SELinuxOptions", "user"): ("",),
+    ("httpGet", "host"): ("",),
+    ("tcpSocket", "host"): ("",),
+    ("securityContext", "privileged"): (False,),
+    ("securityContext", "procMount"): ("Default",),
+    ("windowsOptions", "hostProcess"): (False,),
+    ("appArmorProfile", "type"): ("RuntimeDefault", "Localhost"),
+    ("seccompProfile", "type"): ("RuntimeDefault", "Localhost"),
+    ("seLinuxOptions", "type"): ("", "container_t", "container_init_t", "container_kvm_t", "container_engine_t"),
+    ("seLinuxOptions", "role"): ("",),
+    ("seLinuxOptions", "user"): ("",),
 }
 _ARMOR = "container.apparmor.security.beta.kubernetes.io/"
 """The annotation that came before `appArmorProfile`."""
-_REFUSED = "is not allowed, since it would let the pod reach beyond its namespace"
 
 
-def host_access(value: Any, path: FieldPath = ()) -> Iterator[Problem]:
-    """Yields a problem for each such field of a patch whose shape is valid."""
+class Access(NamedTuple):
+    path: FieldPath
+    value: Any
+    advice: str
+
+
+def host_access(template: Json) -> Iterator[Access]:
+    """Yields each such field of a Pod or a pod template."""
+    for path, value in _fields(template):
+        names = _names(path)
+        if names[:-1] == ("spec", "volumes") and names[-1] not in ("name", *_VOLUMES):
+            yield Access(path, value, "use a claim on a PersistentVolume")
+        elif path[-3:-1] == ("capabilities", "add") and value not in _CAPABILITIES:
+            yield Access(path, value, f"add only {', '.join(sorted(_CAPABILITIES))}")
+        elif not _is_allowed(names, value):
+            yield Access(path, value, "remove it")
+
+
+def place_in(spec: Json, access: Access) -> FieldPath | None:
+    """Returns the field of a spec that the pod has it from: the one of that value whose path ends most alike."""
+    wanted = _names(access.path)
+
+    def likeness(path: FieldPath) -> int:
+        pairs = zip(reversed(_names(path)), reversed(wanted), strict=False)
+        return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+    places = [path for path, value in _fields(spec) if likeness(path) and value == access.value]
+    return max(places, key=likeness, default=None)
+
+
+def _is_allowed(names: tuple[str, ...], value: Any) -> bool:
+    if names[-1].startswith(_ARMOR):
+        return bool(value != "unconfined")
+    return names[-2:] not in _ALLOWED or value in _ALLOWED[names[-2:]]
+
+
+def _fields(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Yields every field and list entry that has a known value, at any depth."""
     for key, item in entries(value):
-        if item is None or key == DIRECTIVE or is_output(item):
-            continue
-        parent, place = type_at(path), (*path, key)
-        if parent == "V1Volume" and key not in ("name", *_VOLUMES):
-            yield Problem(place, f"{_REFUSED}; use a claim on a PersistentVolume")
-        elif path[-2:] == ("capabilities", "add") and item not in _CAPABILITIES:
-            yield Problem(place, f"{_REFUSED}; a template may add {', '.join(sorted(_CAPABILITIES))}")
-        elif item not in _ALLOWED.get((parent, key), (item,)) or (str(key).startswith(_ARMOR) and item == "unconfined"):
-            yield Problem(place, f"{_REFUSED}; remove it")
-        else:
-            yield from host_access(item, place)
+        if item is not None and not is_output(item):
+            yield (*path, key), item
+            yield from _fields(item, (*path, key))
+
+
+def _names(path: FieldPath) -> tuple[str, ...]:
+    return tuple(step for step in path if isinstance(step, str))

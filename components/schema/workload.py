@@ -6,7 +6,6 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, WithJsonSchema
 
 from upkeep.components.schema.fields import ENGINE_PREFIXES, LABEL_KEY, LABEL_VALUE
-from upkeep.components.schema.host_access import host_access
 from upkeep.components.schema.inputs import MASK, Withheld, is_output
 from upkeep.components.schema.model import FieldPath, Model, Problem, refuse
 from upkeep.components.schema.pod_fields import DIRECTIVE, shape_problems, type_at
@@ -33,7 +32,7 @@ def _checked_labels(labels: dict[str, str]) -> dict[str, str]:
 
 def _checked_template(template: Json) -> Json:
     refuse(shape_problems(template))
-    problems = list(host_access(template))
+    problems: list[Problem] = []
     for field in ("labels", "annotations"):
         marks = {key: value for key, value in entries(dig(template, "metadata", field)) if key != DIRECTIVE}
         problems += _mark_problems(marks, ("metadata", field), are_labels=field == "labels")

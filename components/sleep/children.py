@@ -16,6 +16,7 @@ from upkeep.components.sleep.protocol import PHASE, PORT, VERSION, WAKE_REQUESTE
 from upkeep.components.sleep.spec import SleepSpec
 from upkeep.components.sleep.waker_children import Waker
 from upkeep.components.workloads import access, stopping
+from upkeep.components.workloads.own_pods import pod_selector
 from upkeep.components.workloads.rollout import deployment_health
 from upkeep.kube.documents import compact, dig, replaced
 from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, POD, SERVICE, STATEFUL_SET, Json
@@ -153,7 +154,7 @@ def _image(app: App[Any], workload: Child) -> str:
     if dig(current, "status", "readyReplicas"):
         return image
     # A pod whose image cannot be pulled stays Pending, and gets the corrected one.
-    found = [current] if workload.api == POD else live.pods(current["spec"]["selector"]["matchLabels"])
+    found = [current] if workload.api == POD else live.pods(pod_selector(current))
     return image if any(dig(pod, "status", "phase") == "Running" for pod in found) else latest
 
 

@@ -11,6 +11,7 @@ from upkeep.components.sleep.names import MONITOR, direct_name, monitors_name, w
 from upkeep.components.sleep.protocol import PORT
 from upkeep.components.workloads import pods
 from upkeep.components.workloads.access import service_account
+from upkeep.components.workloads.own_pods import APP
 from upkeep.components.workloads.pod_checks import containers_of
 from upkeep.kube.documents import compact, dig, replaced
 from upkeep.kube.types import DEPLOYMENT, SERVICE, Json
@@ -98,13 +99,13 @@ class Waker:
             termination_grace_period_seconds=_GRACE_SECONDS,
             tolerations=self.pod.get("tolerations") if self.is_alone else None,
         )
-        return self._near(pod, self.service["selector"])
+        # A selector gains upkeep's label only after the pods have, which would restart the waker.
+        return self._near(pod, {key: value for key, value in self.service["selector"].items() if key != APP})
 
     def _container(
         self, name: str, program: str, options: Json, *, request: str, limit: str, **fields: Any
     ) -> pods.Container:
         own = {"POD_IP": "status.podIP", "NODE_NAME": "spec.nodeName"}
-        restricted = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
         return pods.container(
             name,
             self.image,
@@ -113,7 +114,7 @@ class Waker:
             args=[json.dumps(options)],
             env=[{"name": key, "valueFrom": {"fieldRef": {"fieldPath": path}}} for key, path in own.items()],
             resources={"requests": {"cpu": "5m", "memory": request}, "limits": {"cpu": "500m", "memory": limit}},
-            security_context=pods.confinement() | restricted | self.app.settings.ids(runAsUser=pods.UPKEEP_USER),
+            security_context=pods.restricted() | self.app.settings.ids(runAsUser=pods.UPKEEP_USER),
             startup_probe={"tcpSocket": {"port": PORT}, "periodSeconds": 1, "failureThreshold": 86400},
             termination_message_policy="FallbackToLogsOnError",
             **fields,

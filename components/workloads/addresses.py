@@ -19,6 +19,8 @@ def endpoint(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def service_url(name: str, namespace: str, port: int, balancer: str | None) -> str:
+def service_url(name: str, namespace: str, port: int, balancer: str | None, scheme: str | None = None) -> str:
+    scheme = scheme or ("https" if port == 443 else "http")
     address = endpoint(balancer or f"{name}.{namespace}.svc", port)
-    return f"https://{address.removesuffix(':443')}" if port == 443 else f"http://{address.removesuffix(':80')}"
+    usual_port = {"http": ":80", "https": ":443"}.get(scheme, "")
+    return f"{scheme}://{address.removesuffix(usual_port)}"

@@ -1,7 +1,7 @@
 """Builds containers and pod specs, for every kind.
 
-The builders add no defaults, since one more value in a pod restarts it. Other keyword arguments are Kubernetes'
-own fields in Python's spelling, such as `image_pull_policy`. Those that are None or empty are left out.
+Other keyword arguments are Kubernetes' own fields in Python's spelling, such as `image_pull_policy`. Those that are
+None or empty are left out. `Kind` adds what holds for every pod, whether or not it was built here.
 """
 
 import json
@@ -120,6 +120,11 @@ def verbatim(text: Any) -> Any:
 def confinement() -> Json:
     """Returns the security context of a container that needs no privilege and writes only to its volumes."""
     return {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}, "readOnlyRootFilesystem": True}
+
+
+def restricted() -> Json:
+    """Returns `confinement` for a container that is not root either, which passes Pod Security `restricted`."""
+    return confinement() | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
 
 
 def _spelt(key: str) -> str:

@@ -6,12 +6,15 @@ from dataclasses import replace
 from upkeep.components.core.app import Live
 from upkeep.components.core.status import Health, State
 from upkeep.components.workloads.config_hash import uses
+from upkeep.components.workloads.own_pods import pod_selector
+from upkeep.components.workloads.pod_output import masked_output
 from upkeep.components.workloads.probes import awaited_probe, is_overdue, possible_killers
 from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import CLAIM, CONFIG_MAP, DEPLOYMENT, JOB, POD, SECRET, STATEFUL_SET, Json
 
 _STARTING = {"ContainerCreating", "PodInitializing"}
 _PULL_FAILURES = {"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}
+_REVISION = "deployment.kubernetes.io/revision"
 _UNBOUND = "unbound immediate PersistentVolumeClaims"
 
 POD_SOURCES = (CLAIM, CONFIG_MAP, SECRET)
@@ -34,7 +37,10 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
         return _waiting("RollingOut", "waiting for the rollout to start")
 
     desired = deployment["spec"]["replicas"]
-    total, updated, available = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "availableReplicas"))
+    total = status.get("replicas", 0)
+    updated = status.get("updatedReplicas", 0)
+    # Only a new version's pods must have stayed up for `minReadySeconds`.
+    available = status.get("availableReplicas" if _is_changing_version(deployment) else "readyReplicas", 0)
     if total == updated == available == desired:
         return Health(State.READY, "RolledOut", f"{available} of {desired} pods are available")
 
@@ -42,7 +48,7 @@ def deployment_health(deployment: Json | None, live: Live) -> Health:
         health = _waiting("PodsRefused", failure["message"])
     else:
         progress = f"{updated} of {desired} pods are up to date; {available} of {total} are available"
-        pods = live.pods(deployment["spec"]["selector"]["matchLabels"], deployment["metadata"]["namespace"])
+        pods = live.pods(pod_selector(deployment), deployment["metadata"]["namespace"])
         # An edit that also scales up makes pods of both versions at once, so age does not tell which is the new one.
         images = _images(dig(deployment, "spec", "template"))
         current = [pod for pod in pods if images <= _images(pod)]
@@ -109,6 +115,13 @@ def start_trouble(pods: list[Json], live: Live) -> Health | None:
     return pod_trouble([pod for pod in pods if dig(pod, "status", "phase") == "Pending"], live)
 
 
+def _is_changing_version(deployment: Json) -> bool:
+    """Tells whether a rollout is under way, as opposed to the first start, a wake or a change of size."""
+    is_first = dig(deployment, "metadata", "annotations", _REVISION) == "1"
+    is_complete = condition(deployment, "Progressing").get("reason") == "NewReplicaSetAvailable"
+    return not (is_first or is_complete)
+
+
 def _images(pod: Json | None) -> set[str]:
     return {container.get("image") for container in dig(pod, "spec", "containers", default=[])}
 
@@ -131,7 +144,7 @@ def _troubles(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
         # The scheduler's message outlasts the binding of a claim by a moment.
         yield "ClaimPending" if _UNBOUND in message else "Unschedulable", f"cannot be scheduled: {message}"
     for container in _container_statuses(pod):
-        yield from _container_troubles(pod, container)
+        yield from _container_troubles(pod, container, live)
 
 
 def _missing_parts(pod: Json, live: Live) -> Iterator[tuple[str, str]]:
@@ -157,7 +170,7 @@ def _placed(pod: Json) -> bool:
     return condition(pod, "PodScheduled").get("reason") != "Unschedulable"
 
 
-def _container_troubles(pod: Json, container: Json) -> Iterator[tuple[str, str]]:
+def _container_troubles(pod: Json, container: Json, live: Live) -> Iterator[tuple[str, str]]:
     waiting = dig(container, "state", "waiting", default={})
     reason = waiting.get("reason")
     # Between two back-offs a crashing container is briefly `terminated`, not `waiting`.
@@ -167,7 +180,8 @@ def _container_troubles(pod: Json, container: Json) -> Iterator[tuple[str, str]]
     if reason in _PULL_FAILURES:
         yield "ImagePullFailed", f"cannot pull image {container['image']}"
     elif reason == "CrashLoopBackOff" or ended.get("exitCode") or probe in killers:
-        detail = (end.get("message") or end.get("reason", "Error")).strip()[-300:]
+        output = masked_output(end.get("message", ""), pod, live)
+        detail = (output or end.get("reason", "Error"))[-300:]
         cause = f"keeps failing: {container['name']} ended with exit code {end.get('exitCode')} ({detail})"
         suspects = " or its ".join(map(str, killers))
         yield "CrashLoop", f"{cause}, perhaps for failing its {suspects}" if killers else cause

@@ -1,5 +1,6 @@
 """What a kubelet would report about a pod, as a pure function of the pod."""
 
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from upkeep.sandbox.api import Json
@@ -8,6 +9,10 @@ from upkeep.sandbox.api import Json
 PULL_ERROR = "sandbox-pull-error"
 CRASH = "sandbox-crash"
 UNREADY = "sandbox-unready"
+
+# A simulated pod that starts never fails later, so a rollout need not wait to see it stay up. It reports that it has
+# been ready for this long, which covers upkeep's default `minReadySeconds`.
+_HEAD_START = timedelta(seconds=11)
 
 
 class Missing(NamedTuple):
@@ -134,8 +139,14 @@ def _conditions(old: Json, phase: str, *, initialized: bool, main: list[Json], n
         before = conditions.get(kind, {})
         if not fields.items() <= before.items():
             since = before.get("lastTransitionTime") if before.get("status") == fields["status"] else now
+            if kind == "Ready" and fields["status"] == "True" and since == now:
+                since = _earlier(now)
             conditions[kind] = {"type": kind, "lastTransitionTime": since, **fields}
     return list(conditions.values())
+
+
+def _earlier(now: str) -> str:
+    return (datetime.fromisoformat(now) - _HEAD_START).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _reported(pod: Json, container: str) -> Json:

@@ -72,7 +72,9 @@ def health(app: WebApp, live: Live) -> Health | None:
         return None
     pods = live.pods(current["spec"]["selector"]["matchLabels"])
     if cause := failure(current):
-        message = f"Job {name} failed; fix the cause, or delete the Job to run it again: {last_output(pods) or cause}"
+        message = (
+            f"Job {name} failed; fix the cause, or delete the Job to run it again: {last_output(pods, live) or cause}"
+        )
         return Health(State.STALLED, "BeforeRolloutFailed", message)
     if not (trouble := start_trouble(pods, live) if pods else workload_trouble(current, pods, live)):
         return Health(State.RECONCILING, "BeforeRollout", f"waiting for Job {name} to finish")

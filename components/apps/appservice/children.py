@@ -35,11 +35,12 @@ def _deployment(app: WebApp) -> Child:
     current = app.live.child(DEPLOYMENT, app.name) if app.live else None
     # An autoscaler never scales a Deployment up from zero, so upkeep does.
     at_zero = dig(current, "spec", "replicas") == 0
-    one_writer = storage and storage.access_mode != "ReadWriteMany"
+    is_on_one_node = storage and storage.access_mode != "ReadWriteMany"
     spec = compact(
         replicas=scaling.min_replicas if scaling else app.spec.size,
         selector={"matchLabels": selector(app)},
-        strategy=wire(app.spec.strategy) or ({"type": "Recreate"} if one_writer else None),
+        strategy=wire(app.spec.strategy) or ({"type": "Recreate"} if is_on_one_node else None),
+        minReadySeconds=app.spec.min_ready_seconds,
         template=serving_template(app),
     )
     return Child(

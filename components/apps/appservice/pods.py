@@ -9,6 +9,7 @@ from upkeep.components.apps.appservice.volumes import FILES_VOLUME, STORAGE_VOLU
 from upkeep.components.core.app import App
 from upkeep.components.schema.model import wire
 from upkeep.components.workloads.config_hash import roll_annotation
+from upkeep.components.workloads.pod_checks import containers_of
 from upkeep.components.workloads.pod_template import job_templated, templated, with_mounted_volumes
 from upkeep.components.workloads.pods import Container
 from upkeep.kube.documents import compact, dig, replaced, without
@@ -19,6 +20,7 @@ WebApp = App[AppServiceSpec]
 _JOB_OF = "upkeep.dev/job-of"
 _CLAIM_LABEL = "upkeep.dev/claim"
 _DEFAULT_GRACE_SECONDS = 30
+_DEFAULT_DRAIN_SECONDS = 5
 
 
 def selector(app: WebApp) -> dict[str, str]:
@@ -42,7 +44,7 @@ def serving_template(app: WebApp) -> Json:
         app, container, selector(app), wire(spec.affinity), has_storage=True, topology_spread_constraints=spread
     )
     template = templated(spec, template)
-    pod = _draining(template["spec"], spec.drain_seconds) if spec.drain_seconds else template["spec"]
+    pod = _draining(_probed(template["spec"], spec), _drain_seconds(spec))
     current = app.live.child(DEPLOYMENT, app.name) if app.live else None
     annotations = dig(template, "metadata", "annotations", default={}) | roll_annotation(
         without_own_files(pod), app.live, current
@@ -121,8 +123,32 @@ def _on_one_node(affinity: Json, labels: Json) -> Json:
     return replaced(affinity, f"podAffinity.{required}", [*dig(affinity, "podAffinity", required, default=[]), term])
 
 
+def _probed(pod: Json, spec: AppServiceSpec) -> Json:
+    """Has a pod with no probe of its own count as ready only while its first TCP port answers."""
+    main, *sidecars = pod["containers"]
+    entry = spec.first_tcp_port
+    # With `sleep`, the monitor's probe waits for the app's port. A second one would slow each wake.
+    if entry is None or spec.sleep or main.keys() & {"readinessProbe", "startupProbe"}:
+        return pod
+    target = entry.target_port or entry.port
+    # A probe finds a name only in its own container, and a template may have moved the port to a sidecar.
+    ports = [port for container in containers_of(pod) for port in container.get("ports", [])]
+    number = next((port["containerPort"] for port in ports if port.get("name") == target), target)
+    probe = {"tcpSocket": {"port": number}, "periodSeconds": 2, "failureThreshold": 5}
+    return pod | {"containers": [main | {"readinessProbe": probe}, *sidecars]}
+
+
+def _drain_seconds(spec: AppServiceSpec) -> int:
+    if spec.drain_seconds is not None:
+        return spec.drain_seconds
+    is_routed = spec.hostname or spec.service_type == "LoadBalancer" or spec.names_a_node_port
+    return _DEFAULT_DRAIN_SECONDS if is_routed else 0
+
+
 def _draining(pod: Json, seconds: int) -> Json:
     """Delays SIGTERM for every container, since requests may pass through a sidecar. The kubelet itself sleeps."""
+    if not seconds:
+        return pod
     pause = {"preStop": {"sleep": {"seconds": seconds}}}
     containers = [part | {"lifecycle": pause | part.get("lifecycle", {})} for part in pod["containers"]]
     grace = pod.get("terminationGracePeriodSeconds", _DEFAULT_GRACE_SECONDS) + seconds
@@ -130,7 +156,7 @@ def _draining(pod: Json, seconds: int) -> Json:
 
 
 def _container_ports(spec: AppServiceSpec) -> list[Json]:
-    """Returns the container's ports. Numbered ones are unnamed, as in the original, so a takeover restarts no pod."""
+    """Returns the container's ports, each once. One has a name only if a `targetPort` gives it."""
     ports: dict[tuple[int, str], Json] = {}
     for entry in spec.ports:
         target = entry.target_port or entry.port

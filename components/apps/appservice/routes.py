@@ -6,7 +6,9 @@ from upkeep.components.core.child import Child
 from upkeep.components.schema.fields import SERVICE_NAME
 from upkeep.components.schema.model import InvalidSpecError, Problem, wire
 from upkeep.components.workloads.ingress import ingress_spec
+from upkeep.components.workloads.service_types import with_live_type, with_type
 from upkeep.kube.documents import compact
+from upkeep.kube.stored_defaults import is_stored_default
 from upkeep.kube.types import HTTP_ROUTE, INGRESS, SERVICE
 
 
@@ -29,9 +31,20 @@ def service(app: WebApp) -> Child:
         )
         for entry in app.spec.ports
     ]
-    spec = {"type": app.spec.service_type, "selector": selector(app), "ports": ports}
+    spec = {"selector": selector(app), "ports": ports}
     annotations = app.spec.service_annotations
-    return Child(SERVICE, app.manifest(SERVICE, labels=selector(app), annotations=annotations, spec=spec))
+    made = Child(SERVICE, app.manifest(SERVICE, labels=selector(app), annotations=annotations, spec=spec))
+    current = app.live.child(SERVICE, app.name) if app.live else None
+    return with_live_type(with_type(made, _asked_type(app)), current)
+
+
+def _asked_type(app: WebApp) -> str | None:
+    stated = app.spec.service_type
+    if stated == "NodePort" and is_stored_default(app.document, "serviceType"):
+        stated = None
+    if stated is None and app.spec.names_a_node_port:
+        return "NodePort"
+    return stated
 
 
 def _ingress(app: WebApp) -> Child:

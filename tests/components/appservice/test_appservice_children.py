@@ -10,25 +10,6 @@ def children(name="web", **spec):
     return render("AppService", WEB | spec, name)
 
 
-def test_the_pod_template_is_the_original_operators_so_a_takeover_restarts_nothing():
-    template = children(envs=[{"name": "A", "value": "1"}])["Deployment"]["spec"]["template"]
-
-    assert template == {
-        "metadata": {"labels": {"app": "web"}},
-        "spec": {
-            "containers": [
-                {
-                    "name": "web",
-                    "image": "web:1",
-                    "imagePullPolicy": "IfNotPresent",
-                    "env": [{"name": "A", "value": "1"}],
-                    "ports": [{"containerPort": 8080, "protocol": "TCP"}],
-                }
-            ]
-        },
-    }
-
-
 def test_the_ingress_names_the_services_first_tcp_port_not_the_containers():
     ingress = children(ports=[{"port": 53, "protocol": "UDP"}, {"port": 80, "targetPort": 8080}])["Ingress"]
 

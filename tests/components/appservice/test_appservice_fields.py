@@ -61,14 +61,14 @@ def test_each_file_is_mounted_alone_with_its_text_whatever_the_order():
         ("ReadWriteOnce", None, {"type": "Recreate"}, True),
         ("ReadWriteOnce", {}, {"type": "RollingUpdate"}, True),
         ("ReadWriteOncePod", None, {"type": "Recreate"}, False),
-        ("ReadWriteMany", None, None, False),
+        ("ReadWriteMany", None, {"type": "Recreate"}, False),
     ],
 )
 def test_no_new_pod_waits_for_a_volume_that_an_old_one_has(mode, strategy, expected, on_one_node):
     deployment = children(size=1, storage=STORAGE | {"accessMode": mode}, strategy=strategy)["Deployment"]
 
     assert deployment["spec"].get("strategy") == expected
-    assert ("affinity" in pod(deployment)) == on_one_node
+    assert ("podAffinity" in pod(deployment)["affinity"]) == on_one_node
 
 
 def test_jobs_get_the_apps_variables_and_files_but_no_requests_probes_or_sidecars():
@@ -93,7 +93,7 @@ def test_jobs_get_the_apps_variables_and_files_but_no_requests_probes_or_sidecar
     assert not {"args", "ports", "readinessProbe", "lifecycle"} & {*job, *nightly}
     assert [mount["mountPath"] for mount in job["volumeMounts"]] == ["/etc/tls", "/a"]
     assert nightly["volumeMounts"] == app["volumeMounts"]
-    assert pod(made["CronJob"])["affinity"] == pod(made["Deployment"])["affinity"]
+    assert pod(made["CronJob"])["affinity"] == {"podAffinity": pod(made["Deployment"])["affinity"]["podAffinity"]}
     assert "app" not in made["Job"]["spec"]["template"]["metadata"]["labels"]
     assert made["CronJob"]["spec"].items() > {("timeZone", "Etc/UTC"), ("concurrencyPolicy", "Forbid")}
 
@@ -158,9 +158,15 @@ def test_the_longest_names_give_distinct_cron_jobs_that_kubernetes_takes():
 def test_a_failure_quotes_the_end_of_the_newest_pods_output():
     def ended(at, message):
         status = {"name": "web", "state": {"terminated": {"exitCode": 3, "message": message}}}
-        return {"metadata": {"creationTimestamp": at}, "status": {"containerStatuses": [status]}}
+        return {
+            "metadata": {"creationTimestamp": at},
+            "spec": {"containers": []},
+            "status": {"containerStatuses": [status]},
+        }
 
-    output = last_output([ended("2", "".join(f"{line}\n" for line in range(99))), ended("1", "earlier")])
+    output = last_output(
+        [ended("2", "".join(f"{line}\n" for line in range(99))), ended("1", "earlier")], SimpleNamespace()
+    )
 
     assert output == "web ended with exit code 3: " + "\n".join(map(str, range(89, 99)))
 

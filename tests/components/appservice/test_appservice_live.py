@@ -115,7 +115,7 @@ def test_every_option_is_accepted_by_the_server_and_settles_in_one_run(cluster, 
     app = cluster.ready(APP, "web")
 
     template = cluster.get(DEPLOYMENT, "web")["spec"]["template"]
-    assert template["metadata"]["labels"] == {"app": "web"}
+    assert template["metadata"]["labels"] == {"app": "web", "upkeep.dev/app": "appservice-web"}
     assert template["metadata"]["annotations"].keys() == {*spec["podAnnotations"], "upkeep.dev/references"}
     for field in ("nodeSelector", "tolerations", "affinity", "imagePullSecrets", "serviceAccountName"):
         assert template["spec"][field] == spec[field]
@@ -177,7 +177,7 @@ def test_autoscaling_lifts_an_app_off_zero(cluster):
 
 
 def test_the_service_keeps_its_addresses_across_edits_and_types(cluster):
-    cluster.create(APP, "web", spec=WEB | {"hostname": ""})
+    cluster.create(APP, "web", spec=WEB | {"hostname": "", "serviceType": "NodePort"})
     cluster.ready(APP, "web")
     before = cluster.get(SERVICE, "web")
 

@@ -80,7 +80,7 @@ def job(ending=None, when="2024-01-02T00:00:00Z"):
 
 def ended(code, message):
     parts = [{"name": "restic", "state": {"terminated": {"exitCode": code, "message": message}}}]
-    return {"metadata": {"creationTimestamp": ""}, "status": {"containerStatuses": parts}}
+    return {"metadata": {"creationTimestamp": ""}, "spec": {"containers": []}, "status": {"containerStatuses": parts}}
 
 
 @each_kind

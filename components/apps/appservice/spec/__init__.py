@@ -91,7 +91,7 @@ class AppServiceSpec(SleepSpec, BackupSpec, WorkloadSpec):
     pod_annotations: Annotations = {}
     """Annotations for the pods. Changing one rolls them."""
     readiness_probe: Probe | None = None
-    """Decides when a pod gets traffic, and so when the app is Ready."""
+    """Decides when a pod gets traffic, and so when the app is Ready. If absent, the first TCP port must answer."""
     liveness_probe: Probe | None = None
     """Restarts a container that fails it."""
     startup_probe: Probe | None = None
@@ -108,9 +108,11 @@ class AppServiceSpec(SleepSpec, BackupSpec, WorkloadSpec):
     cron_jobs: list[CronJob] = Field([], max_length=50)
     """Commands to run on a schedule, in the app's image with its variables and files."""
     drain_seconds: int | None = Field(None, ge=0, le=3600)
-    """How long a pod goes on serving after it is told to stop, while routes learn of it. 5 suits most clusters."""
+    """How long a pod goes on serving after it is told to stop. If absent, 5 for an app that is reached from outside."""
+    min_ready_seconds: int | None = Field(None, ge=0, lt=600)
+    """How long a new pod of a rollout must stay ready before it counts. 10 if absent."""
     strategy: Strategy | None = None
-    """How pods are replaced. If absent, a rolling update, or `Recreate` with storage that is not ReadWriteMany."""
+    """How pods are replaced. If absent, a rolling update, or `Recreate` with storage that the pods cannot share."""
 
     node_selector: dict[str, str] = {}
     """Labels that a node must have."""
@@ -121,8 +123,8 @@ class AppServiceSpec(SleepSpec, BackupSpec, WorkloadSpec):
     topology_spread_constraints: list[SpreadConstraint] = []
     """How to spread the pods. A constraint with no selector counts this app's pods."""
 
-    service_type: Literal["ClusterIP", "NodePort", "LoadBalancer"] = "NodePort"
-    """The Service's type."""
+    service_type: Literal["ClusterIP", "NodePort", "LoadBalancer"] | None = None
+    """The Service's type. If absent, `ClusterIP`, or `NodePort` if a port names a `nodePort`."""
     service_annotations: Annotations = {}
     """Annotations for the Service."""
     ingress: Ingress | None = None
@@ -135,8 +137,16 @@ class AppServiceSpec(SleepSpec, BackupSpec, WorkloadSpec):
     """Limits voluntary disruptions with a PodDisruptionBudget."""
 
     @property
+    def first_tcp_port(self) -> ServicePort | None:
+        return next((entry for entry in self.ports if entry.protocol == "TCP"), None)
+
+    @property
     def web_port(self) -> int | None:
-        return next((entry.port for entry in self.ports if entry.protocol == "TCP"), None)
+        return self.first_tcp_port.port if self.first_tcp_port else None
+
+    @property
+    def names_a_node_port(self) -> bool:
+        return any(entry.node_port for entry in self.ports)
 
     def asks_for_pods(self, annotations: Mapping[str, str]) -> bool:
         return bool(self.size or self.autoscaling)
@@ -211,8 +221,8 @@ class AppServiceSpec(SleepSpec, BackupSpec, WorkloadSpec):
         Rule(
             "ports",
             "cannot have a nodePort when serviceType is ClusterIP",
-            lambda spec: spec.service_type != "ClusterIP" or not any(p.node_port for p in spec.ports),
-            "self.serviceType != 'ClusterIP' || !has(self.ports)"
+            lambda spec: spec.service_type != "ClusterIP" or not spec.names_a_node_port,
+            "!has(self.serviceType) || self.serviceType != 'ClusterIP' || !has(self.ports)"
             " || self.ports.all(p, !has(p.nodePort) || p.nodePort == 0)",
         ),
         Rule(

@@ -1,0 +1,86 @@
+"""The rules that hold for the pods and Services of every kind, whatever its `render` returns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.schema.host_access import host_access, place_in
+from upkeep.components.schema.model import InvalidSpecError, Problem, wire
+from upkeep.components.workloads import own_pods
+from upkeep.components.workloads.replacing import safely_replaced
+from upkeep.kube.documents import dig, replaced
+from upkeep.kube.pod_templates import template_path
+from upkeep.kube.types import DEPLOYMENT, JOB, Api, Json
+
+_TOKEN = "automountServiceAccountToken"
+
+
+def with_safe_pods(
+    kind: str, owns: Sequence[Api], app: App[Any], children: Sequence[Child], off: Child | None
+) -> tuple[list[Child], Child | None]:
+    """Returns the children and `off`, the workload of a kind that renders none while the app is off.
+
+    Raises `InvalidSpecError` if a pod would have access to its node.
+    """
+    label = own_pods.app_label(kind, app.name)
+    made = [_safe(app, child, label, children) for child in children]
+    workloads = list(made)
+    if off:
+        off = _safe(app, off, label, children)
+        workloads.append(off)
+    found = own_pods.live_children(app.live, owns)
+    return own_pods.selecting_own_pods(made, label, workloads, found), off
+
+
+def without_unasked_token(child: Child) -> Child:
+    """Keeps the token of the namespace's `default` account out of pods that name no account."""
+    pod = dig(_template(child), "spec", default={})
+    if not pod or pod.keys() & {_TOKEN, "serviceAccountName", "serviceAccount"}:
+        return child
+    return _with_field(child, f"spec.{_TOKEN}", False)
+
+
+def _safe(app: App[Any], child: Child, label: dict[str, str], children: Sequence[Child]) -> Child:
+    template = _template(child)
+    if not dig(template, "spec", "containers"):
+        return child
+    if not (app.settings and app.settings.allow_host_access):
+        _refuse_host_access(app, child, template)
+    # `Kind.mark` does it for a Job.
+    if child.api != JOB:
+        child = without_unasked_token(child)
+    if own_pods.is_serving(child.api):
+        child = _with_field(child, "metadata.labels", dig(template, "metadata", "labels", default={}) | label)
+    if child.api == DEPLOYMENT:
+        child = safely_replaced(child, children)
+    return child
+
+
+def _refuse_host_access(app: App[Any], child: Child, template: Json) -> None:
+    """Names each field as the spec has it, or else as the pod has it."""
+    problems = []
+    for access in host_access(template):
+        message = (
+            f"is not allowed, since it would let the pod reach beyond its namespace; {access.advice}, "
+            "or have upkeep run with the setting allow_host_access"
+        )
+        place = place_in(wire(app.spec), access)
+        if place:
+            problems.append(Problem(("spec", *place), message))
+        else:
+            problems.append(Problem((), f"in the pods of {child.ref}, {Problem(access.path, message)}"))
+    if problems:
+        raise InvalidSpecError(*dict.fromkeys(problems))
+
+
+def _template(child: Child) -> Any:
+    path = template_path(child.api)
+    return None if path is None else dig(child.manifest, *path)
+
+
+def _with_field(child: Child, path: str, value: object) -> Child:
+    """Sets a field of the child's pod template."""
+    whole_path = ".".join([*(template_path(child.api) or ()), path])
+    return replace(child, manifest=replaced(child.manifest, whole_path, value))

@@ -1,0 +1,119 @@
+"""Labels an app's pods, and has its Services and disruption budgets select that label.
+
+A kind's selector, such as `app: redis`, may match anyone's pod, and a workload's selector cannot change.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from upkeep.components.core.app import Live
+from upkeep.components.core.child import Child
+from upkeep.components.workloads.jobs import job_name
+from upkeep.kube.documents import dig, replaced, steps
+from upkeep.kube.pod_templates import template_path
+from upkeep.kube.types import CRON_JOB, DISRUPTION_BUDGET, JOB, POD, SERVICE, Api, Json
+
+APP = "upkeep.dev/app"
+"""A label on an app's pods, other than those of Jobs: its kind and name."""
+
+_SELECTORS = {SERVICE: "spec.selector", DISRUPTION_BUDGET: "spec.selector.matchLabels"}
+
+Found = Sequence[tuple[Api, Json]]
+"""Manifests or live objects, each with its type."""
+
+
+def app_label(kind: str, name: str) -> dict[str, str]:
+    return {APP: job_name(kind.lower(), name)}
+
+
+def is_serving(api: Api) -> bool:
+    """Tells whether the type is a Pod, or a workload whose pods stay."""
+    return template_path(api) is not None and api not in (CRON_JOB, JOB)
+
+
+def pod_selector(workload: Json) -> dict[str, str]:
+    """Returns the labels that find a Deployment's or StatefulSet's own pods."""
+    selector = dict(dig(workload, "spec", "selector", "matchLabels", default={}))
+    app = dig(workload, "spec", "template", "metadata", "labels", APP)
+    if app:
+        selector[APP] = app
+    return selector
+
+
+def selecting_own_pods(
+    children: Sequence[Child], label: dict[str, str], workloads: Sequence[Child], found: Found
+) -> list[Child]:
+    """Adds the label to each selector that matches the app's pods, unless that would cut off pods that lack it.
+
+    `workloads` are those that the kind renders, even while the app is off. `found` are the live children.
+    """
+    known = [*((workload.api, workload.manifest) for workload in workloads), *found]
+    wide = [child for child in children if _is_wide(child, known)]
+    if _must_wait(wide, found):
+        return list(children)
+    return [_narrowed(child, label) if child in wide else child for child in children]
+
+
+def live_children(live: Live | None, apis: Iterable[Api]) -> Found:
+    """Returns the live children that `selecting_own_pods` needs."""
+    if live is None:
+        return []
+    needed = [api for api in apis if api in _SELECTORS or is_serving(api)]
+    return [(api, document) for api in needed for document in live.children(api)]
+
+
+def gains_label(child: Child, live: Json) -> bool:
+    """Tells whether applying the child would add the label to its selector."""
+    return APP in _selector(child.api, child.manifest) and APP not in _selector(child.api, live)
+
+
+def _must_wait(wide: Sequence[Child], found: Found) -> bool:
+    """Tells whether pods without the label may still be serving, as after a takeover."""
+    selectors = [_selector(api, document) for api, document in found if api in _SELECTORS]
+    if not selectors or any(APP in selector for selector in selectors):
+        return False
+    selected = [(api, document) for api, document in found if any(_selects(child, api, document) for child in wide)]
+    return not all(_is_labelled(api, document) for api, document in selected)
+
+
+def _is_labelled(api: Api, workload: Json) -> bool:
+    """Tells whether all pods of a live workload have the label."""
+    if APP not in _pod_labels(api, workload):
+        return False
+    if api == POD:
+        return True
+    status = workload.get("status", {})
+    if status.get("observedGeneration") != workload["metadata"]["generation"]:
+        return False
+    if api.kind == "DaemonSet":
+        return bool(status.get("currentNumberScheduled", 0) == status.get("updatedNumberScheduled", 0))
+    return bool(status.get("replicas", 0) == status.get("updatedReplicas", 0))
+
+
+def _is_wide(child: Child, known: Found) -> bool:
+    """Tells whether the child selects the app's pods by labels that anyone's pods may have."""
+    if any(key.startswith("upkeep.dev/") for key in _selector(child.api, child.manifest)):
+        return False
+    return any(_selects(child, api, document) for api, document in known)
+
+
+def _selects(child: Child, api: Api, workload: Json) -> bool:
+    selector = _selector(child.api, child.manifest)
+    return bool(selector) and selector.items() <= _pod_labels(api, workload).items()
+
+
+def _selector(api: Api, document: Json) -> Json:
+    if api not in _SELECTORS:
+        return {}
+    return dict(dig(document, *steps(_SELECTORS[api]), default={}))
+
+
+def _pod_labels(api: Api, workload: Json) -> Json:
+    if not is_serving(api):
+        return {}
+    return dict(dig(workload, *template_path(api) or (), "metadata", "labels", default={}))
+
+
+def _narrowed(child: Child, label: dict[str, str]) -> Child:
+    selector = _selector(child.api, child.manifest) | label
+    return replace(child, manifest=replaced(child.manifest, _SELECTORS[child.api], selector))

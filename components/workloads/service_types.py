@@ -1,0 +1,30 @@
+"""Gives a Service the type that a spec asks for, and leaves one that was open by default as it is."""
+
+from dataclasses import replace
+
+from upkeep.components.core.child import Child
+from upkeep.kube.documents import dig, replaced, without
+from upkeep.kube.types import Json
+
+_TYPE_FROM = "upkeep.dev/type-from"
+"""An annotation, `spec` or `default`. The original operator's Services lack it."""
+
+
+def with_type(service: Child, asked: str | None) -> Child:
+    """Returns the Service with that type, or closed to all but the cluster."""
+    typed = replace(service, manifest=replaced(service.manifest, "spec.type", asked or "ClusterIP"))
+    return typed.marked(annotations={_TYPE_FROM: "spec" if asked else "default"})
+
+
+def with_live_type(service: Child, live: Json | None) -> Child:
+    """Keeps the type of a live Service that `with_type` did not make, until the spec asks for another."""
+    source = dig(service.manifest, "metadata", "annotations", _TYPE_FROM)
+    if not (source and live) or dig(live, "metadata", "annotations", _TYPE_FROM):
+        return service
+    live_type = live["spec"]["type"]
+    # A stored NodePort may be a CRD's default, which the next apply of the same manifest can remove.
+    is_as_stored = live_type == service.manifest["spec"]["type"] == "NodePort"
+    if live_type == "ClusterIP" or not (source == "default" or is_as_stored):
+        return service
+    manifest = without(service.manifest, [f'metadata.annotations["{_TYPE_FROM}"]'])
+    return replace(service, manifest=replaced(manifest, "spec.type", live_type))
