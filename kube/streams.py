@@ -22,11 +22,27 @@ _CHUNK = 32 * 1024
 _COMMAND_PROTOCOLS = "v5.channel.k8s.io, v4.channel.k8s.io"
 
 
-def run(client: Client, pod: Ref, container: str, command: Sequence[str], *, limit: int = 1 << 20) -> bytes:
-    """Runs a command and returns its output. Raises `ApiError` if it fails, or prints more than `limit` bytes."""
+def run(
+    client: Client,
+    pod: Ref,
+    container: str,
+    command: Sequence[str],
+    *,
+    stdin: bytes = b"",
+    limit: int = 1 << 20,
+    seconds: float | None = None,
+) -> bytes:
+    """Runs a command and returns its output. The command sees no end of `stdin`, so it must know its length.
+
+    Raises `ApiError` if it fails, prints more than `limit` bytes, or takes longer than `seconds`.
+    """
     printed: defaultdict[int, bytes] = defaultdict(bytes)
     query = {"container": container, "command": command, "stdout": "true", "stderr": "true"}
-    with _open(client, pod, "exec", query, _COMMAND_PROTOCOLS) as stream:
+    if stdin:
+        query["stdin"] = "true"
+    with _open(client, pod, "exec", query, _COMMAND_PROTOCOLS) as stream, _hanging_up(stream, seconds):
+        if stdin:
+            stream.send(bytes([_INPUT]) + stdin)
         for channel, data in _by_channel(stream):
             printed[channel] += data
             if len(printed[channel]) > limit:
@@ -100,6 +116,20 @@ def _from_port(stream: WebSocket, title: str) -> Iterator[bytes]:
 
 def _open(client: Client, pod: Ref, subresource: str, query: Json, protocols: str) -> AbstractContextManager[WebSocket]:
     return websocket(client.transport, f"{_path(*pod, subresource)}?{urlencode(query, doseq=True)}", protocols)
+
+
+@contextmanager
+def _hanging_up(stream: WebSocket, seconds: float | None) -> Iterator[None]:
+    """Hangs up if the block takes longer than that."""
+    if seconds is None:
+        yield
+        return
+    timer = threading.Timer(seconds, stream.hang_up)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def _by_channel(stream: WebSocket) -> Iterator[tuple[int, bytes]]:

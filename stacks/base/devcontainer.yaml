@@ -3,7 +3,6 @@ kind: DevcontainerApp
 metadata:
   name: studio
 spec:
-  persistentHome: true
   statefulset:
     image: buildpack-deps:bookworm
     gitRepositoryURL: https://github.com/pulumi/examples.git

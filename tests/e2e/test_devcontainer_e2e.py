@@ -116,7 +116,7 @@ def test_a_failed_clone_is_explained_and_one_over_ssh_then_succeeds(cluster, ima
     ada.run(ssh_command(cluster), "mkdir /data/.devcontainer/clone && touch /data/.devcontainer/clone/half")
 
     cluster.patch(DEV, "dev", spec={"statefulset": {"gitRepositoryURL": "root@origin:/data/workspace"}})
-    cluster.when(DEV, "dev", "Reconciling", "CrashLoop", "Permission denied (publickey)")
+    cluster.when(DEV, "dev", "Reconciling", "CrashLoop", "add known_hosts")
     cluster.patch(DEV, "dev", spec={"statefulset": {"gitSecretName": "git"}})
 
     assert ada.run(ssh_command(cluster), "ls /data/workspace") == "a\n"
@@ -127,7 +127,11 @@ def test_a_missing_sshd_is_explained_or_else_installed(cluster, node, ada, tmp_p
     apk = f'#!/bin/sh\n[ "$*" = "add --no-cache openssh-server" ] && mkdir -p /usr/sbin && cp {package} /usr/sbin\n'
     installing = node.image("installing", programs=[package, "ssh-keygen"], files=ACCOUNTS | {"/sbin/apk": apk})
     cluster.create(
-        DEV, "dev", spec={"statefulset": {"image": node.image("bare"), "sshPublicKeyList": [ada.public_key]}}
+        DEV,
+        "dev",
+        spec={
+            "statefulset": {"image": node.image("bare", programs=["ssh-keygen"]), "sshPublicKeyList": [ada.public_key]}
+        },
     )
     cluster.when(DEV, "dev", "Reconciling", "CrashLoop", "the image has no sshd, and no package manager")
 

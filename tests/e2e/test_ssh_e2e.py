@@ -150,6 +150,7 @@ def test_a_host_key_that_the_cluster_does_not_report_is_refused(create, upkeep, 
     create()
     other = Person(tmp_path, "other").public_key
     run(*UPKEEP, *login(ada), "--", f"cat >{HOST_KEY_FILE}", input=other.encode(), env=upkeep.env)
+    upkeep.run("stop", "dev", "--wait")
 
     assert "Host key verification failed" in upkeep.run(*login(ada), "--", "true", code=255).stderr
 

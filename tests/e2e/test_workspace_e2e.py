@@ -120,7 +120,7 @@ def test_from_a_repository_to_a_login_that_outlasts_a_stop(cluster, server, imag
         cluster.patch(NAMESPACE, cluster.namespace, metadata={"labels": labels})
     cluster.create(SECRET, "token", stringData={"token": "hunter2"})
     env = [{"name": "SECRET_TOKEN", "valueFrom": {"secretKeyRef": {"name": "token", "key": "token"}}}]
-    fields = {"rootless": rootless, "persistentHome": True, "gitRef": "v1", "dotfiles": dotfiles, "devcontainer": {}}
+    fields = {"rootless": rootless, "gitRef": "v1", "dotfiles": dotfiles, "devcontainer": {}}
 
     create(cluster, ada, url, {"env": env}, **fields)
 
@@ -196,14 +196,14 @@ def test_a_failed_command_is_shown_and_repaired_and_a_push_ends_no_login(cluster
     until(lambda: ada.ssh(command, "echo $PUSHED").stdout == "yes\n", 120)
 
 
-def test_a_workspace_gains_a_home_a_user_and_then_loses_root(cluster, server, images, ada):
+def test_a_workspace_gains_a_user_and_then_loses_root(cluster, server, images, ada):
     url = server.push("plain", {"README": "hello\n"})
     dotfiles = server.push("linked", {".gitconfig": "[user]\nname = Ada\n"})
     create(cluster, ada, url, {"image": images[False], "command": ["sh", "-c", "id -un >/tmp/who; sleep 1d"]})
     ada.run(status(cluster)["sshCommand"], "echo mine >>/data/workspace/README")
     check = "cd /data/workspace; echo more >>README; git status -s; git config user.name; cat /tmp/who; wc -l <README"
 
-    cluster.patch(DEV, "dev", spec={"persistentHome": True, "user": "ada", "dotfiles": dotfiles})
+    cluster.patch(DEV, "dev", spec={"user": "ada", "dotfiles": dotfiles})
     command = until(lambda: "ada@" in (found := status(cluster)["sshCommand"]) and found)
     assert ada.run(command, f"touch kept; {check}") == " M README\nAda\nada\n3\n"
 

@@ -29,6 +29,7 @@ KIND: Kind[DevcontainerAppSpec] = Kind(
         old_children=dict.fromkeys((STATEFUL_SET, SERVICE)),
         summary=lambda document, health: {"ready": health.state is State.READY},
         switch=switch,
+        migration="upkeep.components.apps.devcontainer.migration:migrate",
         needs_daemon=needs_daemon,
     ),
 )

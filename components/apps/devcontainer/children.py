@@ -18,6 +18,9 @@ from upkeep.components.workloads.pod_template import templated
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import CLAIM, CONFIG_MAP, POD, SERVICE, SPEC_HASH, STATEFUL_SET, Json
 
+# It is sent to pods that were made without it.
+_NOT_MOUNTED = "migration.sh"
+
 
 def render(app: Devcontainer) -> Desired:
     current, count = _live_stateful_set(app), replicas(app.annotations)
@@ -73,7 +76,7 @@ def _files(app: Devcontainer, labels: dict[str, str]) -> Child:
 @cache
 def _scripts() -> dict[str, str]:
     found = sorted((files(__package__) / "scripts").iterdir(), key=lambda file: file.name)
-    return {file.name: file.read_text() for file in found if file.name.endswith(".sh")}
+    return {file.name: file.read_text() for file in found if file.name.endswith(".sh") and file.name != _NOT_MOUNTED}
 
 
 def _stateful_set(
@@ -92,13 +95,12 @@ def _stateful_set(
     }
     claim_mounts, stamp = mounts(template, current), restart_stamp(app.annotations, current)
     tools_image = _tools_image(app, current, stamp)
-    metadata = compact(labels=labels, annotations=stamp | annotations(workspace, tools_image))
+    metadata = compact(labels=labels, annotations=stamp | annotations(workspace, claim_mounts, tools_image))
     own = workspace_pod(app, workspace, claim_mounts, tools_image)
     pod = templated(app.spec, {"metadata": metadata, "spec": own})
     pod["spec"]["containers"][0]["name"] = container
     spec = fixed | {"replicas": replicas(app.annotations), "template": pod}
-    mounts_more = app.spec.pod_template or not app.spec.is_plain
-    notes = compact(**{OWN_MOUNTS: json.dumps(claim_mounts, sort_keys=True) if mounts_more else None, PIN: pin})
+    notes = compact(**{OWN_MOUNTS: json.dumps(claim_mounts, sort_keys=True), PIN: pin})
     manifest = app.manifest(STATEFUL_SET, labels=labels, annotations=notes, spec=spec)
     return Child(STATEFUL_SET, manifest, live_fields=tuple(f"spec.{field}" for field in fixed), awaited=True)
 

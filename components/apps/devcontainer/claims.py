@@ -15,7 +15,7 @@ from upkeep.kube.types import CLAIM, Json
 _TEMPLATE = "pvc-devcontainer"
 _DATA = "/data"
 OWN_MOUNTS = "upkeep.dev/mounts"
-"""On a StatefulSet whose pod mounts more of the claims: their first mounts, so that the others can be removed again."""
+"""On the StatefulSet: the claims' first mounts, so that the others can be removed again."""
 
 
 def claim_spec(storage: Storage) -> Json:
@@ -26,6 +26,17 @@ def template_name(app: App[DevcontainerAppSpec], stateful_set: Json | None) -> s
     """Returns the name of the workspace's claim template. An existing name is kept, or the volume would be empty."""
     templates = dig(stateful_set, "spec", "volumeClaimTemplates", default=[])
     names = [template["metadata"]["name"] for template in templates] or [name for name, _ in _owned(app)]
+    return _template_among(names, stateful_set)
+
+
+def data_mount(stateful_set: Json) -> Json:
+    """Returns the mount at `/data` that upkeep gives the pods of a live StatefulSet."""
+    templates = dig(stateful_set, "spec", "volumeClaimTemplates", default=[])
+    names = [template["metadata"]["name"] for template in templates]
+    return mounts(_template_among(names, stateful_set), stateful_set)[0]
+
+
+def _template_among(names: list[str], stateful_set: Json | None) -> str:
     at_data = [mount["name"] for mount in _found_mounts(stateful_set) if mount["mountPath"] == _DATA]
     return next(iter(at_data), names[0] if names and _TEMPLATE not in names else _TEMPLATE)
 

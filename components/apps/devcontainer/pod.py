@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 from upkeep.components import k8s
@@ -15,6 +16,9 @@ from upkeep.kube.types import Json
 
 CONTAINER, REPORT = "devcontainer", "report"
 TOOLS_IMAGE = "upkeep.dev/tools-image"
+KEEPS_FILES = "upkeep.dev/keeps-files"
+"""On a pod whose home and `/workspaces` are on its volume."""
+WORKSPACES = "/workspaces"
 _SETTINGS = "upkeep.dev/settings"
 _MOUNTS = "/etc/devcontainer"
 """The scripts expect each of the volumes `files`, `keys` and `git` in a folder of its name here."""
@@ -29,13 +33,12 @@ def files_name(app: Devcontainer) -> str:
     return f"{app.name}-devcontainer"
 
 
-def annotations(workspace: Workspace, tools_image: str) -> dict[str, str]:
+def annotations(workspace: Workspace, claim_mounts: list[Json], tools_image: str) -> dict[str, str]:
     """Returns the pod's own. The settings are there, so that a running pod never sees those of its successor."""
-    if workspace.spec.is_plain:
-        return {}
     login = compact(user=workspace.user, forwards=list(workspace.config.forwards))
     tools = {TOOLS_IMAGE: tools_image} if workspace.uses_tools else {}
-    return {LOGIN: json.dumps(login), _SETTINGS: settings_script(workspace)} | tools
+    settings = settings_script(workspace, _kept_folders(workspace, claim_mounts))
+    return {LOGIN: json.dumps(login), _SETTINGS: settings, KEEPS_FILES: "true"} | tools
 
 
 def workspace_pod(app: Devcontainer, workspace: Workspace, claim_mounts: list[Json], tools_image: str) -> Json:
@@ -44,8 +47,8 @@ def workspace_pod(app: Devcontainer, workspace: Workspace, claim_mounts: list[Js
         mount["mountPath"]: k8s.volume(mount["name"]).mounted(**without(mount, ["name", "mountPath"]))
         for mount in claim_mounts
     }
-    files, programs = _files(app, with_settings=not spec.is_plain), k8s.volume("programs", empty_dir={})
-    shared = volumes | {f"{_MOUNTS}/files": files} | ({} if spec.is_plain else {_RUN: run})
+    files, programs = _files(app, with_settings=True), k8s.volume("programs", empty_dir={})
+    shared = volumes | {f"{_MOUNTS}/files": files, _RUN: run}
     accounts = {"/etc/passwd": run.mounted(sub_path="passwd")} if spec.rootless else {}
     sshd = {_PROGRAMS: programs.mounted(read_only=True)} if spec.rootless else {}
 
@@ -64,8 +67,7 @@ def workspace_pod(app: Devcontainer, workspace: Workspace, claim_mounts: list[Js
         ours = {"image": tools_image, "env": _git_variables(app)}
         if spec.rootless:
             yield container("tools", [], shared | {_PROGRAMS: programs}, **ours)
-        if not spec.is_plain:
-            yield container(PREPARE, [], shared)
+        yield container(PREPARE, [], shared)
         if (url := spec.workload.git_repository_url) or spec.dotfiles:
             # Only this container gets the credentials, so their Secret may be deleted afterwards.
             mounts = shared | accounts | _secret("git", git := spec.workload.git_secret_name, optional=True)
@@ -73,14 +75,15 @@ def workspace_pod(app: Devcontainer, workspace: Workspace, claim_mounts: list[Js
             yield container("clone", arguments, mounts, **ours if workspace.uses_tools else {})
 
     port, keys = ssh_port(spec), _secret("keys", spec.workload.ssh_public_key_secret_name, optional=False)
+    own = _own_mounts(workspace, _kept_folders(workspace, claim_mounts), volumes["/data"], files)
     main = container(
         CONTAINER,
         [str(port), *spec.workload.command],
-        shared | sshd | keys | accounts | dict(_own_mounts(workspace, volumes["/data"], run, files)),
+        shared | sshd | keys | accounts | dict(own),
         script="start",
         # The extra ports go undeclared, so that publishing one restarts nothing.
         ports=[port],
-        startup_probe=_startup_probe(port, is_plain=spec.is_plain),
+        startup_probe=_startup_probe(),
         readiness_probe={"tcpSocket": {"port": port}},
     )
     little = {"cpu": "10m", "memory": "16Mi"}
@@ -133,27 +136,58 @@ def _running(name: str, arguments: Sequence[str], mounts: Mounts, script: str = 
     )
 
 
-def _own_mounts(workspace: Workspace, data: Volume, run: Volume, files: Volume) -> Iterator[tuple[str, Volume]]:
+def _kept_folders(workspace: Workspace, claim_mounts: list[Json]) -> dict[str, str]:
+    """Returns the name on the volume for the home and for `/workspaces`, but for one that is on a volume already.
+
+    A mount of upkeep's would hide the files there.
+    """
+    spec = workspace.spec
+    taken = [mount["mountPath"] for mount in claim_mounts] + _templates_mounts(spec.pod_template)
+    folders = {}
+    if spec.persistent_home or spec.rootless or not _is_within(workspace.home, taken):
+        folders[workspace.home] = "home"
+    if not _is_within(WORKSPACES, [*taken, *workspace.config.workspace_mounts]):
+        folders[WORKSPACES] = "workspaces"
+    return folders
+
+
+def _templates_mounts(pod_template: Json) -> list[str]:
+    """Returns the paths at which `podTemplate` gives the workspace's container a lasting volume."""
+    pod = dig(pod_template, "spec", default={})
+    main = next((part for part in pod.get("containers") or [] if part.get("name") == CONTAINER), {})
+    return lasting_paths(pod, main)
+
+
+def lasting_paths(pod: Json, container: Json) -> list[str]:
+    """Returns the paths of a container's mounts, without those whose files end with the pod."""
+    passing = {volume.get("name") for volume in pod.get("volumes") or [] if volume.keys() & {"emptyDir", "ephemeral"}}
+    named = (mount for mount in container.get("volumeMounts") or [] if "name" in mount and "mountPath" in mount)
+    return [mount["mountPath"] for mount in named if mount["name"] not in passing]
+
+
+def _is_within(path: str, folders: Sequence[str]) -> bool:
+    return any(PurePosixPath(path).is_relative_to(folder) for folder in folders if isinstance(folder, str))
+
+
+def _own_mounts(
+    workspace: Workspace, folders: Mapping[str, str], data: Volume, files: Volume
+) -> Iterator[tuple[str, Volume]]:
     """Yields what the workspace's container alone mounts. `prepare` must see the image's own home."""
 
     def in_data(name: str) -> Volume:
         return data.mounted(sub_path="/".join(filter(None, (data.options.get("subPath"), name))))
 
-    spec = workspace.spec
-    if spec.persistent_home or spec.rootless:
-        yield workspace.home, in_data("home") if spec.persistent_home else run.mounted(sub_path="home")
+    for path, name in folders.items():
+        yield path, in_data(name)
     for path in workspace.config.workspace_mounts:
         yield path, in_data("workspace")
-    if spec.rootless:
+    if workspace.spec.rootless:
         yield "/etc/profile.d/00-devcontainer.sh", files.mounted(sub_path="profile.sh")
     if runs_at_login(workspace):
         yield "/etc/ssh/sshrc", files.mounted(sub_path="sshrc.sh")
 
 
-def _startup_probe(port: int, *, is_plain: bool) -> Json:
-    if is_plain:
-        # Ten minutes to install sshd.
-        return {"tcpSocket": {"port": port}, "periodSeconds": 1, "failureThreshold": 600}
+def _startup_probe() -> Json:
     # A day for the commands up to `waitFor`, since a restart would only run them again.
     is_ready = ["/bin/sh", "-c", f"[ -e {_RUN}/state/ready ]"]
     return {"exec": {"command": is_ready}, "periodSeconds": 2, "timeoutSeconds": 10, "failureThreshold": 43200}

@@ -104,7 +104,7 @@ def _result(job: Child, live: Live | None) -> str | Health:
         return waiting
     pods = live.pods(current["spec"]["selector"]["matchLabels"])
     if cause := failure(current):
-        return _unusable(last_output(pods) or cause)
+        return _unusable(last_output(pods, live) or cause)
     if not has_succeeded(current):
         return (start_trouble(pods, live) if pods else workload_trouble(current, pods, live)) or waiting
     return result_message(pods) or _unusable(f"Job {job.ref.name} left no result")

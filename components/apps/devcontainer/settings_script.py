@@ -9,7 +9,8 @@ from upkeep.components.apps.devcontainer.workspace import CLONE, Workspace
 *_AT_START, _ATTACH = STAGES
 
 
-def settings_script(workspace: Workspace) -> str:
+def settings_script(workspace: Workspace, folders: Mapping[str, str]) -> str:
+    """Returns the script. `folders` has the name on the volume of each folder that upkeep keeps there."""
     spec, config = workspace.spec, workspace.config
     own = {env.name for env in spec.workload.env}
     container_env, remote_env = (
@@ -17,11 +18,10 @@ def settings_script(workspace: Workspace) -> str:
         for given in (config.container_env, config.remote_env)
     )
     values = {
-        "prepared": True,
         "user": workspace.user,
         "command_user": workspace.command_user,
         "home": workspace.home,
-        "home_volume": "/data/home" if spec.persistent_home else spec.rootless and "/run/devcontainer/home",
+        **{f"{name}_volume": f"/data/{name}" for name in folders.values()},
         "folder": config.workspace_folder or CLONE,
         "rootless": spec.rootless,
         "ref": spec.git_ref,

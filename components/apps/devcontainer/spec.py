@@ -57,7 +57,7 @@ class Workload(Model):
     git_repository_url: _Url | None = Field(None, alias="gitRepositoryURL")
     """Cloned to `/data/workspace`, unless that holds anything."""
     git_secret_name: ObjectName | None = None
-    """A Secret for the clone, with `username` and `password`, or `ssh-privatekey` and optionally `known_hosts`."""
+    """A Secret for the clone, with `username` and `password`, or `ssh-privatekey` and `known_hosts`."""
     env: list[EnvVar] = []
     """Environment variables, for SSH sessions too. Of a repeated name, the last wins."""
     resources: Resources | None = None
@@ -145,9 +145,9 @@ class DevcontainerAppSpec(SleepSpec, BackupSpec, WorkloadSpec):
     service: Service = Field(default_factory=Service)
     """The NodePort Service."""
     storage: Storage = Field(default_factory=Storage)
-    """The volume at `/data`."""
+    """The volume at `/data`, which also holds the home and `/workspaces`."""
     persistent_home: bool = False
-    """Keeps the home on the volume, seeded once from the image."""
+    """Not needed, since the home is always kept. If true, it is on this volume even where another covers its path."""
     user: Annotated[str, USER_NAME] | None = None
     """Who logs in and owns the files. If absent, the `devcontainer.json`'s user, or else root, or `dev` if rootless."""
     rootless: bool = False
@@ -168,12 +168,6 @@ class DevcontainerAppSpec(SleepSpec, BackupSpec, WorkloadSpec):
     def reads_repository(self) -> bool:
         """Whether the `devcontainer.json` comes from the repository."""
         return self.devcontainer is not None and self.devcontainer.inline is None
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it has no field that changes how the pod starts."""
-        fields = (self.persistent_home, self.user, self.rootless, self.git_ref, self.dotfiles, self.devcontainer)
-        return not any(fields)
 
     def asks_for_pods(self, annotations: Mapping[str, str]) -> bool:
         return replicas(annotations) > 0

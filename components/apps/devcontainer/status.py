@@ -17,6 +17,7 @@ from upkeep.components.schema.model import Model
 from upkeep.components.sleep.observing import address_node, is_asleep
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.addresses import node_address
+from upkeep.components.workloads.pod_output import masked_output
 from upkeep.components.workloads.rollout import stateful_set_health
 from upkeep.kube.documents import dig
 from upkeep.kube.types import CLAIM, NODE, POD, SERVICE, STATEFUL_SET, Json
@@ -45,7 +46,7 @@ class DevcontainerAppStatus(Status):
     ssh_command: str | None = None
     """The command that logs in, with the ports to forward. Absent while stopped."""
     ssh_host_key: str | None = None
-    """The public host key. Absent while stopped, and for a spec with none of the fields from `persistentHome` on."""
+    """The public host key. Absent while stopped."""
 
     @staticmethod
     def _from_children(name: str, namespace: str, live: Live) -> Sighting:
@@ -116,7 +117,7 @@ def _of_commands(name: str, stateful_set: Json, desired: int, live: Live) -> Hea
         is_current = dig(pod, "metadata", "labels", "controller-revision-hash") == status.get("updateRevision")
         parts = {part["name"]: part for part in dig(pod, "status", "containerStatuses", default=[]) if is_current}
         end = dig(parts, REPORT, "state", "terminated") or dig(parts, REPORT, "lastState", "terminated", default={})
-        if end.get("exitCode") == 0 and (failures := end.get("message", "").strip()):
+        if end.get("exitCode") == 0 and (failures := masked_output(end.get("message", ""), pod, live)):
             advice = f"log in to repair it, and run `sh {COMMANDS}`"
             return Health(State.STALLED, "CommandFailed", f"a command failed in pod {pod_name}; {advice}: {failures}")
         main = parts.get(names[0], {})

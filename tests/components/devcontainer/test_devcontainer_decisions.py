@@ -100,13 +100,13 @@ def test_a_new_image_keeps_the_stop_and_the_last_restart_stamp():
 
     spec = stateful_set(app({DESIRED_REPLICAS: "0"}, statefulset=BOX | {"image": "box:2"}), live)["spec"]
 
-    assert (spec["replicas"], spec["template"]["metadata"]["annotations"]) == (0, {RESTARTED_AT: "1"})
+    assert (spec["replicas"], spec["template"]["metadata"]["annotations"][RESTARTED_AT]) == (0, "1")
 
 
 def test_the_url_is_an_argument_and_only_the_clone_sees_its_credentials():
     made = stateful_set(app(statefulset=BOX | {"gitRepositoryURL": "git@host:$(A);b", "gitSecretName": "git"}))
 
-    (clone,) = made["spec"]["template"]["spec"]["initContainers"]
+    clone = made["spec"]["template"]["spec"]["initContainers"][-1]
     assert clone["args"] == ["git@host:$$(A);b", "git"]
     assert "git" in [mount["name"] for mount in clone["volumeMounts"]]
     assert "git" not in [mount["name"] for mount in container(made)["volumeMounts"]]

@@ -1,4 +1,4 @@
-"""What the fields from `persistentHome` on make of the pod, and when the repository's file is read."""
+"""What the spec makes of the pod, and when the repository's file is read."""
 
 import json
 import subprocess
@@ -42,7 +42,10 @@ def after_reading(resource, text, own=None):
     done = job.manifest | {"spec": {"selector": {"matchLabels": {}}}, "status": status}
     seen = Seen(own | {(JOB, job.ref.name): done})
     parts = [{"name": "read", "state": {"terminated": end}}]
-    seen.pods = lambda *_: [{"metadata": {"creationTimestamp": ""}, "status": {"containerStatuses": parts}}]
+    spec = job.manifest["spec"]["template"]["spec"] | {"volumes": []}
+    seen.pods = lambda *_: [
+        {"metadata": {"creationTimestamp": ""}, "spec": spec, "status": {"containerStatuses": parts}}
+    ]
     return seen
 
 
@@ -188,10 +191,48 @@ def test_a_workspace_whose_first_file_is_broken_can_be_stopped_and_is_not_read_a
     assert "ttlSecondsAfterFinished" not in new["spec"]
 
 
-def test_the_homes_mount_goes_with_its_field():
-    live = Seen(running(app(persistentHome=True)))
+def mounts_of(resource, live=None):
+    listed = container(stateful_set(resource, live))["volumeMounts"]
+    return {mount["mountPath"]: (mount["name"], mount.get("subPath")) for mount in listed}
+
+
+@pytest.mark.parametrize(
+    ("spec", "home"),
+    [
+        ({}, "/root"),
+        ({"persistentHome": False}, "/root"),
+        ({"user": "ada"}, "/home/ada"),
+        ({"rootless": True}, "/home/dev"),
+        ({"devcontainer": {"inline": "{}"}}, "/root"),
+    ],
+)
+def test_the_home_and_all_workspaces_are_on_the_volume(spec, home):
+    mounts = mounts_of(app(**spec))
+
+    assert mounts[home] == ("pvc-devcontainer", "home")
+    assert mounts["/workspaces"] == ("pvc-devcontainer", "workspaces")
+
+
+def test_a_former_users_home_is_no_longer_mounted():
+    live = Seen(running(app(user="ada")))
 
     assert pod(app(), live) == pod(app())
+
+
+@pytest.mark.parametrize("path", ["/home", "/home/ada"])
+def test_a_home_on_the_users_own_volume_is_not_hidden(path):
+    main = {"name": "devcontainer", "volumeMounts": [{"name": "own", "mountPath": path}]}
+    volume = {"name": "own", "persistentVolumeClaim": {"claimName": "own"}}
+
+    mounts = mounts_of(app(user="ada", podTemplate={"spec": {"containers": [main], "volumes": [volume]}}))
+
+    assert {at: mount for at, mount in mounts.items() if at.startswith("/home")} == {path: ("own", None)}
+
+
+def test_the_shortest_manifest_needs_no_image_but_its_own():
+    spec = pod(app(statefulset=BOX | REPOSITORY))["spec"]
+
+    assert {part["image"] for part in [*spec["initContainers"], *spec["containers"]]} == {BOX["image"]}
 
 
 def test_a_rootless_workspace_can_leave_its_user_to_the_platform():

@@ -17,14 +17,18 @@ add_account() {
 }
 
 find_account "$_command_user" || add_account "$_command_user" /
-# Without a volume, the home stays where the image has it.
+# On a volume of the user's own, the home stays where the image has it.
 [ -n "$_home_volume" ] || ! find_account "$_user" || [ ! -d "$_account_home" ] || [ "$_account_home" = / ] || _home=$_account_home
 add_account "$_user" "$_home"
 find_account "$_user"
 case $_shell in */nologin | */false) fail "$_user cannot log in, since the image gives that user the shell $_shell" ;; esac
 
 mkdir -p "$_home" $_run/state
-for _path in "$_home" /data/workspace /data/.devcontainer/dotfiles $_run/state; do
+chown "$_uid:$_gid" $_run/state
+_stored_home=${_home_volume:-$_home}
+# Root can write to all files as they are. It takes them only from an earlier login, since git refuses another's.
+[ "$_uid" != 0 ] || [ "$(stat -c %u "$_stored_home")" != 0 ] || exit 0
+for _path in /data/workspace /data/.devcontainer/dotfiles $_workspaces_volume "$_stored_home"; do
     # The folder itself changes last, so an interrupted change is taken up again.
     [ ! -e "$_path" ] || [ "$(stat -c %u "$_path")" = "$_uid" ] || chown -hR "$_uid:$_gid" "$_path"
 done

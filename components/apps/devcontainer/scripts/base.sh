@@ -1,7 +1,7 @@
 # What the other scripts share: the workspace's settings, and obtaining a program that the image lacks.
 _files=/etc/devcontainer/files _run=/run/devcontainer _key=/data/.devcontainer/ssh_host_ed25519_key
-_user=root _home=/root _folder=/data/workspace _command_user=root
-_prepared= _rootless= _home_volume= _ref= _submodules= _dotfiles= _added_names= _attaches=
+_rootless= _home_volume= _workspaces_volume= _ref= _submodules= _dotfiles= _added_names= _attaches=
+# The Job that reads the devcontainer.json has no settings.
 [ ! -f $_files/settings.sh ] || . $_files/settings.sh
 
 # need PROGRAM PACKAGE [RPM_PACKAGE]

@@ -12,7 +12,8 @@ ln -sf $_run/state/environment "$_account_home/.ssh/environment"
 
 _names=$(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p')
 _start=$(printf %s "$_folder" | sed "s/'/'\\\\''/g")
-[ -z "$_prepared" ] || { container_env && remote_env; }
+container_env
+remote_env
 unset HOME LOGNAME OLDPWD PWD SHELL SHLVL TERM USER
 
 # sshd reads this for every session, but its format has no room for a value of several lines.

@@ -5,33 +5,43 @@ _secret=/etc/devcontainer/git
 use_git() {
     [ $# -lt 2 ] || [ -n "$(ls $_secret)" ] || fail "the clone needs Secret $2, which does not exist or is empty"
     need git git
-    case $1 in
-        ssh://*) need ssh openssh-client openssh-clients ;;
-        *://*) ;;
-        *:*) need ssh openssh-client openssh-clients ;;
-    esac
-    export GIT_TERMINAL_PROMPT=0 GIT_SSH_COMMAND="ssh -o BatchMode=yes"
-    if [ -f $_secret/known_hosts ]; then
-        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$_secret/known_hosts"
-    else
-        GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
-    fi
+    export GIT_TERMINAL_PROMPT=0
+    export GIT_SSH_COMMAND="ssh -o BatchMode=yes -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$_secret/known_hosts"
     if [ -f $_secret/ssh-privatekey ]; then
         # ssh refuses a key whose last newline was lost on its way into the Secret.
         _identity=$(mktemp)
         { cat $_secret/ssh-privatekey && echo; } >"$_identity"
         GIT_SSH_COMMAND="$GIT_SSH_COMMAND -i $_identity"
     fi
-    # A submodule or the dotfiles may be on another server, which must not get the password.
-    _server=${1#*://} _helper=
-    _server=${1%%://*}://${_server%%/*}
-    [ -n "$_prepared" ] || _server=
-    [ ! -f $_secret/password ] || _helper='!/bin/sh /etc/devcontainer/files/credentials.sh'
+    # A redirect, a submodule or the dotfiles may lead to another server, which must not get the password.
+    _helper=credential.helper=
+    case $1 in
+        http://* | https://*)
+            _address=${1#*://}
+            _server=${1%%://*}://${_address%%/*}
+            [ ! -f $_secret/password ] || _helper="credential.$_server.helper=!/bin/sh $_files/credentials.sh"
+            ;;
+    esac
+}
+
+is_ssh() {
+    case $1 in
+        ssh://* | git+ssh://* | ssh+git://*) return 0 ;;
+        *://*) return 1 ;;
+        *:*) return 0 ;;
+        *) return 1 ;;
+    esac
+}
+
+need_ssh() {
+    _advice="add known_hosts, with the server's host key, to the Secret that gitSecretName names"
+    [ -s $_secret/known_hosts ] || fail "a clone over SSH must be able to check the server; $_advice"
+    need ssh openssh-client openssh-clients
 }
 
 # Settings that are given before the subcommand are not stored in the clone.
 with_credentials() {
-    git -c credential.helper= -c "credential.${_server:+$_server.}helper=$_helper" -c advice.detachedHead=false "$@"
+    git -c credential.helper= -c "$_helper" -c advice.detachedHead=false "$@"
 }
 
 update_submodules() {
@@ -41,6 +51,7 @@ update_submodules() {
 # clone URL FOLDER REF [OPTION...]
 clone() {
     _url=$1 _to=$2 _at=$3 && shift 3
+    ! is_ssh "$_url" || need_ssh
     rm -rf "$_to"
     with_credentials clone --quiet "$@" -- "$_url" "$_to" || return
     [ -n "$_at" ] || return 0

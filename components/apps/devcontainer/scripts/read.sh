@@ -3,7 +3,7 @@
 set -eu
 . /etc/devcontainer/files/base.sh
 . $_files/git.sh
-_prepared=yes _path=$1 _ref=$2 && shift 2
+_path=$1 _ref=$2 && shift 2
 
 pack() {
     python3 -m upkeep.components.apps.devcontainer.devcontainer_json /tmp/clone /dev/termination-log ${_path:+"$_path"}

@@ -5,7 +5,7 @@ set -eu
 
 # A clone may be mounted on the image's PATH, and root must not run its programs.
 _image_path=$PATH
-[ -z "$_prepared" ] || PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
+PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
 
 # run_as USER COMMAND... replaces the shell. PAM would reset the PATH.
 run_as() {
@@ -24,7 +24,7 @@ if [ -z "$_rootless" ]; then
     # Where this file is missing, every login begins with a complaint.
     touch /var/log/lastlog
     cp $_files/profile.sh /etc/profile.d/00-devcontainer.sh
-    [ -z "$_prepared" ] || /bin/sh $_files/account.sh
+    /bin/sh $_files/account.sh
     [ "$_user:$_command_user" = root:root ] || need su util-linux
     # Without PAM, sshd refuses even a key for a locked account. `*` matches no password either.
     if grep -qs "^$_user:!" /etc/shadow; then
@@ -34,7 +34,6 @@ fi
 (run_as "$_user" /bin/sh $_files/environment.sh)
 
 # sshd refuses a key that the volume's group may read.
-make_host_key
 (umask 077 && cat $_key >$_run/host_key)
 
 # The image's own configuration is not read, since it may allow passwords or keys of its own.
@@ -60,11 +59,11 @@ for _part in Session:session Auth:auth; do
 done
 shift
 
-[ -z "$_prepared" ] || run_as "$_user" /bin/sh $_files/commands.sh $_attaches &
+run_as "$_user" /bin/sh $_files/commands.sh $_attaches &
 if [ $# -gt 0 ]; then
     # Restarting the container for sshd's sake would end the command too.
     while :; do "$(locate sshd)" -D -e -f $_run/sshd_config || sleep 1; done &
-    [ -z "$_prepared" ] || set -- /bin/sh $_files/command.sh "$@"
+    set -- /bin/sh $_files/command.sh "$@"
     run_as "$_command_user" "$@" &
 else
     "$(locate sshd)" -D -e -f $_run/sshd_config &

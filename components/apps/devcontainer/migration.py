@@ -1,0 +1,115 @@
+"""Copies a running workspace's home and `/workspaces` to its volume, before its pod changes.
+
+The pods of 0.1.0, of 0.2.0 and of the original operator have those in the container. `migration.sh` copies them there,
+and goes on copying each change until the pod ends. The next pod's `migrated.sh` puts the copy in place.
+"""
+
+import posixpath
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from importlib.resources import files
+
+from upkeep.components.apps.devcontainer.claims import data_mount
+from upkeep.components.apps.devcontainer.login import Login
+from upkeep.components.apps.devcontainer.pod import KEEPS_FILES, WORKSPACES, lasting_paths
+from upkeep.components.core.child import controller
+from upkeep.components.core.status import Health, State
+from upkeep.kube import streams
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import POD, STATEFUL_SET, Json, Ref
+from upkeep.kube.workloads import labelled_pods
+
+DISCARD_FILES = "upkeep.dev/discard-files"
+"""On a pod: its owner gives up what is not on the volume."""
+SCRIPT = (files(__package__) / "scripts" / "migration.sh").read_bytes()
+_SCRATCH = "/tmp/upkeep-copy"
+_SECONDS_TO_ANSWER = 15
+# A command travels in the URL, which proxies limit to a few kilobytes.
+_FROM_STDIN = f'script=$(head -c {len(SCRIPT)}) && exec /bin/sh -c "$script" "$0" "$@"'
+
+
+def migrate(client: Client, children: Mapping[Ref, Json]) -> Health | None:
+    """Starts or checks the copy in each replica. Returns None once all pods may be replaced, and else why not."""
+    stateful_set = next((live for ref, live in children.items() if ref.api == STATEFUL_SET), None)
+    if stateful_set is None:
+        return None
+    metadata = stateful_set["metadata"]
+    selected = labelled_pods(
+        client, metadata["namespace"], dig(stateful_set, "spec", "selector", "matchLabels", default={})
+    )
+    pods = [pod for pod in selected if dig(controller(pod), "uid") == metadata["uid"] and has_files_to_copy(pod)]
+    with ThreadPoolExecutor(16) as pool:
+        obstacles = list(filter(None, pool.map(partial(_copy, client, data_mount(stateful_set)), pods)))
+    failures = [obstacle for obstacle in obstacles if obstacle.state is State.STALLED]
+    return next(iter(failures or obstacles), None)
+
+
+def has_files_to_copy(pod: Json) -> bool:
+    notes = dig(pod, "metadata", "annotations", default={})
+    if KEEPS_FILES in notes or notes.get(DISCARD_FILES) == "true" or "deletionTimestamp" in pod["metadata"]:
+        return False
+    status = _main_status(pod)
+    # The sandbox's containers have no files.
+    if status.get("containerID", "").startswith("simulated://"):
+        return False
+    if _is_running(pod):
+        return True
+    # A container's own files went when it ended. A rootless pod's home lasts as long as the pod.
+    mounts = pod["spec"]["containers"][0].get("volumeMounts", [])
+    has_home_in_pod = any((mount["name"], mount.get("subPath")) == ("run", "home") for mount in mounts)
+    return has_home_in_pod and "containerID" in status and dig(pod, "status", "phase") != "Failed"
+
+
+def _copy(client: Client, data: Json, pod: Json) -> Health | None:
+    main = pod["spec"]["containers"][0]
+    if not _is_running(pod):
+        return _failed(pod, f"container {main['name']} is not running")
+    volume = _path_of(data, main)
+    if volume is None:
+        return _failed(pod, f"container {main['name']} does not mount the whole volume {data['name']}")
+    lasting = map(posixpath.normpath, lasting_paths(pod["spec"], main))
+    arguments = [volume, _SCRATCH, Login.of(pod).user, WORKSPACES, *lasting]
+    command = ["/bin/sh", "-c", _FROM_STDIN, "upkeep-copy", *arguments]
+    try:
+        output = streams.run(client, Ref.to(POD, pod), main["name"], command, stdin=SCRIPT, seconds=_SECONDS_TO_ANSWER)
+    except ApiError as error:
+        return _failed(pod, str(error))
+    answer = output.decode(errors="replace").strip()
+    if answer == "copied":
+        return None
+    if answer == "copying":
+        message = f"pod {pod['metadata']['name']} stays until its home and {WORKSPACES} are copied to the volume"
+        return Health(State.RECONCILING, "CopyingFiles", message)
+    return _failed(pod, answer.removeprefix("failed").strip() or "the copy was killed")
+
+
+def _path_of(data: Json, container: Json) -> str | None:
+    """Returns where the container has what the next pod mounts at `/data`. The original operator's may differ."""
+    for mount in container.get("volumeMounts", []):
+        if (mount["name"], mount.get("subPath")) == (data["name"], data.get("subPath")):
+            return str(mount["mountPath"])
+    return None
+
+
+def _main_status(pod: Json) -> Json:
+    name = pod["spec"]["containers"][0]["name"]
+    return next(
+        (status for status in dig(pod, "status", "containerStatuses", default=[]) if status["name"] == name), {}
+    )
+
+
+def _is_running(pod: Json) -> bool:
+    return "running" in _main_status(pod).get("state", {})
+
+
+def _failed(pod: Json, cause: str) -> Health:
+    name = pod["metadata"]["name"]
+    discard = f"kubectl annotate pod {name} -n {pod['metadata']['namespace']} {DISCARD_FILES}=true"
+    message = (
+        f"pod {name} stays as it is, since its home and {WORKSPACES} cannot be copied to the volume: "
+        f"{' '.join(cause.split())[-500:]}. Fix that, or give up those files with `{discard}`"
+    )
+    return Health(State.STALLED, "CopyFailed", message)

@@ -1,0 +1,82 @@
+"""What a clone trusts, with the real scripts and git against servers of the test's own."""
+
+import os
+import subprocess
+import threading
+from base64 import b64encode
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.components.devcontainer.test_devcontainer_decisions import app, rendered, stateful_set
+from upkeep.kube.types import CONFIG_MAP
+
+LOGIN = f"Basic {b64encode(b'git:only-an-example').decode()}"
+
+
+@contextmanager
+def git_server(redirect_to=None):
+    """Yields its URL and the logins that it has been sent. It asks for one, unless it redirects."""
+    logins = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            logins.append(self.headers["Authorization"])
+            if redirect_to:
+                self.send_response(301)
+                self.send_header("Location", redirect_to + self.path)
+            else:
+                self.send_response(401)
+                self.send_header("WWW-Authenticate", "Basic")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", logins
+        finally:
+            server.shutdown()
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """Runs the clone of the shortest manifest below a folder, and returns what it complains of."""
+    files = rendered(CONFIG_MAP, app())["dev-devcontainer"].manifest["data"]
+    settings = stateful_set(app())["spec"]["template"]["metadata"]["annotations"]["upkeep.dev/settings"]
+    for folder in ("files", "git", ".devcontainer", "bin"):
+        (tmp_path / folder).mkdir()
+    for name, text in (files | {"settings.sh": settings}).items():
+        moved = text.replace("/etc/devcontainer", "/data").replace("/dev/termination-log", "/data/message")
+        (tmp_path / "files" / name).write_text(moved.replace("/data/", f"{tmp_path}/"))
+    (tmp_path / "bin/ssh").write_text('#!/bin/sh\necho ssh "$@" >&2\nexit 1\n')
+    (tmp_path / "bin/ssh").chmod(0o755)
+
+    def run(url, **secret):
+        for key, value in secret.items():
+            (tmp_path / "git" / key).write_text(value)
+        env = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "HOME": str(tmp_path)}
+        command = ["sh", tmp_path / "files/clone.sh", url, "git"]
+        return subprocess.run(command, env=env, capture_output=True, text=True, timeout=60).stderr
+
+    return run
+
+
+def test_the_repositorys_server_gets_the_password(clone):
+    with git_server() as (url, logins):
+        clone(f"{url}/shop.git", password="only-an-example")
+
+    assert LOGIN in logins
+
+
+def test_a_redirects_target_gets_no_password(clone):
+    with git_server() as (other, logins), git_server(redirect_to=other) as (url, _):
+        clone(f"{url}/shop.git", password="only-an-example")
+
+    assert set(logins) == {None}
+
+
+@pytest.mark.parametrize("url", ["git@git.example.test:shop.git", "ssh://git.example.test/shop.git"])
+def test_a_clone_over_ssh_needs_known_hosts(clone, url):
+    assert "add known_hosts" in clone(url, **{"ssh-privatekey": "key"})
+    assert "StrictHostKeyChecking=yes" in clone(url, known_hosts="git.example.test ssh-ed25519 AAAA")
