@@ -46,7 +46,8 @@ def _safe(app: App[Any], child: Child, label: dict[str, str], children: Sequence
     template = _template(child)
     if not dig(template, "spec", "containers"):
         return child
-    if not (app.settings and app.settings.allow_host_access):
+    # An `App` that a unit test makes may have no settings, or only its kind's own.
+    if not getattr(app.settings, "allow_host_access", False):
         _refuse_host_access(app, child, template)
     # `Kind.mark` does it for a Job.
     if child.api != JOB:

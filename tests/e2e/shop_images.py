@@ -22,7 +22,10 @@ if [ ! -e "$PGDATA/PG_VERSION" ]; then
   su -s /bin/sh nobody -c "{bin}/initdb --no-sync --no-locale -E UTF8 -U postgres -A md5 --pwfile /tmp/password"
   echo "host all all all md5" >>"$PGDATA/pg_hba.conf"
 fi
-exec su -s /bin/sh nobody -c "exec {bin}/postgres -h '*' -k /tmp -c jit=off -c fsync=off"
+# As in the official image, a stop is PostgreSQL's fast shutdown. It comes late, as from a server with much to write.
+trap 'sleep 2; kill -INT "$(head -n 1 "$PGDATA/postmaster.pid")"; wait; exit' TERM
+su -s /bin/sh nobody -c "exec {bin}/postgres -h '*' -k /tmp -c jit=off -c fsync=off" &
+wait $!
 """
 
 

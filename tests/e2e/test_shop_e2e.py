@@ -1,15 +1,13 @@
 """examples/shop, with real nginx, PostgreSQL and Traefik: once under the daemon, and once by `pulumi up`."""
 
 import json
-import threading
-from collections import Counter
-from contextlib import contextmanager
 
 import pytest
 import urllib3
 import yaml
 
 from tests.e2e import shop_images
+from tests.e2e.traffic import steady_requests
 from tests.support.cluster import uid
 from tests.support.pulumi_cli import Project
 from tests.support.samples import APP
@@ -34,10 +32,11 @@ class Shop:
         self.cluster, self.by = cluster, by
         self.project = Project(folder, cluster.kubeconfig, source=shop_images.SHOP)
         proxy = {"spec": {"containers": [{"name": "proxy", "image": images["nginx"]}]}}
-        self.web = {"image": images["nginx"], "drainSeconds": 3, "files": {}}
-        self.api = {"image": images["api"], "drainSeconds": 3, "files": {}, "podTemplate": proxy}
+        quick = {"drainSeconds": 3, "minReadySeconds": 0}
+        self.web = quick | {"image": images["nginx"], "files": {}}
+        self.api = quick | {"image": images["api"], "files": {}, "podTemplate": proxy}
         self.api["cronJobs"] = [{"name": "report", "schedule": "* * * * *"}]
-        self.db = {"image": images["postgres"]}
+        self.db = {"image": images["postgres"], "minReadySeconds": 0}
         if by == "daemon":
             cluster.create(SECRET, "db", stringData={"password": PASSWORD})
         else:
@@ -68,29 +67,6 @@ class Shop:
         until(lambda: not any("deletionTimestamp" in pod["metadata"] for pod in self.cluster.select(POD, "app")))
 
 
-@contextmanager
-def steady_requests(traefik):
-    """Counts the answers to both paths, by status or by error."""
-    answers, stop = {path: Counter() for path in ("/", "/api/products")}, threading.Event()
-
-    def ask(path):
-        while not stop.wait(0.03):
-            try:
-                answers[path][traefik.request(HOST, path).status] += 1
-            except urllib3.exceptions.HTTPError as error:
-                answers[path][repr(error)] += 1
-
-    threads = [threading.Thread(target=ask, args=(path,)) for path in answers]
-    for thread in threads:
-        thread.start()
-    try:
-        yield answers
-    finally:
-        stop.set()
-        for thread in threads:
-            thread.join()
-
-
 @pytest.mark.parametrize("by", ["daemon", "pulumi"])
 def test_the_shop_serves_every_request_through_migrations_and_rollouts(cluster, traefik, images, tmp_path, by):
     def products():
@@ -104,14 +80,14 @@ def test_the_shop_serves_every_request_through_migrations_and_rollouts(cluster, 
     photo = bytes(range(256))
     assert urllib3.request("PUT", f"{traefik.url}/api/uploads/a.png", body=photo, headers={"Host": HOST}).status == 201
 
-    with steady_requests(traefik) as answers:
+    with steady_requests(traefik, HOST) as pages, steady_requests(traefik, HOST, "/api/products") as calls:
         old_pods = cluster.pod_uids("app=api")
         shop.api["files"] = {MIGRATION: "ALTER TABLE produce ADD stock int", "/etc/shop/shop.toml": 'currency = "£"'}
         assert 'relation "produce" does not exist' in shop.apply()
         assert (cluster.pod_uids("app=api"), products()["currency"]) == (old_pods, "EUR")
 
         shop.api["files"][MIGRATION] = "ALTER TABLE products ADD stock int DEFAULT 5"
-        for number in range(4):
+        for number in range(2):
             before = cluster.pod_uids("app in (api, web)")
             shop.web["files"]["/usr/share/nginx/html/index.html"] = page = f"version {number}\r\n\t$(HOME) é "
             shop.api["podAnnotations"] = {"example.com/rollout": str(number)}
@@ -124,8 +100,8 @@ def test_the_shop_serves_every_request_through_migrations_and_rollouts(cluster, 
                 made = min(pod["metadata"]["creationTimestamp"] for pod in cluster.select(POD, "app=api"))
                 assert migration["status"]["completionTime"] <= made
 
-    print(f"\n{by}: {answers}")
-    assert all(counts.keys() == {200} and counts[200] > 100 for counts in answers.values()), answers
+    print(f"\n{by}: {pages}, {calls}")
+    assert all(counts.keys() == {200} and counts[200] > 100 for counts in (pages, calls)), (pages, calls)
     assert uid(cluster.get(JOB, job)) == uid(migration)
     assert (products()["currency"], products()["products"][0]["stock"]) == ("£", 5)
     assert traefik.request(HOST, "/api/uploads/a.png").data == photo

@@ -7,13 +7,11 @@ spec:
   size: 2
   hostname: shop.example.com
   path: /api
-  serviceType: ClusterIP
   ports:
     - {port: 80, targetPort: 8080}
   readinessProbe:
     httpGet: {port: 8080, path: /api/products}
     periodSeconds: 2
-  drainSeconds: 5
   commonLabels: {app.kubernetes.io/part-of: shop}
   envs:
     - {name: PGHOST, value: db}

@@ -5,12 +5,8 @@ metadata:
 spec:
   image: postgres:17
   size: 1
-  serviceType: ClusterIP
   ports:
     - port: 5432
-  readinessProbe:
-    tcpSocket: {port: 5432}
-    periodSeconds: 2
   commonLabels: {app.kubernetes.io/part-of: shop}
   envs:
     - {name: PGDATA, value: /data/postgres}

@@ -6,13 +6,11 @@ spec:
   image: nginxinc/nginx-unprivileged:1.27
   size: 2
   hostname: shop.example.com
-  serviceType: ClusterIP
   ports:
     - {port: 80, targetPort: 8080}
   readinessProbe:
     httpGet: {port: 8080}
     periodSeconds: 2
-  drainSeconds: 5
   commonLabels: {app.kubernetes.io/part-of: shop}
   files:
     /usr/share/nginx/html/index.html: |
