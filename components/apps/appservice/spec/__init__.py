@@ -109,7 +109,7 @@ class AppServiceSpec(SleepSpec, BackupSpec, WorkloadSpec):
     """Commands to run on a schedule, in the app's image with its variables and files."""
     drain_seconds: int | None = Field(None, ge=0, le=3600)
     """How long a pod goes on serving after it is told to stop. If absent, 5 for an app that is reached from outside."""
-    min_ready_seconds: int | None = Field(None, ge=0, lt=600)
+    min_ready_seconds: int | None = Field(None, ge=0, le=599)
     """How long a new pod of a rollout must stay ready before it counts. 10 if absent."""
     strategy: Strategy | None = None
     """How pods are replaced. If absent, a rolling update, or `Recreate` with storage that the pods cannot share."""
