@@ -18,7 +18,7 @@ class Entry:
     version: str
     """Exactly as written."""
     url: str
-    """Absolute, and without credentials."""
+    """Absolute, and without a login. It may have the repository's query."""
     digest: str = ""
     created: str = ""
     """In UTC and whole seconds, as 2021-05-21T13:04:19Z."""

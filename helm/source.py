@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Source:
-    url: str
-    """http://, https:// or oci://."""
+    url: str = field(repr=False)
+    """http://, https:// or oci://. Its query may be a token."""
     username: str = ""
     password: str = field(default="", repr=False)
     ca: str = ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from upkeep.components.core.child import OWNER, STACK, Child
+from upkeep.components.core.child import OWNER, STACK, STACK_ID, Child
 from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME, Format
 from upkeep.components.schema.inputs import MASK, Withheld, derive
 from upkeep.components.schema.large_numbers import number_problems
@@ -26,7 +26,7 @@ _ANY_NAME = Format(r"(?!\.\.?$)[^/%\s]+", "a name with no space, '/' or '%'", 25
 _ALWAYS_RETAINED = (CRD, BUILT_IN["PersistentVolume"])
 # What `kubectl get` shows of an object that was applied before.
 _LEFTOVERS = {
-    *(OWNER, OUTLINE, SPEC_HASH, STACK, "pulumi.com/patchFieldManager", "pulumi.com/patchForce"),
+    *(OWNER, OUTLINE, SPEC_HASH, STACK, STACK_ID, "pulumi.com/patchFieldManager", "pulumi.com/patchForce"),
     *("pulumi.com/skipAwait", "deployment.kubernetes.io/revision", "kubectl.kubernetes.io/last-applied-configuration"),
 }
 

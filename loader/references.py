@@ -1,21 +1,10 @@
-"""Finds the folder's own ConfigMaps and Secrets that a workload reads."""
+"""Finds the keys that a workload needs and the folder's own ConfigMaps and Secrets lack."""
 
 from collections.abc import Iterator, Mapping
 
 from upkeep.components.core.child import Child
-from upkeep.components.workloads.config_hash import Use, uses
-from upkeep.kube.documents import dig
-from upkeep.kube.pod_templates import template_path
-from upkeep.kube.types import Json, Ref
-
-
-def data_read(workload: Child, objects: Mapping[Ref, Child]) -> Iterator[tuple[Use, Json]]:
-    """Yields each reference to one of the `objects`, with all of that object's data."""
-    path = template_path(workload.api)
-    pod = None if path is None else dig(workload.manifest, *path, "spec")
-    for use in uses(pod) if dig(pod, "containers") and pod else ():
-        if source := objects.get(Ref(use.api, workload.ref.namespace, use.name)):
-            yield use, source.manifest.get("data", {}) | source.manifest.get("binaryData", {})
+from upkeep.components.workloads.references import data_read
+from upkeep.kube.types import Ref
 
 
 def missing_keys(workload: Child, objects: Mapping[Ref, Child]) -> Iterator[str]:

@@ -1,21 +1,23 @@
 """Lists an environment's manifests for a cluster in which the daemon runs, without giving a secret away."""
 
-import re
 from base64 import b64decode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from upkeep.components.apps.helmrepo.names import REPO
+from upkeep.components.apps.helmrepo.privacy import has_token
 from upkeep.components.schema.inputs import Withheld
 from upkeep.components.schema.model import FieldPath, Model, Problem
+from upkeep.components.schema.url_secrets import passwords_in
 from upkeep.kube.documents import entries
 from upkeep.kube.types import CRD, NAMESPACE, SECRET, Api, Json, Ref
 from upkeep.loader.contents import Entry, Environment
-from upkeep.loader.from_config import FROM_CONFIG, substituted
+from upkeep.loader.from_config import substituted
 from upkeep.loader.objects import as_written
+from upkeep.loader.pruning import holds_data, protected
 
 _SECRET_FIELDS = {"password", "proxy"}
-_PASSWORD_IN_URL = re.compile(r"([?&;]password=|://[^/\s:@]*:(?=[^/\s@]+@))(?!\$\()[^&;\s]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,28 +48,37 @@ def resources(environment: Environment, config: KnownConfig | None, *, show_secr
     out it would be pruned.
     """
     head = {"apiVersion": NAMESPACE.api_version, "kind": NAMESPACE.kind}
-    found = Resources([head | {"metadata": metadata} for metadata in environment.namespaces])
+    found = Resources([protected(head | {"metadata": metadata}) for metadata in environment.namespaces])
 
-    def add(api: Api, document: Json) -> None:
+    def filled(api: Api, document: Json) -> Json:
         manifest = as_written(api, document)
 
         def lookup(path: FieldPath, key: str) -> str | None:
-            if (value := config.text(key) if config else None) is None:
+            value = config.text(key) if config else None
+            if value is None:
                 found.errors.append(f"{Ref.to(api, manifest).title}: {Problem(path, _why_unknown(key, config))}")
             return value
 
-        found.manifests.append(substituted(manifest, lookup))
+        return dict(substituted(manifest, lookup))
+
+    def refuse(ref: Ref, secrets: Iterable[FieldPath]) -> None:
+        advice = "is a secret; refer to a Secret instead, or pass --show-secrets"
+        if not show_secrets:
+            found.errors += [f"{ref.title}: {Problem(path, advice)}" for path in secrets]
 
     for plain in sorted(environment.objects, key=lambda plain: plain.child.api != CRD):
         if plain.child.api == SECRET and not show_secrets:
             found.left_out.append(plain.child.ref)
-        else:
-            add(plain.child.api, plain.document)
+            continue
+        manifest = filled(plain.child.api, plain.document)
+        found.manifests.append(protected(manifest) if holds_data(plain.child) else manifest)
+        # A CRD's descriptions give examples of such URLs.
+        if plain.child.api != CRD:
+            refuse(plain.child.ref, (path for path, text in _texts(manifest, ()) if passwords_in(text)))
     for entry in environment.apps:
-        add(entry.kind.api, entry.document)
-        for path in () if show_secrets else _written_secrets(entry):
-            advice = "is a secret; refer to a Secret instead, or pass --show-secrets"
-            found.errors.append(f"{entry.title}: {Problem(path, advice)}")
+        manifest = filled(entry.kind.api, entry.document)
+        found.manifests.append(manifest)
+        refuse(entry.ref, _written_secrets(entry, manifest))
     return found
 
 
@@ -79,14 +90,16 @@ def _why_unknown(key: str, config: KnownConfig | None) -> str:
     return f"the stack's config has no {key}; set it: pulumi config set {key}"
 
 
-def _written_secrets(entry: Entry) -> Iterator[FieldPath]:
+def _written_secrets(entry: Entry, manifest: Json) -> Iterator[FieldPath]:
     """Yields each field of a spec that holds a password, or whose text the app keeps in a Secret."""
-    stored = [child.manifest for child in entry.children if child.api == SECRET]
+    stored = [child.manifest for child in entry.children if child.api == SECRET and not child.random_keys]
     kept = {text for secret in stored for text in secret.get("stringData", {}).values()}
     kept |= {b64decode(text).decode(errors="replace") for secret in stored for text in secret.get("data", {}).values()}
-    texts = dict(_texts(entry.document.get("spec"), ("spec",)))
+    texts = dict(_texts(manifest.get("spec"), ("spec",)))
     fields = set(_password_fields(entry.app.spec, ("spec",)))
-    named = {path: text for path, text in texts.items() if path in fields or _PASSWORD_IN_URL.search(text)}
+    if entry.kind.api == REPO and has_token(entry.app):
+        fields.add(("spec", "url"))
+    named = {path: text for path, text in texts.items() if path in fields or passwords_in(text)}
     yield from named
     yield from (path for path, text in texts.items() if text in kept and text not in named.values())
 
@@ -103,7 +116,7 @@ def _password_fields(value: Any, path: FieldPath) -> Iterator[FieldPath]:
 
 
 def _texts(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, str]]:
-    if value and isinstance(value, str) and path[-1] != FROM_CONFIG:
+    if value and isinstance(value, str):
         yield path, value
     for step, item in entries(value):
         yield from _texts(item, (*path, step))

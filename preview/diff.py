@@ -9,6 +9,7 @@ from typing import Any
 
 from upkeep.components.schema.inputs import MASK
 from upkeep.components.schema.secret_masks import UNKNOWN
+from upkeep.components.schema.url_secrets import without_passwords
 from upkeep.kube.documents import dig
 from upkeep.kube.types import SECRET, Json
 
@@ -139,4 +140,6 @@ def shown(value: Any) -> Any:
         return {key: shown(item) for key, item in value.items()}
     if isinstance(value, list):
         return [shown(item) for item in value]
-    return UNKNOWN if value == _UNKNOWN_MARK else value
+    if value == _UNKNOWN_MARK:
+        return UNKNOWN
+    return without_passwords(value) if isinstance(value, str) else value

@@ -62,7 +62,7 @@ def render(
         typer.Option(
             "--show-secrets",
             envvar="UPKEEP_SHOW_SECRETS",
-            help="Print plain Secrets too and, with --resources, passwords.",
+            help="Print Secrets, passwords and tokens in clear.",
         ),
     ] = False,
 ) -> None:
@@ -78,18 +78,20 @@ def render(
 def _children(environment: "Environment", show_secrets: bool) -> list[dict[str, Any]]:
     from upkeep.components.operator.children import children
     from upkeep.components.schema.inputs import MASK
-    from upkeep.kube.types import SECRET
+    from upkeep.loader.masking import masked
 
     if environment.config_keys:
         say(f"note: {MASK} stands for what the stack's config holds: {', '.join(sorted(environment.config_keys))}")
-    objects = [
-        child.manifest | {"data": dict.fromkeys(child.manifest["data"], MASK)}
-        if child.api == SECRET and "data" in child.manifest and not show_secrets
-        else child.manifest
-        for child in (plain.child for plain in environment.objects)
-    ]
-    groups = [*map(children, environment.operators), *(entry.children for entry in environment.apps)]
-    return objects + [child.manifest for group in groups for child in group]
+    made = [plain.child for plain in environment.objects]
+    made += [child for operator in environment.operators for child in children(operator)]
+    made += [child for entry in environment.apps for child in entry.children]
+    if show_secrets:
+        return [child.manifest for child in made]
+    printed = [masked(child.manifest) for child in made]
+    changed = [child.ref.title for child, shown in zip(made, printed, strict=True) if shown != child.manifest]
+    if changed:
+        say(f"note: masked the secrets in {', '.join(changed)}, so do not apply this; --show-secrets prints them")
+    return printed
 
 
 def _resources(environment: "Environment", values: "KnownConfig | None", show_secrets: bool) -> list[dict[str, Any]]:

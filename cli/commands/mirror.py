@@ -52,7 +52,7 @@ def sync(
         Path | None,
         _option(
             "--credentials-dir",
-            "A folder with any of username, password, ca.crt, tls.crt and tls.key, read at each sync.",
+            "A folder with any of url, username, password, query, ca.crt, tls.crt and tls.key, read at each sync.",
             exists=True,
             file_okay=False,
         ),
@@ -72,6 +72,9 @@ def sync(
     when_changed: Annotated[
         Path | None, _option("--when-changed", "Keep running, and sync when this file changes.", dir_okay=False)
     ] = None,
+    ready_file: Annotated[
+        Path | None, _option("--ready-file", "A file that exists while the last sync was complete.", dir_okay=False)
+    ] = None,
 ) -> None:
     """Download a repository's charts into a folder, and publish their index."""
     from upkeep.cli.output.mirror import Display, summary
@@ -81,6 +84,7 @@ def sync(
     from upkeep.helm.mirror.following import follow
     from upkeep.helm.selection import Selection
     from upkeep.helm.source import Source
+    from upkeep.helm.transport.urls import with_query
 
     if not url.startswith(("http://", "https://", "oci://")):
         raise typer.BadParameter("it must start with http://, https:// or oci://", param_hint="URL")
@@ -92,9 +96,12 @@ def sync(
         raise typer.BadParameter("it needs --username", param_hint="--password-stdin")
     if bool(cert_file) != bool(key_file) and not credentials_dir:
         raise typer.BadParameter("give both or neither", param_hint="--cert-file and --key-file")
+    keep_running = every is not None or when_changed is not None
+    if ready_file and not keep_running:
+        raise typer.BadParameter("it needs --every or --when-changed", param_hint="--ready-file")
     password = sys.stdin.read().rstrip("\r\n") if password_stdin else os.environ.get("UPKEEP_PASSWORD", "")
     given = Source(
-        url,
+        with_query(url, os.environ.get("UPKEEP_QUERY", "")),
         username,
         password,
         insecure_skip_tls_verify=insecure,
@@ -112,10 +119,9 @@ def sync(
         typer.echo(summary(report))
         return report
 
-    keep_running = every is not None or when_changed is not None
     with _stoppable(exit_code=0 if keep_running else 1), _errors_as_messages():
         if keep_running:
-            follow(once, period=every or 0, trigger=when_changed, say=say)
+            follow(once, period=every or 0, trigger=when_changed, ready_file=ready_file, say=say)
         if not once(None).complete:
             raise typer.Exit(1)
 

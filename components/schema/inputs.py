@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, TypeAdapter
@@ -43,6 +44,13 @@ def derive(function: Callable[..., Any], *values: Any) -> Any:
     if not is_pending(values):
         return function(*values)
     return sys.modules["pulumi"].Output.all(*values).apply(lambda resolved: function(*resolved))
+
+
+def known_value(value: Any) -> Any:
+    """Waits for an output, to decide by its value. Returns None if it is unknown, as it may be in a preview."""
+    if not is_pending(value):
+        return value
+    return resolve_name("upkeep.components.program.state:resolved")(value)
 
 
 def revealed(value: Any) -> Any:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from upkeep.helm.errors import HelmError
 from upkeep.helm.source import Source
+from upkeep.helm.transport import urls
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,12 @@ class Access:
     """A mounted Secret. The other fields override it."""
 
     def source(self) -> Source:
+        bound_to = self._read("url").strip()
+        if bound_to and not urls.is_within(self.given.url, bound_to):
+            raise HelmError(f"{urls.shown(self.given.url)} is not at or below the `url` in {self.credentials_dir}")
         return replace(
             self.given,
+            url=urls.with_query(self.given.url, self._read("query").strip()),
             username=self.given.username or self._read("username").rstrip("\r\n"),
             password=self.given.password or self._read("password").rstrip("\r\n"),
             ca=self._read("ca.crt", self.ca_file),

@@ -153,7 +153,7 @@ class _Run:
             if content:
                 self._folder.write(f"{copy.path}.prov", [content])
             elif copy.signed and self._folder.has(name := f"{copy.path}.prov"):
-                # An earlier release published whatever the URL answered.
+                # What is stored there is no signature.
                 (self._folder.root / name).unlink()
             self._hold(replace(copy, signed=bool(content)))
 

@@ -1,7 +1,8 @@
 """Resolves and compares URLs, and strips their secrets for messages."""
 
+import re
 from base64 import b64encode
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from urllib3.util import parse_url
 
@@ -30,6 +31,39 @@ def without_login(url: str) -> str:
 def shown(url: str) -> str:
     """Returns the URL without its login and query, which often holds a token."""
     return without_login(url).partition("?")[0]
+
+
+def with_query(url: str, query: str) -> str:
+    """Returns the URL with more parameters."""
+    if not query:
+        return url
+    return f"{url}{'&' if '?' in url else '?'}{query.removeprefix('?')}"
+
+
+def without_query_of(base: str, url: str) -> str:
+    """Returns the URL without the parameters that it shares with the base, whose query may be a token."""
+    private = parse_qsl(base.partition("?")[2], keep_blank_values=True)
+    address, _, query = url.partition("?")
+    if not (private and query):
+        return url
+    kept = [part for part in query.split("&") if set(parse_qsl(part, keep_blank_values=True)).isdisjoint(private)]
+    return with_query(address, "&".join(kept))
+
+
+def is_within(url: str, base: str) -> bool:
+    """Tells whether a URL has the base's scheme, host and port, and a path at or below the base's."""
+    try:
+        if origin(url) != origin(base):
+            return False
+    except ValueError:
+        return False
+    steps, wanted = _steps(url), _steps(base)
+    return steps[: len(wanted)] == wanted and ".." not in steps
+
+
+def _steps(url: str) -> list[str]:
+    # Some servers take a backslash for a slash, or drop what follows a semicolon.
+    return [step for step in re.split(r"[/\\;]", unquote(urlsplit(url).path)) if step]
 
 
 def login_of(url: str) -> tuple[str, str]:

@@ -1,4 +1,5 @@
 import json
+from base64 import b64encode
 from importlib import import_module
 
 import pytest
@@ -110,6 +111,7 @@ def test_resources_are_the_manifests_after_overrides_with_secrets_only_on_reques
         ("DSApi", {"datasource.password": "hunter2"}, "spec.datasource.password: is a secret"),
         ("Repo", {"mirror": None, "credential.password": "hunter2"}, "spec.credential.password: is a secret"),
         ("Repo", {"proxy": "http://me:hunter2@proxy"}, "spec.proxy: is a secret"),
+        ("Repo", {"mirror": None, "url": "https://charts.example.com?k=hunter2"}, "spec.url: is a secret"),
         ("DSApi", {"datasource.url": "jdbc:postgresql://db/x?password=hunter2"}, "spec.datasource.url: is a secret"),
         ("AppService", {"args": ["amqp://me:hunter2@queue"]}, "spec.args[0]: is a secret"),
         ("AppService", {"image": {"fromConfig": "image"}}, "spec.image: takes image from a stack's config"),
@@ -121,6 +123,80 @@ def test_an_app_is_never_printed_with_a_secret_or_a_placeholder(kind, changes, m
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
     assert "hunter2" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [
+        ("DSApi", {"datasource.password": "hunter2"}),
+        ("Repo", {"credential": {"username": "me", "password": "hunter2"}, "mirror": {"namespace": "shop"}}),
+        ("Repo", {"url": "https://charts.example.com?k=hunter2", "mirror": {"namespace": "shop"}}),
+        ("AppService", {"args": ["amqp://me:hunter2@queue"]}),
+    ],
+)
+def test_children_are_printed_with_their_secrets_only_on_request(kind, changes):
+    def has_secret(printed):
+        stored = [value for child in yaml.safe_load_all(printed) for value in child.get("data", {}).values()]
+        encoded = {b64encode(secret).decode() for secret in (b"hunter2", b"k=hunter2")}
+        return "hunter2" in printed or not encoded.isdisjoint(stored)
+
+    document = manifest(kind, "shop", changes=changes)
+
+    quiet, asked = upkeep("render", document), upkeep("render", document, flags=["--show-secrets"])
+
+    assert (has_secret(quiet.stdout), has_secret(asked.stdout)) == (False, True)
+    assert "do not apply this" in quiet.stderr
+
+
+def test_a_plain_object_with_a_password_is_not_printed_for_a_folder_in_git():
+    result = upkeep("render", SETTINGS.replace("test", "amqp://me:hunter2@queue"), flags=["--resources"])
+
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "data.mode: is a secret" in result.stderr
+
+
+def test_what_holds_data_is_kept_from_being_pruned():
+    flux, argo = "kustomize.toolkit.fluxcd.io/prune", "argocd.argoproj.io/sync-options"
+    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
+    database = plain("example.com/v1", "Database")
+    database["metadata"]["annotations"] = {"upkeep.dev/retain": "true", argo: "Replace=true, Prune=confirm"}
+
+    printed = upkeep("render", namespace, CLAIM, database, SETTINGS, WEB, flags=["--resources"]).stdout
+
+    marks = {each["kind"]: each["metadata"].get("annotations", {}) for each in yaml.safe_load_all(printed)}
+    assert marks["Namespace"] == marks["PersistentVolumeClaim"] == {flux: "disabled", argo: "Prune=false,Delete=false"}
+    assert marks["Database"][argo] == "Replace=true,Prune=confirm,Delete=false"
+    assert marks["ConfigMap"] == marks["AppService"] == {}
+
+
+@pytest.mark.parametrize(
+    ("document", "field"),
+    [
+        (plain("example.com/v1", "Alert", spec={"channels": [1094738291827364519]}), "spec.channels[0]"),
+        (plain("example.com/v1", "Alert", spec={"floor": -(2**53) - 1}), "spec.floor"),
+        (
+            manifest("AppService", "shop", changes={"podTemplate.spec.terminationGracePeriodSeconds": 2**53 + 1}),
+            "spec.podTemplate.spec.terminationGracePeriodSeconds",
+        ),
+    ],
+)
+def test_a_number_that_pulumi_would_round_is_refused(document, field):
+    result = upkeep("validate", document)
+
+    assert result.exit_code == 2
+    assert f"{field}: is beyond" in result.stderr
+
+
+def test_the_largest_exact_number_and_a_schemas_maximum_are_valid():
+    schema = {"type": "object", "properties": {"count": {"type": "integer", "maximum": 2**63 - 1}}}
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"kind": "Alert", "plural": "alerts"}
+    spec = {"group": "example.com", "names": names, "scope": "Namespaced", "versions": [version]}
+    crd = plain("apiextensions.k8s.io/v1", "CustomResourceDefinition", "alerts.example.com", spec=spec)
+
+    result = upkeep("validate", crd, plain("example.com/v1", "Alert", count=2**53))
+
+    assert result.exit_code == 0, result.stderr
 
 
 def test_what_only_looks_like_a_password_is_printed():

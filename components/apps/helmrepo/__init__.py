@@ -32,7 +32,7 @@ KIND: Kind[RepoSpec] = Kind(
     short_names=("repo",),
     columns={
         "Workspace": definitions.label_path(WORKSPACE_LABEL),
-        "URL": ".spec.url",
+        "URL": ".status.upstreamURL",
         "State": ".status.state",
         "Versions": ".status.versions",
     },

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 
 from upkeep.components.apps.helmrepo.names import (
     ALIAS,
@@ -22,6 +24,7 @@ from upkeep.components.core.source import Generated, SourceError
 from upkeep.components.schema.fields import OBJECT_NAME
 from upkeep.helm.listing import Entry, Skip
 from upkeep.helm.shrinkage import sudden_loss
+from upkeep.helm.transport import urls
 from upkeep.helm.versions import highest
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import Api, Json, Ref
@@ -52,12 +55,13 @@ def generate(
 
     children = []
     for name, versions in named.items():
-        entries = list(versions.values())
+        public = {key: _without_token(entry, reading.source.url) for key, entry in versions.items()}
+        entries = list(public.values())
         latest = highest([*(entry.version for entry in entries), *kept_versions[name]])
         children.append(_application(app, name, entries[0], latest))
         # A version names its Application by UID, so it waits for that to exist.
         if owner := live.get(Ref(APPLICATION, "", name)):
-            children += [_version(app, owner, *item) for item in versions.items()]
+            children += [_version(app, owner, *item) for item in public.items()]
         else:
             kept |= {Ref(VERSION, "", version) for version in versions}
     kept |= {Ref(APPLICATION, "", name) for name in kept_versions.keys() - named.keys()}
@@ -105,6 +109,14 @@ def _named(
                 versions[full] = entry
         if versions:
             yield name, versions
+
+
+def _without_token(entry: Entry, repository: str) -> Entry:
+    """Takes the repository's query out of an entry's links, since many more may read the catalog than the Repo."""
+    if "?" not in repository:
+        return entry
+    public = partial(urls.without_query_of, repository)
+    return replace(entry, url=public(entry.url), home=public(entry.home), icon=public(entry.icon))
 
 
 def _in_use(releases: list[Json]) -> set[Ref]:

@@ -4,23 +4,33 @@ from dataclasses import replace
 from typing import Any, cast
 
 from upkeep.components import k8s
-from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, check_access
+from upkeep.components.apps.helmrepo.binding import check_binding
+from upkeep.components.apps.helmrepo.privacy import generates_login, has_token, login_secret
+from upkeep.components.apps.helmrepo.source import CONFIRM, ChartRepo, check_access, referenced_secret
 from upkeep.components.apps.helmrepo.spec import Mirror
 from upkeep.components.apps.helmrepo.template_access import check_template
 from upkeep.components.core.app import Desired
 from upkeep.components.core.child import Child
 from upkeep.components.schema.fields import SERVICE_NAME
+from upkeep.components.schema.inputs import derive, is_pending
 from upkeep.components.schema.model import InvalidSpecError, Problem
 from upkeep.components.workloads import volumes
+from upkeep.components.workloads.generated_secrets import generated_login
 from upkeep.components.workloads.inline_secrets import secret_data, secret_mark
 from upkeep.components.workloads.pod_template import templated
 from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, verbatim
+from upkeep.helm.transport import urls
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Json
 
 _PORT = 8080
 _CHARTS, _CREDENTIALS, _TRIGGER = "/charts", "/etc/mirror/credentials", "/etc/mirror/trigger"
 _TLS, _LOGIN = "/etc/mirror/tls", "/etc/mirror/login"
+_SYNCED = "/tmp/synced"
+_VARIABLES = {"proxy": "UPKEEP_PROXY", "query": "UPKEEP_QUERY"}
+"""The keys of the mirror's own Secret that reach it as variables."""
+SYNC = "sync"
+"""The container that fills the volume."""
 
 
 def mirror_name(app: ChartRepo) -> str:
@@ -34,9 +44,14 @@ def claim_spec(mirror: Mirror) -> Json:
 def render(app: ChartRepo) -> Desired:
     if app.name == "upload":
         raise InvalidSpecError(Problem(("metadata", "name"), "is reserved for charts that were uploaded by hand"))
+    lacks_secret = False
     if app.live:
         check_access(app)
         check_template(app)
+        secret = referenced_secret(app, app.live)
+        if secret:
+            check_binding(app.spec, secret)
+        lacks_secret = bool(app.spec.credential.secret_ref) and secret is None
     if (mirror := app.spec.mirror) is None:
         return Desired([])
     if not SERVICE_NAME.fits(name := mirror_name(app)):
@@ -54,8 +69,9 @@ def render(app: ChartRepo) -> Desired:
     }
     # The pod watches this file, and so follows the catalog's syncs without a restart.
     index = app.live and (app.live.progress.summary.get("indexDigest") or dig(app.document, "status", "indexDigest"))
-    # The credentials are files, which each sync reads anew. The proxy is a variable, so a new one takes a new pod.
-    annotations = {"upkeep.dev/proxy": secret_mark(app.spec.proxy, app.name)} if app.spec.proxy else {}
+    # The credentials are files, which each sync reads anew. A new value of a variable takes a new pod.
+    secrets = _inline_secrets(app)
+    annotations = {f"upkeep.dev/{key}": secret_mark(secrets[key], app.name) for key in _VARIABLES if key in secrets}
     template = {"metadata": compact(labels=labels, annotations=annotations), "spec": _pod(app, mirror)}
     deployment = {
         "replicas": 1,
@@ -64,21 +80,27 @@ def render(app: ChartRepo) -> Desired:
         "selector": {"matchLabels": labels},
         "template": templated(app.spec, template),
     }
+    # The pod is not ready while its syncs fail, which is just when a mirror has to go on serving.
+    service = {"selector": labels, "ports": [port], "publishNotReadyAddresses": True}
     made = [
-        Child(SERVICE, app.manifest(SERVICE, name, labels=labels, spec={"selector": labels, "ports": [port]})),
+        Child(SERVICE, app.manifest(SERVICE, name, labels=labels, spec=service)),
         volumes.claim(app, name, claim_spec(mirror), retained=mirror.retain, labels=claim_labels),
         Child(CONFIG_MAP, app.manifest(CONFIG_MAP, name, labels=labels, data={"index": index or "unknown"})),
     ]
-    if secrets := _inline_secrets(app):
+    if secrets:
         made.append(Child(SECRET, app.manifest(SECRET, name, labels=labels, data=secret_data(**secrets))))
-    return Desired(
-        [*made, Child(DEPLOYMENT, app.manifest(DEPLOYMENT, name, labels=labels, spec=deployment), awaited=True)]
-    )
+    if generates_login(app):
+        made.append(generated_login(app, cast(str, login_secret(app)), "mirror").marked(labels=labels))
+    manifest = app.manifest(DEPLOYMENT, name, labels=labels, spec=deployment)
+    # A pod made now would mount the Secret as soon as it appears, whichever repository it is for.
+    return Desired([*made, Child(DEPLOYMENT, manifest, awaited=True, held=lacks_secret)])
 
 
 def _inline_secrets(app: ChartRepo) -> Json:
     credential = app.spec.credential
     given = {"username": credential.username, "password": credential.password, "proxy": app.spec.proxy}
+    if has_token(app):
+        given["query"] = derive(lambda url: url.partition("?")[2], app.spec.url)
     return {key: value for key, value in given.items() if value}
 
 
@@ -100,17 +122,31 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
             app.settings.mirror_image,
             image_pull_policy="IfNotPresent",
             command=["upkeep", "mirror", role],
-            args=list(map(verbatim, arguments)),
+            args=arguments,
             resources=mirror.resources,
             security_context=confinement(),
             **fields,
         )
 
-    proxy = {"name": "UPKEEP_PROXY", "valueFrom": {"secretKeyRef": {"name": name, "key": "proxy"}}}
+    variables = [
+        {"name": variable, "valueFrom": {"secretKeyRef": {"name": name, "key": key}}}
+        for key, variable in _VARIABLES.items()
+        if key in _inline_secrets(app)
+    ]
+    url = derive(urls.shown, app.spec.url)
+    arguments = [*_sync_flags(app, mirror), *([f"--credentials-dir={_CREDENTIALS}"] if secret else [])]
+    arguments = list(map(verbatim, arguments))
+    if is_pending(url):
+        # An output may be a secret, which a stack passes only in a variable.
+        variables.append({"name": "UPKEEP_URL", "value": url})
+        arguments.append("$(UPKEEP_URL)")
+    else:
+        arguments.append(verbatim(url))
     sync = container(
-        "sync",
-        [*_sync_flags(app, mirror), *([f"--credentials-dir={_CREDENTIALS}"] if secret else []), app.spec.url, _CHARTS],
-        env=[proxy] if app.spec.proxy else [],
+        SYNC,
+        [*arguments, _CHARTS],
+        env=variables,
+        readiness_probe={"exec": {"command": ["test", "-e", _SYNCED]}, "periodSeconds": 5, "timeoutSeconds": 5},
         mounts=mounts,
     )
     flags, served = ["--address=0.0.0.0", f"--port={_PORT}"], {_CHARTS: charts.mounted(read_only=True)}
@@ -119,16 +155,15 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
         flags += [f"--tls-cert-file={_TLS}/tls.crt", f"--tls-key-file={_TLS}/tls.key"]
         served[_TLS] = k8s.volume("mirror-tls", secret={"secretName": mirror.tls_secret_name})
         probe["scheme"] = "HTTPS"
-    if mirror.login_secret_name:
+    login = login_secret(app)
+    if login:
         flags.append(f"--login-dir={_LOGIN}")
-        served[_LOGIN] = k8s.volume("mirror-login", secret={"secretName": mirror.login_secret_name})
-    # /readyz would do for all, but changing the probe would restart every mirror.
-    ready = "/readyz" if mirror.login_secret_name else "/index.yaml"
+        served[_LOGIN] = k8s.volume("mirror-login", secret={"secretName": login})
     serve = container(
         "serve",
         [*flags, _CHARTS],
         ports=[_PORT],
-        readiness_probe={"httpGet": {"path": ready, **probe}, "periodSeconds": 5},
+        readiness_probe={"httpGet": {"path": "/readyz", **probe}, "periodSeconds": 5},
         liveness_probe={"httpGet": {"path": "/healthz", **probe}, "failureThreshold": 6},
         mounts=served,
     )
@@ -157,6 +192,7 @@ def _sync_flags(app: ChartRepo, mirror: Mirror) -> list[str]:
     return [
         f"--every={spec.sync_period}",
         f"--when-changed={_TRIGGER}/index",
+        f"--ready-file={_SYNCED}",
         *(f"--include={pattern}" for pattern in desired.include),
         *(f"--exclude={pattern}" for pattern in desired.exclude),
         *(f"--{flag}={value}" for flag, value in values.items() if value),

@@ -9,6 +9,7 @@ import pulumi_kubernetes as k8s
 
 from upkeep.components.apps.helmrepo import KIND
 from upkeep.components.apps.helmrepo.children import mirror_name
+from upkeep.components.apps.helmrepo.privacy import login_secret
 from upkeep.components.apps.helmrepo.spec import RepoSpec
 from upkeep.components.core.app import App
 from upkeep.components.program.component import AppComponent
@@ -25,10 +26,13 @@ class Repo(AppComponent[RepoSpec]):
     """None if the spec has no mirror."""
     mirror_url: pulumi.Output[str | None]
     """For `helm repo add`, inside the cluster."""
+    mirror_login_secret: str | None
+    """The name of the Secret with the mirror's `username` and `password`, if it asks for them."""
 
     def _expose(self, app: App[RepoSpec]) -> dict[str, pulumi.Output[Any]]:
         name, mirror = mirror_name(app), app.spec.mirror
         self.service = self._find(k8s.core.v1.Service, SERVICE, name)
+        self.mirror_login_secret = login_secret(app)
         self.mirror_url = pulumi.Output.from_input(mirror.namespace if mirror else "").apply(
             lambda namespace: service_url(name, namespace, mirror.port, None) if mirror else None
         )

@@ -1,12 +1,12 @@
 """When a Repo is read, and with what credentials."""
 
 import math
-from base64 import b64decode
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
+from upkeep.components.apps.helmrepo.binding import check_binding, stored_text
 from upkeep.components.apps.helmrepo.names import ALIAS, VERSION, WORKSPACE_LABEL
 from upkeep.components.apps.helmrepo.spec import RepoSpec
 from upkeep.components.core.app import SYNC_REQUESTED_AT, App, Live
@@ -16,6 +16,7 @@ from upkeep.helm.errors import HelmError
 from upkeep.helm.listing import Listing
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
+from upkeep.helm.transport import urls
 from upkeep.kube.backoff import backoff_seconds
 from upkeep.kube.documents import dig, digest
 from upkeep.kube.types import SECRET, Json
@@ -43,7 +44,7 @@ def schedule(app: ChartRepo, live: Live) -> Schedule:
             metadata["generation"],
             dig(metadata, "labels", WORKSPACE_LABEL),
             [app.annotations.get(key) for key in (CONFIRM, SYNC_REQUESTED_AT)],
-            dig(_secret(app, live), "metadata", "resourceVersion"),
+            dig(referenced_secret(app, live), "metadata", "resourceVersion"),
         ]
     )[:12]
     intact = live.generated_count() >= status.get("charts", 0) + status.get("versions", 0)
@@ -78,7 +79,7 @@ def check_access(app: ChartRepo) -> None:
 
 
 def fetcher(app: ChartRepo, live: Live, last: Reading | None) -> Callable[[], Reading]:
-    secret = _secret(app, live)
+    secret = referenced_secret(app, live)
 
     def held() -> Iterator[tuple[str, str]]:
         # A generator, since few readings need the catalog.
@@ -105,7 +106,7 @@ def identity_of(version: Json) -> tuple[str, str]:
     return dig(version, "metadata", "annotations", ALIAS, default=""), dig(version, "spec", "versionName", default="")
 
 
-def _secret(app: ChartRepo, live: Live) -> Json | None:
+def referenced_secret(app: ChartRepo, live: Live) -> Json | None:
     reference = app.spec.credential.secret_ref
     return live.lookup(SECRET, reference.name, reference.namespace) if reference else None
 
@@ -115,22 +116,21 @@ def _source(app: ChartRepo, secret: Json | None) -> Source:
     if (reference := credential.secret_ref) and secret is None:
         raise SourceError("SecretMissing", f"Secret {reference.namespace}/{reference.name} does not exist")
 
-    def stored(key: str) -> str:
-        # `echo` and editors end a value with a newline that is no part of it.
-        return b64decode(dig(secret, "data", key, default="")).decode(errors="replace").rstrip("\r\n")
+    if secret:
+        check_binding(spec, secret)
 
     def pem(field: str, key: str) -> str:
+        if field not in credential.files:
+            return stored_text(secret, key)
         try:
-            return (
-                _certificate_path(app, field).read_text(errors="replace") if field in credential.files else stored(key)
-            )
+            return _certificate_path(app, field).read_text(errors="replace")
         except OSError as error:
             raise SourceError("FetchFailed", f"cannot read spec.credential.{field}: {error.strerror}") from None
 
     return Source(
-        url=cast(str, spec.url),
-        username=cast(str, credential.username or stored("username")),
-        password=cast(str, credential.password or stored("password")),
+        url=urls.with_query(cast(str, spec.url), stored_text(secret, "query")),
+        username=cast(str, credential.username or stored_text(secret, "username")),
+        password=cast(str, credential.password or stored_text(secret, "password")),
         ca=pem("caFile", "ca.crt"),
         certificate=pem("certFile", "tls.crt"),
         key=pem("keyFile", "tls.key"),

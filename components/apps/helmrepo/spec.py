@@ -43,7 +43,7 @@ class Credential(Model):
     insecure_skip_tls_verify: bool = Field(False, alias="insecureSkipTLSVerify")
     """Accept any certificate."""
     secret_ref: SecretReference | None = None
-    """A Secret with any of `username`, `password`, `ca.crt`, `tls.crt` and `tls.key`."""
+    """A Secret with the `url` that it is for, and a login, a token or certificates."""
     pass_credentials: bool = False
     """Has the mirror send the credentials to every host that the index names."""
 
@@ -95,12 +95,22 @@ class Mirror(Model):
     """A Secret in that namespace with `tls.crt` and `tls.key`. The mirror then serves HTTPS, on port 443."""
     login_secret_name: ObjectName | None = None
     """A Secret in that namespace with the `username` and `password` that the mirror asks for."""
+    anonymous: bool = False
+    """Serves a private repository's charts to anyone, in place of generating a login."""
 
     @property
     def port(self) -> int:
         return 443 if self.tls_secret_name else 80
 
-    rules = (never_shrinks("size"), never_changes("storageClassName"))
+    rules = (
+        never_shrinks("size"),
+        never_changes("storageClassName"),
+        Rule(
+            "anonymous",
+            "contradicts loginSecretName; set only one",
+            lambda mirror: not (mirror.anonymous and mirror.login_secret_name),
+        ),
+    )
 
 
 def _mirror_can_mount_secret(spec: "RepoSpec") -> bool:

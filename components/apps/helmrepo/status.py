@@ -5,8 +5,9 @@ from typing import cast
 from pydantic import Field
 
 from upkeep.components.apps.helmrepo import workspace
-from upkeep.components.apps.helmrepo.children import claim_spec, mirror_name
+from upkeep.components.apps.helmrepo.children import SYNC, claim_spec, mirror_name
 from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION
+from upkeep.components.apps.helmrepo.privacy import login_secret
 from upkeep.components.apps.helmrepo.source import ChartRepo
 from upkeep.components.core.app import Live
 from upkeep.components.core.source import Phase, Progress
@@ -14,6 +15,7 @@ from upkeep.components.core.status import Health, Report, Sighting, State, Statu
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.addresses import service_url
 from upkeep.components.workloads.rollout import deployment_health
+from upkeep.helm.transport import urls
 from upkeep.kube.documents import dig
 from upkeep.kube.types import CLAIM, DEPLOYMENT, SERVICE, Json, Ref
 
@@ -48,6 +50,10 @@ class RepoStatus(Status):
     """The labelled workspace, once it has been seen to exist."""
     mirror_url: str | None = Field(None, alias="mirrorURL")
     """For `helm repo add`, inside the cluster."""
+    mirror_login_secret: str | None = None
+    """The Secret in the mirror's namespace with the `username` and `password` that it asks for."""
+    upstream_url: str | None = Field(None, alias="upstreamURL")
+    """The spec's `url` without its query."""
 
     @staticmethod
     def _from_children(name: str, namespace: str, live: Live) -> Sighting:
@@ -56,7 +62,7 @@ class RepoStatus(Status):
         if service := next(iter(live.children(SERVICE)), None):
             ref = Ref.to(SERVICE, service)
             url = service_url(ref.name, ref.namespace, service["spec"]["ports"][0]["port"], None)
-        return Sighting(deployment_health(next(iter(live.children(DEPLOYMENT)), None), live), url)
+        return Sighting(_mirror_health(next(iter(live.children(DEPLOYMENT)), None), live), url)
 
 
 def report(app: ChartRepo, live: Live) -> Report:
@@ -66,21 +72,45 @@ def report(app: ChartRepo, live: Live) -> Report:
         "conditions": [],
         "workspace": workspace.known_workspace(app, live.lookup),
         "mirrorURL": service_url(mirror_name(app), namespace, mirror.port, None) if mirror else None,
+        "mirrorLoginSecret": login_secret(app),
+        "upstreamURL": urls.shown(cast(str, app.spec.url)),
     }
     status = RepoStatus.model_validate(stored | _account(progress) | own, extra="ignore")
     health, warnings = _catalog_health(status, progress), workspace.warnings(app, live.lookup)
     if mirror:
         if claim := live.child(CLAIM, mirror_name(app), namespace):
             warnings += volumes.warnings(claim, claim_spec(mirror), live)
-        served = deployment_health(live.child(DEPLOYMENT, mirror_name(app), namespace), live)
+        served = _mirror_health(live.child(DEPLOYMENT, mirror_name(app), namespace), live)
         if health.state is State.READY and served.state is not State.READY:
-            health = Health(served.state, served.reason, f"the mirror is not serving yet: {served.message}")
+            health = served
     return Report(health, status, warnings)
 
 
 def summary(document: Json, health: Health) -> Json:
     failed = health.reason == "InvalidSpec" and dig(document, "status", "state") != "manualTrigger"
     return {"state": "failed"} if failed else {}
+
+
+def _mirror_health(deployment: Json | None, live: Live) -> Health:
+    health = deployment_health(deployment, live)
+    if health.state is State.READY:
+        return health
+    if deployment:
+        name, namespace = deployment["metadata"]["name"], deployment["metadata"]["namespace"]
+        pods = live.pods(deployment["spec"]["selector"]["matchLabels"], namespace)
+        if any(map(_is_behind, pods)):
+            logs = f"kubectl logs -n {namespace} deployment/{name} -c {SYNC}"
+            message = f"the mirror's last sync failed, or its first has not ended; `{logs}` shows which"
+            return Health(health.state, "MirrorNotSynced", message)
+    return Health(health.state, health.reason, f"the mirror is not ready: {health.message}")
+
+
+def _is_behind(pod: Json) -> bool:
+    """Tells whether the containers run, while the probe of the one that syncs fails."""
+    containers = dig(pod, "status", "containerStatuses", default=[])
+    if "deletionTimestamp" in pod["metadata"] or not all("running" in each["state"] for each in containers):
+        return False
+    return any(each["name"] == SYNC and not each["ready"] for each in containers)
 
 
 def _account(progress: Progress) -> Json:

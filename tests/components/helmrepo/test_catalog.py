@@ -291,7 +291,7 @@ def test_a_repo_goes_with_its_workspace_but_not_for_a_mistyped_one(cluster, upst
     cluster.gone(REPO, name)
 
 
-def test_credentials_come_only_from_an_allowed_namespace(cluster, name):
+def test_credentials_come_only_from_a_secret_that_is_meant_for_the_repo(cluster, name):
     with Upstream(client_certificates=True, username="me", password="hunter2-hunter2") as upstream:
         upstream.add_chart("web", "1.0.0")
         data = {"username": "me", "ca.crt": upstream.ca, "tls.crt": upstream.certificate, "tls.key": upstream.key}
@@ -304,13 +304,30 @@ def test_credentials_come_only_from_an_allowed_namespace(cluster, name):
         assert (
             cluster.when(REPO, name, "Stalled", "InvalidSpec", "repo_secret_namespaces")["status"]["state"] == "failed"
         )
-        assert upstream.requests == []
 
         cluster.patch(REPO, name, spec={"credential": {"secretRef": {"namespace": allowed.namespace}}})
+        cluster.when(REPO, name, "Stalled", "InvalidSpec", "does not say which repository it is for")
+        assert upstream.requests == []
+
+        allowed.patch(SECRET, name, stringData={"url": upstream.url})
         cluster.when(REPO, name, "Reconciling", "FetchFailed", "401")
 
         allowed.patch(SECRET, name, stringData={"password": "hunter2-hunter2\n"})
         assert cluster.ready(REPO, name)["status"]["versions"] == 1
+
+
+def test_a_token_in_the_url_reaches_only_the_repository_and_a_secret(cluster, upstream, name):
+    upstream.add_chart("web", "1.0.0")
+    mirror = {"namespace": cluster.namespace, "size": "1Gi"}
+    cluster.create(REPO, name, spec={"url": f"{upstream.url}?sig=hunter2", "mirror": mirror})
+
+    status = cluster.ready(REPO, name)["status"]
+
+    assert "sig=hunter2" in str(upstream.requests)
+    table = cluster.kubectl("get", "repo", name).stdout
+    assert upstream.url in table
+    assert "hunter2" not in str([status, table, records(cluster, name), cluster.get(DEPLOYMENT, f"{name}-mirror")])
+    assert cluster.get(SECRET, status["mirrorLoginSecret"])["data"].keys() == {"username", "password"}
 
 
 def test_a_mirror_runs_in_its_namespace_and_follows_the_index_without_a_restart(cluster, upstream, name):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -9,12 +10,16 @@ from tests.components.helmrepo.test_repo_decisions import URL, repo
 from tests.helm.test_mirror_commands import running
 from tests.helm.test_mirror_helm import Helm
 from tests.support.upstream import Upstream
+from tests.support.waiting import until
 from upkeep.components.apps.helmrepo import KIND
 from upkeep.components.apps.helmrepo.source import check_access
 from upkeep.components.apps.helmrepo.spec import RepoSettings
 from upkeep.components.apps.helmrepo.status import RepoStatus
+from upkeep.components.core.source import Phase, Progress
+from upkeep.components.core.status import State
 from upkeep.components.schema.model import InvalidSpecError
-from upkeep.kube.types import SERVICE
+from upkeep.kube.documents import dig
+from upkeep.kube.types import DEPLOYMENT, SERVICE
 from upkeep.sandbox.credentials import write_credentials
 
 PROTECTED = {"namespace": "charts", "tlsSecretName": "pair", "loginSecretName": "login"}
@@ -45,6 +50,76 @@ def test_the_sync_gets_the_switches_that_are_on():
     _, sync = pod(credential={"passCredentials": True}, skipTruncationCheck=True)["containers"]
 
     assert {"--pass-credentials", "--skip-truncation-check", URL} < set(sync["args"])
+
+
+def login_of(spec):
+    volumes = {volume["name"]: volume for volume in spec["volumes"]}
+    return dig(volumes, "mirror-login", "secret", "secretName")
+
+
+@pytest.mark.parametrize(
+    ("spec", "secret"),
+    [
+        ({}, None),
+        ({"credential": {"username": "me", "password": "hunter2"}}, "demo-mirror-login"),
+        ({"credential": {"secretRef": {"name": "mine", "namespace": "charts"}}}, "demo-mirror-login"),
+        ({"url": f"{URL}?sig=hunter2"}, "demo-mirror-login"),
+        ({"url": f"{URL}?sig=hunter2", "mirror": PROTECTED}, "login"),
+        ({"url": f"{URL}?sig=hunter2", "mirror": {"namespace": "charts", "anonymous": True}}, None),
+    ],
+)
+def test_a_private_repositorys_mirror_asks_for_a_login(spec, secret):
+    assert login_of(pod(**spec)) == secret
+
+
+def test_no_pod_is_made_for_a_secret_that_is_yet_to_come():
+    credential = {"secretRef": {"name": "mine", "namespace": "charts"}}
+    app = repo(RepoSettings(repo_secret_namespaces=["charts"]), credential=credential, mirror={"namespace": "charts"})
+    live = SimpleNamespace(lookup=lambda *_: None, child=lambda *_: None, progress=Progress())
+
+    assert [child.api for child in KIND.render(replace(app, live=live)).children if child.held] == [DEPLOYMENT]
+
+
+def test_a_repo_whose_mirror_does_not_sync_is_not_up_to_date():
+    made = children()
+    deployment = made["Deployment"] | {"status": {"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1}}
+    deployment["metadata"]["generation"] = 1
+    running = {"state": {"running": {"startedAt": "2020-01-01T00:00:00Z"}}}
+    containers = [running | {"name": name, "ready": name == "serve"} for name in ("serve", "sync")]
+    behind = {
+        "metadata": {"name": "mirror", "namespace": "charts", "creationTimestamp": "2020-01-01T00:00:00Z"},
+        "spec": pod(),
+        "status": {"containerStatuses": containers},
+    }
+    live = SimpleNamespace(
+        progress=Progress(Phase.SYNCED, inputs="same"),
+        child=lambda api, *_: deployment if api == DEPLOYMENT else None,
+        lookup=lambda *_: None,
+        pods=lambda *_: [behind],
+    )
+
+    health = KIND.report(repo(mirror={"namespace": "charts"}), live).health
+
+    assert (health.state, health.reason) == (State.RECONCILING, "MirrorNotSynced")
+    assert made["Service"]["spec"]["publishNotReadyAddresses"]
+
+
+def test_the_sync_is_ready_only_while_its_last_run_was_complete(tmp_path):
+    ready, credentials = tmp_path / "synced", tmp_path / "credentials"
+    credentials.mkdir()
+    flags = ("--every=0.1", f"--ready-file={ready}", f"--credentials-dir={credentials}")
+    with Upstream() as upstream:
+        upstream.add_chart("web", "1.0.0")
+        (credentials / "query").write_text("sig=hunter2\n")
+        command = (sys.executable, "-m", "upkeep.cli", "mirror", "sync", *flags, upstream.url, tmp_path / "charts")
+        with running(tmp_path / "log", *command) as sync:
+            until(ready.exists)
+            (credentials / "url").write_text(URL)
+            sync.wait_for("is not at or below the `url`")
+            until(lambda: not ready.exists())
+
+        assert "sig=hunter2" in str(upstream.requests)
+    assert "hunter2" not in (tmp_path / "log").read_text()
 
 
 def test_a_static_stack_finds_the_https_url():

@@ -3,10 +3,12 @@ import pytest
 from tests.support.samples import render
 from upkeep.components.apps.helmrepo import KIND, catalog, workspace
 from upkeep.components.apps.helmrepo import source as upstream
+from upkeep.components.apps.helmrepo.binding import check_binding
 from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION, WORKSPACE, short_name, version_name
 from upkeep.components.apps.helmrepo.spec import RepoSettings
 from upkeep.components.core.source import SourceError
 from upkeep.components.schema.model import InvalidSpecError
+from upkeep.components.workloads.inline_secrets import secret_data
 from upkeep.helm.listing import NO_VERSIONS, Entry, Listing, Skip
 from upkeep.helm.selection import Selection
 from upkeep.helm.source import Source
@@ -229,3 +231,49 @@ def test_a_new_proxy_restarts_the_mirror_whose_pod_does_not_show_it():
     assert template("http://me:hunter2@proxy.example.com") == first
     assert template("http://me:hunter3@proxy.example.com") != first
     assert "hunter2" not in str(first)
+
+
+def test_the_catalog_has_no_token_of_the_repositorys_url():
+    entry = Entry("web", "1.0.0", f"{URL}/web.tgz?raw=1&sig=hunter%32", icon=f"{URL}/web.png?sig=hunter2")
+    listing = Listing({"web": [entry]}, [], {"web": frozenset(["1.0.0"])}, "d" * 64)
+    signed = upstream.Reading(Source(f"{URL}?sig=hunter2"), Selection(), listing)
+
+    application, version = catalog.generate(repo(), signed, stored({"web": ["1.0.0"]}), list).children
+
+    assert version.manifest["spec"]["pullUrl"] == f"{URL}/web.tgz?raw=1"
+    assert application.manifest["spec"]["icon"] == f"{URL}/web.png"
+
+
+def secret_for(**data):
+    return {"metadata": {"name": "login", "namespace": "charts"}, "data": secret_data(**data)}
+
+
+@pytest.mark.parametrize(
+    ("stored_keys", "spec"),
+    [
+        ({"url": f"{URL}\n"}, {"url": f"{URL}:443/team/a?x=1"}),
+        ({"url": f"{URL}/team/"}, {"url": f"{URL}/team", "proxy": "http://proxy"}),
+        ({"url": "http://charts", "proxy": "http://proxy"}, {"url": "http://charts", "proxy": "http://proxy"}),
+    ],
+)
+def test_a_secret_serves_the_repository_that_it_names(stored_keys, spec):
+    check_binding(repo(**spec).spec, secret_for(**stored_keys))
+
+
+@pytest.mark.parametrize(
+    ("bound_to", "spec", "message"),
+    [
+        ("", {}, "does not say which repository it is for"),
+        ("charts.example.com", {}, "is not at or below"),
+        (URL, {"url": f"{URL}.example.net"}, "is not at or below"),
+        (URL, {"url": f"{URL}:8443"}, "is not at or below"),
+        (URL, {"url": URL.replace("https", "http")}, "is not at or below"),
+        (f"{URL}/team", {"url": f"{URL}/team-b"}, "is not at or below"),
+        (f"{URL}/team", {"url": f"{URL}/team/%2e%2e/other"}, "is not at or below"),
+        (URL, {"proxy": "http://mine", "credential": {"insecureSkipTLSVerify": True}}, "could read the login"),
+        ("oci://host", {"url": "oci://host/a", "proxy": "http://mine", "plainHTTP": True}, "could read the login"),
+    ],
+)
+def test_a_secret_goes_nowhere_else(bound_to, spec, message):
+    with pytest.raises(InvalidSpecError, match=message):
+        check_binding(repo(**spec).spec, secret_for(url=bound_to))

@@ -58,3 +58,9 @@ items:
       skipTruncationCheck: true
       credential: {secretRef: {name: login, namespace: full}, passCredentials: true}
       mirror: {namespace: full, tlsSecretName: mirror-tls, loginSecretName: mirror-login}
+
+  - <<: *app
+    metadata: {name: repo-anonymous}
+    spec:
+      url: https://charts.example.com/charts?sig=only-an-example
+      mirror: {namespace: full, anonymous: true}
