@@ -18,6 +18,8 @@ class CheckResult:
     losses: dict[Loss, bool] = field(default_factory=dict)
     """With whether each is allowed."""
     warnings: list[str] = field(default_factory=list)
+    base: str = ""
+    """The git revision that it was compared with, if any."""
 
 
 def judge(
@@ -35,15 +37,11 @@ def judge(
     if fail_on_delete and removed:
         names = ["/".join(filter(None, (change.kind, change.namespace, change.name))) for change in removed]
         errors.append(f"--fail-on-delete is set, and this would remove from the stack: {', '.join(names)}")
-    return CheckResult(stack, errors, preview.baseline, preview.apps, losses, list(_warnings(preview, losses)))
+    warnings = list(_warnings(preview, losses))
+    return CheckResult(stack, errors, preview.baseline, preview.apps, losses, warnings, preview.base)
 
 
 def _warnings(preview: Preview, losses: dict[Loss, bool]) -> Iterator[str]:
-    if preview.baseline is Baseline.NOTHING:
-        yield (
-            f"volumes were NOT checked, since {preview.why_no_state}. With no state to compare with, "
-            "everything shows as new, and edits and deletions do not show"
-        )
     yield from (f"{_danger(loss)}, which is allowed" for loss in losses if losses[loss])
     yield from preview.warnings
 

@@ -1,6 +1,7 @@
-"""Runs `pulumi preview` in a project, against the stack's state if that is at hand."""
+"""Runs `pulumi preview` in a project, against the stack's state or else against a git revision."""
 
 import json
+import os
 import re
 import secrets
 import subprocess
@@ -17,6 +18,8 @@ from upkeep.loader.environment import MISTAKES
 from upkeep.loader.files import documents_in
 from upkeep.loader.from_config import STAND_IN
 from upkeep.preview.diff import AppChanges
+from upkeep.preview.pairing import paired_steps
+from upkeep.preview.revisions import GitError, Revision, base_revision
 from upkeep.preview.steps import Loss, read_steps
 
 _SUFFIXES = (".yaml", ".yml", ".json")
@@ -36,7 +39,7 @@ class _NoStateError(PreviewError):
 
 
 class Baseline(StrEnum):
-    NOTHING = "nothing"
+    REVISION = "revision"
     STATE = "state"
     CLUSTER = "cluster"
 
@@ -47,7 +50,8 @@ class Preview:
     apps: list[AppChanges]
     losses: list[Loss]
     warnings: list[str] = field(default_factory=list)
-    why_no_state: str = ""
+    base: str = ""
+    """The git revision that it was compared with, if any."""
     errors: list[str] = field(default_factory=list)
 
 
@@ -78,29 +82,82 @@ class Project:
         }
 
     def preview(self, stack: str, say: Callable[[str], None], *, drift: bool, needs_state: bool) -> Preview:
+        """Compares with the stack's state or, where there is none, with the base branch."""
         try:
-            return self._preview(stack, Baseline.CLUSTER if drift else Baseline.STATE)
-        except _NoStateError as reason:
-            if needs_state or drift:
-                raise PreviewError(f"there is no state to compare with: {reason}") from None
-            say(f"Previewing it as a new stack, since {reason}")
-            return replace(self._preview_as_new(stack.rpartition("/")[2]), why_no_state=str(reason))
+            result = self._run_preview(stack, refresh=drift)
+        except _NoStateError as error:
+            reason = str(error)
+        else:
+            return _read_preview(Baseline.CLUSTER if drift else Baseline.STATE, result["steps"], result)
+        missing = f"there is no state to compare with: {reason}"
+        if needs_state or drift:
+            raise PreviewError(missing)
+        try:
+            base = base_revision(self.file.parent, None)
+        except GitError as error:
+            advice = f"Name a git revision with --base REF or, for a new stack, run `pulumi stack init {stack}`"
+            raise PreviewError(f"{missing}. Nor is there a base branch: {error}. {advice}") from None
+        say(f"Comparing with {base.name}, since {reason}")
+        return self._compare(stack, base)
 
-    def _preview(self, stack: str, baseline: Baseline, *flags: str) -> Preview:
-        refresh = baseline is Baseline.CLUSTER
+    def preview_against(self, stack: str, revision: str) -> Preview:
+        """Compares with the project as it is in a git revision."""
+        try:
+            base = base_revision(self.file.parent, revision)
+        except GitError as error:
+            raise InvalidProjectError(f"cannot compare with {revision}: {error}") from None
+        return self._compare(stack, base)
+
+    def _compare(self, stack: str, base: Revision) -> Preview:
+        stack = stack.rpartition("/")[2]
+        result = self._preview_as_new(stack)
+        try:
+            before = self._steps_in(base, stack)
+        except (GitError, PreviewError) as error:
+            raise PreviewError(f"cannot compare with {base.name}, whose own preview fails:\n{error}") from None
+        steps = list(paired_steps(before, result["steps"]))
+        return replace(_read_preview(Baseline.REVISION, steps, result), base=base.name)
+
+    def _steps_in(self, base: Revision, stack: str) -> list[Json]:
+        """Returns the steps that make the stack as a revision has it. There are none if it lacks the stack."""
+        with TemporaryDirectory(prefix="upkeep-") as name:
+            copy = Path(name).resolve()
+            base.copy_to(copy)
+            file = copy / self.file.relative_to(base.repository.resolve())
+            if not file.is_file():
+                # The change may have moved the project.
+                others = (found for suffix in _SUFFIXES for found in copy.rglob(f"Pulumi{suffix}"))
+                moved = [found for found in others if _read(found).get("name") == _read(self.file)["name"]]
+                if not moved:
+                    return []
+                file = moved[0]
+            self._share_virtualenv(file.parent)
+            try:
+                return list(replace(self, file=file)._preview_as_new(stack)["steps"])
+            except InvalidProjectError as error:
+                if str(error).startswith(f"stacks/{stack}: No such file"):
+                    return []
+                raise
+
+    def _share_virtualenv(self, folder: Path) -> None:
+        """Lets a copy of the project use this one's packages, which Pulumi would otherwise install again."""
+        name = dig(_read(self.file), "runtime", "options", "virtualenv")
+        if name and Path(name).name == name and not os.path.lexists(folder / name):
+            (folder / name).symlink_to(self.file.parent / name)
+
+    def _run_preview(self, stack: str, *flags: str, refresh: bool = False) -> Json:
         shown = ("--json", "--show-sames", "--show-replacement-steps")
         done = self._run("preview", f"--stack={stack}", f"--refresh={str(refresh).lower()}", *shown, *flags)
         result = _json_in(done.stdout)
-        warnings = _messages(result, "warning")
         # The provider can be told to carry on without its cluster, and then reports no drift.
-        if refresh and (cause := next((text for text in warnings if _UNREACHABLE in text), None)):
-            raise PreviewError(f"cannot look for drift: {' '.join(cause.split())}")
+        unreachable = [text for text in _messages(result, "warning") if _UNREACHABLE in text]
+        if refresh and unreachable:
+            raise PreviewError(f"cannot look for drift: {' '.join(unreachable[0].split())}")
         if done.returncode or "steps" not in result:
             raise self._failure(stack, "\n".join(_messages(result, "error")) or _unprefixed(done.stderr))
-        plan = read_steps(result["steps"], [text for text in warnings if _UNREACHABLE not in text])
-        return Preview(baseline, plan.apps, plan.losses, plan.warnings, errors=plan.errors)
+        return result
 
-    def _preview_as_new(self, stack: str) -> Preview:
+    def _preview_as_new(self, stack: str) -> Json:
         """Previews in a scratch backend with a copy of the config, so that the project's files stay as they are."""
         settings = _read(self.file)
         folder = self.file.parent / settings.get("stackConfigDir", "")
@@ -109,7 +166,8 @@ class Project:
         with TemporaryDirectory(prefix="upkeep-") as name:
             scratch, copy = Path(name), Path(name, f"Pulumi.{stack}.yaml")
             private = {"PULUMI_BACKEND_URL": scratch.as_uri(), "PULUMI_CONFIG_PASSPHRASE": secrets.token_hex()}
-            project = replace(self, env={**self.env, **private})
+            # In the cluster, the real stack's objects would be another stack's to this one.
+            project = replace(self, env={**self.env, **private, "KUBECONFIG": os.devnull})
             twin = replace(project, file=scratch / "Pulumi.yaml")
             twin.file.write_text(json.dumps({"name": settings["name"], "runtime": "python"}))
             twin._check("stack", "init", "--no-select", f"--stack={stack}")
@@ -118,7 +176,7 @@ class Project:
             # Credentials that are made up would only get in the provider's way.
             config.pop("kubernetes:kubeconfig", None)
             copy.write_text(json.dumps(fresh | {"config": _standing_in(config, fresh["config"]["upkeep:secret"])}))
-            return project._preview(stack, Baseline.NOTHING, f"--config-file={copy}")
+            return project._run_preview(stack, f"--config-file={copy}")
 
     def _failure(self, stack: str, message: str) -> PreviewError:
         if MISTAKES in message:
@@ -164,6 +222,11 @@ def project_file(folder: Path) -> Path:
     raise InvalidProjectError(
         f"there is no Pulumi.yaml in {folder.resolve()} or above it; `upkeep init DIR` writes one"
     )
+
+
+def _read_preview(baseline: Baseline, steps: list[Json], result: Json) -> Preview:
+    plan = read_steps(steps, [text for text in _messages(result, "warning") if _UNREACHABLE not in text])
+    return Preview(baseline, plan.apps, plan.losses, plan.warnings, errors=plan.errors)
 
 
 def _read(file: Path) -> Json:

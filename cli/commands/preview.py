@@ -60,6 +60,10 @@ def preview(
             "--require-state", envvar="UPKEEP_REQUIRE_STATE", help="Fail if the stack's state is not at hand."
         ),
     ] = False,
+    base: Annotated[
+        str | None,
+        typer.Option(envvar="UPKEEP_BASE", metavar="REF", help="Compare with this git revision, not with the state."),
+    ] = None,
 ) -> None:
     """Summarise what `pulumi up` would change, and fail if that costs a volume. Needs no cluster."""
     from rich.console import Console
@@ -67,14 +71,20 @@ def preview(
     from upkeep.preview.checks import CheckResult, judge
     from upkeep.preview.running import InvalidProjectError, PreviewError
 
-    strict, exit_code = fail_on_change or drift, 1
+    if base and (drift or require_state):
+        raise typer.BadParameter("it contradicts --drift and --require-state", param_hint="--base")
+    strict = fail_on_change or drift
+    exit_code = 1
     needs_state = require_state or strict or fail_on_delete
     try:
         project = project_at(folder)
         stack = stack or project.usual_stack()
         say(f"Comparing the stack {stack} with the cluster" if drift else f"Previewing the stack {stack}")
         with Console(stderr=True).status("Running pulumi preview") as spinner:
-            result = project.preview(stack, spinner.console.out, drift=drift, needs_state=needs_state)
+            if base:
+                result = project.preview_against(stack, base)
+            else:
+                result = project.preview(stack, spinner.console.out, drift=drift, needs_state=needs_state)
         checked = judge(stack, result, allow_delete or [], expect_no_changes=strict, fail_on_delete=fail_on_delete)
     except PreviewError as error:
         checked = CheckResult(stack or "", str(error).splitlines())
@@ -102,6 +112,7 @@ def _print(checked: "CheckResult", output: Format) -> None:
             "version": 1,
             "stack": checked.stack,
             "comparedWith": checked.baseline,
+            "base": checked.base or None,
             "errors": checked.errors,
             "warnings": checked.warnings,
             "volumes": [

@@ -16,7 +16,7 @@ _MAX_TEXT = 1000
 _CUT = "\n**Cut short to fit a comment.** Run `upkeep preview` for the rest."
 _BASELINES = {
     None: "The preview did not finish, so **volumes were not checked**.",
-    Baseline.NOTHING: "There was no state to compare with, so **volumes were not checked**.",
+    Baseline.REVISION: "Compared with {base}, not with the stack's state.",
     Baseline.STATE: "Compared with the stack's state.",
     Baseline.CLUSTER: "Compared with the cluster.",
 }
@@ -38,7 +38,7 @@ def as_markdown(checked: CheckResult) -> str:
 def _head(checked: CheckResult) -> Iterator[str]:
     sign = "❌" if checked.errors else "⚠️" if checked.warnings else "✅"
     yield f"### {sign} {_code(checked.stack)}: {tally(checked.apps) if checked.baseline else 'Failed'}\n"
-    yield f"{_BASELINES[checked.baseline]}\n"
+    yield _BASELINES[checked.baseline].format(base=_code(checked.base)) + "\n"
     yield from (f"- **Error:** {_code(error)}" for error in checked.errors)
     yield from (f"- **Warning:** {_code(warning)}" for warning in checked.warnings)
 

@@ -1,7 +1,7 @@
 # Previews each pull request, and looks for drift every night. Nothing here changes a stack or a cluster.
 #
-# It works as it stands, but can show edits and guard volumes only once it can read the stacks' state. In the
-# repository's settings, add:
+# As it stands, it compares a pull request with its base branch. To compare with the stacks' state, and to look for
+# drift, add in the repository's settings:
 #   the variable PULUMI_BACKEND_URL      where `pulumi up` keeps the state
 #   the secret PULUMI_CONFIG_PASSPHRASE
 #   the secret PULUMI_ACCESS_TOKEN       for Pulumi Cloud; for a bucket, add its credentials to `env` below
@@ -47,6 +47,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          # Without the state, the preview needs the base branch.
+          fetch-depth: 0
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"

@@ -27,7 +27,7 @@ def check_numbers(document: Json, children: Iterable[Json]) -> None:
             written = [place for place, other in _too_large(document.get("spec"), ("spec",)) if other == number]
             if written:
                 raise InvalidSpecError(*(Problem(place, _TOO_LARGE) for place in written))
-            raise InvalidSpecError(Problem(("spec",), f"gives a {child['kind']} whose {Problem(path, _TOO_LARGE)}"))
+            raise InvalidSpecError(Problem(("spec",), f"in its {child['kind']}, {Problem(path, _TOO_LARGE)}"))
 
 
 def _too_large(value: Any, path: FieldPath) -> Iterator[tuple[FieldPath, int]]:

@@ -1,7 +1,6 @@
 """Names a Job, and reads how far it has come."""
 
-from upkeep.components.core.app import Live
-from upkeep.components.workloads.pod_output import masked_output
+from upkeep.components.workloads.pod_output import SecretReader, masked_output
 from upkeep.kube.documents import condition, dig, digest
 from upkeep.kube.types import Json
 
@@ -32,7 +31,7 @@ def is_running(job: Json | None) -> bool:
     return bool(started) and not (has_succeeded(job) or failure(job))
 
 
-def last_output(pods: list[Json], live: Live | None = None) -> str | None:
+def last_output(pods: list[Json], live: SecretReader | None = None) -> str | None:
     """Returns how the newest failed container ended, with the last lines that the kubelet kept of its log."""
     for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):
         for group in ("containerStatuses", "initContainerStatuses"):

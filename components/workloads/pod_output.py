@@ -4,22 +4,46 @@ import json
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from itertools import groupby
+from typing import Protocol
 from urllib.parse import quote, quote_plus, unquote
 
-from upkeep.components.core.app import Live
 from upkeep.components.schema.inputs import MASK
 from upkeep.components.schema.url_secrets import passwords_in, without_passwords
 from upkeep.components.workloads.config_hash import uses
+from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
-from upkeep.kube.types import SECRET, Json
+from upkeep.kube.errors import ApiError
+from upkeep.kube.types import SECRET, Api, Json, Ref
 
 _SHORTEST_PART = 4
 """Less text than this matches by chance, so it counts only as a whole value that stands as a word."""
 _SETTING = re.compile(r"""(?:pass|secret|token|key)\w*["']?\s*[=:]\s*["']?([^\s"',]+)""", re.IGNORECASE)
 
 
-def masked_output(text: str, pod: Json, live: Live) -> str:
+class SecretReader(Protocol):
+    """The part of `Live` that masking needs."""
+
+    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None: ...
+
+
+@dataclass(frozen=True)
+class DirectReader:
+    """A `SecretReader` for a command, whose user may lack the right to read Secrets."""
+
+    client: Client
+
+    def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
+        try:
+            return self.client.get(Ref(api, namespace or self.client.namespace, name))
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            return {}
+
+
+def masked_output(text: str, pod: Json, live: SecretReader) -> str:
     """Returns a pod's output without the values of the Secrets that it reads. Call it before cutting the text."""
     if not text.strip():
         return ""

@@ -175,8 +175,8 @@ def test_what_holds_data_is_kept_from_being_pruned():
         (plain("example.com/v1", "Alert", spec={"channels": [1094738291827364519]}), "spec.channels[0]"),
         (plain("example.com/v1", "Alert", spec={"floor": -(2**53) - 1}), "spec.floor"),
         (
-            manifest("AppService", "shop", changes={"podTemplate.spec.terminationGracePeriodSeconds": 2**53 + 1}),
-            "spec.podTemplate.spec.terminationGracePeriodSeconds",
+            manifest("AppService", "shop", changes={"podTemplate.spec.securityContext.fsGroup": 2**53 + 1}),
+            "spec.podTemplate.spec.securityContext.fsGroup",
         ),
     ],
 )

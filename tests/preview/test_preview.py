@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.preview.repositories import commit, git
+from tests.support.apps import manifest
 from tests.support.pulumi_cli import Project
 from tests.support.samples import APP, WEB
 
@@ -63,19 +65,25 @@ def test_a_users_own_program_is_guarded_too(own_sandbox, tmp_path):
     assert "hunter2" not in done.stdout
 
 
-def test_without_the_passphrase_it_previews_a_new_stack_and_says_so(project):
-    project.write_apps(web(hostname={"fromConfig": "host"}))
+def test_without_the_passphrase_it_compares_with_the_base_branch(project):
+    hidden = {"fromConfig": "host"}
+    project.write_apps(web(hostname=hidden, size=1), manifest("ServerManager", "default", "world"))
     project.pulumi("config", "set", "--secret", "host", "hidden.example.com")
-    config = project.folder / "stacks" / "Pulumi.dev.yaml"
-    before = config.read_text()
+    commit(project.folder)
+    git(project.folder, "switch", "--create", "change")
+    project.write_apps(web(hostname=hidden, size=2))
+    commit(project.folder)
 
-    done = project.run("upkeep", "preview", "stacks", PULUMI_CONFIG_PASSPHRASE="")
+    done = project.run("upkeep", "preview", "stacks", "-o", "json", PULUMI_CONFIG_PASSPHRASE="", GITHUB_BASE_REF=None)
 
     assert done.returncode == 0, done.stderr
-    assert "+ create  Ingress/web" in done.stdout
-    assert done.stdout.count("warning") == 1
-    assert "volumes were NOT checked, since PULUMI_CONFIG_PASSPHRASE is not set" in done.stdout
-    assert config.read_text() == before
+    report = json.loads(done.stdout)
+    assert (report["comparedWith"], report["base"]) == ("revision", "main")
+    (edit,), game = (app["changes"] for app in report["apps"])
+    assert edit["fields"] == [{"path": "spec.replicas", "old": 1, "new": 2}]
+    actions = {change["kind"]: change["action"] for change in game}
+    assert actions == {"PersistentVolumeClaim": "retain", "Pod": "delete", "Service": "delete"}
+    assert git(project.folder, "status", "--porcelain") == ""
 
 
 @pytest.mark.slow
@@ -84,6 +92,7 @@ def test_without_the_passphrase_it_previews_a_new_stack_and_says_so(project):
     [
         (["--stack=dev"], {"PULUMI_CONFIG_PASSPHRASE": "wrong"}, "incorrect passphrase"),
         (["--stack=prod", "--require-state"], {}, "the backend has no stack prod"),
+        (["--stack=prod"], {}, "Nor is there a base branch"),
         (["--fail-on-change"], {"PULUMI_BACKEND_URL": "https://127.0.0.1:1", "PULUMI_ACCESS_TOKEN": ""}, "logged in"),
         (["--stack=dev", "--drift"], {"PULUMI_CONFIG_PASSPHRASE": None}, "PULUMI_CONFIG_PASSPHRASE is not set"),
     ],

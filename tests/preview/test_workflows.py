@@ -6,6 +6,7 @@ from threading import Thread
 
 import pytest
 
+from tests.preview.repositories import git
 from tests.support.pulumi_cli import Project
 from tests.support.samples import CHECKOUT
 from tests.support.workflow import WORKFLOW, run_step, steps
@@ -65,10 +66,14 @@ def test_before_there_is_a_backend_a_pull_request_gets_one_comment_that_is_kept_
     project, (comments, settings) = Project(tmp_path, tmp_path / "no-kubeconfig"), github
     assert project.run("upkeep", "init", "../new").returncode == 0
     project.folder = tmp_path / "new"
+    # The pull request is the first, so its base has no project.
+    git(project.folder, "init", "--initial-branch=change")
+    git(project.folder, "commit", "--allow-empty", "--message=Start")
+    git(project.folder, "update-ref", "refs/remotes/origin/trunk", "HEAD")
     (project.folder / "stacks" / "dev" / "slip.yaml").write_text("kind: AppServise")
     unset = {"PULUMI_BACKEND_URL": "file://.", "PULUMI_CONFIG_PASSPHRASE": "", "PULUMI_ACCESS_TOKEN": ""}
 
-    done, summary = run_step(project, "Preview", DESCRIPTION="", **unset)
+    done, summary = run_step(project, "Preview", DESCRIPTION="", GITHUB_BASE_REF="trunk", **unset)
     first = comment()
     (tmp_path / "runner" / "preview.md").write_text("mended")
     second = comment()
@@ -77,7 +82,7 @@ def test_before_there_is_a_backend_a_pull_request_gets_one_comment_that_is_kept_
     dev, prod = summary.split("\n### ")
     assert "stacks/dev/slip.yaml:1" in dev
     assert "| create | <code>Deployment/web</code> |" in prod
-    assert "volumes were NOT checked" in prod
+    assert "Compared with <code>origin/trunk</code>" in prod
     assert first == [f"<!-- upkeep preview -->\n{summary}"]
     assert second == ["<!-- upkeep preview -->\nmended"]
     assert list(project.folder.glob("stacks/Pulumi.*")) == []

@@ -167,11 +167,11 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
         liveness_probe={"httpGet": {"path": "/healthz", **probe}, "failureThreshold": 6},
         mounts=served,
     )
+    # On the pod, so that a template's sidecars get it too.
     identity = {"runAsNonRoot": True} | app.settings.ids(runAsUser=UPKEEP_USER, fsGroup=UPKEEP_USER)
     return k8s.pod_spec(
         serve,
         sync,
-        automount_service_account_token=False,
         enable_service_links=False,
         security_context=identity | {"seccompProfile": {"type": "RuntimeDefault"}},
     )
