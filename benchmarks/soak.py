@@ -99,6 +99,7 @@ def soak(sandbox: Sandbox, upstream: Upstream, converges: int) -> list[Sample]:
     # So that each deletion leaves nothing.
     for slot in slots:
         slot.retains = False
+        slot.deletes_volumes = True
 
     def settle() -> None:
         def clean() -> bool:

@@ -26,6 +26,7 @@ from upkeep.cli.commands import (
     ssh,
     stack,
     status,
+    volumes,
 )
 from upkeep.cli.errors import CommandError
 from upkeep.cli.kinds import with_kind_modules
@@ -52,7 +53,7 @@ _WITHOUT_KINDS = (
 )
 for command in (
     *(demo.demo, project.init, manifests.validate, manifests.render, preview.preview, project.schema),
-    *(daemon.run, manifests.crds, installation.manifests),
+    *(daemon.run, installation.crds, installation.manifests),
     *(status.status, requests.sync, requests.pause, requests.resume, stack.stack, doctor.doctor),
     *(ssh.ssh, console.console, requests.stop, requests.start, backup.backup),
     *(programs.setup, programs.env, completion.completion),
@@ -60,6 +61,7 @@ for command in (
     # Typer would cut the summary off in mid-sentence.
     summary = str(command.__doc__).partition(". ")[0].removesuffix(".")
     app.command(short_help=summary)(command if command in _WITHOUT_KINDS else with_kind_modules(command))
+app.add_typer(volumes.app, name="volumes")
 app.add_typer(mirror.app, name="mirror")
 app.add_typer(sandbox.app, name="sandbox")
 

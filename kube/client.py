@@ -60,17 +60,14 @@ class Client:
             return response.data.decode(errors="replace")
 
     def serves(self, api: Api) -> bool:
-        return bool(self.verbs(api))
+        return self.discover(api) is not None
 
-    def verbs(self, api: Api) -> list[str]:
-        """Returns the verbs that the server offers for a type.
-
-        It asks discovery, which is open to everyone who can log in.
-        """
+    def discover(self, api: Api) -> Json | None:
+        """Returns what discovery says of a type, such as its verbs and categories. It needs no permission."""
         with absence_is_fine():
             resources = self._call("GET", _root(api))["resources"]
-            return next((resource["verbs"] for resource in resources if resource["name"] == api.plural), [])
-        return []
+            return next((resource for resource in resources if resource["name"] == api.plural), None)
+        return None
 
     def pages(
         self,

@@ -27,7 +27,7 @@ def shared_sandbox(tmp_path_factory):
 @pytest.fixture(scope="session")
 def daemon(shared_sandbox):
     kubeconfig = least_privileged_kubeconfig(Cluster(shared_sandbox.kubeconfig))
-    with Daemon(shared_sandbox, env={"KUBECONFIG": str(kubeconfig)}) as running:
+    with Daemon(shared_sandbox, "--take-over", env={"KUBECONFIG": str(kubeconfig)}) as running:
         yield running
         assert "Traceback" not in running.log
         assert "forbidden: User" not in running.log

@@ -43,6 +43,19 @@ Selector = Annotated[
     str,
     typer.Option("--selector", "-l", envvar="UPKEEP_SELECTOR", help="Serve only objects with these labels: a shard."),
 ]
+TakeOver = Annotated[
+    bool,
+    typer.Option("--take-over", envvar="UPKEEP_TAKE_OVER", help="Take over from other operators. Stop them first."),
+]
+DeleteVolumes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--delete-volumes",
+        envvar="UPKEEP_DELETE_VOLUMES",
+        metavar="KIND",
+        help="Delete this kind's claims with its objects, unless they are retained. Repeatable.",
+    ),
+]
 
 
 def run(
@@ -50,6 +63,8 @@ def run(
     kinds: Kinds = None,
     namespaces: Namespaces = None,
     selector: Selector = "",
+    take_over: TakeOver = False,
+    delete_volumes: DeleteVolumes = None,
     context: Context = None,
     state_namespace: StateNamespace = STATE_NAMESPACE,
     backend: Annotated[
@@ -93,11 +108,12 @@ def run(
     ] = LogFormat.TEXT,
 ) -> None:
     """Run the daemon: watch the custom resources and converge each one's children."""
-    from upkeep.components.operator.scope import Scope, ScopeError
+    from upkeep.components.operator.scope import Scope, ScopeError, require_kind
     from upkeep.kube.connection import NoClusterError
     from upkeep.loader.environment import ManifestError, load_settings
     from upkeep.reconciler.daemon import main
     from upkeep.reconciler.decisions.errors import StartupError
+    from upkeep.reconciler.decisions.policy import Policy
     from upkeep.reconciler.state.backend import Backend, BackendError
     from upkeep.reconciler.telemetry import logs
     from upkeep.sandbox import programs
@@ -105,6 +121,7 @@ def run(
     try:
         settings = load_settings(config)
         scope = Scope(tuple(kinds or ()), tuple(namespaces or ()), selector)
+        policy = Policy(take_over, frozenset(map(require_kind, delete_volumes or ())))
         own_backend = Backend.parse(backend, os.environ) if backend else None
     except (BackendError, ManifestError, ScopeError) as error:
         say(str(error))
@@ -114,6 +131,7 @@ def run(
         pulumi=programs.pulumi_cli(say),
         provider=programs.kubernetes_provider(say),
         settings=settings,
+        policy=policy,
         context=context,
         state_namespace=state_namespace,
         backend=own_backend,

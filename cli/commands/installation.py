@@ -1,13 +1,17 @@
-"""`upkeep manifests`."""
+"""`upkeep manifests` and `upkeep crds`."""
 
 from typing import Annotated
 
 import typer
 
-from upkeep.cli.commands.daemon import Kinds, Namespaces, Selector
+from upkeep.cli.commands.daemon import DeleteVolumes, Kinds, Namespaces, Selector, TakeOver
 from upkeep.cli.commands.manifests import Config, Format, Output, print_documents
+from upkeep.cli.errors import CommandError, UsageError
+from upkeep.cli.flags import Context
 from upkeep.cli.output.messages import say
+from upkeep.kube.types import CRD, Json
 
+_PATIENCE_SECONDS = 5
 _WARNING = """\
 # Do not give this to `kubectl delete`: the CRDs would take every app along, and the namespace all state. To uninstall:
 # kubectl delete {types} --all-namespaces --selector {selector}"""
@@ -26,6 +30,8 @@ def manifests(
     kinds: Kinds = None,
     namespaces: Namespaces = None,
     selector: Selector = "",
+    take_over: TakeOver = False,
+    delete_volumes: DeleteVolumes = None,
     replicas: Annotated[
         int | None, typer.Option(envvar="UPKEEP_REPLICAS", help="One leads, and the others stand by.")
     ] = None,
@@ -53,6 +59,7 @@ def manifests(
         ),
     ] = False,
     output: Output = Format.YAML,
+    context: Context = None,
 ) -> None:
     """Print the whole installation: upkeep manifests --image IMAGE | kubectl apply -f -"""
     from upkeep.components.operator.children import INSTALLATION, children
@@ -75,6 +82,8 @@ def manifests(
                 "kinds": kinds,
                 "namespaces": namespaces,
                 "selector": selector,
+                "takeOver": take_over,
+                "deleteVolumes": delete_volumes,
                 "workers": workers,
                 "resources": {"requests": _amounts(requests), "limits": _amounts(limits)},
                 "settings": settings,
@@ -86,10 +95,45 @@ def manifests(
         say(str(error))
         raise typer.Exit(2) from None
     made = children(spec)
+    if not take_over:
+        _refuse_to_overwrite([child.manifest for child in made if child.api == CRD], context)
     if output is Format.YAML:
         types = dict.fromkeys(child.api.kind.lower() for child in reversed(made) if not child.retained)
         typer.echo(_WARNING.format(types=",".join(types), selector=f"{INSTALLATION}={spec.identity}"))
     print_documents([child.manifest for child in made], output)
+
+
+def crds(
+    kinds: Kinds = None, take_over: TakeOver = False, output: Output = Format.YAML, context: Context = None
+) -> None:
+    """Print the CustomResourceDefinitions: upkeep crds | kubectl apply -f -"""
+    from upkeep.components.kinds.crd import definitions
+    from upkeep.components.operator.scope import Scope, ScopeError
+
+    try:
+        made = definitions(Scope(tuple(kinds or ())).served.values())
+    except ScopeError as error:
+        raise UsageError(str(error)) from None
+    if not take_over:
+        _refuse_to_overwrite(made, context)
+    print_documents(made, output)
+
+
+def _refuse_to_overwrite(definitions: list[Json], context: str | None) -> None:
+    """Raises if the cluster has another operator's CRD of one of these names. Printing needs no cluster."""
+    from upkeep.components.operator.definitions import overwrite_refusal
+    from upkeep.kube.connection import NoClusterError, connect
+    from upkeep.kube.errors import ApiError
+
+    try:
+        refusal = overwrite_refusal(connect(context).variant(patience=_PATIENCE_SECONDS), definitions)
+    except (ApiError, NoClusterError) as error:
+        if context:
+            raise CommandError(f"cannot look for other operators' CRDs: {error}") from None
+        say(f"note: did not look for other operators' CRDs, which these would overwrite: {error}")
+        return
+    if refusal:
+        raise CommandError(f"{refusal}. Name only other kinds with --kind, or stop that operator and add --take-over")
 
 
 def _amounts(pairs: list[str] | None) -> dict[str, str]:

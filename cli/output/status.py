@@ -68,7 +68,7 @@ def readiness(summary: Summary) -> Text:
 
 def described(run: LastRun) -> Text:
     result = plain("failed", "red") if run.error else plain("succeeded")
-    facts = f", {_age(run.started)} ago ({run.cause}, {run.seconds:g} s)"
+    facts = f", {age(run.started)} ago ({run.cause}, {run.seconds:g} s)"
     return plain("Last run: ") + result + plain(f"{facts}: {run.error}" if run.error else facts)
 
 
@@ -99,7 +99,7 @@ def _branches(details: Details) -> Iterator[Branch]:
 
 def _conditions(details: Details) -> Iterator[list[Text]]:
     for entry in details.conditions:
-        since = f"for {_age(entry.last_transition_time)}" if entry.last_transition_time else ""
+        since = f"for {age(entry.last_transition_time)}" if entry.last_transition_time else ""
         repeated = (entry.reason, entry.message) == (details.reason, details.message)
         cause = "" if repeated else ": ".join(filter(None, (entry.reason, entry.message)))
         yield [*map(plain, (entry.type, entry.status, since, cause))]
@@ -110,7 +110,7 @@ def _events(details: Details) -> Iterator[list[Text]]:
         about = "" if event.about == title(details) else f"{event.about}: "
         times = f" ({event.count} times)" if event.count > 1 else ""
         reason = plain(event.reason, "red" if event.type == "Warning" else "")
-        yield [plain(f"{_age(event.time)} ago"), reason, plain(f"{about}{event.message}{times}")]
+        yield [plain(f"{age(event.time)} ago"), reason, plain(f"{about}{event.message}{times}")]
 
 
 def _part(part: Part, namespace: str | None) -> Branch:
@@ -134,7 +134,7 @@ def _drawn(branches: Sequence[Branch], margin: str) -> Iterator[Text]:
         yield from _drawn(twigs, margin + stem)
 
 
-def _age(time: str) -> str:
+def age(time: str) -> str:
     try:
         seconds = max(0, int((datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()))
     except (TypeError, ValueError):  # Another controller's condition may hold any text.

@@ -6,13 +6,14 @@ from typing import Any
 import pulumi
 
 from upkeep.components.operator.children import children
+from upkeep.components.operator.definitions import overwrite_refusal
 from upkeep.components.operator.spec import OperatorSpec, parse_spec
 from upkeep.components.program.admission import admit_installation
 from upkeep.components.program.cluster import checked_cluster
 from upkeep.components.program.rendering import rendered
 from upkeep.components.program.resources import ANY_TYPE, declare
 from upkeep.components.registry import discover
-from upkeep.kube.types import NAMESPACE
+from upkeep.kube.types import CRD, NAMESPACE
 
 
 class Operator(pulumi.ComponentResource):
@@ -44,6 +45,10 @@ class Operator(pulumi.ComponentResource):
         resources: list[pulumi.CustomResource] = []
         home: list[pulumi.CustomResource] = []
         cluster = checked_cluster(self.get_provider(ANY_TYPE), [valid.namespace])
+        if cluster.client and not valid.take_over:
+            definitions = [child.manifest for child in rendering.children if child.api == CRD]
+            if refusal := overwrite_refusal(cluster.client, definitions):
+                raise pulumi.RunError(f"{refusal}. Name only other `kinds`, or stop that operator and set `takeOver`")
         for child in admit_installation(cluster, rendering.children):
             logical_name = "/".join(filter(None, (resource_name, child.ref.namespace, child.ref.name)))
             # The daemon starts after its permissions are there, and stops before they go.

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from upkeep.components.backups.spec import BackupSpec
 from upkeep.components.kinds.kind import Kind
 from upkeep.components.operator.scope import Scope
+from upkeep.components.workloads.hosts import ROUTE_APIS, is_route
 from upkeep.components.workloads.routes import INGRESS_CLASS
 from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, EVENT, INGRESS, LEASE, POD, QUOTA, SECRET, Api, Json
 
@@ -20,7 +21,7 @@ class Permission(NamedTuple):
     verbs: tuple[str, ...]
     subresource: str = ""
     optional: bool = False
-    """Whether its lack costs only a warning in a status."""
+    """Whether the daemon can do without it: it then leaves out a warning, or keeps a volume."""
 
 
 OVER_STATE = (
@@ -30,14 +31,17 @@ OVER_STATE = (
 """Needed in the daemon's own namespace."""
 
 
-def over_objects(scope: Scope, *, optional_kinds: bool = True) -> list[Permission]:
-    """Returns the permissions needed wherever the scope's objects are. A kind asked for by name is not optional."""
+def over_objects(scope: Scope) -> list[Permission]:
+    """Returns the permissions needed wherever the scope's objects are."""
     needed = [
         permission
         for kind in scope.served.values()
         for permission in _for_kind(kind)
         if permission.api.namespaced or not scope.namespaces or kind._built_in.needs_cluster_role
     ]
+    if any(CLAIM in kind.owns for kind in scope.served.values()):
+        # No volume goes with an object whose whole kind is being deleted.
+        needed.append(Permission(CRD, ("get",), optional=True))
     # A warning is not worth a ClusterRole to a daemon that is limited to namespaces.
     if not scope.namespaces and any(INGRESS in kind.owns for kind in scope.served.values()):
         needed.append(Permission(INGRESS_CLASS, _READ, optional=True))
@@ -77,9 +81,12 @@ def _for_kind(kind: Kind[Any]) -> Iterator[Permission]:
     if POD in kind.owns:
         # A Pod is replaced only if the new one fits every quota.
         yield Permission(QUOTA, ("list",))
-    if kind.source or CLAIM in kind.owns:
-        # A marker shows an orphaning delete, and the CRD shows that the whole kind is being deleted.
-        yield from (Permission(CONFIG_MAP, ("create", "delete")), Permission(CRD, ("get",)))
+    if any(map(is_route, kind.owns)):
+        # A host may be taken by a route of either type.
+        yield from (Permission(api, _READ) for api in ROUTE_APIS)
+    if CLAIM in kind.owns:
+        # A marker shows an orphaning delete.
+        yield Permission(CONFIG_MAP, ("create", "delete"))
     if kind.source:
         # A source can ask for its custom resource to be deleted.
         yield Permission(kind.api, ("delete",))

@@ -71,6 +71,8 @@ def _arguments(spec: OperatorSpec) -> list[Any]:
         *(f"--kind={kind}" for kind in scope.kinds),
         *(f"--namespace={namespace}" for namespace in scope.namespaces),
         *([f"--selector={scope.selector}"] if scope.selector else []),
+        *(["--take-over"] if spec.take_over else []),
+        *(f"--delete-volumes={kind}" for kind in spec.delete_volumes),
         *([derive("--backend={}".format, spec.backend)] if spec.backend else []),
     ]
 

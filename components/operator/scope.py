@@ -17,6 +17,12 @@ class ScopeError(ValueError):
     """A kind or a namespace that no daemon could serve."""
 
 
+def require_kind(name: str) -> str:
+    if name not in KINDS:
+        raise ScopeError(f"there is no kind {name!r}; choose from {', '.join(KINDS)}")
+    return name
+
+
 @dataclass(frozen=True)
 class Scope:
     """The kinds, namespaces and labels to serve. An empty field means all."""
@@ -32,8 +38,7 @@ class Scope:
             if not DNS_LABEL.fits(name):
                 raise ScopeError(f"namespace {name!r} must be {DNS_LABEL.meaning}")
         for name in self.kinds:
-            if name not in KINDS:
-                raise ScopeError(f"there is no kind {name!r}; choose from {', '.join(KINDS)}")
+            require_kind(name)
             if self.namespaces and not KINDS[name].api.namespaced:
                 raise ScopeError(f"{name} is cluster-scoped, so it cannot be limited to namespaces; give it a daemon")
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, ValidationError
 
 from upkeep.components.kinds.settings import parse_settings
-from upkeep.components.operator.scope import Scope, ScopeError
+from upkeep.components.operator.scope import Scope, ScopeError, require_kind
 from upkeep.components.registry import KINDS
 from upkeep.components.schema.container import Resources
 from upkeep.components.schema.deferred import has_deferred
@@ -56,6 +56,10 @@ class OperatorSpec(Model):
     """The namespaces to serve, which must exist. All if empty."""
     selector: str = ""
     """Serves only objects with these labels."""
+    take_over: bool = False
+    """Replaces other operators' CRDs, and takes over their objects. Stop those operators first."""
+    delete_volumes: list[Annotated[str, AfterValidator(require_kind)]] = []
+    """The kinds whose claims go with their objects, unless they are retained."""
     workers: Positive = 2
     """Pulumi runs at once."""
     resources: Resources = Field(default_factory=Resources)

@@ -80,12 +80,15 @@ class Clash(NamedTuple):
         return f"{taken}, which came first; give one of them another host or path"
 
 
+def is_route(api: Api) -> bool:
+    return any((api.group, api.kind) == (known.group, known.kind) for known in ROUTE_APIS)
+
+
 def routes_of(api: Api, manifest: Json) -> Iterator[Route]:
     """Yields the routes of an Ingress or an HTTPRoute, and nothing for any other object."""
-    readers = {(INGRESS.group, INGRESS.kind): _of_ingress, (HTTP_ROUTE.group, HTTP_ROUTE.kind): _of_http_route}
-    read = readers.get((api.group, api.kind))
-    if read is None:
+    if not is_route(api):
         return
+    read = _of_ingress if api.kind == INGRESS.kind else _of_http_route
     for route in read(manifest, manifest["metadata"].get("namespace", "")):
         if MASK not in route.host + route.path:
             yield route if route.conditions else route._replace(path=route.path.rstrip("/") or "/")

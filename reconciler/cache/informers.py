@@ -7,12 +7,13 @@ from typing import Any
 
 from upkeep.components.core.child import OWNER, OWNER_UID
 from upkeep.components.operator.scope import Scope
-from upkeep.components.workloads.routes import INGRESS_CLASS
+from upkeep.components.workloads.hosts import ROUTE_APIS, is_route
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.types import SECRET, Api, Json, Ref
 from upkeep.kube.watching import Sink, Watch
 from upkeep.reconciler.cache.lookups import Lookups
+from upkeep.reconciler.cache.routes import RouteIndex, RouteSink
 from upkeep.reconciler.cache.store import Store
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.last_applied import LastApplied
@@ -31,7 +32,7 @@ class Cache:
         wake: Callable[[Ref, Priority], None],
         stop: threading.Event,
     ) -> None:
-        self._watches: list[Watch] = []
+        self.watches: list[Watch] = []
         self._client, self._scope, self._wake, self._stop = client, scope, wake, stop
         self._kinds, self._watch_seconds = scope.served, watch_seconds
         self.orphaning: dict[Ref, str] = {}
@@ -56,34 +57,28 @@ class Cache:
         }
         child_apis = dict.fromkeys(api for kind in kinds for api in (*kind.owns, *kind.generated_apis))
         self._children = {api: watched(api, self._owner, selector=OWNER_UID) for api in child_apis}
+        self.routes = RouteIndex(wake)
+        # Unlike the watches on children, these see static stacks' routes and everyone else's too.
+        if any(map(is_route, child_apis)):
+            for api in ROUTE_APIS:
+                self._watch(api, RouteSink(self.routes, api))
         self._states = watched(
             SECRET, self._resource, namespace=states.namespace, selector=STATE_OF, metadata_only=True
         )
-        *others, self._state_watch = self._watches
+        *others, self._state_watch = self.watches
         self._watches_of = {
             kind.api: [watch for watch in others if watch.api in (kind.api, *kind.owns, *kind.generated_apis)]
             for kind in kinds
         }
-        self._optional = {INGRESS_CLASS, *(api for kind in kinds for api in kind.owns)} - {*self._objects}
-
-    @property
-    def watches(self) -> list[Watch]:
-        """The watches that the daemon's health rests on. A type that it was never allowed stops only its users."""
-        return [
-            watch
-            for watch in self._watches
-            if watch is self._state_watch
-            or not (watch.api in self._optional and watch.forbidden and not watch.listed.is_set())
-        ]
 
     @property
     def filled(self) -> bool:
         """Whether the state is listed, and every other watch has listed or is forbidden."""
-        others = (watch.listed.is_set() or watch.forbidden for watch in self._watches)
+        others = (watch.listed.is_set() or watch.forbidden for watch in self.watches)
         return self._state_watch.listed.is_set() and all(others)
 
     def can_serve(self, ref: Ref) -> bool:
-        """Tells whether the object can be reconciled, if only to report a type that is `unlisted`.
+        """Tells whether the object can be reconciled, if only to report its `unlisted_watch`.
 
         It cannot while its kind is not listed, or after its namespace was deleted with our Role in it.
         """
@@ -94,9 +89,9 @@ class Cache:
             for watch in self._watches_for(ref)
         )
 
-    def unlisted(self, ref: Ref) -> dict[Api, str | None]:
-        """Returns the types of the object's kind whose watch has never listed, each with its error."""
-        return {watch.api: watch.error for watch in self._watches_for(ref) if not watch.listed.is_set()}
+    def unlisted_watch(self, ref: Ref) -> Watch | None:
+        """Returns a watch of the object's kind that has never listed, if there is one."""
+        return next((watch for watch in self._watches_for(ref) if not watch.listed.is_set()), None)
 
     def resource(self, ref: Ref) -> Json | None:
         return self._objects[ref.api].get(ref)
@@ -170,6 +165,7 @@ class Cache:
     def forget(self, resource: Ref) -> None:
         """Drops what was kept for an object that is gone."""
         self.orphaning.pop(resource, None)
+        self.routes.withdraw(resource)
         self.keep_lookups(resource, ())
 
     def _watches_for(self, ref: Ref) -> list[Watch]:
@@ -182,7 +178,7 @@ class Cache:
         served = self._scope.namespaces if api.namespaced and not namespace else ()
         for place in dict.fromkeys(served or [namespace]):
             watch = Watch(self._client, api, sink, namespace=place, seconds=self._watch_seconds, **limits)
-            self._watches.append(watch)
+            self.watches.append(watch)
             watch.start(self._stop)
 
     def _itself(self, api: Api, document: Json) -> Ref:

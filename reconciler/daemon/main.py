@@ -24,6 +24,7 @@ from upkeep.reconciler.daemon.malloc import give_back_large_blocks
 from upkeep.reconciler.daemon.probes import serve
 from upkeep.reconciler.daemon.scratch import Scratch, scratch_folder
 from upkeep.reconciler.decisions.errors import StartupError
+from upkeep.reconciler.decisions.policy import Policy
 from upkeep.reconciler.decisions.result import Priority
 from upkeep.reconciler.engine.heartbeat import Heartbeat
 from upkeep.reconciler.engine.messages import Toolchain
@@ -46,6 +47,7 @@ class Options:
     pulumi: Path
     provider: Path
     settings: Settings
+    policy: Policy
     context: str | None
     state_namespace: str
     backend: Backend | None
@@ -128,6 +130,8 @@ class _Daemon:
             self._election.release()
 
     def _lead(self) -> None:
+        # Objects may have changed or gone since this replica last led.
+        self._cache.routes.withdraw_all()
         controller = self._controller = self._new_controller()
         try:
             for ref in self._cache.known():
@@ -162,7 +166,9 @@ class _Daemon:
     def _new_controller(self) -> Controller:
         options = self._options
         queue: Queue[Ref] = Queue(observer=metrics.QueueObserver())
-        reconciler = Reconciler(self._client, self._cache, options.scope.served, options.settings, queue.add)
+        reconciler = Reconciler(
+            self._client, self._cache, options.scope.served, options.settings, options.policy, queue.add
+        )
         folders = (self._scratch.folder / f"worker-{number}" for number in range(options.workers))
         workers = (
             Worker(self._toolchain, folder, options.run_timeout, self._heartbeat, before_run=self._scratch.restore)

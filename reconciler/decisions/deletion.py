@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from upkeep.components.core.child import Child, spec_hash_of
+from upkeep.kube.documents import dig
 from upkeep.kube.types import CLAIM, POD, Json, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource, is_terminating
 from upkeep.reconciler.decisions.ownership import may_delete
@@ -34,6 +35,18 @@ def left_to_prune(plan: Plan, owned: Mapping[Ref, Json], to_replace: Collection[
     made_a_pod = any(ref.api == POD and ref not in owned for ref in plan.writes)
     slow = {ref: live for ref, live in plan.to_prune.items() if not deletes_at_once(ref, live)}
     return slow if made_a_pod else {ref: owned[ref] for ref in to_replace} | slow
+
+
+def lost_claims(desired: Collection[Ref], recorded: Mapping[Ref, Json], owned: Mapping[Ref, Json]) -> list[str]:
+    """Returns the names of the desired claims that someone has deleted since the stack's last run."""
+    lost = []
+    for ref, entry in recorded.items():
+        if ref.api != CLAIM or ref not in desired:
+            continue
+        live = owned.get(ref)
+        if not live or is_terminating(live) or live["metadata"]["uid"] != dig(entry, "outputs", "metadata", "uid"):
+            lost.append(ref.name)
+    return lost
 
 
 def deleted_with(resource: CustomResource, labelled: Mapping[Ref, Json]) -> dict[Ref, Json]:

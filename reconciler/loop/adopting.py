@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from upkeep.components.core.child import OWNER, OWNER_UID, spec_hash_of
+from upkeep.components.operator.definitions import has_our_category
 from upkeep.kube.client import Client
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.managed_fields import leaves, with_fields_taken, with_our_entry
@@ -12,6 +13,7 @@ from upkeep.kube.types import CLAIM, POD, STATEFUL_SET, Api, Json, Ref
 from upkeep.kube.workloads import labelled_pods
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.ownership import may_write
+from upkeep.reconciler.sources.adopting import find_leftovers, is_inherited
 from upkeep.reconciler.telemetry import events
 
 _RETENTION = "persistentVolumeClaimRetentionPolicy"
@@ -28,13 +30,7 @@ def take_over(client: Client, resource: CustomResource, seen: Mapping[Ref, Json]
 
     `seen` are the object's children as far as they are known, which saves reading them.
     """
-    names = resource.kind._built_in.old_children.items()
-    refs = [Ref(api, resource.ref.namespace, name or resource.ref.name) for api, name in names]
-    found = {ref: client.get(ref) for ref in refs if not spec_hash_of(seen.get(ref))}
-    if labels := resource.kind._built_in.old_pods:
-        pods = labelled_pods(client, resource.ref.namespace, labels)
-        found |= {ref: pod for pod in pods if (ref := Ref.to(POD, pod)) not in seen}
-    old = {ref: live for ref, live in found.items() if live and not spec_hash_of(live) and may_write(resource, live)}
+    old = _old_children(client, resource, seen)
     for ref, live in old.items():
         amend(client, ref, live, partial(adoption, resource, ref.api))
         if ref.api == STATEFUL_SET:
@@ -42,6 +38,34 @@ def take_over(client: Client, resource: CustomResource, seen: Mapping[Ref, Json]
     if adopted := [str(ref) for ref, live in old.items() if not dig(live, "metadata", "labels", OWNER_UID)]:
         events.record(client, resource, "TookOver", f"took over {', '.join(adopted)}")
     return set(old)
+
+
+def sign_of_another_operator(client: Client, resource: CustomResource) -> str | None:
+    """Returns what shows that an object without our finalizer is another operator's, if anything does."""
+    kind = resource.kind
+    if not kind.is_built_in:
+        return None
+    for finalizer in resource.finalizers:
+        if finalizer in kind._built_in.old_finalizers:
+            return f"it has that operator's finalizer {finalizer}"
+    served = client.discover(kind.api)
+    if served and not has_our_category(served):
+        return "its CRD is not upkeep's"
+    made = list(_old_children(client, resource, {}))
+    if source := kind.source:
+        leftovers = find_leftovers(client, source, resource)
+        made += [ref for ref, item in leftovers.items() if is_inherited(source, resource, item)]
+    return f"that operator made {made[0]}" if made else None
+
+
+def _old_children(client: Client, resource: CustomResource, seen: Mapping[Ref, Json]) -> dict[Ref, Json]:
+    names = resource.kind._built_in.old_children.items()
+    refs = [Ref(api, resource.ref.namespace, name or resource.ref.name) for api, name in names]
+    found = {ref: client.get(ref) for ref in refs if not spec_hash_of(seen.get(ref))}
+    if labels := resource.kind._built_in.old_pods:
+        pods = {Ref.to(POD, pod): pod for pod in labelled_pods(client, resource.ref.namespace, labels)}
+        found |= {ref: pod for ref, pod in pods.items() if ref not in seen}
+    return {ref: live for ref, live in found.items() if live and not spec_hash_of(live) and may_write(resource, live)}
 
 
 def adoption(resource: CustomResource, api: Api, live: Json) -> Json:

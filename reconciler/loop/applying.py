@@ -18,6 +18,7 @@ from upkeep.reconciler.engine.pruning import prune
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.loop.adopting import take_over
 from upkeep.reconciler.loop.dry_run import dry_run_all
+from upkeep.reconciler.loop.retention import record_losses
 from upkeep.reconciler.state.secrets import StoredState
 
 
@@ -46,6 +47,7 @@ def write_children(
     if take_over(client, desired.resource, desired.seen) - desired.seen.keys():
         return None  # The watches will report them, and the next reconcile renders with their ports and volumes.
     owned = read_owned(client, desired, list(state.recorded))
+    record_losses(client, desired, state.recorded, owned)
     plan = planner.plan(desired, owned, state.last_applied)
     valid = _validate(client, desired, plan, owned, state)
     _update(runner, valid, owned, state)

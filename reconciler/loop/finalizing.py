@@ -1,7 +1,8 @@
 """Removes the children of an object that is being deleted."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
+from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.components.core.child import OWNER_UID
 from upkeep.kube.client import Client
 from upkeep.kube.managed_fields import applied_fields
@@ -11,29 +12,25 @@ from upkeep.reconciler.decisions.deletion import deleted_with
 from upkeep.reconciler.decisions.ownership import is_claim_of, is_retained_workload, may_write, was_released
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.loop.adopting import take_over
-from upkeep.reconciler.loop.retention import kept_claims
+from upkeep.reconciler.loop.retention import free_from_leases, kept_in_spite_of_request
 from upkeep.reconciler.sources.adopting import find_leftovers, released
 from upkeep.reconciler.sources.partitioning import STACK, type_of
 from upkeep.reconciler.telemetry import events
 
 
-def destroy(runner: Runner, resource: CustomResource, *, orphaning: bool, unused: Collection[Api]) -> list[Ref]:
-    """Destroys the object's main stack, and prunes what is left. Returns the children that still exist.
-
-    The `unused` types are not listed.
-    """
+def destroy(runner: Runner, resource: CustomResource, *, orphaning: bool, with_volumes: bool) -> list[Ref]:
+    """Destroys the object's main stack, and prunes what is left. Returns the children that still exist."""
     client = runner.client
-    # The object may never have had a run. Garbage collection would then take a claim that is to be retained,
+    # The object may never have had a run. Garbage collection would then take its claims,
     # and wait for ever for a generated object's finalizer.
     take_over(client, resource, {})
     if source := resource.kind.source:
         for ref, item in find_leftovers(client, source, resource).items():
             released(client, source, ref.api, item)
-    apis = [api for api in (*resource.kind.owns, *resource.kind.generated_apis) if api not in unused]
-    labelled = _list_labelled(client, resource, apis)
-    to_delete = _claims_to_delete(client, resource, labelled, orphaning) | (
-        {} if orphaning else deleted_with(resource, labelled)
-    )
+    labelled = _list_labelled(client, resource, [*resource.kind.owns, *resource.kind.generated_apis])
+    to_delete = _claims_to_delete(client, resource, labelled, orphaning=orphaning, asked=with_volumes)
+    if not orphaning:
+        to_delete |= deleted_with(resource, labelled)
     runner.destroy(resource, runner.states.load(resource), to_delete)
     return [ref for ref in to_delete if (left := client.get(ref)) and may_write(resource, left)]
 
@@ -51,14 +48,18 @@ def _list_labelled(client: Client, resource: CustomResource, apis: Iterable[Api]
 
 
 def _claims_to_delete(
-    client: Client, resource: CustomResource, labelled: dict[Ref, Json], orphaning: bool
+    client: Client, resource: CustomResource, labelled: dict[Ref, Json], *, orphaning: bool, asked: bool
 ) -> dict[Ref, Json]:
     """Returns the claims that go with the object, and records an event for each that stays."""
     claims = {ref: live for ref, live in labelled.items() if ref.api == CLAIM and is_claim_of(resource, live)}
-    applied = (live for ref, live in labelled.items() if ref.api != CLAIM and applied_fields(live) is not None)
-    # A child without an owner stays, and may still use the volume.
-    orphaned = orphaning or any(was_released(live) or is_retained_workload(live) for live in applied)
-    kept = kept_claims(client, resource, claims, orphaned=orphaned)
+    free_from_leases(client, claims.values())
+    kept = dict.fromkeys(claims, f'the object lacks the annotation {DELETE_VOLUMES}: "true"')
+    if claims and asked:
+        applied = (live for ref, live in labelled.items() if ref.api != CLAIM and applied_fields(live) is not None)
+        # A child without an owner stays, and may still use the volume.
+        orphaned = orphaning or any(was_released(live) or is_retained_workload(live) for live in applied)
+        kept = kept_in_spite_of_request(client, resource, claims, orphaned=orphaned)
     for ref, reason in kept.items():
-        events.record(client, resource, "VolumeKept", f"{ref.title} is kept, because {reason}")
+        message = f"{ref.title} is kept, because {reason}; `upkeep volumes` lists it"
+        events.record(client, resource, "VolumeKept", message)
     return {ref: live for ref, live in claims.items() if ref not in kept}

@@ -1,7 +1,7 @@
 """Records in the cluster whether an object was deleted with `--cascade=orphan`.
 
 Such a delete leaves one trace: garbage collection takes the object's owner reference off its dependants. Claims
-have none, so each object with claims or generated objects owns an empty ConfigMap, its marker.
+have none, so an object whose claims are to go with it owns an empty ConfigMap, its marker.
 """
 
 from upkeep.components.core.child import OWNER_UID
@@ -12,7 +12,7 @@ from upkeep.reconciler.cache.view import LiveView
 from upkeep.reconciler.decisions.custom_resource import CustomResource
 from upkeep.reconciler.decisions.ownership import owner_reference
 
-_NOTE = "upkeep reads this ConfigMap's owner reference to tell whether a delete was meant to keep the children"
+_NOTE = "upkeep reads this ConfigMap's owner reference to tell whether a delete was meant to keep the volumes"
 
 
 class Markers:
@@ -20,9 +20,9 @@ class Markers:
         self._client, self._state_namespace = client, state_namespace
 
     def ensure(self, resource: CustomResource, live: LiveView) -> list[str]:
-        """Creates the marker if it is needed and missing. Returns a warning if the server refuses it."""
+        """Creates the marker if the object has a claim. Returns a warning if the server refuses it."""
         ref = self._ref(resource)
-        if not (resource.kind.source or live.children(CLAIM)) or live.lookup(CONFIG_MAP, ref.name, ref.namespace):
+        if not live.children(CLAIM) or live.lookup(CONFIG_MAP, ref.name, ref.namespace):
             return []
         metadata = {
             "name": ref.name,
@@ -44,7 +44,7 @@ class Markers:
         """Tells whether garbage collection has released the dependants of an object that is being deleted."""
         if marker := self._client.get(self._ref(resource)):
             return _is_released(marker)
-        # An object that only an earlier release has seen has no marker, but it owns its first type of generated object.
+        # The object owns its first type of generated object, and those own the rest.
         for api in resource.kind.generated_apis[:1]:
             if self._client.serves(api):
                 page = next(self._client.pages(api, selector=f"{OWNER_UID}={resource.uid}", metadata_only=True))

@@ -11,6 +11,7 @@ from upkeep.kube.client import Client
 from upkeep.kube.types import Json, Ref
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.policy import Policy
 from upkeep.reconciler.decisions.result import Priority, Result
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.loop.reporting import Reporter, is_race
@@ -21,12 +22,14 @@ from upkeep.reconciler.sources.syncing import Sync
 
 def _reconcile(stages: Stages) -> Result:
     """Runs the stages that need no worker. A stage that returns a result ends the reconcile."""
+    if result := stages.leave_to_another_operator():
+        return result
     stages.require_watches()
     if stages.resource.deleting:
         return stages.wait_to_finalize() or stages.queue_finalize()
     if result := stages.observe():
         return result
-    desired = stages.render()
+    desired = stages.reserve_hosts(stages.render())
     if result := stages.follow_source(desired):
         return result
     plan = stages.plan(desired)
@@ -35,12 +38,14 @@ def _reconcile(stages: Stages) -> Result:
 
 def _apply(runner: Runner, stages: Stages) -> Result:
     """Runs all stages, with a worker."""
+    if result := stages.leave_to_another_operator():
+        return result
     stages.require_watches()
     if stages.resource.deleting:
         return stages.wait_to_finalize() or stages.finalize(runner)
     if result := stages.observe():
         return result
-    desired = stages.render()
+    desired = stages.reserve_hosts(stages.render())
     if result := stages.follow_source(desired):
         return result
     stages.write_generated(runner)
@@ -57,10 +62,12 @@ class Reconciler:
         cache: Cache,
         kinds: Mapping[str, Kind[Any]],
         settings: Settings,
+        policy: Policy,
         wake: Callable[[Ref, Priority], None],
     ) -> None:
         self._client, self._cache, self._kinds = client, cache, kinds
         self._settings, self._wake = settings, wake
+        self._policy = policy
         self._memories: dict[Ref, Memory] = {}
         self._stale_state = StaleState(client, cache)
 
@@ -87,7 +94,7 @@ class Reconciler:
             self._memories.pop(ref, None)
             self._cache.forget(ref)
             return Result().within(self._stale_state.requeue_after(ref))
-        stages = Stages(self._client, self._cache, self._settings, resource, self._memories[ref])
+        stages = Stages(self._client, self._cache, self._settings, self._policy, resource, self._memories[ref])
         try:
             result = run(stages)
         except Exception as error:

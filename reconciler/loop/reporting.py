@@ -66,6 +66,12 @@ class Reporter:
         result = replace(result, failed=result.failed or bool(self._refusal))
         return result.within(max(self._retry_at - time.monotonic(), 0))
 
+    def warn_once(self, resource: CustomResource, warning: Notice) -> None:
+        """Records an event, for an object whose status is not ours to write."""
+        if warning not in self._warnings:
+            self._warnings = {warning}
+            events.record(self._client, resource, warning.reason, warning.message, warning=True)
+
     def _write(self, resource: CustomResource, status: Json) -> bool:
         """Returns whether the stored status changed."""
         stored = current = resource.document.get("status")

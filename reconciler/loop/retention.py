@@ -1,76 +1,90 @@
-"""Decides which claims go with an object that is being deleted. The daemon deletes a claim at no other time."""
+"""Keeps an object's claims. The daemon deletes one only with its object, and only if someone asked for that."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 
+from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.components.schema.model import InvalidSpecError
+from upkeep.components.workloads.volumes import noting_loss, without_lease_owners
 from upkeep.kube.client import Client, absence_is_fine
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
+from upkeep.kube.patching import amend
 from upkeep.kube.types import CLAIM, CRD, Api, Json, Ref
 from upkeep.reconciler.decisions.custom_resource import CustomResource, is_terminating
+from upkeep.reconciler.decisions.deletion import lost_claims
 from upkeep.reconciler.decisions.ownership import RETAINED
 from upkeep.reconciler.decisions.planning import DesiredState
 
-KEEP_VOLUMES = "upkeep.dev/keep-volumes"
-"""Annotation on an object that the daemon deletes by itself: why its claims stay."""
+
+def free_from_leases(client: Client, claims: Iterable[Json]) -> None:
+    for claim in claims:
+        with absence_is_fine():
+            amend(client, Ref.to(CLAIM, claim), claim, without_lease_owners)
 
 
 def record_retention(client: Client, desired: DesiredState) -> None:
     """Notes on each desired claim whether it is retained, since an edit may drop the claim with its `retain`."""
     for child in desired.children:
-        live, mark = desired.seen.get(child.ref), "true" if child.retained else None
-        if child.api == CLAIM and live and not is_terminating(live) and _annotation(live, RETAINED) != mark:
-            with absence_is_fine():
-                client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": {RETAINED: mark}}})
+        live = desired.seen.get(child.ref)
+        if child.api != CLAIM or not live or is_terminating(live) or _was_retained(live) == child.retained:
+            continue
+        annotations = {RETAINED: "true" if child.retained else None}
+        with absence_is_fine():
+            client.patch(child.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": annotations}})
 
 
-def delete_keeping_claims(client: Client, resource: CustomResource, reason: str) -> None:
-    """Deletes the object. No one asked for its volumes to go, so it is first marked to keep them."""
-    client.patch_metadata(resource.kind.api, resource.document, annotations={KEEP_VOLUMES: reason})
+def record_losses(
+    client: Client, desired: DesiredState, recorded: Mapping[Ref, Json], owned: Mapping[Ref, Json]
+) -> None:
+    """Notes on the object each claim that someone has deleted. Call it before a run, which forgets the claim."""
+    resource = desired.resource
+    lost = lost_claims(desired.refs, recorded, owned)
+    amend(client, resource.ref, resource.document, partial(noting_loss, lost))
+
+
+def delete_keeping_claims(client: Client, resource: CustomResource) -> None:
+    """Deletes the object. No person asked for that, so it is first marked to keep its volumes."""
+    client.patch_metadata(resource.kind.api, resource.document, annotations={DELETE_VOLUMES: "false"})
     client.delete(resource.kind.api, resource.document)
 
 
-def kept_claims(
+def kept_in_spite_of_request(
     client: Client, resource: CustomResource, claims: Mapping[Ref, Json], *, orphaned: bool
 ) -> dict[Ref, str]:
-    """Returns the claims that outlive the object, each with the reason."""
-    if not claims:
-        return {}
-    if reason := _reason_to_keep_all(client, resource, orphaned):
+    """Returns the claims that stay though they were to go with the object, each with the reason."""
+    if orphaned:
+        return dict.fromkeys(claims, "the children were orphaned")
+    kind = resource.kind
+    if reason := _uninstalling(client, kind.api):
         return dict.fromkeys(claims, reason)
-    kind, desired = resource.kind, {}
     try:
-        desired = {child.ref: child for child in kind.children(kind.parse(resource.document, ignore_unknown=True))}
+        children = kind.children(kind.parse(resource.document, ignore_unknown=True))
     except InvalidSpecError:
         return dict.fromkeys(claims, "its spec cannot be rendered")
-    retained = (ref for ref in claims if ref in desired and desired[ref].retained)
-    # A built-in kind's spec has the last word. Another's `render` may have retained the claim for what it saw live.
-    marked = (ref for ref, live in claims.items() if _annotation(live, RETAINED))
-    earlier = (ref for ref in marked if not (kind.is_built_in and ref in desired))
-    return dict.fromkeys(earlier, "it was retained when it was last rendered") | dict.fromkeys(
-        retained, "the spec retains it"
-    )
+    retained = {child.ref: child.retained for child in children}
+    kept = {}
+    for ref, live in claims.items():
+        if retained.get(ref):
+            kept[ref] = "the spec retains it"
+        # A built-in kind's spec has the last word. Another's `render` may have retained the claim for what it saw live.
+        elif _was_retained(live) and not (kind.is_built_in and ref in retained):
+            kept[ref] = "it was retained when it was last rendered"
+    return kept
 
 
-def _reason_to_keep_all(client: Client, resource: CustomResource, orphaned: bool) -> str | None:
-    if orphaned:
-        return "the children were orphaned"
-    if _is_being_uninstalled(client, resource.kind.api):
-        return f"the CRD of {resource.kind.api.kind} is being deleted"
-    return _annotation(resource.document, KEEP_VOLUMES)
-
-
-def _is_being_uninstalled(client: Client, api: Api) -> bool:
+def _uninstalling(client: Client, api: Api) -> str | None:
+    """Returns why the object may be going with its whole kind, if it may."""
     try:
         definition = client.get(Ref(CRD, "", f"{api.plural}.{api.group}"))
     except ApiError as error:
         if error.code != 403:
             raise
-        # An earlier release's installation may not read CRDs. Discovery follows them closely.
-        return "create" not in client.verbs(api)
-    return definition is None or is_terminating(definition)
+        return f"the daemon may not read the CRD of {api.kind}, to see whether that is being deleted"
+    if definition is None or is_terminating(definition):
+        return f"the CRD of {api.kind} is being deleted"
+    return None
 
 
-def _annotation(document: Json, key: str) -> str | None:
-    value: str | None = dig(document, "metadata", "annotations", key)
-    return value
+def _was_retained(claim: Json) -> bool:
+    return bool(dig(claim, "metadata", "annotations", RETAINED))

@@ -1,17 +1,18 @@
 """The stages of one reconcile. `reconciling.py` gives their order."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 
 from upkeep.components.core.status import Health, Report, State
 from upkeep.components.kinds.settings import Settings
+from upkeep.components.workloads.hosts import Clash, routes_of
 from upkeep.components.workloads.routes import Notice, missing_references
+from upkeep.components.workloads.volumes import loss_warnings
 from upkeep.kube.client import Client
 from upkeep.kube.documents import condition, digest
-from upkeep.kube.types import POD, Api, Ref
+from upkeep.kube.types import CLAIM, POD, Ref
 from upkeep.reconciler.cache.informers import Cache
 from upkeep.reconciler.cache.view import LiveView
 from upkeep.reconciler.decisions.backoff import Backoff
@@ -19,18 +20,25 @@ from upkeep.reconciler.decisions.custom_resource import FINALIZER, CustomResourc
 from upkeep.reconciler.decisions.errors import EXPECTED, BlockedError, as_reconcile_error
 from upkeep.reconciler.decisions.explaining import History, Written
 from upkeep.reconciler.decisions.planning import Cause, DesiredState, Plan, Planner
+from upkeep.reconciler.decisions.policy import Policy
 from upkeep.reconciler.decisions.result import Priority, Result
+from upkeep.reconciler.decisions.routing import giving_way
 from upkeep.reconciler.engine.runner import Runner
+from upkeep.reconciler.loop.adopting import sign_of_another_operator
 from upkeep.reconciler.loop.applying import write_children
 from upkeep.reconciler.loop.finalizing import destroy, destroy_generated
+from upkeep.reconciler.loop.migrating import migrate_before_write, wait_for_migration
 from upkeep.reconciler.loop.orphaning import Markers
 from upkeep.reconciler.loop.reporting import Reporter
-from upkeep.reconciler.loop.retention import delete_keeping_claims, record_retention
+from upkeep.reconciler.loop.retention import delete_keeping_claims, free_from_leases, record_retention
 from upkeep.reconciler.sources.syncing import Sync
 from upkeep.reconciler.telemetry import events
 from upkeep.reconciler.telemetry.metrics import DRIFT_REPAIRS
 
 log = logging.getLogger(__name__)
+
+# No watch shows that another operator's children or CRD have gone.
+_RECHECK_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -52,14 +60,16 @@ class Stages:
     """One reconcile of one object. It collects what the stages find, for `report`."""
 
     def __init__(
-        self, client: Client, cache: Cache, settings: Settings, resource: CustomResource, memory: Memory
+        self, client: Client, cache: Cache, settings: Settings, policy: Policy, resource: CustomResource, memory: Memory
     ) -> None:
         self.resource = resource
         self._client, self._cache, self._settings, self._memory = client, cache, settings, memory
+        self._policy = policy
         self._live = LiveView(client, cache, resource)
         self._markers = Markers(client, cache.state_namespace)
         self._sync = None if resource.paused else memory.sync
         self._marker_warnings: list[str] = []
+        self._clashes: list[Clash] = []
         self._planned: tuple[DesiredState, Report, list[Notice]] | None = None
         self._attempt = ""
         self._read_failed = False
@@ -69,25 +79,35 @@ class Stages:
         """Whether a write of the children has begun and not ended."""
         return bool(self._attempt)
 
-    def require_watches(self, used: Iterable[Api] = ()) -> None:
-        """Stops if a type in use cannot be listed, since all children of that type would seem missing.
+    def leave_to_another_operator(self) -> Result | None:
+        """Ends the reconcile of another operator's object, with no write but an event, unless told to take over."""
+        resource = self.resource
+        if self._policy.take_over or FINALIZER in resource.finalizers:
+            return None
+        sign = sign_of_another_operator(self._client, resource)
+        if sign is None:
+            return None
+        advice = "to have upkeep run it, stop that operator and start the daemon with --take-over"
+        message = f"it is left to another operator, because {sign}; {advice}"
+        self._memory.reporter.warn_once(resource, Notice("NotTakenOver", message))
+        return Result(requeue_after=_RECHECK_SECONDS)
 
-        Other types do not count, so a kind can gain one without stopping a daemon that has an earlier role.
-        """
-        unlisted = self._cache.unlisted(self.resource.ref)
-        for api in (*self.resource.kind.generated_apis, *used):
-            if api in unlisted:
-                advice = "`upkeep doctor` lists the missing permissions"
-                raise BlockedError("WatchForbidden", f"cannot watch {api.plural}: {unlisted[api]}; {advice}")
+    def require_watches(self) -> None:
+        """Stops if a type of child cannot be listed, since all children of that type would seem missing."""
+        if watch := self._cache.unlisted_watch(self.resource.ref):
+            advice = "`upkeep doctor` lists the missing permissions"
+            raise BlockedError("WatchForbidden", f"cannot watch {watch.api.plural}: {watch.error}; {advice}")
 
     def observe(self) -> Result | None:
-        """Adds the finalizer and the marker. The finalizer's event starts the next reconcile."""
+        """Adds the finalizer, and guards the claims. The finalizer's event starts the next reconcile."""
         resource = self.resource
         # The original CRDs admit an object without a spec. Ours then refuses any write to it but its status.
         if FINALIZER not in resource.finalizers and "spec" in resource.document:
             self._set_finalizers([*resource.others_finalizers, FINALIZER])
             return Result()
-        self._marker_warnings = self._markers.ensure(resource, self._live)
+        free_from_leases(self._client, self._live.children(CLAIM))
+        if self._policy.deletes_volumes_of(resource):
+            self._marker_warnings = self._markers.ensure(resource, self._live)
         return None
 
     def render(self) -> DesiredState:
@@ -97,12 +117,20 @@ class Stages:
         earlier = set(self._live.looked_up)
         app = kind.parse(resource.document, self._settings.get(kind.api.kind), ignore_unknown=True)
         desired = DesiredState.of(resource, app, self._live)
-        self.require_watches(ref.api for ref in desired.refs)
         read = {ref: found for ref, found in self._live.looked_up.items() if ref not in earlier}
         self._memory.history.rendered(desired, read)
         if not resource.paused:
             record_retention(self._client, desired)
         return desired
+
+    def reserve_hosts(self, desired: DesiredState) -> DesiredState:
+        """Asks for the hosts of the desired routes, and leaves out the routes that belong to others."""
+        if self.resource.paused:
+            self._cache.routes.withdraw(self.resource.ref)
+            return desired
+        routes = [route for child in desired.children for route in routes_of(child.api, child.manifest)]
+        self._clashes = self._cache.routes.ask(self.resource, routes, {*desired.refs, *desired.seen})
+        return giving_way(desired, self._clashes)
 
     def follow_source(self, desired: DesiredState) -> Result | None:
         """Advances the sync with the kind's source, or deletes the object if the source finds it obsolete."""
@@ -111,7 +139,7 @@ class Stages:
         # The API server must confirm what the cache says.
         readers = (self._live.lookup, lambda api, name: self._client.get(Ref(api, "", name)))
         if all(source.is_obsolete(desired.app, read) for read in readers):
-            delete_keeping_claims(self._client, self.resource, "the daemon itself deleted the object")
+            delete_keeping_claims(self._client, self.resource)
             return Result()
         self._sync.advance(self.resource, desired.app, self._live)
         return None
@@ -130,6 +158,8 @@ class Stages:
         """Asks the kind for its status. Returns a result unless the plan should be carried out now."""
         self._show_progress()
         report, backoff = self.resource.kind.observe(desired.app, self._live), self._memory.writes
+        if self._clashes:
+            report = replace(report, health=Health(State.STALLED, "Conflict", self._clashes[0].message))
         manifests = [(child.ref, child.manifest) for child in desired.children]
         ignored = (Notice("Ignored", warning) for warning in (*desired.app.warnings, *report.warnings))
         self._planned = desired, report, [*ignored, *missing_references(manifests, self._live)]
@@ -159,6 +189,9 @@ class Stages:
     def write(self, runner: Runner, desired: DesiredState, plan: Plan) -> Result:
         """Carries out the plan, and records an event."""
         self._attempt = _attempt(desired, plan)
+        if waiting := migrate_before_write(runner, desired):
+            self._attempt = ""
+            return waiting
         done = write_children(runner, desired, plan, self._memory.planner, partial(self._announce, desired))
         self._attempt = ""
         self._memory.writes.succeeded()
@@ -188,15 +221,18 @@ class Stages:
 
     def finalize(self, runner: Runner) -> Result:
         """Deletes the children and the state, and then removes the finalizer."""
-        resource, self._attempt = self.resource, Cause.DELETE
-        if unlisted := self._cache.unlisted(resource.ref):
-            self.require_watches(ref.api for ref in runner.states.load(resource).recorded)
+        resource = self.resource
+        # A kept volume must have the files before their pod goes.
+        if migrating := wait_for_migration(self._client, resource, self._live.owned):
+            return migrating
+        self._attempt = Cause.DELETE
         orphaning = self._cache.orphaning.get(resource.ref) == resource.uid or self._markers.show_orphaning(resource)
         # One stack of generated objects at a time, dependants first, so that other objects get a worker too.
         if not orphaning and (stack := max(self._cache.last_applied_by_stack(resource), default="")):
             destroy_generated(runner, resource, stack)
             return Result(needs_apply=True, priority=Priority.RESYNC)
-        if left := destroy(runner, resource, orphaning=orphaning, unused=unlisted):
+        with_volumes = self._policy.deletes_volumes_of(resource)
+        if left := destroy(runner, resource, orphaning=orphaning, with_volumes=with_volumes):
             waiting = Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(map(str, left))} to go")
             return Result(waiting, requeue_after=30)
         runner.discard(resource)
@@ -226,6 +262,9 @@ class Stages:
             result = replace(result, own_status=report.status, warnings=warnings)
             result = (self._sync.added_to(result) if self._sync else result).within(desired.requeue_after)
             self._cache.keep_lookups(self.resource.ref, self._live.looked_up)
+        # First, since a long message is cut short.
+        lost = (Notice("DataLost", warning) for warning in loss_warnings(self.resource.ref, self.resource.document))
+        result = replace(result, warnings=(*lost, *result.warnings))
         if self._marker_warnings:
             ignored = (Notice("Ignored", warning) for warning in self._marker_warnings)
             result = replace(result, warnings=(*result.warnings, *ignored)).within(60)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from upkeep.components.kinds.crd import definition
 from upkeep.components.operator import permissions
 from upkeep.components.operator.children import INSTALLATION
+from upkeep.components.operator.definitions import is_anothers
 from upkeep.components.operator.permissions import Permission
 from upkeep.components.operator.scope import Scope, ScopeError
 from upkeep.kube.client import Client
@@ -111,16 +112,12 @@ def _definitions(client: Client, scopes: list[Scope]) -> Iterator[Finding]:
     generated = {api: make() for kind in kinds if kind.source for api, make in kind.source.definitions.items()}
     # Discovery needs no permission, so this much is said to anyone.
     missing = [api for api in desired | generated if not client.serves(api)]
-    optional: set[Api] = set()
-    if needed := [api.kind for api in missing if api not in optional]:
-        yield Finding(Level.BROKEN, "CRDs", f"missing: {', '.join(needed)}", _INSTALL_CRDS)
-    if unused := [api.kind for api in missing if api in optional]:
-        yield Finding(Level.WARNING, "CRDs", f"not installed: {', '.join(unused)}", f"To use them: {_INSTALL_CRDS}")
+    if missing:
+        yield Finding(Level.BROKEN, "CRDs", f"missing: {', '.join(api.kind for api in missing)}", _INSTALL_CRDS)
     sorted_out: defaultdict[tuple[Level, str, str], list[str]] = defaultdict(list)
     for api, ours in (desired | generated).items():
         if api not in missing and (live := client.get(Ref.to(CRD, ours))):
             level, state, remedy = _check_definition(ours, live, is_generated=api in generated)
-            level = Level.WARNING if level is Level.BROKEN and api in optional else level
             sorted_out[level, state, remedy].append(api.kind)
     for (level, state, remedy), names in sorted_out.items():
         yield Finding(level, "CRDs", f"{state}: {', '.join(names)}", remedy)
@@ -132,11 +129,15 @@ def _check_definition(ours: Json, live: Json, *, is_generated: bool) -> tuple[Le
         return Level.BROKEN, "being deleted", f"Let the daemon finish with their objects, then: {_INSTALL_CRDS}"
     if version in live["spec"]["versions"] and condition(live, "Established").get("status") == "True":
         return Level.OK, "current", ""
+    if is_anothers(ours, live):
+        replace = _INSTALL_CRDS.replace("crds", "crds --take-over")
+        advice = (
+            f"Serve only other kinds, with --kind. Or stop that operator, as docs/takeover.md says, then: {replace}"
+        )
+        # The daemon can write generated objects under another's CRD.
+        return Level.WARNING if is_generated else Level.BROKEN, "another operator's", advice
     if is_generated:
-        return Level.WARNING, "not this release's", f"Unless another product needs its own: {_INSTALL_CRDS}"
-    if "upkeep" not in dig(live, "spec", "names", "categories", default=[]):
-        advice = f"Stop that operator, as docs/takeover.md says, then: {_INSTALL_CRDS}"
-        return Level.BROKEN, "the original operator's", advice
+        return Level.WARNING, "not this release's", _INSTALL_CRDS
     return Level.BROKEN, "from another release of upkeep", f"With the daemon's release: {_INSTALL_CRDS}"
 
 
@@ -165,10 +166,9 @@ def _permissions_of_installation(client: Client, installation: _Installation, na
     optional = [(need, "") for need in permissions.over_objects(installation.scope) if need.optional]
     if lacks := _lacks(client, _daemon_needs(installation.scope, namespace), user):
         yield Finding(Level.BROKEN, "Permissions", f"{who} may not {lacks}", remedy)
-    elif lacks := _lacks(client, _optional_kinds_needs(installation.scope), user):
-        yield Finding(Level.WARNING, "Permissions", f"{who} may not {lacks}, so not every kind is served", remedy)
     elif lacks := _lacks(client, optional, user):
-        yield Finding(Level.WARNING, "Permissions", f"{who} may not {lacks}, so no status names a missing one", remedy)
+        cost = "so it may leave out a warning, or keep a volume that was to go"
+        yield Finding(Level.WARNING, "Permissions", f"{who} may not {lacks}, {cost}", remedy)
     else:
         yield Finding(Level.OK, "Permissions", f"{who} may do all that the daemon needs")
 
@@ -190,15 +190,9 @@ def _permissions_to_run(client: Client, scope: Scope, namespace: str, level: Lev
 
 
 def _daemon_needs(scope: Scope, state_namespace: str) -> list[tuple[Permission, str]]:
-    needed = (need for need in permissions.over_objects(scope, optional_kinds=False) if not need.optional)
+    needed = (need for need in permissions.over_objects(scope) if not need.optional)
     over_objects = _placed(needed, scope.namespaces or ("",))
     return [*_placed(permissions.OVER_STATE, (state_namespace,)), *over_objects]
-
-
-def _optional_kinds_needs(scope: Scope) -> list[tuple[Permission, str]]:
-    others = permissions.over_objects(scope, optional_kinds=False)
-    needed = (need for need in permissions.over_objects(scope) if not (need.optional or need in others))
-    return _placed(needed, scope.namespaces or ("",))
 
 
 def _placed(needed: Iterable[Permission], namespaces: tuple[str, ...]) -> list[tuple[Permission, str]]:

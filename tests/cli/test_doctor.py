@@ -59,9 +59,11 @@ def test_a_cluster_is_followed_from_nothing_to_an_installation_that_lost_its_rig
     cluster.install_crds(outdated, open_crd(KINDS["DSApi"].api))
     cluster.create(APP, "web", spec=WEB)
     done = upkeep.run("doctor", code=1)
-    assert "upkeep crds" in says(done, "broken", "missing: DevcontainerApp, ServerManager, Repo")
+    assert "upkeep crds" in says(
+        done, "broken", "missing: DevcontainerApp, ServerManager, DSMaster, DSWorker, DSAlert, Repo"
+    )
     assert "upkeep crds" in says(done, "broken", "another release of upkeep: AppService")
-    assert "takeover" in says(done, "broken", "original operator's: DSApi")
+    assert "takeover" in says(done, "broken", "another operator's: DSApi")
     assert "upkeep run" in says(done, "broken", "none leads")
     listed = upkeep.run("status")
     assert re.search("AppService/web +False +NoStatus", listed.stdout)

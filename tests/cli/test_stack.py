@@ -56,7 +56,7 @@ def test_a_stack_is_shown_and_an_edit_foreseen_without_a_write(cluster, daemon, 
 
     assert f"Stack appservice.{cluster.namespace}.web." in shown
     assert ["kubernetes:apps/v1:Deployment", *[f"{cluster.namespace}/web"] * 2] in map(str.split, shown.splitlines())
-    assert '"http://web.example.com"' in shown
+    assert f'"http://{cluster.host_of("web")}"' in shown
     assert "Last run: succeeded" in shown
     assert "5 created" in shown
     assert edit == {

@@ -128,7 +128,9 @@ def delete_crd(trial):
     trial.expect("the CRD goes", lambda: world.cluster.get(CRD, name) is None)
     world.forget_pods(slots)
     world.cluster.install_crds(*definitions([KINDS[kind]]))
-    trial.expect("the kind is served again", lambda: "create" in world.cluster.client.verbs(api))
+    trial.expect(
+        "the kind is served again", lambda: "create" in (world.cluster.client.discover(api) or {}).get("verbs", [])
+    )
     trial.start_clock()
     for slot in slots:
         world.recreate(slot)

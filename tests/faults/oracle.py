@@ -10,6 +10,7 @@ from tests.faults.world import CHART, VERSIONS
 from tests.support.cluster import container, uid
 from upkeep.components.apps.helmrepo.names import APPLICATION, VERSION
 from upkeep.components.registry import KINDS
+from upkeep.components.workloads.volumes import DATA_LOST
 from upkeep.kube.documents import condition, dig, without
 from upkeep.kube.types import CLAIM, CONFIG_MAP, NAMESPACE, POD, SECRET, SPEC_HASH, Ref
 
@@ -94,6 +95,8 @@ def _unfinished(world, seen):
         live = seen.get(ref)
         if live is None or uid(live) != slot.uid or live["spec"] != slot.history[-1]["spec"]:
             raise LossError(f"{slot} is not as its user left it: {live}")
+        if DATA_LOST in live["metadata"].get("annotations", {}):
+            raise LossError(f"{slot} warns of a lost claim, though no one deleted one")
         if not is_done(slot, live):
             yield f"{slot} is {condition(live, 'Ready').get('reason')}: {condition(live, 'Ready').get('message')}"
 
@@ -127,7 +130,7 @@ def _wrong_children(world, seen):
 
 def _orphans(world, seen):
     known = {*world.strangers, *(ref for slot in world.living for ref in _desired(slot, slot.history[-1]))}
-    retained = {(slot.namespace, name) for slot in world.slots if slot.retains for name in _claim_names(slot)}
+    kept = {(slot.namespace, name) for slot in world.slots if slot.keeps_volumes for name in _claim_names(slot)}
     owners = {slot.uid for slot in world.living}
     for ref in seen.keys() - known:
         made_by = {owner["kind"] for owner in seen[ref]["metadata"].get("ownerReferences", [])}
@@ -135,7 +138,7 @@ def _orphans(world, seen):
             ref.api in (*_OBJECTS, NAMESPACE)
             or str(ref) in _EVERY_NAMESPACE_HAS
             or (ref.api == POD and made_by & {"Job", "ReplicaSet", "StatefulSet"})
-            or (ref.api == CLAIM and (ref.namespace, ref.name) in retained)
+            or (ref.api == CLAIM and (ref.namespace, ref.name) in kept)
             or _state_of(ref) in owners
             or _marker_of(ref) in {slot.uid for slot in world.slots if slot.history}
         )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from tests.faults.specs import SPECS
 from tests.support.cluster import Cluster, uid
 from upkeep.components.apps.helmrepo.names import APPLICATION
+from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.components.registry import KINDS
 from upkeep.kube.types import CLAIM, CONFIG_MAP, INGRESS, NAMESPACE, SERVICE, SERVICE_ACCOUNT, Ref
 
@@ -23,6 +24,8 @@ class Slot:
     namespace: str
     name: str
     retains: bool = False
+    deletes_volumes: bool = False
+    """It has the annotation that asks for its claims to go with it."""
     contested: bool = False
     """A stranger holds the name of one of its children."""
     upstream: str = ""
@@ -33,6 +36,10 @@ class Slot:
 
     def __str__(self):
         return f"{self.kind}/{self.namespace}/{self.name}"
+
+    @property
+    def keeps_volumes(self):
+        return self.retains or not self.deletes_volumes
 
     @property
     def ref(self):
@@ -69,15 +76,17 @@ class World:
             Slot("AppService", home.namespace, "web"),
             Slot("AppService", home.namespace, "unrouted"),
             Slot("AppService", home.namespace, "taken", contested=True),
-            Slot("DevcontainerApp", home.namespace, "studio", retains=True),
-            Slot("ServerManager", home.namespace, "game"),
-            Slot("ServerManager", home.namespace, "occupied", contested=True),
+            Slot("DevcontainerApp", home.namespace, "studio", retains=True, deletes_volumes=True),
+            Slot("ServerManager", home.namespace, "game", deletes_volumes=True),
+            Slot("ServerManager", home.namespace, "occupied", contested=True, deletes_volumes=True),
             Slot("DSApi", home.namespace, "scheduler"),
             Slot("DSMaster", home.namespace, "masters"),
-            Slot("DSWorker", home.namespace, "workers", retains=True),
+            Slot("DSWorker", home.namespace, "workers"),
             Slot("DSAlert", home.namespace, "alerts"),
-            Slot("Repo", home.namespace, f"{self.prefix}one", upstream=upstream.url),
-            Slot("Repo", home.namespace, f"{self.prefix}two", upstream=upstream.url, retains=True),
+            Slot("Repo", home.namespace, f"{self.prefix}one", upstream=upstream.url, deletes_volumes=True),
+            Slot(
+                "Repo", home.namespace, f"{self.prefix}two", upstream=upstream.url, retains=True, deletes_volumes=True
+            ),
         ]
         self.strangers = self._invite_strangers(home, cluster.in_new_namespace(f"{self.prefix}neighbour"))
         self._invite_guests()
@@ -133,7 +142,7 @@ class World:
         self.changes[slot.kind, "delete"] += 1
         self.cluster.client.delete(slot.ref.api, slot.history[-1])
         slot.history, slot.leaving = [], True
-        if not slot.retains:
+        if not slot.keeps_volumes:
             self._release_volumes([slot])
 
     def move(self, slot):
@@ -155,7 +164,9 @@ class World:
     def _create(self, slot, shard, spec):
         self.changes[slot.kind, "create"] += 1
         place = Cluster(self.cluster.kubeconfig, slot.namespace)
-        slot.history = [place.create(slot.ref.api, slot.name, {"labels": {"shard": shard}}, spec=spec)]
+        annotations = {DELETE_VOLUMES: "true"} if slot.deletes_volumes else {}
+        metadata = {"labels": {"shard": shard}, "annotations": annotations}
+        slot.history = [place.create(slot.ref.api, slot.name, metadata, spec=spec)]
         self.uids.add(slot.uid)
 
     def _draw(self):
@@ -177,9 +188,9 @@ class World:
     def _invite_guests(self):
         namespace = self.cluster.in_new_namespace(f"{self.prefix}guests-{next(self._numbers)}").namespace
         self.guests = [
-            Slot("AppService", namespace, "web"),
-            Slot("DevcontainerApp", namespace, "studio"),
-            Slot("ServerManager", namespace, "game", retains=True),
+            Slot("AppService", namespace, "web", deletes_volumes=True),
+            Slot("DevcontainerApp", namespace, "studio", deletes_volumes=True),
+            Slot("ServerManager", namespace, "game"),
             Slot("DSApi", namespace, "scheduler"),
         ]
         self.slots += self.guests

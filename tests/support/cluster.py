@@ -5,6 +5,7 @@ import subprocess
 import uuid
 from pathlib import Path
 
+from tests.support.samples import WEB
 from tests.support.waiting import until
 from upkeep.components.kinds.crd import definitions
 from upkeep.components.registry import KINDS
@@ -55,7 +56,14 @@ class Cluster:
     def ref(self, api, name):
         return Ref(api, self.namespace if api.namespaced else "", name)
 
+    def host_of(self, name):
+        """The host that `create` gives an app in place of the sample's."""
+        return f"{name}.{self.namespace}.example.com"
+
     def create(self, api, name, metadata=None, **body):
+        # Only one app of a cluster gets a host, and tests share both the cluster and the sample.
+        if dig(body, "spec", "hostname") == WEB["hostname"]:
+            body["spec"] = body["spec"] | {"hostname": self.host_of(name)}
         place = {"name": name, **({"namespace": self.namespace} if api.namespaced else {})}
         head = {"apiVersion": api.api_version, "kind": api.kind, "metadata": place | (metadata or {})}
         return self.client.create(api, head | body)

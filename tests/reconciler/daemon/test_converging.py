@@ -41,7 +41,7 @@ def test_an_edit_and_its_undoing_both_arrive_in_place(cluster):
     assert container(cluster.get(DEPLOYMENT, "web"))["image"] == "web:2"
     assert cluster.get(INGRESS, "web") is None
 
-    cluster.patch(APP, "web", spec=WEB | {"envs": None})
+    cluster.patch(APP, "web", spec=WEB | {"envs": None, "hostname": cluster.host_of("web")})
     cluster.ready(APP, "web")
     assert cluster.get(DEPLOYMENT, "web")["spec"] == deployment["spec"]
     assert uid(cluster.get(DEPLOYMENT, "web")) == uid(deployment)
@@ -169,7 +169,7 @@ def test_a_spec_that_the_server_refuses_changes_no_child_and_delays_no_one(clust
     cluster.when(APP, "web", "Stalled", "InvalidSpec", field)
     cluster.ready(APP, "other")
     assert container(cluster.get(DEPLOYMENT, "web"))["image"] == "web:1"
-    assert cluster.get(INGRESS, "web")["spec"]["rules"][0]["host"] == WEB["hostname"]
+    assert cluster.get(INGRESS, "web")["spec"]["rules"][0]["host"] == cluster.host_of("web")
     assert daemon.runs_in(cluster) == 2 + runs
 
     cluster.patch(APP, "web", spec={"ports": WEB["ports"], "nodeSelector": None})

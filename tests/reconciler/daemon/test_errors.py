@@ -61,7 +61,7 @@ def test_a_crd_without_a_status_subresource_is_reported_and_the_app_still_runs(o
         own_cluster.ready(APP, "web", seconds=120)
 
 
-def test_a_missing_permission_shows_in_the_status_and_stops_only_those_that_need_it(own_sandbox, own_cluster):
+def test_a_missing_permission_shows_in_the_status_until_it_is_granted(own_sandbox, own_cluster):
     cluster = own_cluster
     kubeconfig = least_privileged_kubeconfig(cluster, kinds=[APP.kind, GAME.kind])
     (role,) = cluster.select(CLUSTER_ROLE, "app.kubernetes.io/name=upkeep")
@@ -70,22 +70,17 @@ def test_a_missing_permission_shows_in_the_status_and_stops_only_those_that_need
         rules = [rule | {"resources": sorted({*rule["resources"]} - {*plurals})} for rule in role["rules"]]
         cluster.patch(CLUSTER_ROLE, role["metadata"]["name"], rules=[rule for rule in rules if rule["resources"]])
 
-    deny("horizontalpodautoscalers", "ingressclasses", "ingressroutes", "nodes")
+    deny("horizontalpodautoscalers", "ingressclasses", "nodes")
     flags = f"--kind={APP.kind}", f"--kind={GAME.kind}"
     with Daemon(own_sandbox, *flags, env={"KUBECONFIG": str(kubeconfig)}, wait=False) as daemon:
         cluster.create(APP, "web", spec=WEB | {"ingress": {"className": "unknown"}})
-        cluster.create(APP, "scaled", spec=WEB | {"autoscaling": {"maxReplicas": 2}})
         cluster.create(GAME, "game", spec=game())
 
-        assert "warning" not in condition(cluster.ready(APP, "web"), "Ready")["message"]
-        cluster.when(APP, "scaled", "Stalled", "WatchForbidden", "horizontalpodautoscalers")
+        cluster.when(APP, "web", "Stalled", "WatchForbidden", "horizontalpodautoscalers")
         cluster.when(GAME, "game", "Reconciling", "ApiError", 'cannot get resource "nodes"')
-        until(lambda: daemon.is_ready)
-        cluster.delete(APP, "web")
-        cluster.gone(APP, "web")
-        assert cluster.get(DEPLOYMENT, "web") is None
-        deny()
-        cluster.ready(APP, "scaled")
+        assert "horizontalpodautoscalers" in daemon.fetch("/readyz").data.decode()
+        deny("ingressclasses")
+        assert "warning" not in condition(cluster.ready(APP, "web"), "Ready")["message"]
         cluster.ready(GAME, "game")
 
 

@@ -10,7 +10,6 @@ from upkeep.kube.types import CLAIM, CONFIG_MAP, DEPLOYMENT, SERVICE
 WEB = {
     "size": 2,
     "image": "web:1",
-    "hostname": "web.example.com",
     "resources": {"limits": {"cpu": "500m"}},
     "envs": [
         {"name": "KEPT", "value": "1"},
@@ -44,7 +43,7 @@ PAUSED = {"upkeep.dev/paused": "true"}
 
 
 def arrange_web(case, go):
-    originals.app_service(go, "web", WEB)
+    originals.app_service(go, "web", WEB | {"hostname": "web.example.com"})
     case.kubectl("set", "env", "deployment/web", "BY_HAND=1")
     last_applied = {"template": {"metadata": {"annotations": {"example.com/stamp": "1"}}}}
     # Another operator, whose binary has the same name.
@@ -65,7 +64,7 @@ def arrange_repeats(case, go):
 
 
 def arrange_unfit(case, go):
-    originals.app_service(go, "web", WEB | {"size": 1}, edited={"ports": None})
+    originals.app_service(go, "web", WEB | {"size": 1, "hostname": "unfit.example.com"}, edited={"ports": None})
     go.create(APP, "bare")
     go.create(GAME, "game", spec={"storage": "", "server": {"on": False, "image": "", "working_dir": ""}})
     go.create(DEV, "box", {"finalizers": [originals.DEV_FINALIZER]}, spec={"statefulset": {"image": ""}})
@@ -92,8 +91,8 @@ def arrange_game(case, go):
 
 
 def arrange_paused(case, go):
-    originals.game_server(go, "kept", WORLD | {"retain_storage": True}, annotations=PAUSED)
-    originals.game_server(go, "spent", WORLD, annotations=PAUSED)
+    originals.game_server(go, "kept", WORLD, annotations=PAUSED)
+    originals.game_server(go, "spent", WORLD, annotations=PAUSED | {"upkeep.dev/delete-volumes": "true"})
 
 
 def arrange_scheduler(case, go):

@@ -11,14 +11,28 @@ import pytest
 from tests.reconciler.takeover.originals import ALERT, APP, DEV, DS, GAME, MASTER, REPO, WORKER, acting_as
 from tests.reconciler.takeover.scenes import BOX, PORTS, SCENES, WEB
 from tests.support.cluster import Cluster, container, uid, version
+from tests.support.command import Terminal
 from tests.support.daemon import Daemon
 from tests.support.role import least_privileged_kubeconfig
 from tests.support.samples import CHECKOUT, open_crd
 from tests.support.waiting import until
 from upkeep.components.apps.helmrepo.names import VERSION
 from upkeep.kube.documents import condition, dig
-from upkeep.kube.types import AUTOSCALER, CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, SERVICE_ACCOUNT, STATEFUL_SET
+from upkeep.kube.types import (
+    AUTOSCALER,
+    CLAIM,
+    DEPLOYMENT,
+    EVENT,
+    INGRESS,
+    POD,
+    SERVICE,
+    SERVICE_ACCOUNT,
+    STATEFUL_SET,
+    Ref,
+)
 from upkeep.sandbox.programs import kubernetes_bin
+
+ORIGINAL = (APP, DEV, GAME, DS, MASTER, WORKER, ALERT, REPO, VERSION)
 
 
 def snapshot(case):
@@ -36,19 +50,52 @@ def snapshot(case):
     return SimpleNamespace(get=lambda api, name: found[api, name], pods=case.pod_uids(None))
 
 
+def versions(cases):
+    """Of all that a takeover changes first."""
+    apis = (*ORIGINAL, CLAIM, DEPLOYMENT, INGRESS, POD, SERVICE, STATEFUL_SET)
+    return {Ref.to(api, item): version(item) for case in cases for api in apis for item in case.select(api)}
+
+
+def left_alone(admin):
+    events = admin.everywhere().select(EVENT)
+    return {event["involvedObject"]["uid"]: event["message"] for event in events if event["reason"] == "NotTakenOver"}
+
+
+def run_without_the_flag(sandbox, admin, env, expected):
+    """Runs a daemon until it has declined the expected objects, and returns its events' messages."""
+    with Daemon(sandbox, env=env):
+        until(lambda: left_alone(admin).keys() >= set(map(uid, expected)))
+    messages = left_alone(admin)
+    admin.kubectl("delete", "events", "--all-namespaces", "--field-selector=reason=NotTakenOver")
+    return messages
+
+
 @pytest.fixture(scope="module")
 def site(own_sandbox):
     admin = Cluster(own_sandbox.kubeconfig)
-    admin.install_crds(*map(open_crd, (APP, DEV, GAME, DS, MASTER, WORKER, ALERT, REPO, VERSION)))
+    admin.install_crds(*map(open_crd, ORIGINAL))
     cases = {name: admin.in_new_namespace(name) for name in SCENES}
     for name, case in cases.items():
         until(lambda case=case: case.get(SERVICE_ACCOUNT, "default"))
         SCENES[name](case, acting_as(case, "manager"))
     before = {name: until(lambda case=case: snapshot(case)) for name, case in cases.items()}
+    env = {"KUBECONFIG": str(least_privileged_kubeconfig(admin))}
 
-    admin.install_crds()
-    with Daemon(own_sandbox, env={"KUBECONFIG": str(least_privileged_kubeconfig(admin))}) as daemon:
-        yield SimpleNamespace(sandbox=own_sandbox, daemon=daemon, case=lambda name: (cases[name], before[name]))
+    unasked = SimpleNamespace(before=versions(cases.values()))
+    upkeep = Terminal(own_sandbox.folder / "terminal", admin)
+    unasked.refusals = [upkeep.run(command, code=1) for command in ("crds", "manifests")]
+    objects = [item for api in ORIGINAL if api != VERSION for item in admin.everywhere().select(api)]
+    unasked.under_their_crds = run_without_the_flag(own_sandbox, admin, env, objects)
+    admin.install_crds(*upkeep.json("crds", "--take-over"))
+    # The other operator made nothing for these, so under our CRDs nothing says that they are its own.
+    with_children = [item for item in objects if item["metadata"].get("namespace") != "unfit"]
+    unasked.under_our_crds = run_without_the_flag(own_sandbox, admin, env, with_children)
+    unasked.after = versions(cases.values())
+
+    with Daemon(own_sandbox, "--take-over", env=env) as daemon:
+        yield SimpleNamespace(
+            sandbox=own_sandbox, daemon=daemon, unasked=unasked, case=lambda name: (cases[name], before[name])
+        )
         assert "Traceback" not in daemon.log
         assert "forbidden: User" not in daemon.log
 
@@ -63,6 +110,28 @@ def node_ports(cluster, name):
 
 def variables(workload):
     return {variable["name"]: variable for variable in container(workload).get("env", [])}
+
+
+def test_without_the_flag_nothing_of_another_operators_changes(site):
+    unasked = site.unasked
+
+    changed = {ref for ref, seen in unasked.before.items() if unasked.after.get(ref) != seen}
+
+    assert {ref.title for ref in changed} <= {"AppService/unfit/bare", "ServerManager/unfit/game"}
+    assert unasked.after.keys() <= unasked.before.keys()
+
+
+def test_without_the_flag_an_event_says_what_to_do(site):
+    assert any("its CRD is not upkeep's" in message for message in site.unasked.under_their_crds.values())
+    assert any("made Deployment/web" in message for message in site.unasked.under_our_crds.values())
+    assert all("--take-over" in message for message in site.unasked.under_our_crds.values())
+
+
+def test_another_operators_crds_are_not_printed_over_unasked(site):
+    for done in site.unasked.refusals:
+        assert done.stdout == ""
+        assert "repos.application.kubesphere.io, applicationversions.application.kubesphere.io" in done.stderr
+        assert "--take-over" in done.stderr
 
 
 def test_an_app_keeps_its_pods_and_ports_and_what_others_added(site):
@@ -312,6 +381,6 @@ def test_the_documented_way_back_and_a_second_takeover(site):
     assert deployment["spec"]["template"] == template
     container(deployment)["env"] = [{"name": "MEANWHILE", "value": "1"}]
     acting_as(case, "manager").patch(DEPLOYMENT, "dns", spec=deployment["spec"])
-    with Daemon(site.sandbox):
+    with Daemon(site.sandbox, "--take-over"):
         until(lambda: not variables(case.get(DEPLOYMENT, "dns")))
     assert_in_place(case, before, (DEPLOYMENT, "dns"))

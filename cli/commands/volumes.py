@@ -1,0 +1,99 @@
+"""`upkeep volumes`."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from upkeep.cli import targets
+from upkeep.cli.commands.status import Format, Output
+from upkeep.cli.errors import CommandError, UsageError
+from upkeep.cli.flags import Context, Namespace
+from upkeep.cli.kinds import with_kind_modules
+from upkeep.cli.output.messages import printable, say
+from upkeep.kube.types import CLAIM, Json, Ref
+
+if TYPE_CHECKING:
+    from upkeep.kube.client import Client
+
+app = typer.Typer(short_help="List the volumes that apps have left behind, or delete one", rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
+@with_kind_modules
+def volumes(
+    invocation: typer.Context,
+    namespace: Namespace = None,
+    everywhere: Annotated[
+        bool, typer.Option("--all-namespaces", "-A", envvar="UPKEEP_ALL_NAMESPACES", help="List every namespace.")
+    ] = False,
+    output: Output = Format.TEXT,
+    context: Context = None,
+) -> None:
+    """List the volumes that apps have left behind, with their size, age and last app."""
+    from upkeep.cli.output.status import age
+    from upkeep.cli.output.terminal import Columns, plain
+    from upkeep.reconciler.remote.volumes import kept_volumes
+
+    if invocation.invoked_subcommand:
+        # As in `upkeep --context prod volumes delete`.
+        if context:
+            invocation.default_map = {"delete": {"context": context}}
+        return
+    with targets.connected(context, namespace) as cluster:
+        kept, warnings = kept_volumes(cluster.client, "" if everywhere else cluster.namespace)
+    for warning in warnings:
+        say(f"warning: {warning}")
+    if output is Format.JSON:
+        typer.echo(json.dumps([asdict(volume) for volume in kept], indent=2))
+    elif kept:
+        rows = ((each.namespace, each.name, each.size, age(each.created), each.app or "") for each in kept)
+        Columns("NAMESPACE", "NAME", "SIZE", "AGE", "LAST APP").print([plain(cell) for cell in row] for row in rows)
+    else:
+        say("no volume is kept" if everywhere else f"no volume is kept in namespace {cluster.namespace}")
+
+
+@app.command()
+@with_kind_modules
+def delete(
+    target: Annotated[str, typer.Argument(metavar="NAMESPACE/CLAIM", help="As `upkeep volumes` lists it.")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    context: Context = None,
+) -> None:
+    """Delete a kept volume, with its data."""
+    from upkeep.components.schema.fields import DNS_LABEL, OBJECT_NAME
+    from upkeep.reconciler.remote.volumes import KeptVolume
+
+    namespace, _, name = target.partition("/")
+    if not (DNS_LABEL.fits(namespace) and OBJECT_NAME.fits(name)):
+        raise UsageError(f"{target!r} must be NAMESPACE/CLAIM, such as games/factorio")
+    ref = Ref(CLAIM, namespace, name)
+    with targets.connected(context) as cluster:
+        client = cluster.client
+        claim = _deletable(client, ref)
+        if not yes:
+            volume = KeptVolume.of_claim(claim)
+            what = f"{target} ({volume.size}, last used by {volume.app or 'a stack'}) at {client.server}"
+            typer.confirm(f"Delete {printable(what)}, with its data?", abort=True, err=True)
+            # An app may have picked it up while the question stood.
+            if _deletable(client, ref)["metadata"]["uid"] != claim["metadata"]["uid"]:
+                raise CommandError(f"{target} is not deleted, because another claim has taken its name")
+        client.delete(CLAIM, claim)
+    typer.echo(f"deleted {target}")
+
+
+def _deletable(client: "Client", ref: Ref) -> Json:
+    from upkeep.reconciler.remote.volumes import UnknownKindError, reason_not_to_delete
+
+    target = f"{ref.namespace}/{ref.name}"
+    claim = client.get(ref)
+    if claim is None:
+        raise CommandError(f"there is no claim {target}. `upkeep volumes -A` lists those that are kept")
+    try:
+        reason = reason_not_to_delete(client, claim)
+    except UnknownKindError as error:
+        raise CommandError(str(error)) from None
+    if reason:
+        raise CommandError(f"{target} is not deleted, because {reason}")
+    return claim
