@@ -1,4 +1,4 @@
-"""One change at a time: upkeep, its last release, the textbook loop and kopf take turns."""
+"""One change at a time: upkeep, its first release, the textbook loop and kopf take turns."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -10,12 +10,13 @@ from benchmarks.speed import operators
 from benchmarks.speed.apps import Apps
 from benchmarks.speed.report import Result, Skipped, Target
 from benchmarks.speed.timing import in_turns, repeated
-from tests.release.installed import RELEASE, install_release
+from tests.release.installed import RELEASES, install_release
 from tests.support.cluster import container
 from upkeep.kube.types import DEPLOYMENT, Json
 from upkeep.sandbox.cluster import Sandbox
 
 _ROUNDS = 15
+_RELEASE = "0.1.0"
 
 
 def measure(size: int) -> Json:
@@ -25,7 +26,7 @@ def measure(size: int) -> Json:
 
 def results(figures: Json) -> Iterator[Result]:
     create, edit = ({name: own["median"] for name, own in figures[key].items()} for key in ("create", "edit"))
-    faster, against_release = " times faster", f"One create, against release {RELEASE[:7]}"
+    faster, against_release = " times faster", f"One create, against release {RELEASES[_RELEASE][:7]}"
     yield Target("One create, against the textbook loop", create["textbook"] / create["upkeep"], faster, 9, True)
     yield Target("One edit, against the textbook loop", edit["textbook"] / edit["upkeep"], faster, 9, True)
     if "release" in create:
@@ -43,7 +44,7 @@ def _side_by_side(sandbox: Sandbox) -> Json:
     starts = {"upkeep": operators.upkeep(sandbox), "textbook": operators.textbook(sandbox)}
     starts["kopf"] = operators.kopf(sandbox)
     try:
-        python = install_release(sandbox.folder).environment / "bin" / "python"
+        python = install_release(sandbox.folder, RELEASES[_RELEASE]).environment / "bin" / "python"
         starts["release"] = operators.upkeep(sandbox, "release", python)
     except pytest.skip.Exception as skipped:
         figures["no release"] = skipped.msg

@@ -130,7 +130,8 @@ def _refuse_to_overwrite(definitions: list[Json], context: str | None) -> None:
     except (ApiError, NoClusterError) as error:
         if context:
             raise CommandError(f"cannot look for other operators' CRDs: {error}") from None
-        say(f"note: did not look for other operators' CRDs, which these would overwrite: {error}")
+        if isinstance(error, ApiError):
+            say(f"note: did not look for other operators' CRDs, which these would overwrite: {error}")
         return
     if refusal:
         raise CommandError(f"{refusal}. Name only other kinds with --kind, or stop that operator and add --take-over")

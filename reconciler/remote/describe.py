@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from upkeep.components.core.child import OWNER_UID
 from upkeep.components.core.status import Condition, State
 from upkeep.components.schema.model import Model
+from upkeep.components.workloads.own_pods import pod_selector
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
@@ -117,7 +118,7 @@ def owned(client: Client, resource: CustomResource, api: Api) -> list[Json]:
 
 
 def _pods_of(client: Client, api: Api, child: Json) -> list[Json]:
-    labels = dig(child, "spec", "selector", "matchLabels") if api in _WORKLOADS else None
+    labels = pod_selector(child) if api in _WORKLOADS else None
     if not labels:
         return []
     return labelled_pods(client, child["metadata"]["namespace"], labels)

@@ -111,7 +111,19 @@ def test_limited_to_namespaces_it_only_reads_nodes_storage_classes_and_crds_else
 
     watched = {(on, verb) for on in ("nodes", "storageclasses") for verb in ("get", "list", "watch")}
     assert granted(role) == watched | {("customresourcedefinitions", "get")}
-    assert rendered("ClusterRole", namespaces=["a"], kinds=["AppService", "DSApi"]) == []
+    (role,) = rendered("ClusterRole", namespaces=["a"], kinds=["AppService"])
+    assert [(rule["resources"], rule["verbs"]) for rule in role["rules"]] == [(["customresourcedefinitions"], ["get"])]
+    assert rendered("ClusterRole", namespaces=["a"], kinds=["DSApi"]) == []
+
+
+def test_taking_over_and_deleting_volumes_reach_the_daemon_only_if_asked():
+    def arguments(**spec):
+        (deployment,) = rendered("Deployment", **spec)
+        return {*deployment["spec"]["template"]["spec"]["containers"][0]["args"]}
+
+    added = arguments(takeOver=True, deleteVolumes=["ServerManager"]) - arguments()
+
+    assert added == {"--take-over", "--delete-volumes=ServerManager"}
 
 
 def test_a_served_namespace_that_it_also_runs_in_is_left_as_it_is():
