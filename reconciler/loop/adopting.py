@@ -31,13 +31,23 @@ def take_over(client: Client, resource: CustomResource, seen: Mapping[Ref, Json]
     `seen` are the object's children as far as they are known, which saves reading them.
     """
     old = _old_children(client, resource, seen)
+    _adopt(client, resource, old)
+    return set(old)
+
+
+def take_over_claims(client: Client, resource: CustomResource) -> None:
+    """Adopts only the children through which garbage collection could delete a claim. A pause does not delay this."""
+    old = _old_children(client, resource, {})
+    _adopt(client, resource, {ref: live for ref, live in old.items() if ref.api in (CLAIM, STATEFUL_SET)})
+
+
+def _adopt(client: Client, resource: CustomResource, old: Mapping[Ref, Json]) -> None:
     for ref, live in old.items():
         amend(client, ref, live, partial(adoption, resource, ref.api))
         if ref.api == STATEFUL_SET:
             _release_claims(client, live)
     if adopted := [str(ref) for ref, live in old.items() if not dig(live, "metadata", "labels", OWNER_UID)]:
         events.record(client, resource, "TookOver", f"took over {', '.join(adopted)}")
-    return set(old)
 
 
 def sign_of_another_operator(client: Client, resource: CustomResource) -> str | None:

@@ -24,7 +24,7 @@ from upkeep.reconciler.decisions.policy import Policy
 from upkeep.reconciler.decisions.result import Priority, Result
 from upkeep.reconciler.decisions.routing import giving_way
 from upkeep.reconciler.engine.runner import Runner
-from upkeep.reconciler.loop.adopting import sign_of_another_operator
+from upkeep.reconciler.loop.adopting import sign_of_another_operator, take_over_claims
 from upkeep.reconciler.loop.applying import write_children
 from upkeep.reconciler.loop.finalizing import destroy, destroy_generated
 from upkeep.reconciler.loop.migrating import migrate_before_write, wait_for_migration
@@ -103,6 +103,8 @@ class Stages:
         resource = self.resource
         # The original CRDs admit an object without a spec. Ours then refuses any write to it but its status.
         if FINALIZER not in resource.finalizers and "spec" in resource.document:
+            if self._policy.take_over:
+                take_over_claims(self._client, resource)
             self._set_finalizers([*resource.others_finalizers, FINALIZER])
             return Result()
         free_from_leases(self._client, self._live.children(CLAIM))

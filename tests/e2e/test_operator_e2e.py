@@ -107,7 +107,8 @@ def test_the_pod_converges_repairs_and_deletes_every_namespaced_kind(cluster, no
     for api, name in apps:
         cluster.delete(api, name)
     until(lambda: not any(cluster.get(api, name) for api, name in apps), 120)
-    until(lambda: not cluster.select(SERVICE) and not cluster.select(CLAIM))
+    until(lambda: not cluster.select(SERVICE))
+    assert ["deletionTimestamp" in claim["metadata"] for claim in cluster.select(CLAIM)] == [False, False]
 
 
 def test_a_mirror_pod_of_the_same_image_serves_a_chart_to_helm(cluster, node, tmp_path):

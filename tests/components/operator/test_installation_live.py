@@ -10,8 +10,9 @@ from tests.support.daemon import Daemon
 from tests.support.installation import install, namespaced_apps, uninstall
 from tests.support.pulumi_cli import Project
 from tests.support.role import kubeconfig_of
-from tests.support.samples import APP, WEB
+from tests.support.samples import APP, WEB, open_crd
 from tests.support.waiting import until
+from upkeep.components.apps.helmrepo.names import REPO
 from upkeep.components.core.child import OWNER_UID
 from upkeep.components.operator.children import children
 from upkeep.components.operator.spec import parse_spec
@@ -145,3 +146,17 @@ def test_pulumi_declares_the_same_objects_and_destroy_leaves_apps_crds_and_state
     assert left.keys() == {child.ref for child in declared if child.api in (CRD, NAMESPACE)}
     assert [ref for ref, live in left.items() if "deletionTimestamp" in live["metadata"]] == []
     assert (own_cluster.get(APP, "web"), home.get(SECRET, "upkeep-state-key")) == (app, key)
+
+
+@pytest.mark.slow
+def test_pulumi_refuses_to_overwrite_another_operators_crd(own_cluster, project):
+    name = f"{REPO.plural}.{REPO.group}"
+    own_cluster.kubectl("delete", "crd", name, "--ignore-not-found")
+    own_cluster.install_crds(open_crd(REPO))
+    theirs = own_cluster.get(CRD, name)["spec"]
+    (project.folder / "operators.json").write_text(json.dumps({"one": {"namespace": "ops", "image": "upkeep:1"}}))
+
+    refused = project.pulumi("up", "--yes", "--skip-preview", check=False)
+
+    assert "set `takeOver`" in refused.stdout
+    assert own_cluster.get(CRD, name)["spec"] == theirs

@@ -282,11 +282,12 @@ def test_a_game_that_was_turned_off_meanwhile_stops(site):
     assert_in_place(case, before, (SERVICE, "off"), (CLAIM, "off"))
 
 
-def test_a_paused_object_is_not_taken_over_but_its_deletion_follows_the_spec(site):
+def test_a_paused_object_gives_up_only_its_claim_which_then_goes_only_if_asked(site):
     case, before = site.case("paused")
     for name in ("kept", "spent"):
         case.when(GAME, name, "Ready", "Paused", status="False")
         assert version(case.get(SERVICE, name)) == version(before.get(SERVICE, name))
+        assert "ownerReferences" not in case.get(CLAIM, name)["metadata"]
 
         case.delete(GAME, name)
         case.gone(GAME, name)
