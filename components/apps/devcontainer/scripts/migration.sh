@@ -20,11 +20,11 @@ fail() {
     exit 1
 }
 
-# despite_removals COMMAND... lets the command fail for files that the user has removed meanwhile.
+# despite_removals COMMAND... lets the command fail for files that the user has removed or replaced meanwhile.
 despite_removals() {
     ! "$@" 2>"$_scratch/said" || return 0
     [ -s "$_scratch/said" ] || fail "$1 was killed"
-    ! grep -Ev 'No such file or directory|Not a directory' "$_scratch/said" >&2 || exit 1
+    ! grep -Ev 'No such file or directory|Not a directory|replaced while being copied' "$_scratch/said" >&2 || exit 1
 }
 
 # is_mounted PATH tells whether the path is in one of the mounts.
