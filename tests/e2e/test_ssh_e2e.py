@@ -21,6 +21,7 @@ from tests.support.waiting import until
 from upkeep.components.apps.devcontainer import KIND
 from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS
 from upkeep.components.apps.devcontainer.login import HOST_KEY_FILE, LOGIN
+from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.kube import streams
 from upkeep.kube.connection import connect
 from upkeep.kube.errors import ApiError
@@ -128,6 +129,7 @@ def test_scp_and_rsync_work_by_name_even_after_the_workspace_is_made_anew(cluste
     copies = [(tmp_path / "by-rsync").read_bytes(), (tmp_path / "by-scp").read_bytes(), both_ways]
     assert [hashlib.sha256(copy).hexdigest() for copy in copies] == [checksum] * 3
     first_key = run(*ssh, "cat", HOST_KEY_FILE)
+    cluster.annotate(DEV, "dev", {DELETE_VOLUMES: "true"})
     cluster.delete(DEV, "dev")
     cluster.gone(DEV, "dev")
     until(lambda: not cluster.select(CLAIM))

@@ -14,7 +14,7 @@ from tests.support.role import least_privileged_kubeconfig
 from tests.support.waiting import until
 from upkeep.components.apps.devcontainer import KIND
 from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS
-from upkeep.components.core.app import PAUSED, SYNC_REQUESTED_AT
+from upkeep.components.core.app import PAUSED
 from upkeep.components.workloads.volumes import claim_spec
 from upkeep.kube.documents import dig
 from upkeep.kube.types import CLAIM, POD, STATEFUL_SET
@@ -93,7 +93,8 @@ def upgrade(node, product_image, workload, ada, tmp_path_factory):
         cluster.annotate(DEV, name, {DESIRED_REPLICAS: "0"})
     pods = {pod["metadata"]["name"]: uid(pod) for pod in cluster.select(POD)}
 
-    with Daemon(node, f"--config={config}", env={"KUBECONFIG": str(least_privileged_kubeconfig(cluster))}) as daemon:
+    env = {"KUBECONFIG": str(least_privileged_kubeconfig(cluster))}
+    with Daemon(node, f"--config={config}", "--take-over", env=env) as daemon:
         yield SimpleNamespace(cluster=cluster, pods=pods)
         assert "Traceback" not in daemon.log
         cluster.kubectl("delete", "devcontainerapps", "--all")
@@ -179,7 +180,7 @@ def test_the_original_operators_workspace_keeps_its_home_and_its_volume(upgrade,
     run_in(cluster, "original-0", "echo home >~/notes; echo volume >/workspaces/notes")
     before = uid(cluster.get(POD, "original-0"))
 
-    cluster.annotate(DEV, "original", {PAUSED: None, SYNC_REQUESTED_AT: "now"})
+    cluster.annotate(DEV, "original", {PAUSED: None})
 
     wait_until_replaced(cluster, "original-0", before)
     assert run_in(cluster, "original-0", "cat ~/notes /workspaces/notes") == "home\nvolume\n"

@@ -55,9 +55,7 @@ def claims(app: App[DevcontainerAppSpec], storage: Storage, stateful_set: Json |
 
     def claim(ordinal: int) -> Child:
         name = f"{template}-{app.name}-{ordinal}"
-        # A static stack deletes what it no longer declares, and scaling down must not delete a workspace.
-        retained = storage.retain or ordinal > 0
-        child = volumes.claim(app, name, claim_spec(storage), retained=retained, labels=labels)
+        child = volumes.claim(app, name, claim_spec(storage), retained=storage.retain, labels=labels)
         if not (app.live and stateful_set) or app.live.child(CLAIM, name):
             return child
         return replace(child, inherited=ordinal < reached or _was_made_by(stateful_set, app.live.lookup(CLAIM, name)))

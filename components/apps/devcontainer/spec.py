@@ -133,7 +133,7 @@ class Storage(Model):
     class_name: ObjectName | None = None
     """The StorageClass; the cluster's default if absent. It cannot change."""
     retain: bool = False
-    """Keeps the claims when the object is deleted, for a later one of the same name."""
+    """Keeps the claims even if an annotation or the daemon asks for them to go with the object."""
 
 
 class DevcontainerAppSpec(SleepSpec, BackupSpec, WorkloadSpec):

@@ -4,6 +4,7 @@ from tests.support.cluster import container, uid, version
 from tests.support.waiting import until
 from upkeep.components.apps.devcontainer import KIND
 from upkeep.components.apps.devcontainer.controls import DESIRED_REPLICAS, RESTARTED_AT
+from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.components.workloads.volumes import claim_spec
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
@@ -92,7 +93,7 @@ def test_a_mended_spec_replaces_the_broken_pod(cluster):
 def test_every_ordinal_grows_and_goes_with_the_object_and_no_neighbour_does(cluster):
     names = ("data-mydev-0", "pvc-devcontainer-dev-2-0", "pvc-devcontainer-dev-7", "cache")
     neighbours = {name: version(create_claim(cluster, name, LABELS)) for name in names}
-    create(cluster, {DESIRED_REPLICAS: "2"})
+    create(cluster, {DESIRED_REPLICAS: "2", DELETE_VOLUMES: "true"})
     cluster.ready(DEV, "dev")
     cluster.annotate(DEV, "dev", {DESIRED_REPLICAS: "1"})
     cluster.gone(POD, "dev-1")
@@ -106,7 +107,7 @@ def test_every_ordinal_grows_and_goes_with_the_object_and_no_neighbour_does(clus
 
 
 def test_a_retained_claim_is_picked_up_again_at_its_own_size(cluster):
-    create(cluster, storage={"size": "20Gi", "retain": True})
+    create(cluster, {DELETE_VOLUMES: "true"}, storage={"size": "20Gi", "retain": True})
     cluster.ready(DEV, "dev")
     claim = cluster.get(CLAIM, FIRST)
     cluster.delete(DEV, "dev")
@@ -164,6 +165,7 @@ def test_the_original_operators_statefulset_keeps_its_selector_and_its_volume(cl
     assert uid(cluster.get(STATEFUL_SET, "dev")) == uid(original)
     assert [entry["image"] for entry in cluster.get(POD, "dev-0")["spec"]["containers"]] == ["box:1"]
     assert [claim["metadata"]["name"] for claim in cluster.select(CLAIM)] == ["home-dev-0"]
+    cluster.annotate(DEV, "dev", {DELETE_VOLUMES: "true"})
     cluster.delete(DEV, "dev")
     cluster.gone(DEV, "dev")
     assert cluster.select(CLAIM) == []
