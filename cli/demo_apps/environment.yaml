@@ -43,4 +43,3 @@ metadata:
   name: passwords
 stringData:
   database: only-for-the-demo
-  admin: only-for-the-demo

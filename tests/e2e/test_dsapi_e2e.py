@@ -13,7 +13,10 @@ URL = "jdbc:postgresql://db:5432/ds?options=$$-$(SPRING_DATASOURCE_DRIVER_CLASS_
 
 def test_the_pod_gets_its_datasource_verbatim_its_own_log_folder_and_its_node_port(cluster, node):
     pages = {f"/www{HEALTH}/liveness": "UP", f"/www{HEALTH}/readiness": "UP"}
-    node.image("scheduler-api", files=pages, cmd=["httpd", "-f", "-p", "12345", "-h", "/www"])
+    # The startup probe would set the admin's password.
+    node.image(
+        "scheduler-api", files=pages | {"/bin/bash": "#!/bin/sh\n"}, cmd=["httpd", "-f", "-p", "12345", "-h", "/www"]
+    )
     cluster.create(CLAIM, "logs", spec=claim_spec("1Gi", None, "ReadWriteMany"))
     spec = SCHEDULER | {
         "repository": "localhost/scheduler-api",

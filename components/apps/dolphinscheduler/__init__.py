@@ -13,6 +13,7 @@ from upkeep.components.schema.model import Problem
 from upkeep.kube.types import (
     AUTOSCALER,
     CLAIM,
+    CONFIG_MAP,
     DEPLOYMENT,
     JOB,
     POD,
@@ -25,7 +26,7 @@ from upkeep.kube.types import (
 )
 
 _VERSION = "ds.apache.dolphinscheduler.dev/v1alpha1"
-_OWNED = (SERVICE, SECRET, SERVICE_ACCOUNT, ROLE, ROLE_BINDING)
+_OWNED = (SERVICE, SECRET, CONFIG_MAP, SERVICE_ACCOUNT, ROLE, ROLE_BINDING)
 _COLUMNS = {"Phase": ".status.phase"}
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from upkeep.components import k8s
-from upkeep.components.apps.dolphinscheduler import setup
+from upkeep.components.apps.dolphinscheduler import admin, setup
 from upkeep.components.apps.dolphinscheduler.children import access, deployment, password_secret
 from upkeep.components.apps.dolphinscheduler.environment import password_mark, variables
 from upkeep.components.apps.dolphinscheduler.servers import API
@@ -14,6 +14,7 @@ from upkeep.components.core.child import Child
 from upkeep.components.schema.inputs import derive, revealed
 from upkeep.components.schema.model import wire
 from upkeep.components.workloads.pod_template import job_templated
+from upkeep.components.workloads.service_types import with_live_type, with_type
 from upkeep.kube.documents import compact, condition, dig, digest
 from upkeep.kube.types import JOB, ROLE_BINDING, SECRET, SERVICE, SERVICE_ACCOUNT, Ref
 
@@ -30,7 +31,7 @@ def render(app: Scheduler) -> Desired:
 
 def _children(app: Scheduler) -> list[Child]:
     spec = app.spec
-    base = [_service(app), *_access(app), setup.program(app, API)]
+    base = [_service(app), *_access(app), setup.program(app, API), *admin.login(app)]
     workload = [*password_secret(app, API.password_secret), deployment(app, API, _account(app))]
     if spec.schema_job is None:
         return [*base, *workload]
@@ -68,12 +69,14 @@ def schema_job_name(spec: DSApiSpec) -> Any:
 
 def _service(app: Scheduler) -> Child:
     node_port = app.spec.node_port if app.spec.node_port > 0 else None
+    asked = app.spec.service_type or ("NodePort" if node_port else None)
     spec = {
-        "type": "NodePort" if node_port else "LoadBalancer",
         "selector": API.labels,
         "ports": [compact(port=API.port, targetPort=API.port, protocol="TCP", nodePort=node_port)],
     }
-    return Child(SERVICE, app.manifest(SERVICE, API.service, labels={"app": API.service}, spec=spec))
+    made = Child(SERVICE, app.manifest(SERVICE, API.service, labels={"app": API.service}, spec=spec))
+    current = app.live.child(SERVICE, API.service) if app.live else None
+    return with_live_type(with_type(made, asked), current)
 
 
 def _account(app: Scheduler) -> str:

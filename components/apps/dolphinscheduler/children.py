@@ -46,6 +46,10 @@ def deployment(app: App[DSApiSpec] | App[DSAlertSpec], server: Server, account: 
     current = app.live.child(DEPLOYMENT, server.deployment) if app.live else None
     template = pod_template(app, server, policy, current, selector=server.labels, service_account_name=account)
     spec = {"replicas": app.spec.replicas, "selector": {"matchLabels": server.labels}, "template": template}
+    has_claim = any("persistentVolumeClaim" in volume for volume in template["spec"]["volumes"])
+    if has_claim and app.spec.replicas == 1:
+        # The claims are made for many writers, so the new pod need not wait for the old one to end.
+        spec["strategy"] = {"type": "RollingUpdate"}
     return k8s.child(
         app, DEPLOYMENT, server.deployment, labels=policy.labels, annotations=policy.annotations, spec=spec
     )

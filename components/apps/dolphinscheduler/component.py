@@ -29,7 +29,7 @@ class DSApi(AppComponent[DSApiSpec]):
     def _expose(self, app: App[DSApiSpec]) -> dict[str, pulumi.Output[Any]]:
         self.deployment = self._find(k8s.apps.v1.Deployment, DEPLOYMENT, API.deployment)
         self.service = self._find(k8s.core.v1.Service, SERVICE, API.service)
-        balancer = balancer_output(self.service if app.spec.node_port <= 0 else None)
+        balancer = balancer_output(self.service)
         self.url = pulumi.Output.all(app.namespace, balancer).apply(lambda known: url(*known))
         return {"url": self.url}
 

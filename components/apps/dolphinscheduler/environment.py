@@ -8,9 +8,10 @@ from upkeep.components.apps.dolphinscheduler.servers import ALERT, API, MASTER, 
 from upkeep.components.apps.dolphinscheduler.spec import Datasource, ServerSpec
 from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import wire
-from upkeep.components.workloads.inline_secrets import secret_mark
-from upkeep.components.workloads.pods import verbatim
+from upkeep.components.workloads import inline_secrets
 from upkeep.kube.types import Json
+
+READINESS_CHECKS = "MANAGEMENT_ENDPOINT_HEALTH_GROUP_READINESS_INCLUDE"
 
 _PROFILES = {"postgresql": "postgresql", "mysql": "mysql", "mariadb": "mysql", "h2": "h2"}
 
@@ -42,6 +43,10 @@ def server_variables(server: Server, spec: ServerSpec) -> list[Json]:
         # A server exits after the default of 600 ms, which a busy node misses.
         "REGISTRY_ZOOKEEPER_BLOCK_UNTIL_CONNECTED": "30s",
     }
+    if needs_database(server, spec):
+        # Otherwise a server that has lost its database stays ready.
+        values["MANAGEMENT_HEALTH_DB_ENABLED"] = "true"
+        values[READINESS_CHECKS] = "readinessState,db"
     if server is API:
         # The gateway has no token or a public one. 3.1 reads the first name and 3.2 the second.
         values |= {"PYTHON_GATEWAY_ENABLED": "false", "API_PYTHON_GATEWAY_ENABLED": "false"}
@@ -68,11 +73,11 @@ def profile(url: str) -> str:
 
 
 def password_mark(source: Datasource) -> Any:
-    return secret_mark(source.password or "", source.username, source.url)
+    return inline_secrets.secret_mark(source.password or "", source.username, source.url)
 
 
 def literal(name: str, value: Any) -> list[Json]:
-    return [{"name": name, "value": verbatim(value)}] if value else []
+    return [{"name": name, "value": inline_secrets.literal(value)}] if value else []
 
 
 def from_secret(name: str, selector: Json) -> Json:

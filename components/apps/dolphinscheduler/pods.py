@@ -3,13 +3,12 @@
 from typing import Any
 
 from upkeep.components import k8s
-from upkeep.components.apps.dolphinscheduler import environment, setup
-from upkeep.components.apps.dolphinscheduler.servers import Server
+from upkeep.components.apps.dolphinscheduler import admin, environment, setup
+from upkeep.components.apps.dolphinscheduler.servers import API, Server
 from upkeep.components.apps.dolphinscheduler.spec import DeploymentPolicy, DSApiSpec, PodPolicy, ServerSpec
 from upkeep.components.apps.dolphinscheduler.storage import storage
 from upkeep.components.core.app import App
 from upkeep.components.schema.inputs import derive
-from upkeep.components.schema.model import wire
 from upkeep.components.workloads.config_hash import roll_annotation
 from upkeep.components.workloads.pod_template import templated
 from upkeep.components.workloads.pods import Mounts, Volume
@@ -61,15 +60,27 @@ def pod_template(
     pod = k8s.pod_spec(container, affinity=policy.affinity, tolerations=policy.tolerations, **fields)
     template = templated(spec, {"metadata": {"labels": selector}, "spec": pod})
     template = setup.with_steps(template, server.name, f"{server.role}-server", [*files.steps, *_steps(server, spec)])
+    if isinstance(spec, DSApiSpec):
+        template = admin.with_password(template, spec)
 
     own = policy if isinstance(policy, PodPolicy) else PodPolicy()
-    secrets = [server.program_secret, *([server.password_secret] if spec.datasource.password else [])]
     annotations = own.annotations | template["metadata"].get("annotations", {})
-    annotations |= roll_annotation(template["spec"], app.live, current, secrets)
+    annotations |= _roll_annotation(app, server, template["spec"], current)
     if spec.datasource.password:
         annotations["upkeep.dev/datasource"] = environment.password_mark(spec.datasource)
     marks = compact(labels=own.labels | template["metadata"]["labels"], annotations=annotations)
     return template | {"metadata": template["metadata"] | marks}
+
+
+def _roll_annotation(app: App[Any], server: Server, pod: Json, current: Json | None) -> dict[str, str]:
+    """Leaves out the app's own children, which are made together with the pods and would restart them at once."""
+    secrets = []
+    if app.spec.datasource.password:
+        secrets.append(server.password_secret)
+    if server is API and not app.spec.admin_password_secret:
+        secrets.append(admin.SECRET_NAME)
+    volumes = [volume for volume in pod["volumes"] if volume["name"] != setup.VOLUME]
+    return roll_annotation(pod | {"volumes": volumes}, app.live, current, secrets)
 
 
 def _steps(server: Server, spec: ServerSpec) -> list[setup.Step]:
@@ -78,9 +89,6 @@ def _steps(server: Server, spec: ServerSpec) -> list[setup.Step]:
         steps += [setup.Step(setup.DATABASE), setup.Step(setup.SCHEMA)]
     if spec.wait_for_dependencies and spec.zookeeper_connect and environment.needs_registry(server, spec):
         steps.append(setup.Step(setup.REGISTRY))
-    if isinstance(spec, DSApiSpec) and spec.admin_password_secret:
-        password = environment.from_secret("ADMIN_PASSWORD", wire(spec.admin_password_secret))
-        steps.append(setup.Step("set-admin-password", env=[password]))
     return steps
 
 

@@ -35,7 +35,7 @@ class Server:
         return f"{self.name}-datasource"
 
     @property
-    def program_secret(self) -> str:
+    def program_config_map(self) -> str:
         return f"{self.name}-setup"
 
 

@@ -12,9 +12,10 @@ from upkeep.components.core.app import App
 from upkeep.components.core.child import Child
 from upkeep.components.workloads.pods import Volume
 from upkeep.kube.documents import compact, replaced
-from upkeep.kube.types import SECRET, Json
+from upkeep.kube.types import CONFIG_MAP, Json
 
 HOME = "/opt/dolphinscheduler"
+VOLUME = "ds-setup"
 DATABASE, SCHEMA, REGISTRY = "wait-for-database", "wait-for-schema", "wait-for-registry"
 
 _FOLDER = "/opt/upkeep/setup"
@@ -37,12 +38,13 @@ class Step(NamedTuple):
 
 
 def program(app: App[Any], server: Server) -> Child:
-    """Returns the compiled program, as a Secret since an earlier role for DSApi may not write ConfigMaps."""
-    return k8s.child(app, SECRET, server.program_secret, data={"Setup.class": _compiled()})
+    """Returns the compiled program."""
+    return k8s.child(app, CONFIG_MAP, server.program_config_map, binary_data={"Setup.class": _compiled()})
 
 
 def mounts(server: Server) -> dict[str, Volume]:
-    return {_FOLDER: k8s.volume("ds-setup", secret={"secretName": server.program_secret}).mounted(read_only=True)}
+    program = k8s.volume(VOLUME, config_map={"name": server.program_config_map})
+    return {_FOLDER: program.mounted(read_only=True)}
 
 
 def command(folder: str, *arguments: str) -> list[str]:
@@ -74,7 +76,7 @@ def with_steps(template: Json, main: str, folder: str, steps: Sequence[Step]) ->
 
 
 def own_mount() -> Json:
-    return {"name": "ds-setup", "mountPath": _FOLDER, "readOnly": True}
+    return {"name": VOLUME, "mountPath": _FOLDER, "readOnly": True}
 
 
 @cache

@@ -1,6 +1,6 @@
 """The specs of the four kinds. Their own fields are in snake_case, as the original's are."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -14,7 +14,6 @@ from upkeep.components.workloads.volumes import never_shrinks
 
 Tag = Annotated[str, Format(r"\w[\w.-]*(@sha256:[0-9a-f]+)?", 'an image tag in quotes, such as "3.2.2"', 256)]
 MOST_REPLICAS = 7
-_DEFAULT_VERSION = "3.0.0-alpha"
 
 
 class Datasource(SnakeModel):
@@ -97,7 +96,7 @@ class LogStorage(SnakeModel):
     storage_class: OptionalName | None = None
     """The class of new claims, if not the cluster's default."""
     retain: bool = False
-    """Keeps the claims when the object is deleted."""
+    """Keeps the claims even if the object is deleted with its volumes."""
 
     rules = (never_shrinks("size"),)
 
@@ -120,8 +119,8 @@ class Autoscaler(SnakeModel):
 class ServerSpec(WorkloadSpec, SnakeModel):
     datasource: Datasource
     """The metadata database."""
-    version: Input[Tag] = _DEFAULT_VERSION
-    """The image's tag."""
+    version: Input[Tag]
+    """The image's tag, such as `"3.2.2"`."""
     repository: Input[Image] = "apache/dolphinscheduler-api"
     """The image, without its tag."""
     replicas: int = Field(3, ge=1, le=MOST_REPLICAS)
@@ -147,7 +146,9 @@ class DSApiSpec(StorageSpec):
     """The API server of Apache DolphinScheduler."""
 
     node_port: int = Field(0, le=65535)
-    """Above 0, a NodePort Service on that port. Otherwise a LoadBalancer."""
+    """Above 0, opens that port on every node."""
+    service_type: Literal["ClusterIP", "NodePort", "LoadBalancer"] | None = None
+    """The Service's type. If absent, `NodePort` with a `node_port`, and else `ClusterIP`."""
     service_account: OptionalName | None = None
     """The pods' ServiceAccount, if not `ds-service-account`. It is made unless it exists."""
     deployment: DeploymentPolicy | None = None
@@ -155,9 +156,15 @@ class DSApiSpec(StorageSpec):
     schema_job: SchemaJob | None = None
     """If present, even as `{}`, a Job sets up or upgrades the database before each new version rolls out."""
     admin_password_secret: PasswordSecret | None = None
-    """A Secret with the password of the user `admin`, which each pod sets before it serves."""
+    """Your own Secret with the password of the user `admin`, instead of a generated one. Each pod sets it."""
 
     rules = (
+        Rule(
+            "node_port",
+            "needs a service_type other than ClusterIP; remove one or the other",
+            lambda spec: not (spec.node_port > 0 and spec.service_type == "ClusterIP"),
+            "!(self.node_port > 0 && has(self.service_type) && self.service_type == 'ClusterIP')",
+        ),
         Rule(
             "resource_storage",
             "depends on the release, so version must be plain text, not an output or a secret",
@@ -167,8 +174,8 @@ class DSApiSpec(StorageSpec):
 
 
 class StatefulSpec(StorageSpec):
-    version: Tag = _DEFAULT_VERSION
-    """The image's tag."""
+    version: Tag
+    """The image's tag, such as `"3.2.2"`."""
     pod: PodPolicy | None = None
     """Options for the pods."""
     log_storage: LogStorage | None = None
@@ -196,8 +203,8 @@ class DSWorkerSpec(StatefulSpec):
 class DSAlertSpec(ServerSpec):
     """The alert server of Apache DolphinScheduler."""
 
-    version: Tag = _DEFAULT_VERSION
-    """The image's tag."""
+    version: Tag
+    """The image's tag, such as `"3.2.2"`."""
     repository: Input[Image] = "apache/dolphinscheduler-alert-server"
     """The image, without its tag."""
     replicas: int = Field(1, ge=1, le=MOST_REPLICAS)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from upkeep.components.apps.dolphinscheduler import setup, stateful
 from upkeep.components.apps.dolphinscheduler.api import Scheduler, schema_job_name
+from upkeep.components.apps.dolphinscheduler.environment import READINESS_CHECKS
 from upkeep.components.apps.dolphinscheduler.servers import ALERT, API, MASTER, SERVERS, WORKER, Server
 from upkeep.components.apps.dolphinscheduler.spec import DSAlertSpec
 from upkeep.components.apps.dolphinscheduler.warnings import spec_warnings
@@ -14,6 +15,7 @@ from upkeep.components.core.status import Condition, Health, Report, Sighting, S
 from upkeep.components.schema.model import Model
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.addresses import balancer_address, service_url
+from upkeep.components.workloads.own_pods import pod_selector
 from upkeep.components.workloads.rollout import deployment_health, stateful_set_health, workload_trouble
 from upkeep.kube.documents import condition, dig
 from upkeep.kube.types import CLAIM, DEPLOYMENT, JOB, SERVICE, STATEFUL_SET, Json
@@ -85,7 +87,8 @@ def api_report(app: Scheduler, live: Live) -> Report:
     address = url(app.namespace, balancer_address(live.child(SERVICE, API.service)))
     status = DSApiStatus(url=address, **_deployment_fields(API, live))
     health = _schema_trouble(app, live) or _deployment_health(API, live)
-    return Report(_with_absent_peers(health, API, live), status, list(spec_warnings(API, app.spec)))
+    warnings = [*spec_warnings(API, app.spec), *_service_warnings(app, live)]
+    return Report(_with_absent_peers(health, API, live), status, warnings)
 
 
 def alert_report(app: App[DSAlertSpec], live: Live) -> Report:
@@ -142,7 +145,7 @@ def _deployment_fields(server: Server, live: Live) -> Json:
 def _deployment_health(server: Server, live: Live) -> Health:
     deployment = live.child(DEPLOYMENT, server.deployment)
     health = deployment_health(deployment, live)
-    return _with_wait(health, server.labels, live) if deployment else health
+    return _with_wait(health, pod_selector(deployment), live) if deployment else health
 
 
 def _set_health(server: Server, workload: Json | None, live: Live) -> Health:
@@ -158,7 +161,10 @@ def _set_sighting(server: Server, namespace: str, live: Live) -> Sighting:
 
 def _with_wait(health: Health, labels: dict[str, str], live: Live) -> Health:
     """Replaces mere progress with what a pod waits for, which is the name of its running init container."""
-    for pod in live.pods(labels) if health.reason in ("RollingOut", "UpgradingSchema") else ():
+    for pod in live.pods(labels) if health.reason in ("RollingOut", "UpgradingSchema", "ProbeFailed") else ():
+        if _has_lost_database(pod):
+            message = f"pod {pod['metadata']['name']} no longer passes its readiness probe, which asks the database"
+            return Health(health.state, "DatabaseMissing", message)
         for step in dig(pod, "status", "initContainerStatuses", default=[]):
             if step["name"] in _WAITS and "running" in step.get("state", {}):
                 name, (reason, awaited) = pod["metadata"]["name"], _WAITS[step["name"]]
@@ -167,11 +173,32 @@ def _with_wait(health: Health, labels: dict[str, str], live: Live) -> Health:
     return health
 
 
+def _has_lost_database(pod: Json) -> bool:
+    """Tells whether a server that checks its database was ready, and has become unready while it runs."""
+    ready = condition(pod, "ContainersReady")
+    if ready.get("status") != "False" or "deletionTimestamp" in pod["metadata"]:
+        return False
+    statuses = {status["name"]: status for status in dig(pod, "status", "containerStatuses", default=[])}
+    for container in pod["spec"]["containers"]:
+        checks_database = any(entry["name"] == READINESS_CHECKS for entry in container.get("env", []))
+        status = statuses.get(container["name"], {})
+        started_at = dig(status, "state", "running", "startedAt")
+        if checks_database and started_at and not status["ready"]:
+            return bool(started_at < ready["lastTransitionTime"])
+    return False
+
+
 def _with_absent_peers(health: Health, server: Server, live: Live) -> Health:
     """Names the other servers that the namespace lacks. They may run elsewhere, so the state stays as it is."""
     absent = [other.kind for other in SERVERS if other is not server and not live.lookup(SERVICE, other.service)]
     message = f"{health.message}; the namespace has no {' or '.join(absent)}"
     return replace(health, message=message) if absent else health
+
+
+def _service_warnings(app: Scheduler, live: Live) -> Iterator[str]:
+    type_ = dig(live.child(SERVICE, API.service), "spec", "type", default="ClusterIP")
+    if type_ != "ClusterIP" and not (app.spec.service_type or app.spec.node_port > 0):
+        yield f"Service {API.service} stays a {type_}; set spec.service_type to that, or to ClusterIP to close it"
 
 
 def _claim_warnings(server: Server, app: App[Any], live: Live) -> Iterator[str]:

@@ -1,11 +1,10 @@
 """Finds what is valid in a spec, but probably not meant."""
 
-import re
 from collections.abc import Iterator
 
 from upkeep.components.apps.dolphinscheduler.environment import needs_registry, profile
 from upkeep.components.apps.dolphinscheduler.servers import ALERT, MASTER, Server
-from upkeep.components.apps.dolphinscheduler.spec import DSApiSpec, ServerSpec
+from upkeep.components.apps.dolphinscheduler.spec import ServerSpec
 from upkeep.components.schema.model import wire
 from upkeep.kube.documents import dig
 
@@ -22,13 +21,6 @@ def spec_warnings(server: Server, spec: ServerSpec) -> Iterator[str]:
         yield "before 3.2, several alert servers can send the same alert; set spec.replicas to 1"
     if getattr(spec, "resource_storage", None) and str(spec.version).startswith("3.0.0-"):
         yield "spec.resource_storage has no effect before 3.0.0, which reads other settings; set spec.version"
-    is_local = re.search(r"//(localhost|127\.0\.0\.1|\[::1])", str(spec.datasource.url))
-    has_sidecar = len(dig(spec.pod_template, "spec", "containers", default=[])) > 0
-    if isinstance(spec, DSApiSpec) and spec.admin_password_secret and is_local and has_sidecar:
-        yield "the admin's password is set before containers start, so the database's proxy must be a native sidecar"
-    # Its Service is always a LoadBalancer or a NodePort.
-    if isinstance(spec, DSApiSpec) and not spec.admin_password_secret:
-        yield "the API is exposed, and admin may still have the default password; set spec.admin_password_secret"
 
 
 def _names_registry(spec: ServerSpec) -> bool:

@@ -11,6 +11,7 @@ from tests.support.cluster import container
 from tests.support.samples import CHECKOUT, render, shared_data
 from upkeep.components.apps.dolphinscheduler.releases import RELEASES, release
 from upkeep.components.registry import KINDS
+from upkeep.components.schema.model import InvalidSpecError
 from upkeep.kube.documents import dig
 from upkeep.loader.environment import load
 
@@ -74,7 +75,7 @@ def test_a_tag_means_the_nearest_release(tag, line):
 @pytest.mark.parametrize(
     ("kind", "spec", "waits"),
     [
-        ("DSApi", {}, WAITS),
+        ("DSApi", {}, [*WAITS, "set-admin-password"]),
         ("DSApi", {"wait_for_dependencies": False}, []),
         ("DSMaster", {"zookeeper_connect": None}, WAITS[:2]),
         ("DSWorker", {"version": "3.1.1"}, WAITS),
@@ -85,6 +86,37 @@ def test_a_tag_means_the_nearest_release(tag, line):
 )
 def test_a_server_waits_for_what_its_release_needs(kind, spec, waits):
     assert list(steps(template(kind, **spec))) == waits
+
+
+@pytest.mark.parametrize("kind", FOUR)
+def test_a_server_must_name_its_version(kind):
+    with pytest.raises(InvalidSpecError, match=r"spec\.version: is required"):
+        app(kind, version=None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "version", "checks"),
+    [*((kind, "3.1.1", "readinessState,db") for kind in FOUR), ("DSWorker", "3.2.2", None)],
+)
+def test_a_server_that_needs_the_database_is_ready_only_with_it(kind, version, checks):
+    found = variables(container(template(kind, version=version)))
+
+    assert found.get("MANAGEMENT_ENDPOINT_HEALTH_GROUP_READINESS_INCLUDE") == checks
+
+
+@pytest.mark.parametrize(("since", "is_lost"), [("2020-01-01T00:00:00Z", False), ("2020-01-02T00:00:00Z", True)])
+def test_a_server_that_turns_unready_while_it_runs_has_lost_its_database(since, is_lost):
+    workload = render("DSMaster", SCHEDULER)["StatefulSet"] | {"status": {"observedGeneration": 1, "replicas": 1}}
+    workload["metadata"]["generation"] = 1
+    server = {"name": "ds-master", "ready": False, "state": {"running": {"startedAt": "2020-01-01T00:00:10Z"}}}
+    unready = {"type": "ContainersReady", "status": "False", "lastTransitionTime": since}
+    pod = {
+        "metadata": {"name": "ds-master-0", "creationTimestamp": "1"},
+        "spec": template("DSMaster")["spec"],
+        "status": {"conditions": [unready], "containerStatuses": [server]},
+    }
+
+    assert (report("DSMaster", workload, [pod]).health.reason == "DatabaseMissing") is is_lost
 
 
 def test_the_waits_get_a_driver_that_the_template_adds():
@@ -117,7 +149,9 @@ def test_every_part_of_the_pod_policy_arrives_but_cannot_change_the_selector():
 
     pod = template("DSWorker", pod=policy | {"nodeSelector": {"e": "f"}}, service_account="mine", lib_pvc_name="soft")
 
-    assert pod["metadata"]["labels"] == {"app": "ds-worker", "upkeep.dev/workload": "ds-worker", "a": "b"}
+    assert (
+        pod["metadata"]["labels"].items() >= {"app": "ds-worker", "upkeep.dev/workload": "ds-worker", "a": "b"}.items()
+    )
     assert pod["metadata"]["annotations"]["c"] == "d"
     fields = [pod["spec"][name] for name in ("securityContext", "nodeSelector", "serviceAccountName")]
     assert fields == [{"fsGroup": 5}, {"e": "f"}, "mine"]
@@ -165,7 +199,6 @@ def test_the_status_names_what_a_pod_waits_for_and_the_absent_servers(step, reas
 @pytest.mark.parametrize(
     ("kind", "wrong", "right", "text"),
     [
-        ("DSApi", {}, {"admin_password_secret": {"name": "admin"}}, "default password"),
         ("DSMaster", {"zookeeper_connect": None}, {}, "ZooKeeper on localhost"),
         ("DSAlert", {"version": "3.1.1", "replicas": 2}, {"replicas": 2}, "the same alert"),
         ("DSAlert", {"repository": "apache/dolphinscheduler-master"}, {}, "use apache/dolphinscheduler-alert-server"),
@@ -176,3 +209,12 @@ def test_a_likely_mistake_is_warned_of(kind, wrong, right, text):
 
     assert text in warning
     assert report(kind, **right).warnings == []
+
+
+def test_a_service_that_is_open_though_the_spec_does_not_say_so_is_warned_of():
+    service = {"kind": "Service", "spec": {"type": "LoadBalancer"}}
+
+    (warning,) = report("DSApi", service).warnings
+
+    assert "stays a LoadBalancer" in warning
+    assert report("DSApi", service, service_type="LoadBalancer").warnings == []

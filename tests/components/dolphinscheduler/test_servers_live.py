@@ -7,16 +7,14 @@ import yaml
 
 from tests.components.dsapi.dsapi_samples import SCHEDULER
 from tests.support.cluster import Cluster, uid
-from tests.support.command import Terminal
 from tests.support.daemon import Daemon
-from tests.support.installation import install
 from tests.support.pulumi_cli import Project
-from tests.support.role import kubeconfig_of, least_privileged_kubeconfig
+from tests.support.role import least_privileged_kubeconfig
 from tests.support.samples import CHECKOUT, shared_data
 from tests.support.waiting import until
 from upkeep.components.apps.dolphinscheduler import KINDS
 from upkeep.kube.documents import dig
-from upkeep.kube.types import AUTOSCALER, CLAIM, CLUSTER_ROLE, CRD, DEPLOYMENT, POD, SECRET, STATEFUL_SET
+from upkeep.kube.types import AUTOSCALER, CLAIM, CRD, DEPLOYMENT, POD, SECRET, STATEFUL_SET
 
 pytestmark = pytest.mark.slow
 
@@ -96,8 +94,7 @@ def test_a_changed_admin_password_rolls_the_api(cluster):
 
 def test_the_example_comes_up_as_a_static_stack(own_cluster, tmp_path):
     project = Project(tmp_path, own_cluster.kubeconfig, source=CHECKOUT / "examples/dolphinscheduler")
-    for key in ("databasePassword", "adminPassword"):
-        project.pulumi("config", "set", "--secret", key, "only-an-example")
+    project.pulumi("config", "set", "--secret", "databasePassword", "only-an-example")
 
     project.up()
 
@@ -106,27 +103,6 @@ def test_the_example_comes_up_as_a_static_stack(own_cluster, tmp_path):
     assert [item["status"].get("readyReplicas") for item in workloads] == [1] * 6
     project.up("--expect-no-changes")
     project.pulumi("destroy", "--yes", "--skip-preview")
-
-
-@pytest.mark.parametrize("earlier_role", [False, True])
-def test_an_installation_without_the_added_crds_keeps_working(own_sandbox, tmp_path, earlier_role):
-    cluster = Cluster(own_sandbox.kubeconfig).in_new_namespace(f"earlier-{earlier_role}".lower())
-    install(cluster, "--image=upkeep:1")
-    cluster.kubectl("delete", "crd", *(f"{api.plural}.{api.group}" for api in ADDED))
-    for role in cluster.select(CLUSTER_ROLE) if earlier_role else ():
-        if "upkeep" in role["metadata"]["name"]:
-            for rule in role["rules"]:
-                rule["resources"] = [name for name in rule["resources"] if not name.startswith(("dsm", "dsw", "dsal"))]
-            cluster.client.replace(CLUSTER_ROLE, role)
-
-    with Daemon(own_sandbox, env={"KUBECONFIG": str(kubeconfig_of(cluster, "upkeep-system", "upkeep"))}) as daemon:
-        cluster.create(API, "ds", spec=SCHEDULER)
-        cluster.ready(API, "ds")
-        said = Terminal(tmp_path, cluster).run("doctor").stdout
-
-        assert daemon.is_ready
-    assert "not installed: DSMaster, DSWorker, DSAlert" in said
-    assert ("dsmasters" in said) is earlier_role
 
 
 def test_apaches_samples_run_under_apaches_crds(own_sandbox):

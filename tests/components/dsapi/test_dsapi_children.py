@@ -30,19 +30,43 @@ def cluster_with(*jobs):
 
 
 def test_the_defaults_give_the_api_image_under_the_original_names():
-    made = render("DSApi", {"datasource": DATASOURCE})
+    made = render("DSApi", {"datasource": DATASOURCE, "version": "3.1.1"})
 
-    assert container(made["Deployment"])["image"] == "apache/dolphinscheduler-api:3.0.0-alpha"
-    assert (made["Deployment"]["spec"]["replicas"], made["Service"]["spec"]["type"]) == (3, "LoadBalancer")
+    assert container(made["Deployment"])["image"] == "apache/dolphinscheduler-api:3.1.1"
+    assert (made["Deployment"]["spec"]["replicas"], made["Service"]["spec"]["type"]) == (3, "ClusterIP")
     assert {kind: child["metadata"]["name"] for kind, child in made.items()} == {
         "Deployment": "ds-api-deployment",
         "Service": "ds-api-service",
         "Secret": "ds-api-datasource",
+        "ConfigMap": "ds-api-setup",
         "ServiceAccount": "ds-service-account",
         "Role": "ds-role",
         "RoleBinding": "ds-role",
     }
     assert {"startupProbe", "readinessProbe", "livenessProbe"} <= container(made["Deployment"]).keys()
+
+
+@pytest.mark.parametrize(
+    ("spec", "live_type", "type_"),
+    [
+        # The API server has stored this default in every object.
+        ({"node_port": 0}, None, "ClusterIP"),
+        ({"node_port": 0}, "LoadBalancer", "LoadBalancer"),
+        ({"node_port": 30100}, "ClusterIP", "NodePort"),
+        ({"service_type": "LoadBalancer"}, None, "LoadBalancer"),
+        ({"service_type": "ClusterIP"}, "LoadBalancer", "ClusterIP"),
+    ],
+)
+def test_only_the_spec_opens_a_service_or_changes_its_type(spec, live_type, type_):
+    found = [{"kind": "Service", "metadata": {"name": "ds-api-service"}, "spec": {"type": live_type}}]
+
+    made = render("DSApi", SCHEDULER | spec, live=cluster_with(*found) if live_type else None)
+
+    assert made["Service"]["spec"]["type"] == type_
+
+
+def test_a_single_pod_on_shared_claims_is_replaced_without_a_gap():
+    assert children(log_pvc_name="logs")["Deployment"]["spec"]["strategy"]["type"] == "RollingUpdate"
 
 
 def test_every_child_is_of_a_kind_that_is_declared_and_no_other_is_declared():
@@ -60,7 +84,7 @@ def test_the_password_is_only_in_the_secret_and_a_new_one_rolls_the_pods():
 def test_the_users_own_secret_replaces_ours():
     made = children({"password": None, "password_secret": {"name": "db"}})
 
-    assert made["Secret"]["metadata"]["name"] == "ds-api-setup"
+    assert made["Secret"]["metadata"]["name"] == "ds-api-admin"
     assert variables(made)["SPRING_DATASOURCE_PASSWORD"] == {"secretKeyRef": {"name": "db", "key": "password"}}
 
 
@@ -88,7 +112,7 @@ def test_empty_values_are_left_out_and_the_policy_overrides():
     assert variables(made)["DATABASE"] == "h2"
     assert made["Deployment"]["metadata"]["labels"]["team"] == "data"
     assert made["Deployment"]["metadata"]["annotations"]["a"] == "b"
-    assert made["Deployment"]["spec"]["template"]["metadata"]["labels"] == {"app": "ds-api"}
+    assert made["Deployment"]["spec"]["template"]["metadata"]["labels"].keys() == {"app", "upkeep.dev/app"}
 
 
 def test_another_account_is_used_and_bound():
@@ -138,6 +162,7 @@ def test_a_failed_job_stalls_and_the_masters_image_is_warned_of():
     [
         ({"password": None}, {}, "spec.datasource: needs exactly one of password, password_secret"),
         ({}, {"version": 3.1}, "spec.version: must be text; put the value in quotes"),
+        ({}, {"node_port": 30100, "service_type": "ClusterIP"}, "spec.node_port: needs a service_type other than"),
         ({}, {"replicas": 8}, "spec.replicas: must be less than or equal to 7"),
         ({}, {"nodePort": 30100}, "spec.nodePort: unknown field; did you mean node_port"),
     ],

@@ -58,8 +58,7 @@ def test_a_pause_is_shown_and_cleared_and_old_finalizers_are_released(cluster):
     cluster.delete(DS, "ds")
     cluster.gone(DS, "ds")
     assert cluster.get(SECRET, "ds-api-datasource") is None
-    warnings = [event["message"] for event in cluster.events("ds") if event["type"] != "Normal"]
-    assert all("admin_password_secret" in message for message in warnings)
+    assert [event["message"] for event in cluster.events("ds") if event["type"] != "Normal"] == []
 
 
 def test_an_existing_account_is_used_untouched_and_made_if_it_goes(cluster):

@@ -1,5 +1,7 @@
 """examples/dolphinscheduler with the real servers. The tests share one installation, and run in this order."""
 
+import base64
+import hashlib
 import json
 import socket
 import time
@@ -9,7 +11,7 @@ import yaml
 
 from tests.e2e.dolphinscheduler import images
 from tests.e2e.dolphinscheduler.client import Client, Workflow
-from tests.support.cluster import Cluster, uid
+from tests.support.cluster import Cluster, container, uid
 from tests.support.samples import APP, CHECKOUT
 from tests.support.waiting import until
 from upkeep.components.registry import KINDS
@@ -19,6 +21,7 @@ from upkeep.kube.types import JOB, POD, SECRET, SERVICE
 EXAMPLE = CHECKOUT / "examples/dolphinscheduler/stacks/base"
 PARTS = {"DSApi": "api", "DSMaster": "master", "DSWorker": "worker", "DSAlert": "alert-server"}
 PASSWORDS = {"database": "p$(DATABASE)$$ 'x\"", "admin": "Adm1n $(x) 'é"}
+PUBLISHED = "dolphinscheduler123"
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
 SCRIPT = 'echo "answer $((6 * 7)) from $(id -un) on $(hostname): $(cat greeting.txt)"'
 SECONDS_TO_START = 300
@@ -68,11 +71,11 @@ def sql(cluster, database, statement):
 
 def restarts(cluster):
     return {
-        f"{pod['metadata']['name']}/{container['name']}": container["restartCount"]
+        f"{pod['metadata']['name']}/{status['name']}": status["restartCount"]
         for pod in cluster.select(POD)
         for group in ("initContainerStatuses", "containerStatuses")
-        for container in pod["status"].get(group, [])
-        if container["restartCount"]
+        for status in pod["status"].get(group, [])
+        if status["restartCount"]
     }
 
 
@@ -81,11 +84,11 @@ def await_without_restart(cluster, kind, type_="Ready", reason=None):
     api, name = KINDS[kind].api, servers()[kind]["metadata"]["name"]
 
     def settled():
-        for container in restarts(cluster):
-            pod, _, part = container.partition("/")
+        for restarted in restarts(cluster):
+            pod, _, part = restarted.partition("/")
             log = cluster.kubectl("logs", pod, "-c", part, "--previous", check=False).stdout
             causes = [line[:300] for line in log.splitlines() if not line.startswith(("\t", "[INFO]"))]
-            pytest.fail("\n".join([f"{container} restarted:", *causes[-30:]]))
+            pytest.fail("\n".join([f"{restarted} restarted:", *causes[-30:]]))
         return cluster.when(api, name, type_, reason, seconds=1)
 
     return until(settled, SECONDS_TO_START)
@@ -93,6 +96,19 @@ def await_without_restart(cluster, kind, type_="Ready", reason=None):
 
 def api_address(cluster):
     return f"{cluster.get(SERVICE, 'ds-api-service')['spec']['clusterIP']}:12345"
+
+
+def generated_password(cluster):
+    return base64.b64decode(cluster.get(SECRET, "ds-api-admin")["data"]["password"]).decode()
+
+
+def store_admin_password(cluster, password):
+    sql(cluster, "dolphinscheduler", f"UPDATE t_ds_user SET user_password = md5('{password}')")
+
+
+def is_admin_password(cluster, password):
+    stored = sql(cluster, "dolphinscheduler", "SELECT user_password FROM t_ds_user")
+    return stored == [hashlib.md5(password.encode()).hexdigest()]
 
 
 def new_namespace(node, name):
@@ -109,7 +125,7 @@ def cluster(node, daemon):
 
 @pytest.fixture(scope="module")
 def admin(cluster):
-    return until(lambda: Client(api_address(cluster)).log_in(PASSWORDS["admin"]), 10)
+    return until(lambda: Client(api_address(cluster)).log_in(generated_password(cluster)), 10)
 
 
 @pytest.fixture(scope="module")
@@ -151,9 +167,10 @@ def test_four_manifests_wait_for_what_is_missing_and_become_ready_with_no_restar
 
 def test_the_default_password_the_actuator_and_the_python_gateway_are_closed(cluster, admin):
     stranger = Client(api_address(cluster))
-    login = stranger.request("POST", "login", userName="admin", userPassword="dolphinscheduler123").json()
+    login = stranger.request("POST", "login", userName="admin", userPassword=PUBLISHED).json()
     assert (login["msg"], login["data"]) == ("user name or password error", None)
 
+    assert cluster.get(SERVICE, "ds-api-service")["spec"]["type"] == "ClusterIP"
     assert stranger.request("GET", "actuator/health/readiness").status == 200
     for client in (stranger, admin):
         for page in ("env", "heapdump"):
@@ -192,6 +209,51 @@ def test_a_worker_that_scaling_adds_runs_tasks(cluster, admin, workflow, first_r
     assert any(run_to_success(workflow)[1] == "ds-worker-1" for _ in range(12))
     assert "answer 42" in workflow.log(first_run[0])
     assert restarts(cluster) == {}
+
+
+def test_no_server_is_running_while_its_database_refuses_it(cluster):
+    sql(cluster, "postgres", "ALTER DATABASE dolphinscheduler ALLOW_CONNECTIONS false")
+    sql(cluster, "postgres", "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname LIKE 'dolphin%'")
+    try:
+        for kind in PARTS:
+            assert (
+                await_without_restart(cluster, kind, "Reconciling", "DatabaseMissing")["status"]["phase"] != "Running"
+            )
+    finally:
+        sql(cluster, "postgres", "ALTER DATABASE dolphinscheduler ALLOW_CONNECTIONS true")
+
+    for kind in PARTS:
+        await_without_restart(cluster, kind)
+
+
+def test_a_new_api_without_init_containers_sets_the_same_generated_password(cluster):
+    password = generated_password(cluster)
+    api = servers()["DSApi"]
+    cluster.kubectl("delete", "dsapi", "ds-api")
+    until(lambda: not cluster.select(POD, "app=ds-api"))
+    store_admin_password(cluster, PUBLISHED)
+    del api["spec"]["schema_job"]
+    api["spec"]["wait_for_dependencies"] = False
+
+    apply(cluster, api)
+
+    await_without_restart(cluster, "DSApi")
+    assert is_admin_password(cluster, password)
+
+
+def test_only_the_specs_own_password_replaces_one_that_a_person_chose(cluster):
+    (pod,) = cluster.select(POD, "app=ds-api")
+    step = container(pod)["startupProbe"]["exec"]["command"]
+    store_admin_password(cluster, "chosen")
+
+    cluster.kubectl("exec", pod["metadata"]["name"], "--", *step)
+    assert is_admin_password(cluster, "chosen")
+
+    own = {"admin_password_secret": {"name": "passwords", "key": "admin"}, "wait_for_dependencies": True}
+    cluster.patch(KINDS["DSApi"].api, "ds-api", spec=own)
+    until(lambda: is_admin_password(cluster, PASSWORDS["admin"]), SECONDS_TO_START)
+    # It would take the processors from the tests that follow.
+    cluster.kubectl("delete", "dsapi,dsmaster,dsworker,dsalert", "--all", "--wait=false")
 
 
 def test_a_schema_job_that_is_killed_midway_still_ends_with_every_table(cluster, node):

@@ -5,6 +5,7 @@ items:
     kind: DSApi
     metadata: {name: ds-minimal}
     spec:
+      version: 3.0.0-alpha
       datasource:
         <<: &database {drive_name: org.postgresql.Driver, url: "jdbc:postgresql://postgres/ds", username: ds}
         password: only-an-example
@@ -61,6 +62,8 @@ items:
   - <<: *app
     metadata: {name: ds-own-secret, namespace: other}
     spec:
+      version: 3.0.0-alpha
+      service_type: LoadBalancer
       datasource:
         drive_name: com.mysql.cj.jdbc.Driver
         url: jdbc:mysql://mysql/ds
@@ -71,6 +74,7 @@ items:
   - <<: *app
     metadata: {name: ds-template, namespace: template}
     spec:
+      version: 3.0.0-alpha
       datasource: {<<: *database, password: only-an-example}
       schema_job: {}
       common_labels: {team: data}
@@ -101,9 +105,9 @@ items:
       resource_storage: {pvc_name: files}
 
   - {<<: *app, metadata: {name: ds-version, namespace: version}, spec: {datasource: *own, version: 3.1.1}}
-  - {<<: *app, kind: DSMaster, metadata: {name: master-minimal}, spec: {datasource: *own}}
-  - {<<: *app, kind: DSWorker, metadata: {name: worker-minimal}, spec: {datasource: *own}}
-  - {<<: *app, kind: DSAlert, metadata: {name: alert-minimal}, spec: {datasource: *own}}
+  - {<<: *app, kind: DSMaster, metadata: {name: master-minimal}, spec: {datasource: *own, version: 3.0.0-alpha}}
+  - {<<: *app, kind: DSWorker, metadata: {name: worker-minimal}, spec: {datasource: *own, version: 3.0.0-alpha}}
+  - {<<: *app, kind: DSAlert, metadata: {name: alert-minimal}, spec: {datasource: *own, version: 3.0.0-alpha}}
 
   - <<: *app
     kind: DSAlert

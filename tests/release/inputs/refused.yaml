@@ -21,6 +21,7 @@ items:
     metadata: {name: master-autoscaler, namespace: autoscaler}
     spec:
       datasource: {drive_name: org.postgresql.Driver, url: "jdbc:postgresql://postgres/ds", username: ds, password: example}
+      version: 3.0.0-alpha
       replicas: 1
       hpa: {min_replicas: 2, max_replicas: 5, cpu_average_utilization: 60, mem_average_utilization: 70, worker_name: workers}
 

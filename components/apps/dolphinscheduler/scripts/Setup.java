@@ -32,13 +32,15 @@ import java.util.regex.Pattern;
 public class Setup {
     /** A table that exists from the start of a first schema run until its end. */
     static final String UNFINISHED = "upkeep_schema_unfinished";
+    /** The password that the schema gives the user admin. */
+    static final String PUBLISHED_PASSWORD = "dolphinscheduler123";
     static final String URL = env("SPRING_DATASOURCE_URL");
 
     public static void main(String[] arguments) throws Exception {
         try {
             switch (arguments[0]) {
                 case "make-schema": makeSchema(); break;
-                case "set-admin-password": setAdminPassword(); break;
+                case "set-admin-password": setAdminPassword(Arrays.asList(arguments).contains("if-published")); break;
                 case "write-settings": writeSettings(arguments); break;
                 default: await(arguments[0]);
             }
@@ -162,7 +164,7 @@ public class Setup {
                 execute(database, "CREATE TABLE " + UNFINISHED + " (id int PRIMARY KEY)");
             }
         }
-        // 3.0.0-alpha, the default version, has its tool elsewhere.
+        // 3.0.0-alpha has its tool elsewhere.
         String tool = new File("bin/create-schema.sh").exists() ? "bin/create-schema.sh" : "tools/bin/upgrade-schema.sh";
         int code = new ProcessBuilder("bash", tool).inheritIO().start().waitFor();
         if (code != 0) {
@@ -196,23 +198,32 @@ public class Setup {
         return last;
     }
 
-    /** Stores the password as DolphinScheduler does, and ends the sessions of an earlier one. */
-    static void setAdminPassword() throws Exception {
+    /** Stores the admin's password and ends the sessions of an earlier one, or only replaces the published one. */
+    static void setAdminPassword(boolean onlyIfPublished) throws Exception {
         byte[] password = rawVariable("ADMIN_PASSWORD");
         if (password.length == 0) {
-            fail("the password in admin_password_secret is empty");
+            fail("the admin's password in the Secret is empty");
         }
-        String hash = String.format("%032x", new BigInteger(1, MessageDigest.getInstance("MD5").digest(password)));
+        String hash = hash(password);
         String admin = " WHERE user_name = 'admin'";
+        String outdated = admin + (onlyIfPublished ? " AND user_password = ?" : " AND user_password <> ?");
+        String compared = onlyIfPublished ? hash(PUBLISHED_PASSWORD.getBytes("UTF-8")) : hash;
+        String store = "UPDATE t_ds_user SET user_password = ?";
         try (Connection database = connect()) {
             database.setAutoCommit(false);
-            String outdated = "SELECT id FROM t_ds_user" + admin + " AND user_password <> ?";
-            update(database, "DELETE FROM t_ds_session WHERE user_id IN (" + outdated + ")", hash);
-            if (update(database, "UPDATE t_ds_user SET user_password = ?" + admin, hash) == 0) {
+            update(database, "DELETE FROM t_ds_session WHERE user_id IN (SELECT id FROM t_ds_user" + outdated + ")", compared);
+            if (onlyIfPublished) {
+                update(database, store + outdated, hash, compared);
+            } else if (update(database, store + admin, hash) == 0) {
                 fail("the database has no user admin; remove admin_password_secret if it was renamed");
             }
             database.commit();
         }
+    }
+
+    /** Returns a password as DolphinScheduler stores it. */
+    static String hash(byte[] password) throws Exception {
+        return String.format("%032x", new BigInteger(1, MessageDigest.getInstance("MD5").digest(password)));
     }
 
     /** Copies a properties file, with each further argument set from the variable of its name. */
@@ -269,9 +280,11 @@ public class Setup {
         }
     }
 
-    static int update(Connection database, String sql, String value) throws SQLException {
+    static int update(Connection database, String sql, String... values) throws SQLException {
         try (PreparedStatement statement = database.prepareStatement(sql)) {
-            statement.setString(1, value);
+            for (int index = 0; index < values.length; index++) {
+                statement.setString(index + 1, values[index]);
+            }
             return statement.executeUpdate();
         }
     }

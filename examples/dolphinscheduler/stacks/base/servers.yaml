@@ -13,7 +13,6 @@ spec:
     password_secret: {name: passwords, key: database}
   resource_storage: {pvc_name: ds-resources}
   schema_job: {}
-  admin_password_secret: {name: passwords, key: admin}
   deployment:
     envs:
       - {name: JAVA_OPTS, value: -Xmx512m}

@@ -16,5 +16,3 @@ metadata:
 stringData:
   # pulumi config set --secret databasePassword
   database: {fromConfig: databasePassword}
-  # pulumi config set --secret adminPassword
-  admin: {fromConfig: adminPassword}

@@ -1,0 +1,57 @@
+"""Gives the user `admin` a password of its own, before the API serves. A new database has a published one."""
+
+import re
+
+from upkeep.components.apps.dolphinscheduler import setup
+from upkeep.components.apps.dolphinscheduler.environment import from_secret
+from upkeep.components.apps.dolphinscheduler.servers import API
+from upkeep.components.apps.dolphinscheduler.spec import DSApiSpec
+from upkeep.components.core.app import App
+from upkeep.components.core.child import Child
+from upkeep.components.schema.model import InvalidSpecError, Problem, wire
+from upkeep.components.workloads.generated_secrets import PASSWORD, generated_login
+from upkeep.kube.documents import replaced
+from upkeep.kube.types import Json
+
+SECRET_NAME = "ds-api-admin"
+
+_IN_THIS_POD = re.compile(r"//(localhost|127\.0\.0\.1|\[::1])[:/]")
+_ONCE_LISTENING = f': </dev/tcp/localhost/{API.port} && exec "$@"'
+
+
+def login(app: App[DSApiSpec]) -> list[Child]:
+    """Returns the Secret with the generated password. It outlasts the app, as the database does."""
+    if app.spec.admin_password_secret:
+        return []
+    return [generated_login(app, SECRET_NAME, "admin", kept=True)]
+
+
+def with_password(template: Json, spec: DSApiSpec) -> Json:
+    """Returns the API's pod template, whose pods are not ready until the password is set."""
+    selector = wire(spec.admin_password_secret) or {"name": SECRET_NAME, "key": PASSWORD}
+    # A generated password must not replace one that a person chose in the web interface.
+    arguments = [] if spec.admin_password_secret else ["if-published"]
+    step = setup.Step("set-admin-password", arguments, [from_secret("ADMIN_PASSWORD", selector)])
+    if _init_containers_reach_database(spec):
+        return setup.with_steps(template, API.name, "api-server", [step])
+    return _with_startup_probe(template, step)
+
+
+def _init_containers_reach_database(spec: DSApiSpec) -> bool:
+    """A proxy in the pod, or a service mesh, may start only after them."""
+    url = spec.datasource.url
+    is_in_pod = isinstance(url, str) and _IN_THIS_POD.search(url)
+    return spec.wait_for_dependencies and not is_in_pod
+
+
+def _with_startup_probe(template: Json, step: setup.Step) -> Json:
+    """Has the server's startup probe take the step, as soon as the server listens."""
+    server, *sidecars = template["spec"]["containers"]
+    timing = server.get("startupProbe", {})
+    if "httpGet" not in timing:
+        cause = "cannot remove or replace the startup probe of ds-api, which sets the admin's password"
+        raise InvalidSpecError(Problem(("spec", "pod_template"), cause))
+    command = ["bash", "-c", _ONCE_LISTENING, "bash", *setup.command("api-server", step.name, *step.arguments)]
+    probe = replaced(timing, "httpGet", None) | {"exec": {"command": command}, "timeoutSeconds": 60}
+    server = server | {"startupProbe": probe, "env": [*server["env"], *step.env]}
+    return replaced(template, "spec.containers", [server, *sidecars])
