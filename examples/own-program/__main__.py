@@ -34,10 +34,12 @@ server = {
     "on": True,
     "image": "factoriotools/factorio:stable",
     "working_dir": "/factorio",
+    # The image's own user. As root, it kills the game before a large world is saved.
+    "run_as_user": 845,
     "ports": [{"port": 34197, "protocol": "UDP"}],
 }
 # Make the Secret, and then turn this on.
-files = {"on": False, "program": "copyparty", "password_secret": {"name": "factorio-files"}}
+files = {"on": False, "password_secret": {"name": "factorio-files"}}
 game = ServerManager("factorio", {"storage": "2Gi", "server": server, "browser": files}, namespace=namespace)
 
 portal = AppService(

@@ -1,6 +1,8 @@
 """Hosting real games: Minetest, OpenTTD, and copyparty from upkeep's image."""
 
+import base64
 import ctypes
+import hashlib
 import os
 import pty
 import select
@@ -14,7 +16,8 @@ import urllib3
 
 from tests.components.gameserver.games import BROWSER, GAME, RESTRICTED, TCP, UDP, game, node_ports
 from tests.e2e import minetest
-from tests.support.cluster import uid
+from tests.e2e.node.traefik import APIS
+from tests.support.cluster import Cluster, uid
 from tests.support.command import UPKEEP, Terminal
 from tests.support.waiting import until
 from upkeep.kube.types import NAMESPACE, POD, SECRET, SERVICE
@@ -39,6 +42,18 @@ def openttd(node):
 def shell(node):
     image = node.image("shell", programs=["socat"], files={"/start": SHELL}, entrypoint=["/start"])
     return {"image": image, "image_pull_policy": "Never", "termination_grace_period_seconds": 2}
+
+
+def login(password=PASSWORD, user="admin"):
+    return urllib3.make_headers(basic_auth=f"{user}:{password}")
+
+
+def over_https(traefik, path, headers=None, method="GET", body=None):
+    """Traefik speaks both protocols on its one port. Its own certificate is self-signed."""
+    url = traefik.url.replace("http:", "https:") + path
+    headers = {"Host": BROWSER["host"], **(headers or {})}
+    with urllib3.PoolManager(cert_reqs="CERT_NONE") as pool:
+        return pool.request(method, url, body=body, headers=headers, retries=False, timeout=10)
 
 
 def restrict(cluster):
@@ -190,16 +205,13 @@ def test_openttd_answers_its_console_and_saves_at_a_stop_only_by_the_command(clu
 
 
 def test_a_file_goes_up_and_down_through_copyparty_only_with_the_password(cluster, shell, traefik, product_image):
-    def login(password=PASSWORD, user="admin"):
-        return urllib3.make_headers(basic_auth=f"{user}:{password}")
-
     def fetch(headers=None):
         return traefik.request(BROWSER["host"], "/map.bin", headers)
 
     restrict(cluster)
     content = os.urandom(1 << 20)
     cluster.create(SECRET, "login", stringData={"password": PASSWORD})
-    browser = BROWSER | {"program": "copyparty"}
+    browser = BROWSER | {"plain_http": True}
     cluster.create(GAME, "game", spec=game(shell | {"run_as_user": 845}, browser=browser, pod_template=RESTRICTED))
     cluster.ready(GAME, "game", 40)
     until(lambda: traefik.request(BROWSER["host"]).status == 200, 15)
@@ -224,3 +236,45 @@ def test_a_file_goes_up_and_down_through_copyparty_only_with_the_password(cluste
 
     arguments = cluster.kubectl("exec", "game-browser", "--", "cat", "/proc/1/cmdline").stdout
     assert "'long'" not in arguments + cluster.kubectl("logs", "game-browser").stdout
+
+
+@pytest.mark.filterwarnings("ignore::urllib3.exceptions.InsecureRequestWarning")
+def test_by_default_the_browser_writes_as_the_games_user_and_only_over_https(cluster, shell, traefik, product_image):
+    def in_game(script):
+        return cluster.kubectl("exec", "game", "--", "sh", "-c", script).stdout.strip()
+
+    cluster.create(SECRET, "login", stringData={"password": PASSWORD})
+    cluster.create(GAME, "game", spec=game(shell, browser=BROWSER))
+    url = cluster.ready(GAME, "game", 40)["status"]["browser"]["url"]
+
+    # As an image does that stays root, and then one that hands its files to a user of its own.
+    for user in ("0", "845"):
+        in_game(f"mkdir -p -m 700 saves && chown -R {user} .")
+        until(lambda user=user: over_https(traefik, f"/saves/{user}", login(), "PUT", b"map").status == 201, 30)
+        assert in_game(f"stat -c %u saves/{user}") == user
+
+    assert url == f"https://{BROWSER['host']}"
+    assert traefik.request(BROWSER["host"], "/saves/0", login()).status == 404
+    assert cluster.get(POD, "game-browser")["status"]["containerStatuses"][0]["restartCount"] == 0
+
+
+@pytest.mark.filterwarnings("ignore::urllib3.exceptions.InsecureRequestWarning")
+def test_an_ingress_route_serves_the_world_of_a_stopped_game_behind_the_middleware(
+    cluster, node, shell, traefik, product_image
+):
+    hashed = base64.b64encode(hashlib.sha1(PASSWORD.encode()).digest()).decode()
+    default = Cluster(node.kubeconfig)
+    default.create(SECRET, "users", stringData={"users": f"admin:{{SHA}}{hashed}"})
+    default.create(APIS["Middleware"], "auth", spec={"basicAuth": {"secret": "users"}})
+    cluster.create(SECRET, "login", stringData={"password": PASSWORD})
+    cluster.create(GAME, "game", spec=game(shell))
+    cluster.ready(GAME, "game", 40)
+    cluster.kubectl("exec", "game", "--", "sh", "-c", "echo built >world")
+
+    cluster.patch(GAME, "game", spec={"server": {"on": False}, "browser": BROWSER | {"ingress_route": {}}})
+
+    cluster.when(GAME, "game", "Ready", "Off", status="False", seconds=40)
+    until(lambda: over_https(traefik, "/world", login()).data == b"built\n", 15)
+    # The browser itself would show its login page.
+    assert over_https(traefik, "/").status == 401
+    assert traefik.request(BROWSER["host"], "/world", login()).status == 404

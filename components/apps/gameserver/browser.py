@@ -1,7 +1,7 @@
 """The file browser's children. Its own login is always on, since any pod can call its Service."""
 
 from upkeep.components import k8s
-from upkeep.components.apps.gameserver import browser_programs, volume
+from upkeep.components.apps.gameserver import copyparty, volume
 from upkeep.components.apps.gameserver.settings import ServerManagerSettings
 from upkeep.components.apps.gameserver.spec import Browser, Ingress, IngressRoute
 from upkeep.components.apps.gameserver.volume import Game
@@ -18,6 +18,8 @@ INGRESS_ROUTE = Api("traefik.io", "v1alpha1", "IngressRoute", "ingressroutes")
 
 _SUFFIX = "-browser"
 _SERVICE_PORT = 80
+# Unlike ingress-nginx, Traefik serves an Ingress over plain HTTP too, whatever its `tls` says.
+_ONLY_TLS = {"traefik.ingress.kubernetes.io/router.tls": "true"}
 
 
 def name(app: Game) -> str:
@@ -25,7 +27,9 @@ def name(app: Game) -> str:
 
 
 def url(browser: Browser, service: str, namespace: str, host: str | None) -> str:
-    return f"{'https' if browser.tls_secret_name else 'http'}://{host or f'{service}.{namespace}.svc'}"
+    if not host:
+        return f"http://{service}.{namespace}.svc"
+    return f"http://{host}" if browser.plain_http else f"https://{host}"
 
 
 def children(app: Game, server: Json) -> list[Child]:
@@ -44,12 +48,12 @@ def _labels(app: Game) -> dict[str, str]:
 
 
 def _pod(app: Game, server: Json) -> Child:
+    identity = copyparty.identity(app, server)
     spec = k8s.pod_spec(
-        browser_programs.container(app),
+        copyparty.container(app, identity),
         affinity=(volume.affinity(app) or {}) | compact(nodeAffinity=dig(server, "affinity", "nodeAffinity")),
-        automount_service_account_token=False,
         enable_service_links=False,
-        security_context=volume.identity(app, volume.BROWSER_USER),
+        security_context=identity,
         image_pull_secrets=server.get("imagePullSecrets"),
         node_name=server.get("nodeName"),
         node_selector=server.get("nodeSelector"),
@@ -62,7 +66,7 @@ def _pod(app: Game, server: Json) -> Child:
 
 
 def _service(app: Game) -> Child:
-    port = {"name": "http", "port": _SERVICE_PORT, "protocol": "TCP", "targetPort": browser_programs.PORT}
+    port = {"name": "http", "port": _SERVICE_PORT, "protocol": "TCP", "targetPort": copyparty.PORT}
     spec = {"type": "ClusterIP", "selector": _labels(app), "ports": [port]}
     return Child(SERVICE, app.manifest(SERVICE, name(app), labels=_labels(app), spec=spec))
 
@@ -70,10 +74,13 @@ def _service(app: Game) -> Child:
 def _ingress(app: Game) -> Child:
     browser = app.spec.browser
     options = browser.ingress or Ingress()
-    spec = ingress_spec(
-        browser.host, name(app), _SERVICE_PORT, class_name=options.class_name, tls_secret=browser.tls_secret_name
-    )
-    manifest = app.manifest(INGRESS, name(app), labels=_labels(app), annotations=options.annotations, spec=spec)
+    spec = ingress_spec(browser.host, name(app), _SERVICE_PORT, class_name=options.class_name, tls_secret=None)
+    annotations = options.annotations
+    if not browser.plain_http:
+        # Without a Secret, the controller uses a certificate of its own.
+        spec["tls"] = [compact(hosts=[browser.host], secretName=browser.tls_secret_name)]
+        annotations = _ONLY_TLS | annotations
+    manifest = app.manifest(INGRESS, name(app), labels=_labels(app), annotations=annotations, spec=spec)
     return Child(INGRESS, manifest)
 
 
@@ -89,5 +96,7 @@ def _ingress_route(app: Game, options: IngressRoute) -> Child:
         "middlewares": [wire(settings.browser_middleware.middleware)],
         "services": [{"name": name(app), "port": _SERVICE_PORT}],
     }
-    spec = compact(entryPoints=options.entry_points, routes=[route], tls=compact(secretName=browser.tls_secret_name))
+    spec = compact(entryPoints=options.entry_points, routes=[route])
+    if not browser.plain_http:
+        spec["tls"] = compact(secretName=browser.tls_secret_name) or {"domains": [{"main": browser.host}]}
     return Child(INGRESS_ROUTE, app.manifest(INGRESS_ROUTE, name(app), labels=_labels(app), spec=spec))

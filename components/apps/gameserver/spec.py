@@ -79,7 +79,7 @@ class Server(Switchable):
     image_pull_policy: PullPolicy = "Always"
     """When to pull the image."""
     run_as_user: Positive | None = None
-    """The user and group ID of the server, the browser and the files. If absent, the server runs as its image says."""
+    """The user and group ID of the server, the browser and the files. If absent, the image decides."""
     termination_grace_period_seconds: Positive | None = None
     """How long the server has to save when it is stopped; 30 if absent."""
     stop_command: ConsoleLine | None = None
@@ -141,19 +141,21 @@ class IngressRoute(SnakeModel):
 
 class Browser(Switchable):
     program: Literal["copyparty", "filebrowser"] | None = None
-    """Choose `copyparty`. If absent it is File Browser, which gets no security fixes."""
+    """Has no effect: the browser is always copyparty."""
     password_secret: PasswordSecret | None = None
     """The password of the user `admin`, of 12 characters or more. Required while the browser is on."""
     host: Input[Host] | None = None
-    """Routes this host to the browser, by an Ingress unless `ingress_route` is set."""
+    """Routes this host to the browser over HTTPS, by an Ingress unless `ingress_route` is set."""
     tls_secret_name: ObjectName | None = None
-    """The Secret with the certificate for `host`. It turns on TLS."""
+    """The Secret with the certificate for `host`. If absent, the ingress controller uses its own."""
+    plain_http: bool | None = None
+    """Routes `host` without TLS, for when something in front of the ingress controller ends it."""
     ingress: Ingress | None = None
     """Options for the Ingress."""
     ingress_route: IngressRoute | None = None
     """Routes `host` by a Traefik IngressRoute, through the configured middleware."""
     image: Input[Image] | None = None
-    """A copy of the pinned File Browser image in another registry."""
+    """Has no effect: the browser runs from the setting `tools_image`."""
 
     rules = (
         Rule(
@@ -175,10 +177,10 @@ class Browser(Switchable):
             "!(has(self.ingress) && has(self.ingress_route))",
         ),
         Rule(
-            "image",
-            "is only for File Browser; remove it, since copyparty runs from the tools_image in upkeep's settings",
-            lambda browser: not (browser.image and browser.program == "copyparty"),
-            "!(has(self.image) && has(self.program) && self.program == 'copyparty')",
+            "plain_http",
+            "is the alternative to tls_secret_name; set only one",
+            lambda browser: not (browser.plain_http and browser.tls_secret_name),
+            "!(has(self.plain_http) && self.plain_http && has(self.tls_secret_name))",
         ),
     )
 
@@ -196,7 +198,7 @@ class ServerManagerSpec(SleepSpec, WorkloadSpec, SnakeBackupSpec):
     access_mode: Literal["ReadWriteOnce", "ReadWriteMany"] | None = None
     """The volume's access mode; `ReadWriteOnce` for a new volume if absent. It cannot change."""
     retain_storage: bool = False
-    """Keeps the claim when the object is deleted. A new object of the same name picks it up."""
+    """Keeps the claim even if the object is deleted with its volumes."""
     client_addresses: bool | None = None
     """Lets the game see each player's own address. Only the game's node then answers on its node ports."""
     service_type: Literal["NodePort", "LoadBalancer"] | None = None

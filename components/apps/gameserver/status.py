@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import cast
 
-from upkeep.components.apps.gameserver import browser, browser_programs, volume
+from upkeep.components.apps.gameserver import browser, volume
 from upkeep.components.apps.gameserver.service import node_ports
 from upkeep.components.apps.gameserver.settings import ServerManagerSettings
 from upkeep.components.apps.gameserver.volume import Game
@@ -71,7 +71,7 @@ def report(app: Game, live: Live) -> Report:
     is_on = app.spec.server.is_on and not is_asleep(app, live)
     health = _health({app.name: is_on, browser.name(app): app.spec.browser.is_on}, live) or _settled(is_on=is_on)
     status = ServerManagerStatus(server=server, browser=files)
-    warnings = [*volume.mismatches(app, live), *_disagreements(app), *browser_programs.warnings(app.spec.browser)]
+    warnings = [*volume.mismatches(app, live), *_disagreements(app), *_unused_fields(app)]
     return Report(_explained(health, app, live), status, warnings)
 
 
@@ -140,6 +140,13 @@ def _settled(*, is_on: bool) -> Health:
     if is_on:
         return Health(State.READY, "Running", "the server is running")
     return Health(State.IDLE, "Off", "the server is off; its world and node ports are kept")
+
+
+def _unused_fields(app: Game) -> Iterator[str]:
+    if app.spec.browser.program == "filebrowser":
+        yield "spec.browser.program has no effect, since the browser is always copyparty; remove it"
+    if app.spec.browser.image:
+        yield "spec.browser.image has no effect, since the browser runs from the tools_image in upkeep's settings"
 
 
 def _disagreements(app: Game) -> Iterator[str]:

@@ -5,12 +5,13 @@ from upkeep.components.core.app import App, Live
 from upkeep.components.core.child import Child
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.pods import Volume, volume
-from upkeep.kube.documents import compact, without
+from upkeep.kube.documents import without
 from upkeep.kube.types import CLAIM, Json
 
 Game = App[ServerManagerSpec]
 
-BROWSER_USER = 1000
+SHARED_ID = 1000
+"""The volume's group, for a game that names no user."""
 
 
 def claim(app: Game) -> Child:
@@ -44,15 +45,16 @@ def affinity(app: Game) -> Json | None:
     return {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [together]}}
 
 
-def identity(app: Game, default_user: int | None = None) -> Json:
-    """Returns a pod's security context.
+def identity(app: Game) -> Json:
+    """Returns the security context of the game's pod.
 
     It sets `fsGroup` even if the server runs as its image's user, since some volumes take their group only from
     the first pod that mounts them.
     """
-    user = app.spec.server.run_as_user or default_user
-    ids = compact(runAsUser=user, runAsGroup=user, fsGroup=user or BROWSER_USER)
-    return ids if app.spec.server.run_as_user else app.settings.ids(**ids)
+    user = app.spec.server.run_as_user
+    if user:
+        return {"runAsUser": user, "runAsGroup": user, "fsGroup": user}
+    return app.settings.ids(fsGroup=SHARED_ID)
 
 
 def _claim_spec(spec: ServerManagerSpec) -> Json:

@@ -1,8 +1,10 @@
 import pytest
 
 from tests.components.gameserver.games import BROWSER, SETTINGS, TCP, Seen, game, live_service, parse
+from tests.support.samples import CHECKOUT
 from upkeep.components.apps.gameserver import KIND
 from upkeep.components.schema.model import InvalidSpecError
+from upkeep.loader.environment import load
 
 
 @pytest.mark.parametrize(
@@ -11,7 +13,7 @@ from upkeep.components.schema.model import InvalidSpecError
         (game({"ports": [TCP | {"node_port": 30001}, {"port": 1, "node_port": 30001}]}), "no two numbers"),
         (game({"stop_command": "save\nstop"}), "one line"),
         (game({"stop_command": "stop"}, pod_template={"spec": {"shareProcessNamespace": True}}), "cannot reach"),
-        (game(browser=BROWSER | {"program": "copyparty", "image": "files:1"}), "only for File Browser"),
+        (game(browser=BROWSER | {"plain_http": True, "tls_secret_name": "cert"}), "set only one"),
     ],
 )
 def test_fields_that_cannot_work_are_refused(spec, message):
@@ -20,7 +22,7 @@ def test_fields_that_cannot_work_are_refused(spec, message):
 
 
 def test_another_tools_image_changes_only_the_browsers_pod():
-    spec = game({"stop_command": "stop"}, browser=BROWSER | {"program": "copyparty"})
+    spec = game({"stop_command": "stop"}, browser=BROWSER)
 
     old, new = (KIND.children(parse(spec, {"tools_image": image})) for image in ("upkeep:1", "upkeep:2"))
 
@@ -40,8 +42,9 @@ def test_with_client_addresses_the_default_domain_gives_way_to_the_nodes_address
     assert found.status.server.address == "192.0.2.1:30001"
 
 
-@pytest.mark.parametrize(("program", "warns"), [(None, True), ("copyparty", False)])
-def test_file_browser_comes_with_a_warning_that_says_how_to_switch(program, warns):
-    warnings = KIND.report(parse(game(browser=BROWSER | {"program": program})), Seen()).warnings
+def test_the_starters_factorio_runs_as_its_images_user_so_that_it_gets_time_to_save():
+    apps = load([CHECKOUT / "stacks/dev"]).apps
 
-    assert any("set spec.browser.program to copyparty" in warning for warning in warnings) == warns
+    (pod,) = (child for entry in apps for child in entry.children if str(child.ref) == "Pod/factorio")
+
+    assert pod.manifest["spec"]["securityContext"]["runAsUser"] == 845

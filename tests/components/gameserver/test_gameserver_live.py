@@ -193,7 +193,7 @@ def test_the_browser_shares_the_games_node_and_comes_and_goes_without_restarting
 
     edit(cluster, "SecretMissing", browser=BROWSER)
     cluster.create(SECRET, "login", stringData={"password": "a long password"})
-    assert cluster.ready(GAME, "game")["status"]["browser"] == {"url": "http://files.example.com"}
+    assert cluster.ready(GAME, "game")["status"]["browser"] == {"url": "https://files.example.com"}
     assert node_of(cluster, "game-browser") == node_of(cluster, "game")
 
     edit(cluster, browser={"on": False})

@@ -48,7 +48,7 @@ def test_an_edit_replaces_the_pod_and_never_the_claim(own_cluster, tmp_path):
     assert project.outputs()[f"ServerManager/{own_cluster.namespace}/game"] == {
         "addresses": {"tcp-7777": address, "udp-7777": address},
         "address": address,
-        "browserURL": "http://files.example.com",
+        "browserURL": "https://files.example.com",
     }
 
     project.pulumi("destroy", "--yes", "--skip-preview")

@@ -88,7 +88,7 @@ items:
         ports: [{port: 7777, node_port: 30777}, {port: 7777, protocol: UDP}]
         stop_command: stop
         ready_udp_port: 7777
-      browser: {"on": true, program: copyparty, password_secret: {name: login}}
+      browser: {"on": true, program: copyparty, password_secret: {name: login}, host: game.example.com, plain_http: true}
 
   - <<: *app
     metadata: {name: game-http}
