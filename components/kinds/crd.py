@@ -88,6 +88,10 @@ def _structural(node: Json, definitions: Json) -> Json:
         node = definitions[reference.rpartition("/")[2]] | node
     if "const" in node:
         node["enum"] = [node.pop("const")]
+    # In a CRD these are flags beside the bound, as in OpenAPI 3.0.
+    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if flag in node:
+            node |= {bound: node[flag], flag: True}
     if node.get("default") in (None, [], {}):
         node.pop("default", None)
     # A CRD cannot constrain a map's keys, so only the model checks those.

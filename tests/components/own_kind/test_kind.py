@@ -8,12 +8,13 @@ from datetime import UTC, datetime
 from typing import Annotated
 
 import pytest
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from tests.support.command import Terminal
 from tests.support.samples import CHECKOUT, WEB
 from upkeep.components import App, Desired, Kind, Model, k8s
 from upkeep.components.kinds.checks import KindError
+from upkeep.components.kinds.crd import structural_schema
 
 EXAMPLE = CHECKOUT / "examples" / "own-kind"
 SOURCE = (EXAMPLE / "cache.py").read_text()
@@ -148,3 +149,10 @@ def test_two_kinds_with_no_docstring_share_a_service_account(tmp_path):
 
     assert [child["metadata"]["name"] for child in rendered] == ["both"]
     assert {"ones.example.com", "twos.example.com"} < {crd["metadata"]["name"] for crd in crds}
+
+
+def test_an_exclusive_bound_is_written_as_a_crd_needs_it():
+    class Spec(Model):
+        count: int = Field(gt=0)
+
+    assert structural_schema(Spec)["properties"]["count"] == {"type": "integer", "minimum": 0, "exclusiveMinimum": True}

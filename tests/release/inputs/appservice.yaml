@@ -39,7 +39,7 @@ items:
           runAsNonRoot: true
           seccompProfile: {type: Localhost, localhostProfile: web.json}
           appArmorProfile: {type: Localhost, localhostProfile: web}
-          seLinuxOptions: {level: "s0:c1", role: web_r, type: web_t, user: web_u}
+          seLinuxOptions: {level: "s0:c1", role: "", type: container_t, user: ""}
         allowPrivilegeEscalation: false
         capabilities: {add: [NET_BIND_SERVICE], drop: [ALL]}
         privileged: false
@@ -52,7 +52,7 @@ items:
         sysctls: [{name: net.ipv4.tcp_syncookies, value: "1"}]
       podAnnotations: {example.com/scrape: "true"}
       readinessProbe:
-        httpGet: &http {path: /ready, port: 8080, host: localhost, scheme: HTTPS, httpHeaders: [{name: Accept, value: text/plain}]}
+        httpGet: &http {path: /ready, port: 8080, host: "", scheme: HTTPS, httpHeaders: [{name: Accept, value: text/plain}]}
         <<: &timing {initialDelaySeconds: 2, periodSeconds: 3, timeoutSeconds: 4, successThreshold: 1, failureThreshold: 5}
       livenessProbe: {<<: *timing, httpGet: *http, terminationGracePeriodSeconds: 6}
       startupProbe: {<<: *timing, httpGet: *http, terminationGracePeriodSeconds: 7}
@@ -119,7 +119,7 @@ items:
       image: web:1
       hostname: tcp.example.com
       ports: [{port: 80, targetPort: 8080}]
-      readinessProbe: &tcp {tcpSocket: {port: 8080, host: localhost}}
+      readinessProbe: &tcp {tcpSocket: {port: 8080, host: ""}}
       livenessProbe: *tcp
       startupProbe: *tcp
 
@@ -150,6 +150,7 @@ items:
       cronJobs:
         - {<<: *job, name: nightly, schedule: "0 3 * * *", timeZone: Europe/Berlin, concurrencyPolicy: Allow, suspend: true}
       drainSeconds: 5
+      minReadySeconds: 3
       strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}
       commonLabels: {example.com/team: shop}
       podTemplate: {spec: {containers: [{name: proxy, image: "proxy:1"}]}}

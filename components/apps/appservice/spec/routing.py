@@ -31,7 +31,7 @@ class ServicePort(Model):
     target_port: PortOrName | None = None
     """The container's port; `port` if absent. A name declares a container port of that name, numbered `port`."""
     node_port: NodePort | None = None
-    """Opens the port on every node, at this number. With a `serviceType` that needs one, the cluster picks it."""
+    """Opens the port on every node. If absent and `serviceType` needs one, the cluster picks it and it stays."""
     protocol: Protocol = "TCP"
     """The transport protocol."""
     name: PortName | None = None

@@ -44,7 +44,7 @@ class RollingUpdate(Model):
     max_surge: CountOrPercent | None = None
     """How many pods above `size` a rollout may start. 25% if absent."""
     max_unavailable: CountOrPercent | None = None
-    """How many pods below `size` a rollout may leave. 25% if absent."""
+    """How many pods below `size` a rollout may leave. 25% if absent from a `strategy`, and 0 without one."""
 
     rules = (
         Rule(
