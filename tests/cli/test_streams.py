@@ -81,3 +81,11 @@ def test_a_server_that_does_not_read_holds_up_the_source_and_is_still_heard():
 def test_a_command_that_is_cut_off_does_not_pass_for_done():
     with serving(frame(b"\1half")) as client, pytest.raises(ApiError, match="ended before cat did"):
         streams.run(client, DEV, "main", ["cat"])
+
+
+def test_a_command_that_never_answers_is_given_up():
+    over = threading.Event()
+
+    with serving(b"", lambda connection: over.wait(20)) as client, pytest.raises(ApiError, match="ended before"):
+        streams.run(client, DEV, "main", ["true"], seconds=0.1)
+    over.set()

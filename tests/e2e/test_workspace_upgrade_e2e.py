@@ -45,7 +45,7 @@ def wait_until_running(cluster, pod):
 
 
 def wait_until_replaced(cluster, pod, old_uid):
-    until(lambda: uid(cluster.get(POD, pod)) != old_uid, 180)
+    until(lambda: dig(cluster.get(POD, pod), "metadata", "uid") not in (None, old_uid), 180)
     wait_until_running(cluster, pod)
 
 

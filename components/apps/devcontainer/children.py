@@ -7,10 +7,10 @@ from importlib.resources import files
 
 from upkeep.components.apps.devcontainer.claims import OWN_MOUNTS, claim_spec, claims, mounts, template_name
 from upkeep.components.apps.devcontainer.controls import RESTARTED_AT, replicas, restart_stamp
-from upkeep.components.apps.devcontainer.pod import CONTAINER, TOOLS_IMAGE, annotations, files_name, workspace_pod
+from upkeep.components.apps.devcontainer.pod import TOOLS_IMAGE, annotations, files_name, workspace_pod
 from upkeep.components.apps.devcontainer.reading import PIN, reading
 from upkeep.components.apps.devcontainer.spec import SSH_PORT_NAME
-from upkeep.components.apps.devcontainer.workspace import Devcontainer, Workspace, ssh_port
+from upkeep.components.apps.devcontainer.workspace import CONTAINER, Devcontainer, Workspace, ssh_port
 from upkeep.components.core.app import Desired
 from upkeep.components.core.child import Child, controller
 from upkeep.components.schema.inputs import derive

@@ -3,22 +3,21 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import PurePosixPath
 from typing import Any
 
 from upkeep.components import k8s
+from upkeep.components.apps.devcontainer.kept_folders import kept_folders
 from upkeep.components.apps.devcontainer.login import LOGIN, PREPARE
 from upkeep.components.apps.devcontainer.settings_script import runs_at_login, settings_script
-from upkeep.components.apps.devcontainer.workspace import Devcontainer, Workspace, ssh_port
+from upkeep.components.apps.devcontainer.workspace import CONTAINER, Devcontainer, Workspace, ssh_port
 from upkeep.components.workloads.pods import UPKEEP_USER, Container, Mounts, Volume, confinement, verbatim
 from upkeep.kube.documents import compact, dig, without
 from upkeep.kube.types import Json
 
-CONTAINER, REPORT = "devcontainer", "report"
+REPORT = "report"
 TOOLS_IMAGE = "upkeep.dev/tools-image"
 KEEPS_FILES = "upkeep.dev/keeps-files"
 """On a pod whose home and `/workspaces` are on its volume."""
-WORKSPACES = "/workspaces"
 _SETTINGS = "upkeep.dev/settings"
 _MOUNTS = "/etc/devcontainer"
 """The scripts expect each of the volumes `files`, `keys` and `git` in a folder of its name here."""
@@ -37,7 +36,7 @@ def annotations(workspace: Workspace, claim_mounts: list[Json], tools_image: str
     """Returns the pod's own. The settings are there, so that a running pod never sees those of its successor."""
     login = compact(user=workspace.user, forwards=list(workspace.config.forwards))
     tools = {TOOLS_IMAGE: tools_image} if workspace.uses_tools else {}
-    settings = settings_script(workspace, _kept_folders(workspace, claim_mounts))
+    settings = settings_script(workspace, kept_folders(workspace, claim_mounts))
     return {LOGIN: json.dumps(login), _SETTINGS: settings, KEEPS_FILES: "true"} | tools
 
 
@@ -75,7 +74,7 @@ def workspace_pod(app: Devcontainer, workspace: Workspace, claim_mounts: list[Js
             yield container("clone", arguments, mounts, **ours if workspace.uses_tools else {})
 
     port, keys = ssh_port(spec), _secret("keys", spec.workload.ssh_public_key_secret_name, optional=False)
-    own = _own_mounts(workspace, _kept_folders(workspace, claim_mounts), volumes["/data"], files)
+    own = _own_mounts(workspace, kept_folders(workspace, claim_mounts), volumes["/data"], files)
     main = container(
         CONTAINER,
         [str(port), *spec.workload.command],
@@ -134,39 +133,6 @@ def _running(name: str, arguments: Sequence[str], mounts: Mounts, script: str = 
     return k8s.container(
         name, args=list(arguments), mounts=mounts, termination_message_policy="FallbackToLogsOnError", **usual | fields
     )
-
-
-def _kept_folders(workspace: Workspace, claim_mounts: list[Json]) -> dict[str, str]:
-    """Returns the name on the volume for the home and for `/workspaces`, but for one that is on a volume already.
-
-    A mount of upkeep's would hide the files there.
-    """
-    spec = workspace.spec
-    taken = [mount["mountPath"] for mount in claim_mounts] + _templates_mounts(spec.pod_template)
-    folders = {}
-    if spec.persistent_home or spec.rootless or not _is_within(workspace.home, taken):
-        folders[workspace.home] = "home"
-    if not _is_within(WORKSPACES, [*taken, *workspace.config.workspace_mounts]):
-        folders[WORKSPACES] = "workspaces"
-    return folders
-
-
-def _templates_mounts(pod_template: Json) -> list[str]:
-    """Returns the paths at which `podTemplate` gives the workspace's container a lasting volume."""
-    pod = dig(pod_template, "spec", default={})
-    main = next((part for part in pod.get("containers") or [] if part.get("name") == CONTAINER), {})
-    return lasting_paths(pod, main)
-
-
-def lasting_paths(pod: Json, container: Json) -> list[str]:
-    """Returns the paths of a container's mounts, without those whose files end with the pod."""
-    passing = {volume.get("name") for volume in pod.get("volumes") or [] if volume.keys() & {"emptyDir", "ephemeral"}}
-    named = (mount for mount in container.get("volumeMounts") or [] if "name" in mount and "mountPath" in mount)
-    return [mount["mountPath"] for mount in named if mount["name"] not in passing]
-
-
-def _is_within(path: str, folders: Sequence[str]) -> bool:
-    return any(PurePosixPath(path).is_relative_to(folder) for folder in folders if isinstance(folder, str))
 
 
 def _own_mounts(
