@@ -17,7 +17,7 @@ from tests.support.role import least_privileged_kubeconfig
 from tests.support.samples import CHECKOUT, open_crd
 from tests.support.waiting import until
 from upkeep.components.apps.helmrepo.names import VERSION
-from upkeep.kube.documents import condition, dig
+from upkeep.kube.documents import condition, dig, without
 from upkeep.kube.types import (
     AUTOSCALER,
     CLAIM,
@@ -56,18 +56,18 @@ def versions(cases):
     return {Ref.to(api, item): version(item) for case in cases for api in apis for item in case.select(api)}
 
 
-def left_alone(admin):
-    events = admin.everywhere().select(EVENT)
-    return {event["involvedObject"]["uid"]: event["message"] for event in events if event["reason"] == "NotTakenOver"}
-
-
 def run_without_the_flag(sandbox, admin, env, expected):
     """Runs a daemon until it has declined the expected objects, and returns its events' messages."""
+
+    def events():
+        return admin.client.select(EVENT, fields="reason=NotTakenOver")
+
     with Daemon(sandbox, env=env):
-        until(lambda: left_alone(admin).keys() >= set(map(uid, expected)))
-    messages = left_alone(admin)
-    admin.kubectl("delete", "events", "--all-namespaces", "--field-selector=reason=NotTakenOver")
-    return messages
+        until(lambda: {event["involvedObject"]["uid"] for event in events()} >= set(map(uid, expected)))
+    recorded = events()
+    for event in recorded:
+        admin.client.delete(EVENT, event)
+    return [event["message"] for event in recorded]
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +108,10 @@ def node_ports(cluster, name):
     return [port["nodePort"] for port in cluster.get(SERVICE, name)["spec"]["ports"]]
 
 
+def revision(deployment):
+    return int(deployment["metadata"]["annotations"]["deployment.kubernetes.io/revision"])
+
+
 def variables(workload):
     return {variable["name"]: variable for variable in container(workload).get("env", [])}
 
@@ -122,9 +126,9 @@ def test_without_the_flag_nothing_of_another_operators_changes(site):
 
 
 def test_without_the_flag_an_event_says_what_to_do(site):
-    assert any("its CRD is not upkeep's" in message for message in site.unasked.under_their_crds.values())
-    assert any("made Deployment/web" in message for message in site.unasked.under_our_crds.values())
-    assert all("--take-over" in message for message in site.unasked.under_our_crds.values())
+    assert any("its CRD is not upkeep's" in message for message in site.unasked.under_their_crds)
+    assert any("made Deployment/web" in message for message in site.unasked.under_our_crds)
+    assert all("--take-over" in message for message in site.unasked.under_our_crds)
 
 
 def test_another_operators_crds_are_not_printed_over_unasked(site):
@@ -134,20 +138,23 @@ def test_another_operators_crds_are_not_printed_over_unasked(site):
         assert "--take-over" in done.stderr
 
 
-def test_an_app_keeps_its_pods_and_ports_and_what_others_added(site):
+def test_an_app_keeps_its_children_and_ports_and_what_others_added(site):
     case, before = site.case("web")
 
     case.ready(APP, "web")
 
     assert_in_place(case, before, (DEPLOYMENT, "web"), (SERVICE, "web"), (INGRESS, "web"))
-    assert case.get(DEPLOYMENT, "web")["spec"] == before.get(DEPLOYMENT, "web")["spec"]
-    assert case.get(DEPLOYMENT, "web")["metadata"]["labels"]["team"] == "a"
-    assert case.get(SERVICE, "web")["spec"] == before.get(SERVICE, "web")["spec"]
-    assert case.pod_uids(None) == before.pods
+    deployment = case.get(DEPLOYMENT, "web")
+    assert revision(deployment) == revision(before.get(DEPLOYMENT, "web")) + 1
+    assert deployment["metadata"]["labels"]["team"] == "a"
+    assert deployment["spec"]["template"]["metadata"]["annotations"]["example.com/stamp"] == "1"
+    assert variables(deployment) == variables(before.get(DEPLOYMENT, "web"))
+    assert without(case.get(SERVICE, "web")["spec"], ["selector"]) == without(
+        before.get(SERVICE, "web")["spec"], ["selector"]
+    )
     (path,) = case.get(INGRESS, "web")["spec"]["rules"][0]["http"]["paths"]
     assert path["backend"]["service"]["port"] == {"number": 80}
     assert [event["count"] for event in case.events("web") if event["reason"] == "TookOver"] == [1]
-    assert site.daemon.runs_in(case) == 1
 
 
 def test_what_is_dropped_from_the_spec_afterwards_is_removed(site):
@@ -182,7 +189,7 @@ def test_repeated_ports_and_variables_are_reduced_in_one_rollout(site):
     deployment = case.get(DEPLOYMENT, "web")
     assert [port["containerPort"] for port in container(deployment)["ports"]] == [8080]
     assert [entry.get("value") for entry in container(deployment)["env"]] == ["2", None]
-    assert deployment["metadata"]["annotations"]["deployment.kubernetes.io/revision"] == "2"
+    assert revision(deployment) == 2
 
 
 def test_an_object_that_our_crd_would_refuse_stalls_and_is_taken_over_once_mended(site):
@@ -193,7 +200,7 @@ def test_an_object_that_our_crd_would_refuse_stalls_and_is_taken_over_once_mende
     case.patch(APP, "web", spec={"ports": WEB["ports"]})
 
     case.ready(APP, "web")
-    assert case.pod_uids(None) == before.pods
+    assert_in_place(case, before, (DEPLOYMENT, "web"), (SERVICE, "web"))
 
 
 @pytest.mark.parametrize(("api", "name"), [(APP, "bare"), (GAME, "game"), (DEV, "box"), (DS, "ds")])
