@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from upkeep.components.backups.schedule import Outcome, ended_at, manual_name, outcome
 from upkeep.components.backups.volume import DATA
+from upkeep.components.workloads.pod_output import DirectReader
 from upkeep.kube.client import Client
 from upkeep.kube.documents import condition, dig, replaced, without
 from upkeep.kube.types import CRON_JOB, JOB, POD, Json, Ref
@@ -70,7 +71,7 @@ def follow(client: Client, job: Json, seconds: float) -> Iterator[str]:
 
 
 def result(client: Client, job: Json) -> Outcome:
-    return outcome(_reread(client, job), _pods(client, job))
+    return outcome(_reread(client, job), _pods(client, job), DirectReader(client))
 
 
 def snapshots(client: Client, job: Json) -> list[Snapshot]:

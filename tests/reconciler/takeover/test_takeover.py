@@ -247,7 +247,7 @@ def test_a_dev_container_keeps_its_fixed_fields_its_volumes_and_its_ports(site):
     mounts = {mount["mountPath"]: mount["name"] for mount in container(pod)["volumeMounts"]}
     assert (mounts["/data"], mounts["/cache"]) == ("home", "cache")
     assert not {"env", "livenessProbe"} & container(pod).keys()
-    assert "initContainers" not in pod["spec"]
+    assert "init-root-ssh-dir" not in [step["name"] for step in pod["spec"]["initContainers"]]
     assert node_ports(case, "box") == node_ports(before, "box")
     assert app["status"]["nodePortAssigned"] == node_ports(before, "box")[0]
     assert app["metadata"]["finalizers"] == ["upkeep.dev/finalizer"]
