@@ -14,7 +14,7 @@ from upkeep.kube.managed_fields import applied_fields, lost_fields
 from upkeep.kube.quantities import amount
 from upkeep.kube.types import CLAIM, CONFIG_MAP, POD, SPEC_HASH, Json
 from upkeep.preview.diff import Action, AppChanges, Change, FieldChange, by_app, changed_fields, shown
-from upkeep.preview.marker_steps import Markers
+from upkeep.preview.finalizer_steps import Finalizers
 from upkeep.preview.port_steps import taken_ports
 
 _ACTIONS = {
@@ -56,18 +56,24 @@ class Plan:
 
 def read_steps(steps: Sequence[Json], said: Sequence[str] = ()) -> Plan:
     """Reads the steps, together with the warnings that the program has `said`."""
-    deleted, markers = deleted_claims(said), Markers(steps)
+    deleted = deleted_claims(said)
+    finalizers = Finalizers(steps)
     changes = [(app, Change(Action.DELETE, CLAIM.kind, *name.partition("/")[::2])) for name, app in deleted.items()]
     losses = [Loss(name, Action.DELETE, app, allowed_by_stack=True) for name, app in deleted.items()]
     warnings = [warning for warning in said if not deleted_claims([warning])]
     for step in _effective(steps):
         old, new = step.get("oldState") or {}, step.get("newState") or {}
-        action, app, (kind, namespace, name) = _ACTIONS[step["op"]], _app(new or old), _identity(old or new)
-        if markers.includes(step) or (kind == CLAIM.kind and f"{namespace}/{name}" in deleted):
+        action, app = _ACTIONS[step["op"]], _app(new or old)
+        kind, namespace, name = identity = _identity(old or new)
+        if finalizers.includes(step) or (kind == CLAIM.kind and f"{namespace}/{name}" in deleted):
             continue
+        if action is Action.DELETE and finalizers.hands_over(identity):
+            continue
+        if action is Action.DELETE and kind == CLAIM.kind and finalizers.deletes(identity):
+            old = old | {"retainOnDelete": False}
         if action is Action.DELETE and old.get("retainOnDelete"):
             action = Action.RETAIN
-        fields = list(markers.retention_change(step)) if action in (Action.CHANGE, Action.REPLACE) else []
+        fields = list(finalizers.retention_change(identity, step)) if action in (Action.CHANGE, Action.REPLACE) else []
         if action is Action.REPLACE or (step["op"] == "update" and not _is_up_to_date(step, old, new)):
             fields += _fields(step, old, new)
         if app and action is Action.CREATE and kind == CONFIG_MAP.kind:

@@ -14,12 +14,16 @@ from upkeep.components.kinds.checks import KindError
 from upkeep.components.kinds.kind import Kind
 from upkeep.components.kinds.settings import parse_settings
 from upkeep.components.operator.component import Operator
-from upkeep.components.program.admission import Candidate, admit
-from upkeep.components.program.cluster import checked_cluster
+from upkeep.components.program.admission import admit, read_for
+from upkeep.components.program.candidate import Candidate
+from upkeep.components.program.cluster import Cluster, checked_cluster
+from upkeep.components.program.kubectl_fields import protect_kubectl_fields, restore_kubectl_names
+from upkeep.components.program.rolling import rolled_app, rolled_object
 from upkeep.components.program.state import last_outputs, started_at
+from upkeep.components.program.unsecret import UNSET, opened_app, opened_child
 from upkeep.components.registry import KINDS, discover, register
 from upkeep.components.schema.model import InvalidSpecError
-from upkeep.kube.types import CLAIM, Json, Ref
+from upkeep.kube.types import CLAIM, NAMESPACE, Json, Ref
 from upkeep.loader.contents import Entry, Environment
 from upkeep.loader.environment import MISTAKES, ManifestError, load
 from upkeep.loader.object_types import is_built_in
@@ -27,49 +31,49 @@ from upkeep.stacks.claims import Claims
 from upkeep.stacks.config import EncryptedConfig
 from upkeep.stacks.objects import PlainObjects
 from upkeep.stacks.readiness import Watch, export_when_ready, provider_timeouts, timeout_setting
-from upkeep.stacks.rolling import rolled_app, rolled_object
 from upkeep.stacks.single import empty_component
-from upkeep.stacks.unsecret import UNSET, in_clear, opened_child
 
 
 def declare_folder(folder: str | PathLike[str] | None, kinds: Iterable[Kind[Any]]) -> None:
     has_all_kinds = _register(kinds)
     environment, seconds = _load(folder), timeout_setting()
     limited = pulumi.ResourceOptions(custom_timeouts=(timeouts := provider_timeouts(seconds)))
-    clear = [in_clear(entry) for entry in environment.apps]
+    clear = [_in_clear(entry) for entry in environment.apps]
     objects = {plain.child.ref: plain.child for plain in environment.objects}
 
     # Every check comes before the first resource that writes to the cluster.
-    used = sorted({child.ref.namespace for entry in clear for child in entry.children})
-    cluster = checked_cluster(None, used, required=True)
+    used = {child.ref.namespace for entry in clear for child in entry.children} | {ref.namespace for ref in objects}
+    cluster = checked_cluster(None, sorted(used))
     components = [empty_component(entry.kind, entry.app, limited) for entry in environment.apps]
     exported = last_outputs(pulumi.runtime.get_root_resource())
     _refuse_lost_kinds(objects, exported, has_all_kinds=has_all_kinds)
     plain = PlainObjects(cluster, [rolled_object(child, objects) for child in objects.values()])
-    candidates = [
-        Candidate.of(
-            component, entry.ref, _named(rolled_app(entry, opened, objects), opened), assumed=entry.title in exported
-        )
+    apps = [
+        Candidate.of(component, entry.ref, _named(rolled_app(entry.kind, entry.app, entry.children, objects), opened))
         for component, entry, opened in zip(components, environment.apps, clear, strict=True)
     ]
-    admitted = [[*children.values()] for children in admit(cluster, [*candidates, *plain.candidates], required=True)]
-    claims = Claims(cluster, [*candidates, *plain.candidates], exported)
+    admitted = admit(cluster, [*apps, *plain.candidates], is_whole_program=True)
+    claims = Claims(cluster, [*apps, *plain.candidates], exported)
 
-    namespaces = _declare_namespaces(environment)
-    first = plain.declare([child for own in admitted[len(candidates) :] for child in own], namespaces, timeouts)
+    namespaces = _declare_namespaces(cluster, environment)
+    first = plain.declare([each for own in admitted[len(apps) :] for each in own], namespaces, timeouts)
     for spec in environment.operators:
         after = pulumi.ResourceOptions(depends_on=[*namespaces.values(), *first])
         operator = Operator("operator", spec, opts=limited.merge(after))
         pulumi.export("Operator", {"namespace": operator.namespace, "serviceAccount": operator.service_account})
     watches = []
-    for component, opened, children in zip(components, clear, admitted, strict=False):
-        own = [opened_child(child) for child in children]
-        needed = [namespace for name, namespace in namespaces.items() if name in {child.ref.namespace for child in own}]
-        component._declare_children(children, cluster, [*needed, *first])
-        watches.append(Watch(cluster.client, replace(opened, children=own), component, seconds))
+    for component, opened, own in zip(components, clear, admitted, strict=False):
+        needed = [namespace for name, namespace in namespaces.items() if name in {each.ref.namespace for each in own}]
+        component._declare_admitted(cluster, own, after=[*needed, *first], outlasted_by=plain.finalizers)
+        children = [opened_child(each.child) for each in own]
+        watches.append(Watch(cluster, replace(opened, children=children), component, seconds))
     of_apps = [made for component in components for (api, _), made in component._resources.items() if api == CLAIM]
     claims.save([*of_apps, *plain.claims])
     export_when_ready(watches, then=claims.conclude)
+
+
+def _in_clear(entry: Entry) -> Entry:
+    return replace(entry, app=opened_app(entry.app), children=[opened_child(child) for child in entry.children])
 
 
 def _register(kinds: Iterable[Kind[Any]]) -> bool:
@@ -115,10 +119,15 @@ def _named(children: Sequence[Child], opened: Entry) -> Sequence[Child]:
     return [child if plain.ref.name == UNSET else child.marked(name=plain.ref.name) for child, plain in pairs]
 
 
-def _declare_namespaces(environment: Environment) -> dict[str, pulumi.Resource]:
+def _declare_namespaces(cluster: Cluster, environment: Environment) -> dict[str, pulumi.Resource]:
     # Deleting a namespace would take along all that others keep in it.
     retain = pulumi.ResourceOptions(retain_on_delete=True)
-    return {
-        metadata["name"]: k8s.core.v1.Namespace(metadata["name"], metadata=metadata, opts=retain)
-        for metadata in environment.namespaces
-    }
+    declared: dict[str, pulumi.Resource] = {}
+    for metadata in environment.namespaces:
+        manifest = {"apiVersion": NAMESPACE.api_version, "kind": NAMESPACE.kind, "metadata": metadata}
+        shared = read_for(cluster, Child(NAMESPACE, manifest))
+        protect_kubectl_fields(cluster.client, shared)
+        namespace = k8s.core.v1.Namespace(metadata["name"], metadata=metadata, opts=retain)
+        restore_kubectl_names(cluster.client, shared, namespace)
+        declared[metadata["name"]] = namespace
+    return declared

@@ -9,11 +9,12 @@ from weakref import WeakKeyDictionary
 import pulumi
 
 from upkeep.components.core.child import Child
-from upkeep.components.program.admission import Candidate
+from upkeep.components.program.candidate import CLAIMS, Admitted, Candidate, pulumi_id
 from upkeep.components.program.cluster import Cluster, unchecked
-from upkeep.components.program.marker import declare_claim
+from upkeep.components.program.finalizer import Finalizer
+from upkeep.components.program.finalizer_provider import Entry
 from upkeep.components.program.provider import edits_in_place
-from upkeep.components.program.resources import declare_plain, type_token
+from upkeep.components.program.resources import declare, declare_plain, type_token
 from upkeep.components.program.state import last_outputs
 from upkeep.components.schema.model import suggestion
 from upkeep.kube.client import Client
@@ -40,54 +41,80 @@ class PlainObjects:
         self._cluster = cluster
         self.claims: list[pulumi.CustomResource] = []
         self.candidates: list[Candidate] = []
+        self.finalizers: list[pulumi.Resource] = []
         self._aliases: dict[Ref, list[pulumi.Alias]] = {}
+        self._claim_parents: dict[Ref, pulumi.ComponentResource] = {}
         if not children:
             return
         _require_edits_in_place(children)
         root = pulumi.runtime.get_root_resource()
         assert root
-        record = pulumi.ComponentResource("upkeep:stack:Objects", str(next(_folders.setdefault(root, count(1)))))
-        last, names = last_outputs(record).get("names", {}), {}
+        self._record = pulumi.ComponentResource("upkeep:stack:Objects", str(next(_folders.setdefault(root, count(1)))))
+        last = last_outputs(self._record).get("names", {})
+        names = {}
         for child, ref in zip(children, _as_served(cluster.client, children), strict=True):
-            key, now = f"{ref.api.group}/{ref.title}", [type_token(child.api), _logical_name(child)]
-            self.candidates.append(Candidate(ref, [child], [ref], in_state=key in last))
+            key = f"{ref.api.group}/{ref.title}"
+            now = [type_token(child.api), _logical_name(child)]
+            earlier_claims = self._add_claim_parent(ref, child) if ref.api == CLAIM else ()
+            self.candidates.append(Candidate(ref, [child], [ref], key in last, earlier_claims=earlier_claims))
             # A new apiVersion gives the same object another URN, and Pulumi would delete it under the old one.
             former = [name for name in last.get(key, []) if name != now]
             self._aliases[child.ref] = [pulumi.Alias(type_=type_, name=name) for type_, name in former]
             names[key] = [*former, now]
-        record.register_outputs({"version": 1, "names": names})
+        self._record.register_outputs({"version": 1, "names": names})
 
     def declare(
-        self, children: Sequence[Child], namespaces: Mapping[str, pulumi.Resource], timeouts: pulumi.CustomTimeouts
+        self, admitted: Sequence[Admitted], namespaces: Mapping[str, pulumi.Resource], timeouts: pulumi.CustomTimeouts
     ) -> list[pulumi.Resource]:
         """Declares the admitted objects, and returns those that the apps must wait for."""
+        if not admitted:
+            return []
+        entries = [
+            Entry(each.ref, _logical_name(each.child), _rank(each), each.child.retained or each.ref.api == CLAIM)
+            for each in admitted
+        ]
+        finalizer = Finalizer(self._cluster, self._record, entries, is_parent=False)
+        self.finalizers = [finalizer.resource] if finalizer.resource else []
         earlier: list[pulumi.Resource] = []
         needed: list[pulumi.Resource] = []
-        for rank, group in groupby(sorted(children, key=_rank), _rank):
-            made = [self._declare(child, [*namespaces.values(), *earlier], timeouts) for child in group]
+        for rank, group in groupby(sorted(admitted, key=_rank), _rank):
+            made = [self._declare(each, finalizer, [*namespaces.values(), *earlier], timeouts) for each in group]
             earlier += made
             needed += made if rank < _WITH_THE_APPS else []
         return needed
 
+    def _add_claim_parent(self, ref: Ref, child: Child) -> list[str]:
+        """Gives a claim a component like an app's, and returns the claims that this had."""
+        parent = pulumi.ComponentResource(f"upkeep:index:{CLAIM.kind}", _logical_name(child))
+        self._claim_parents[ref] = parent
+        return list(last_outputs(parent).get(CLAIMS, []))
+
     def _declare(
-        self, child: Child, earlier: Sequence[pulumi.Resource], timeouts: pulumi.CustomTimeouts
+        self,
+        admitted: Admitted,
+        finalizer: Finalizer,
+        earlier: Sequence[pulumi.Resource],
+        timeouts: pulumi.CustomTimeouts,
     ) -> pulumi.CustomResource:
+        child = finalizer.marked(admitted)
         name = _logical_name(child)
-        if child.api != CLAIM:
-            return declare_plain(name, child, earlier, timeouts, self._aliases.get(child.ref, []))
-        # Under a component like an app's, a preview shows the claim and its marker as one.
-        parent = pulumi.ComponentResource(f"upkeep:index:{CLAIM.kind}", name)
-        self.claims.append(declare_claim(parent, name, child, earlier, self._cluster))
-        parent.register_outputs({})
-        return self.claims[-1]
+        if parent := self._claim_parents.get(admitted.ref):
+            resource = declare(parent, name, child, earlier, None, finalizer.resource)
+            parent.register_outputs({CLAIMS: [resource.id]})
+            self.claims.append(resource)
+        else:
+            resource = declare_plain(name, child, earlier, timeouts, finalizer.resource, self._aliases[child.ref])
+        finalizer.follow(admitted, resource)
+        return resource
 
 
 def _logical_name(child: Child) -> str:
     """This is API: never change it."""
-    return "/".join(filter(None, child.ref[1:]))
+    return pulumi_id(child.ref)
 
 
-def _rank(child: Child) -> int:
+def _rank(admitted: Admitted) -> int:
+    child = admitted.child
     if not is_built_in(child.api):
         return 2
     if child.awaited or child.api == CRON_JOB:
@@ -137,7 +164,7 @@ def _as_served(client: Client | None, children: Sequence[Child]) -> list[Ref]:
     try:
         refs = [address(child) for child in children]
     except ApiError as error:
-        unchecked(error, required=True)
+        unchecked(error)
         return _as_served(None, children)
     if mistakes:
         raise pulumi.RunError("\n".join([MISTAKES, *mistakes]))

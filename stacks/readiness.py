@@ -7,26 +7,31 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import pulumi
 
 from upkeep.components.core.status import Health, Report, State
 from upkeep.components.kinds.checks import KindError
+from upkeep.components.program.cluster import Cluster
+from upkeep.components.program.cluster_view import Snapshot
 from upkeep.components.program.component import AppComponent
+from upkeep.components.program.warning import show_warnings
 from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Json
 from upkeep.loader.contents import Entry
-from upkeep.stacks.cluster_view import Snapshot
 
 _DEFAULT_SECONDS = 300
 _POLL_SECONDS = 1
 _ROUTINE = {"BeforeRollout", "Restoring", "RunningCommands", "RollingOut", "Starting", "Stopping", "UpgradingSchema"}
 # The default pool's threads wait for the provider.
 _READERS = ThreadPoolExecutor(4)
+
+T = TypeVar("T")
 
 
 class NotReadyError(Exception):
@@ -48,20 +53,20 @@ def provider_timeouts(seconds: int) -> pulumi.CustomTimeouts:
 
 @dataclass(frozen=True)
 class Watch:
-    client: Client | None
-    """None in a preview without a cluster."""
+    cluster: Cluster
     entry: Entry
     component: AppComponent[Any]
     seconds: int
 
     async def status(self) -> Json | None:
         """Returns the app's status once it is ready, or None if this run does not apply its desired children."""
-        if self.client is None:
+        client = self.cluster.client
+        if client is None:
             return None
         if not pulumi.runtime.is_dry_run():
-            return await self._wait(self.client)
+            return await self._wait(client)
         try:
-            live, report = await self._look(self.client)
+            live, report = await self._look(client)
         except (ApiError, KindError):
             return None
         return None if live.lacking else _as_json(report)
@@ -88,6 +93,7 @@ class Watch:
                 if settled and health.state in (State.READY, State.IDLE):
                     for refusal in live.forbidden:
                         warn(f"{self.entry.title}: its outputs may be incomplete: {refusal}")
+                    await _in_thread(partial(show_warnings, self.cluster, self.entry.ref, self.entry.app, live, report))
                     return _as_json(report)
 
             # Each workload has the whole time from when it is written, as it has with the provider.
@@ -107,10 +113,15 @@ class Watch:
 
     async def _look(self, client: Client) -> tuple[Snapshot, Report]:
         def look() -> tuple[Snapshot, Report]:
-            live = Snapshot(client, self.entry)
+            live = Snapshot(client, self.entry.app.namespace, self.entry.children)
             return live, self.entry.kind.observe(self.entry.app, live)
 
-        return await asyncio.get_running_loop().run_in_executor(_READERS, look)
+        return await _in_thread(look)
+
+
+async def _in_thread(call: Callable[[], T]) -> T:
+    # The SDK keeps the run's connection to the engine in the context.
+    return await asyncio.get_running_loop().run_in_executor(_READERS, copy_context().run, call)
 
 
 def export_when_ready(watches: list[Watch], then: Callable[[], None]) -> None:

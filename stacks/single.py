@@ -17,7 +17,7 @@ def declare_app(
 ) -> AppComponent[Any]:
     """Declares the app's component with these children, or else with those that it renders."""
     component = empty_component(kind, app)
-    component._declare_children(kind.children(app) if children is None else children, unchanged=unchanged)
+    component._declare_children(kind.children(app) if children is None else children, unchanged)
     return component
 
 

@@ -39,6 +39,8 @@ class Child:
     """An existing object of this name with no owner is adopted, as a StatefulSet's claim is."""
     runs_first: bool = False
     """A Job that a static stack completes before it writes any child but those that pods mount."""
+    runs_once: bool = False
+    """A Job whose name says what it is for. Once it has succeeded, a static stack leaves it as it is."""
     follows_rollout: bool = False
     """A static stack writes it only once the workloads are ready, as when its selector needs their new pods."""
     hashed: object = None

@@ -5,11 +5,15 @@ from typing import Any
 
 import pulumi
 
+from upkeep.components.core.child import Child
 from upkeep.components.operator.children import children
 from upkeep.components.operator.definitions import overwrite_refusal
 from upkeep.components.operator.spec import OperatorSpec, parse_spec
 from upkeep.components.program.admission import admit_installation
 from upkeep.components.program.cluster import checked_cluster
+from upkeep.components.program.finalizer import Finalizer
+from upkeep.components.program.finalizer_provider import Entry
+from upkeep.components.program.kubectl_fields import protect_kubectl_fields
 from upkeep.components.program.rendering import rendered
 from upkeep.components.program.resources import ANY_TYPE, declare
 from upkeep.components.registry import discover
@@ -49,10 +53,26 @@ class Operator(pulumi.ComponentResource):
             definitions = [child.manifest for child in rendering.children if child.api == CRD]
             if refusal := overwrite_refusal(cluster.client, definitions):
                 raise pulumi.RunError(f"{refusal}. Name only other `kinds`, or stop that operator and set `takeOver`")
-        for child in admit_installation(cluster, rendering.children):
-            logical_name = "/".join(filter(None, (resource_name, child.ref.namespace, child.ref.name)))
+        admitted = admit_installation(cluster, rendering.children)
+        is_retained = bool(opts and opts.retain_on_delete)
+        entries = [
+            Entry(each.ref, _logical_name(resource_name, each.child), int(each.child.awaited), is_retained)
+            for each in admitted
+            if not each.child.retained
+        ]
+        finalizer = Finalizer(cluster, self, entries, opts, inputs=[each.child.manifest for each in admitted])
+        for each in admitted:
+            # Other installations share what is retained, so that has no stack's mark.
+            child = each.child
+            if child.retained:
+                protect_kubectl_fields(cluster.client, each)
+            else:
+                child = finalizer.marked(each)
             # The daemon starts after its permissions are there, and stops before they go.
-            resources.append(declare(self, logical_name, child, list(resources if child.awaited else home), timeouts))
+            earlier = list(resources if child.awaited else home)
+            name = _logical_name(resource_name, child)
+            resources.append(declare(self, name, child, earlier, timeouts, finalizer.resource))
+            finalizer.follow(each, resources[-1])
             if child.api == NAMESPACE:
                 home = resources[-1:]
 
@@ -60,3 +80,8 @@ class Operator(pulumi.ComponentResource):
         self.namespace = running.apply(lambda _: valid.namespace)
         self.service_account = running.apply(lambda _: valid.name)
         self.register_outputs({"namespace": self.namespace, "serviceAccount": self.service_account})
+
+
+def _logical_name(component: str, child: Child) -> str:
+    """This is API: never change it."""
+    return "/".join(filter(None, (component, child.ref.namespace, child.ref.name)))

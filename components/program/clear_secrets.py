@@ -14,9 +14,6 @@ from upkeep.kube.documents import entries
 from upkeep.kube.pod_templates import template_path
 from upkeep.kube.types import SECRET, SPEC_HASH, Ref
 
-# Earlier releases took a secret in these fields of an app's children, and so they only get a warning.
-_TOLERATED = {"authorized_keys", "host", "hostnames", "hosts", "image", "match", "namespace"}
-
 
 def secret_paths(child: Child) -> list[FieldPath]:
     """Returns the path of each secret output, other than a Secret's data and upkeep's own hashes. It waits for them."""
@@ -35,22 +32,17 @@ def is_variable(child: Child, path: FieldPath) -> bool:
     return False
 
 
-def exposures(app: Ref, children: Sequence[Child], *, is_lenient: bool) -> Iterator[str]:
-    """Yields a refusal for each secret that cannot move into a Secret, or warns if it was accepted before."""
+def exposures(app: Ref, children: Sequence[Child]) -> Iterator[str]:
+    """Yields a refusal for each secret that cannot move into a Secret."""
     for child in children:
         # An unset key counts as a secret, but may turn out to be none.
         paths = [path for path in secret_paths(child) if not is_variable(child, path) and _is_known(child, path)]
         for path in paths:
             field = str(Problem(path, "")).removesuffix(": ")
-            place = f"{app.title}: a secret stands in clear at {field} of its {child.api.kind}"
-            last_key = next(step for step in reversed(path) if isinstance(step, str))
-            if is_lenient or (last_key in _TOLERATED and app.api.kind != child.api.kind):
-                pulumi.log.warn(f"{place}. If it is no secret, set it without --secret")
-            else:
-                yield (
-                    f"{place.replace(' stands ', ' would stand ')}. Pass it in a variable, or put it in a Secret and "
-                    "refer to that. If it is no secret, set it without --secret"
-                )
+            yield (
+                f"{app.title}: a secret would stand in clear at {field} of its {child.api.kind}. Pass it in a "
+                "variable, or put it in a Secret and refer to that. If it is no secret, set it without --secret"
+            )
 
 
 def with_slow_hash(app: Ref, child: Child) -> Child:

@@ -1,6 +1,7 @@
-"""Records which cluster a stack is in, and refuses any other."""
+"""Records which stack this is and which cluster it is in, and refuses any other cluster."""
 
-from collections.abc import Iterable
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
@@ -8,55 +9,74 @@ import pulumi
 from pulumi.runtime.mocks import MockMonitor
 from pulumi.runtime.settings import get_monitor
 
-from upkeep.components.program.provider import Provider, can_patch, client_of, creates_over_existing, writes_files
+from upkeep.components.program.cluster_identity import differing_namespace, namespace_uids
+from upkeep.components.program.ownership import Stack
+from upkeep.components.program.provider import (
+    Provider,
+    connect_to,
+    connection_of,
+    creates_over_existing,
+    writes_files,
+)
 from upkeep.components.program.state import last_outputs
+from upkeep.components.workloads.hosts import Use
 from upkeep.kube.client import Client
 from upkeep.kube.connection import NoClusterError
-from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
-from upkeep.kube.types import NAMESPACE, Ref
+from upkeep.kube.types import Ref
 
 _MOVE = "moveToCluster"
-# Its UID lasts as long as the cluster. For users who may not read it, their own namespaces serve.
-_SYSTEM = "kube-system"
 
 
 @dataclass(frozen=True)
 class Cluster:
     client: Client | None
     """None if nothing can be checked, as in a preview without cluster access."""
-    stack: str
-    """This stack, as PROJECT/STACK, after its organization if the backend has those."""
-    former_names: frozenset[str] = frozenset()
-    """The stack's names before `pulumi stack rename`."""
-    can_patch: bool = False
-    moves_secrets: bool = False
-    """Whether a release that moves secret variables into a Secret has run this stack before."""
-    declared_claims: set[Ref] = field(default_factory=set)
-    """Those of all the program's apps so far."""
+    stack: Stack
+    provider: Provider = None
+    uids: Mapping[str, str] = field(default_factory=dict)
+    """Of the namespaces by which the cluster is known."""
+    records: Sequence[pulumi.Resource] = ()
+    """The components that hold all this in the state. There are none if the provider writes to no cluster."""
+    declared: set[Ref] = field(default_factory=set)
+    """The objects of all the program's apps so far."""
+    routes: list[Use] = field(default_factory=list)
+    """The hosts and paths of those apps."""
+    _warned: set[str] = field(default_factory=set)
+
+    def warn(self, app: Ref, message: str) -> None:
+        """Prints a warning about an app, once in a run."""
+        text = f"{app.title}: {message}"
+        if text not in self._warned:
+            self._warned.add(text)
+            pulumi.log.warn(text)
 
 
-_checked: WeakKeyDictionary[pulumi.Resource, dict[str, Cluster]] = WeakKeyDictionary()
-"""By the root of each run, since one process may run many programs, and then by the provider's name."""
+@dataclass
+class _Run:
+    record: pulumi.Resource
+    stack_id: str
+    clusters: dict[str, Cluster] = field(default_factory=dict)
+    """By the provider's name."""
 
 
-def checked_cluster(provider: Provider, namespaces: Iterable[str], *, required: bool = False) -> Cluster:
-    """Returns the provider's cluster, or raises `RunError` if the stack was made in another.
+# By the root of each run, since one process may run many programs.
+_runs: WeakKeyDictionary[pulumi.Resource, _Run] = WeakKeyDictionary()
 
-    A cluster that cannot be read fails `pulumi up` only if it is `required`.
-    """
+
+def checked_cluster(provider: Provider, namespaces: Iterable[str]) -> Cluster:
+    """Returns the provider's cluster. Raises `RunError` if the stack was made in another, or `up` cannot tell."""
     root = pulumi.runtime.get_root_resource()
-    # A backend without organizations gives this fixed word.
-    organization = [] if (name := pulumi.get_organization()) in (None, "", "organization") else [name]
-    stack = "/".join([*organization, pulumi.get_project(), pulumi.get_stack()])
     if not root or is_mocked() or writes_files(provider):
-        return Cluster(None, stack)
-    known, name = _checked.setdefault(root, {}), provider.pulumi_resource_name if provider else "default"
-    if name not in known:
-        known[name] = _check(
-            pulumi.ComponentResource("upkeep:stack:Cluster", name), provider, stack, namespaces, required
-        )
-    return known[name]
+        return Cluster(None, Stack(_stack_name(), ""))
+    if root not in _runs:
+        _runs[root] = _start_run()
+    run = _runs[root]
+    name = provider.pulumi_resource_name if provider else "default"
+    if name not in run.clusters:
+        record = pulumi.ComponentResource("upkeep:stack:Cluster", name)
+        run.clusters[name] = _check(run, record, provider, namespaces)
+    return run.clusters[name]
 
 
 def is_mocked() -> bool:
@@ -64,61 +84,57 @@ def is_mocked() -> bool:
     return isinstance(get_monitor(), MockMonitor)
 
 
-def unchecked(error: Exception, *, required: bool) -> None:
-    """Reports that the cluster could not be read. A preview must work without one."""
-    if pulumi.runtime.is_dry_run():
-        pulumi.log.info(f"not checked against a cluster: {error}")
-    elif required:
+def unchecked(error: Exception) -> None:
+    """Stops a run that cannot read the cluster. A preview must work without one."""
+    if not pulumi.runtime.is_dry_run():
         raise pulumi.RunError(f"cannot check who owns the objects to be written: {error}") from None
-    else:
-        pulumi.log.warn(f"upkeep cannot check the cluster, or who owns the objects to be written: {error}")
+    pulumi.log.info(f"not checked against a cluster: {error}")
 
 
-def _check(
-    record: pulumi.ComponentResource, provider: Provider, stack: str, namespaces: Iterable[str], required: bool
-) -> Cluster:
-    last = last_outputs(record)
-    if last.get("serverSideApply") and not can_patch(provider):
-        raise pulumi.RunError(
-            f"the stack {stack} cannot change to client-side apply, in which the provider would delete a claim "
-            "together with its patch; turn `enableServerSideApply` back on"
-        )
-    if can_patch(provider) and not creates_over_existing(provider):
+def _stack_name() -> str:
+    parts = [pulumi.get_organization(), pulumi.get_project(), pulumi.get_stack()]
+    # A backend without organizations gives this fixed word.
+    if parts[0] in (None, "", "organization"):
+        del parts[0]
+    return "/".join(parts)
+
+
+def _start_run() -> _Run:
+    record = pulumi.ComponentResource("upkeep:stack:Identity", "stack")
+    # A preview's ID is never stored, and a fixed one keeps its output the same each time.
+    new_id = "new" if pulumi.runtime.is_dry_run() else secrets.token_hex(8)
+    stack_id = last_outputs(record).get("stackId", new_id)
+    record.register_outputs({"version": 1, "stackId": stack_id})
+    return _Run(record, stack_id)
+
+
+def _check(run: _Run, record: pulumi.ComponentResource, provider: Provider, namespaces: Iterable[str]) -> Cluster:
+    if not creates_over_existing(provider):
         pulumi.log.warn(
             "this provider cannot take back a claim that the stack kept, or an app whose state was lost; run "
             "`pulumi config set kubernetes:upsertExistingObjects true`, or set it on your own provider"
         )
+    last = last_outputs(record)
+    name = _stack_name()
+    stack = Stack(name, run.stack_id, frozenset(last.get("stacks", [])))
+    records = [run.record, record]
     recorded: dict[str, str] = last.get("namespaces", {})
     try:
-        client = client_of(provider)
-        found = _uids(client, [_SYSTEM, *recorded, *namespaces])
+        client = connect_to(connection_of(provider))
+        found = namespace_uids(client, [*recorded, *namespaces])
     except (NoClusterError, ApiError) as error:
-        unchecked(error, required=required)
-        return Cluster(None, stack, can_patch=can_patch(provider), moves_secrets="movesSecrets" in last)
+        unchecked(error)
+        return Cluster(None, stack, provider, recorded, records)
 
-    common = [_SYSTEM] if _SYSTEM in recorded and _SYSTEM in found else sorted(recorded.keys() & found.keys())
-    if differing := [name for name in common if recorded[name] != found[name]]:
-        name, recorded = differing[0], {}
+    if differing := differing_namespace(recorded, found):
         if pulumi.Config().get(_MOVE) not in found.values():
             raise pulumi.RunError(
-                f"the stack {stack} is in another cluster than {client.server}: it was last at {last['server']}, "
-                f"where the namespace {name} had another UID. Choose that cluster's kubeconfig or context. To move "
-                f"the stack here on purpose, run `pulumi config set {_MOVE} {found[name]}` and `pulumi up --refresh`"
+                f"the stack {name} is in another cluster than {client.server}: it was last at {last['server']}, "
+                f"where the namespace {differing} had another UID. Choose that cluster's kubeconfig or context. To "
+                f"move the stack here on purpose, run `pulumi config set {_MOVE} {found[differing]}` and "
+                "`pulumi up --refresh`"
             )
-    names = sorted({stack, *last.get("stacks", [])})
-    place = {"server": client.server, "namespaces": recorded | found}
-    modes = {"serverSideApply": can_patch(provider), "movesSecrets": True}
-    record.register_outputs({"version": 1, **place, "stacks": names, **modes})
-    return Cluster(client, stack, frozenset(names) - {stack}, can_patch(provider))
-
-
-def _uids(client: Client, namespaces: Iterable[str]) -> dict[str, str]:
-    """Returns the UID of each namespace that exists and may be read."""
-    uids = {}
-    for name in filter(None, dict.fromkeys(namespaces)):
-        try:
-            uids[name] = dig(client.get(Ref(NAMESPACE, "", name)), "metadata", "uid")
-        except ApiError as error:
-            if error.code != 403:
-                raise
-    return {name: uid for name, uid in uids.items() if uid}
+        recorded = {}
+    uids = recorded | found
+    record.register_outputs({"version": 1, "server": client.server, "namespaces": uids, "stacks": sorted(stack.names)})
+    return Cluster(client, stack, provider, uids, records)

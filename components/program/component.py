@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 import pulumi
 from pydantic import ValidationError
 
-from upkeep.components.core.app import App, S
+from upkeep.components.core.app import App, S, deletes_volumes
 from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.components.kinds.default_status import service_address
 from upkeep.components.kinds.kind import Kind
@@ -19,7 +19,6 @@ from upkeep.components.schema.model import InvalidSpecError, Model, problems_in
 from upkeep.kube.types import (
     CLAIM,
     CONFIG_MAP,
-    POD,
     ROLE,
     ROLE_BINDING,
     SECRET,
@@ -31,6 +30,7 @@ from upkeep.kube.types import (
 )
 
 if TYPE_CHECKING:
+    from upkeep.components.program.candidate import Admitted
     from upkeep.components.program.cluster import Cluster
 
 _MOUNTED = (CLAIM, CONFIG_MAP, SECRET)
@@ -80,8 +80,12 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
 
     def _declare_checked(self) -> None:
         # These import the Kubernetes client, which the daemon's workers do without.
-        from upkeep.components.program.admission import Candidate, admit
+        from upkeep.components.program.admission import admit
+        from upkeep.components.program.candidate import Candidate
         from upkeep.components.program.cluster import checked_cluster, is_mocked
+        from upkeep.components.program.declared_data import declared_data
+        from upkeep.components.program.rolling import rolled_app
+        from upkeep.components.program.warning import warn_when_applied
 
         given = replace(self._app, now=started_at())
         rendering = rendered(
@@ -90,52 +94,81 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
             annotations=dict(given.annotations),
             settings=given.settings,
         )
-        self._app, self._unknown = replace(given, **rendering.arguments), rendering.unknown
-        app, children = self._app, rendering.children
+        self._app = app = replace(given, **rendering.arguments)
+        self._unknown = rendering.unknown
         if is_mocked():
-            return self._declare_children(children)
-        # With no volume or Pod at stake, it takes over children that name no stack, as it always has.
-        stateless = all(child.api not in (CLAIM, POD) for child in children)
-        candidate = Candidate.of(
-            self,
-            Ref(self.kind.api, app.namespace, app.name),
-            children,
-            assumed=stateless,
-        )
+            self._declare_children(rendering.children)
+            return
+        children = rolled_app(self.kind, app, rendering.children, declared_data(rendering.children))
+        candidate = Candidate.of(self, Ref(self.kind.api, app.namespace, app.name), children)
         cluster = checked_cluster(self.get_provider(ANY_TYPE), [ref.namespace for ref in candidate.refs])
-        (admitted,) = admit(cluster, [candidate])
-        return self._declare_children(list(admitted.values()), cluster)
+        (admitted,) = admit(cluster, [candidate], is_whole_program=False)
+        self._declare_admitted(cluster, admitted)
+        warn_when_applied(cluster, self)
 
-    def _declare_children(
+    def _declare_admitted(
+        self,
+        cluster: "Cluster",
+        admitted: Sequence["Admitted"],
+        after: Sequence[pulumi.Resource] = (),
+        outlasted_by: Sequence[pulumi.Resource] = (),
+    ) -> None:
+        """Declares a static stack's children, with the finalizer that deletes them."""
+        from upkeep.components.program.candidate import CLAIMS
+        from upkeep.components.program.finalizer import Finalizer
+        from upkeep.components.program.finalizer_provider import Entry
+
+        entries = [
+            Entry(each.ref, self._logical_name(each.child), _rank(each.child), self._keeps(each.child))
+            for each in admitted
+        ]
+        inputs = [each.child.manifest for each in admitted]
+        finalizer = Finalizer(cluster, self, entries, self._opts, inputs=inputs, outlasted_by=outlasted_by)
+        self._declare_resources([finalizer.marked(each) for each in admitted], after, finalizer=finalizer.resource)
+        claims = []
+        for each in admitted:
+            resource = self._resources[each.child.api, each.child.ref.name]
+            finalizer.follow(each, resource)
+            if each.ref.api == CLAIM:
+                claims.append(resource.id)
+        self.register_outputs(self._outputs | {CLAIMS: claims})
+
+    def _declare_children(self, children: Sequence[Child], unchanged: Collection[Ref] = ()) -> None:
+        """Declares the children for the daemon, which deletes them itself, or for a unit test."""
+        self._declare_resources(children, unchanged=unchanged)
+        self.register_outputs(self._outputs)
+
+    def _declare_resources(
         self,
         children: Sequence[Child],
-        cluster: "Cluster | None" = None,
         after: Sequence[pulumi.Resource] = (),
         unchanged: Collection[Ref] = (),
+        finalizer: pulumi.Resource | None = None,
     ) -> None:
-        """Declares the children and the component's outputs. Only a static stack has a `cluster`.
-
-        Children that are known to be `unchanged` come last and in no order, so that no write waits for them.
-        """
+        """Children that are known to be `unchanged` come last and in no order, so that no write waits for them."""
         self._rendered = children
         self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
         for child in sorted(_in_order(children), key=lambda child: child.ref in unchanged):
-            name, own_name = child.ref.name, self.pulumi_resource_name
-            suffix = child.api.kind.lower() if is_pending(name) else name
-            logical_name = own_name if name == self._app.name else f"{own_name}/{suffix}"
             earlier = [] if child.ref in unchanged else [*after, *self._prerequisites(child)]
-            if cluster and child.api == CLAIM:
-                from upkeep.components.program.marker import declare_claim
-
-                claim = replace(child, retained=child.retained or bool(self._opts.retain_on_delete))
-                resource = declare_claim(self, logical_name, claim, earlier, cluster)
-            else:
-                resource = declare(self, logical_name, child, earlier, self._opts.custom_timeouts)
-            self._resources[child.api, name] = resource
+            resource = declare(self, self._logical_name(child), child, earlier, self._opts.custom_timeouts, finalizer)
+            self._resources[child.api, child.ref.name] = resource
         self._outputs = self._expose(self._app)
         if self._unknown:
             self._hide_outputs()
-        self.register_outputs(self._outputs)
+
+    def _logical_name(self, child: Child) -> str:
+        """This is API: never change it."""
+        name = child.ref.name
+        if name == self._app.name:
+            return self.pulumi_resource_name
+        suffix = child.api.kind.lower() if is_pending(name) else name
+        return f"{self.pulumi_resource_name}/{suffix}"
+
+    def _keeps(self, child: Child) -> bool:
+        """Tells whether the child outlives the app."""
+        if child.retained or self._opts.retain_on_delete:
+            return True
+        return child.api == CLAIM and not deletes_volumes(self._app.annotations)
 
     def _hide_outputs(self) -> None:
         """Makes the outputs unknown, since they may have come from a stand-in."""
@@ -184,7 +217,8 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
     def _prerequisites(self, child: Child) -> list[pulumi.Resource]:
         """Returns the declared children that must exist first. A workload follows all of them."""
         first = [other.api for other in self._rendered if other.runs_first]
-        return [made for (api, _), made in self._resources.items() if child.awaited or api in (SERVICE, ROLE, *first)]
+        follows_all = child.awaited or child.follows_rollout
+        return [made for (api, _), made in self._resources.items() if follows_all or api in (SERVICE, ROLE, *first)]
 
 
 def _in_order(children: Sequence[Child]) -> list[Child]:
@@ -196,6 +230,8 @@ def _in_order(children: Sequence[Child]) -> list[Child]:
 
 def _rank(child: Child) -> int:
     """Orders children: Services and Roles, what pods need, the workloads as they are listed, and then the rest."""
+    if child.follows_rollout:
+        return 3
     # Only a real write shows whether a Service's node ports are in range, and a refusal must find the other children
     # unchanged. A Role cannot be bound before it exists.
     if child.api in (SERVICE, ROLE):

@@ -1,12 +1,33 @@
-"""Keeps a static stack from taking over objects that are not its own, as the provider silently would."""
+"""Decides which objects are a static stack's own. The provider would silently take over any of the same name."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from upkeep.components.core.child import OWNER, OWNER_UID, STACK, conflict, controller
-from upkeep.components.program.cluster import Cluster
+from upkeep.components.core.child import OWNER, OWNER_UID, RELEASED, STACK, STACK_ID, conflict, controller
 from upkeep.kube.documents import dig
 from upkeep.kube.types import CLAIM, Json, Ref
+
+
+@dataclass(frozen=True)
+class Stack:
+    name: str
+    """PROJECT/STACK, after the organization if the backend has those."""
+    id: str
+    former_names: frozenset[str] = frozenset()
+    """Its names before `pulumi stack rename`."""
+
+    @property
+    def names(self) -> frozenset[str]:
+        return self.former_names | {self.name}
+
+    def has_marked(self, live: Json) -> bool:
+        return not is_the_daemons(live) and mark_of(live).partition("/")[0] == self.id
+
+    def may_have(self, live: Json) -> bool:
+        """Tells whether neither the daemon nor another stack has the object."""
+        if mark_of(live) not in ("", RELEASED):
+            return self.has_marked(live)
+        return not is_the_daemons(live) and stack_of(live) in {None, *self.names}
 
 
 @dataclass(frozen=True)
@@ -26,71 +47,59 @@ class Survey:
         return f"{self.app.api.kind}/{self.app.name}"
 
 
-def own_objects(survey: Survey, cluster: Cluster) -> dict[Ref, Json]:
+def own_objects(survey: Survey, stack: Stack) -> dict[Ref, Json]:
+    """Returns the objects that the stack has, and those that it may pick up."""
     static = {ref: live for ref, live in survey.existing.items() if _is_static(live, survey.owner)}
-    # Earlier releases recorded no stack. Such children are the app's if the stack had it, or if only claims are left.
-    unmarked = [ref for ref, live in static.items() if not stack_of(live) and ref not in survey.shared]
-    takes_unmarked = survey.in_state or all(ref.api == CLAIM for ref in unmarked)
-    # Another stack may have been given one of this one's former names since.
-    names = {cluster.stack, *(cluster.former_names if survey.in_state else ()), *([None] if takes_unmarked else [])}
-    return {ref: live for ref, live in static.items() if stack_of(live) in names}
+    free = {ref: live for ref, live in static.items() if stack.may_have(live)}
+    # Children from before 0.3.0 have no ID. They are the stack's if its state has the app, or if only claims are left.
+    unmarked = [ref for ref, live in free.items() if not mark_of(live) and ref not in survey.shared]
+    if survey.in_state or all(ref.api == CLAIM for ref in unmarked):
+        return free
+    return {ref: live for ref, live in free.items() if mark_of(live)}
 
 
-def refusals(survey: Survey, cluster: Cluster) -> Iterator[str]:
+def refusals(survey: Survey, stack: Stack) -> Iterator[str]:
     """Yields each reason why the stack may not write the app, with the way out."""
-    own, title = own_objects(survey, cluster), survey.app.title
-    foreign = {ref: live for ref, live in survey.existing.items() if ref not in own and ref not in survey.shared}
-    other_stacks = {ref: live for ref, live in foreign.items() if _is_static(live, survey.owner)}
+    own = own_objects(survey, stack)
+    title = survey.app.title
     # A custom resource that is new or paused has no children to show that the name is taken.
     if survey.has_custom_resource and not own:
         yield (
             f"{title} is the daemon's: the cluster has a custom resource of that name. Rename the app, take it out "
-            f"of this stack, or run `{deletion(survey.app)}`, which deletes its volumes unless they are retained"
+            f"of this stack, or run `{deletion(survey.app)}`"
         )
         return
+    foreign = {ref: live for ref, live in survey.existing.items() if ref not in own and ref not in survey.shared}
+    other_stacks = {ref: live for ref, live in foreign.items() if _is_static(live, survey.owner)}
     if other_stacks:
-        yield other_stack(title, other_stacks, cluster)
+        yield other_stack(title, other_stacks, stack)
     for ref, live in foreign.items():
         if ref not in other_stacks:
-            yield f"{title}: {conflict(ref, live, survey.owner)}{_adoption(ref, live, survey, cluster)}"
+            yield f"{title}: {conflict(ref, live, survey.owner)}{_adoption(ref, live, survey, stack)}"
 
 
-def _adoption(ref: Ref, live: Json, survey: Survey, cluster: Cluster) -> str:
-    """Says how a plain object's manifest can take over the live one, where that is safe."""
-    if ref != survey.app or is_the_daemons(live):
-        return ""
-    # Pulumi would delete an app's child by name, after it has applied the plain object.
-    if dig(live, "metadata", "annotations", OWNER) and ref.api != CLAIM:
-        return ". To move it out of an app, remove it there and run `pulumi up` first"
-    place = f" -n {ref.namespace}" if ref.namespace else ""
-    marks = f"{OWNER}={survey.owner} {STACK}={cluster.stack}"
-    return f". To make it this stack's, run `kubectl annotate --overwrite{place} {_for_kubectl(ref)} {marks}`"
-
-
-def _for_kubectl(ref: Ref) -> str:
-    # A custom kind may have the name of another group's.
-    group = f".{ref.api.group}" if "." in ref.api.group and not ref.api.group.endswith(".k8s.io") else ""
-    return f"{ref.api.kind.lower()}{group}/{ref.name}"
-
-
-def other_stack(title: str, objects: Mapping[Ref, Json], cluster: Cluster) -> str:
+def other_stack(title: str, objects: Mapping[Ref, Json], stack: Stack) -> str:
     """Says whose the objects are, and how to hand them over."""
     name = next(filter(None, map(stack_of, objects.values())), None)
-    whose = f"the stack {name}" if name else "another static stack, which has not run since upkeep was upgraded"
+    whose = f"the stack {name}"
+    if name in (None, stack.name):
+        whose = f"another stack than this {stack.name}, such as a colleague's of the same name"
     commands = []
     for namespace in sorted({ref.namespace for ref in objects}):
-        names = " ".join(_for_kubectl(ref) for ref in objects if ref.namespace == namespace)
-        place = f" -n {namespace}" if namespace else ""
-        commands.append(f"`kubectl annotate --overwrite{place} {names} {STACK}={cluster.stack}`")
-    return (
+        refs = [ref for ref in objects if ref.namespace == namespace]
+        commands.append(f"`{_hand_over(refs, stack)}`")
+    message = (
         f"{title} belongs to {whose}. Give this one another namespace or name. "
         f"If that stack no longer has it, hand it over with {' and '.join(commands)}"
     )
+    # In a state from before 0.3.0, Pulumi itself would delete the children under their former URNs.
+    if name in (None, stack.name) and not any(map(mark_of, objects.values())):
+        message += ". If you have renamed its component or changed its parent, undo that and run `pulumi up` once first"
+    return message
 
 
 def deletion(app: Ref) -> str:
-    place = f" -n {app.namespace}" if app.namespace else ""
-    return f"kubectl delete {app.api.plural}.{app.api.group} {app.name}{place}"
+    return f"kubectl delete {app.api.plural}.{app.api.group} {app.name}{_place(app)}"
 
 
 def stack_of(live: Json) -> str | None:
@@ -98,9 +107,8 @@ def stack_of(live: Json) -> str | None:
     return name
 
 
-def is_ours(live: Json, cluster: Cluster) -> bool:
-    """Tells whether neither the daemon nor another stack has marked the object."""
-    return not is_the_daemons(live) and stack_of(live) in {None, cluster.stack, *cluster.former_names}
+def mark_of(live: Json) -> str:
+    return str(dig(live, "metadata", "annotations", STACK_ID, default=""))
 
 
 def is_the_daemons(live: Json) -> bool:
@@ -109,3 +117,28 @@ def is_the_daemons(live: Json) -> bool:
 
 def _is_static(live: Json, owner: str) -> bool:
     return dig(live, "metadata", "annotations", OWNER) == owner and not is_the_daemons(live)
+
+
+def _adoption(ref: Ref, live: Json, survey: Survey, stack: Stack) -> str:
+    """Says how a plain object's manifest can take over the live one, where that is safe."""
+    if ref != survey.app or is_the_daemons(live):
+        return ""
+    # Pulumi would delete an app's child by name, after it has applied the plain object.
+    if dig(live, "metadata", "annotations", OWNER) and ref.api != CLAIM:
+        return ". To move it out of an app, remove it there and run `pulumi up` first"
+    return f". To make it this stack's, run `{_hand_over([ref], stack)} {OWNER}={survey.owner}`"
+
+
+def _hand_over(refs: list[Ref], stack: Stack) -> str:
+    names = " ".join(map(_for_kubectl, refs))
+    return f"kubectl annotate --overwrite{_place(refs[0])} {names} {STACK}={stack.name} {STACK_ID}={RELEASED}"
+
+
+def _place(ref: Ref) -> str:
+    return f" -n {ref.namespace}" if ref.namespace else ""
+
+
+def _for_kubectl(ref: Ref) -> str:
+    # A custom kind may have the name of another group's.
+    group = f".{ref.api.group}" if "." in ref.api.group and not ref.api.group.endswith(".k8s.io") else ""
+    return f"{ref.api.kind.lower()}{group}/{ref.name}"

@@ -10,7 +10,8 @@ from pydantic.alias_generators import to_camel, to_snake
 from upkeep.components.program.state import resolved
 from upkeep.kube.client import Client
 from upkeep.kube.connection import NoClusterError, connect
-from upkeep.kube.types import Api
+from upkeep.kube.documents import compact
+from upkeep.kube.types import Api, Json
 
 Provider = pulumi.ProviderResource | None
 """None is the default provider."""
@@ -18,12 +19,6 @@ Provider = pulumi.ProviderResource | None
 
 def writes_files(provider: Provider) -> bool:
     return bool(_setting(provider, "render_yaml_to_directory"))
-
-
-def can_patch(provider: Provider) -> bool:
-    """Tells whether the provider takes Patch resources, which need server-side apply."""
-    mode = _setting(provider, "enable_server_side_apply") or os.environ.get("PULUMI_K8S_ENABLE_SERVER_SIDE_APPLY")
-    return mode != "false" and not writes_files(provider)
 
 
 def edits_in_place(api: Api) -> bool:
@@ -38,15 +33,26 @@ def creates_over_existing(provider: Provider) -> bool:
     return chosen == "true" or list(map(int, re.findall(r"\d+", version("pulumi-kubernetes")))) < [4, 29]
 
 
-def client_of(provider: Provider) -> Client:
-    kubeconfig = _setting(provider, "kubeconfig")
-    # An unknown kubeconfig must not be taken for an absent one, which means the environment's.
-    if provider and not kubeconfig and not (hasattr(provider, "kubeconfig") and resolved(provider.id)):
-        raise NoClusterError("the provider's kubeconfig is not known yet")
+def forgets_unreachable(provider: Provider) -> bool:
+    """Tells whether the provider drops the objects of a cluster that does not answer from the state."""
+    return _setting(provider, "delete_unreachable") == "true"
 
+
+def connection_of(provider: Provider) -> Json:
+    """Returns the settings that choose the provider's cluster. They may hold credentials."""
+    settings = compact(**{name: _setting(provider, name) for name in ("kubeconfig", "context", "cluster")})
+    # An unknown kubeconfig must not be taken for an absent one, which means the environment's.
+    if provider and "kubeconfig" not in settings and not (hasattr(provider, "kubeconfig") and resolved(provider.id)):
+        raise NoClusterError("the provider's kubeconfig is not known yet")
+    return settings
+
+
+def connect_to(connection: Json) -> Client:
+    kubeconfig = connection.get("kubeconfig")
     # The provider takes a path or the file's text.
-    given = kubeconfig.encode() if kubeconfig and ("\n" in kubeconfig or kubeconfig.startswith("{")) else kubeconfig
-    return connect(_setting(provider, "context"), given, _setting(provider, "cluster"))
+    if kubeconfig and ("\n" in kubeconfig or kubeconfig.startswith("{")):
+        kubeconfig = kubeconfig.encode()
+    return connect(connection.get("context"), kubeconfig, connection.get("cluster"))
 
 
 def _setting(provider: Provider, name: str) -> str | None:

@@ -24,8 +24,9 @@ def declare(
     child: Child,
     earlier: Sequence[pulumi.Resource],
     timeouts: pulumi.CustomTimeouts | None,
+    finalizer: pulumi.Resource | None = None,
 ) -> pulumi.CustomResource:
-    manifest, opts = _prepared(child, earlier, timeouts)
+    manifest, opts = _prepared(child, earlier, timeouts, finalizer)
     # Keyword arguments must be in Python's spelling. Below them, the SDK takes Kubernetes' own.
     fields = {to_snake(key): value for key, value in manifest.items()}
     opts.parent = parent
@@ -44,10 +45,11 @@ def declare_plain(
     child: Child,
     earlier: Sequence[pulumi.Resource],
     timeouts: pulumi.CustomTimeouts,
+    finalizer: pulumi.Resource | None,
     aliases: Sequence[pulumi.Alias],
 ) -> pulumi.CustomResource:
     """Declares an object of any type as it is written. The SDK's classes would rename or refuse some fields."""
-    manifest, opts = _prepared(child, earlier, timeouts)
+    manifest, opts = _prepared(child, earlier, timeouts, finalizer)
     opts.aliases, opts.version = list(aliases), version("pulumi-kubernetes")
     if child.api == SECRET and "data" in manifest:
         manifest["data"] = pulumi.Output.secret(manifest["data"])
@@ -59,7 +61,10 @@ def type_token(api: Api) -> str:
 
 
 def _prepared(
-    child: Child, earlier: Sequence[pulumi.Resource], timeouts: pulumi.CustomTimeouts | None
+    child: Child,
+    earlier: Sequence[pulumi.Resource],
+    timeouts: pulumi.CustomTimeouts | None,
+    finalizer: pulumi.Resource | None,
 ) -> tuple[Json, pulumi.ResourceOptions]:
     directives = {
         # A fixed manager lets a rebuilt stack remove the fields that an earlier one set.
@@ -73,7 +78,8 @@ def _prepared(
     by_hash = child.api in (POD, JOB)
     replacing = [SPEC_HASH, ATTEMPT] if child.runs_first else [SPEC_HASH]
     opts = pulumi.ResourceOptions(
-        depends_on=earlier,
+        depends_on=[*earlier, finalizer] if finalizer else earlier,
+        deleted_with=finalizer,
         custom_timeouts=timeouts if child.awaited else None,
         ignore_changes=[*child.live_fields, *(["spec"] if by_hash else [])],
         # Pulumi deletes by name, in whatever cluster it is given, so it never deletes a claim.

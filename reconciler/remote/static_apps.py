@@ -7,13 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from upkeep.components.core.child import OWNER, OWNER_UID, STACK, controller
+from upkeep.components.core.child import OWNER, OWNER_UID, RELEASED, STACK, STACK_ID, controller
 from upkeep.components.core.source import Progress
 from upkeep.components.core.status import Health, Sighting, State
 from upkeep.components.kinds.default_status import DefaultStatus, service_address
 from upkeep.components.kinds.kind import Kind
+from upkeep.components.kinds.static_warnings import live_warnings, recorded_warnings
 from upkeep.components.workloads.rollout import rollout
-from upkeep.components.workloads.routes import missing_references, route_refusal, served_url
+from upkeep.components.workloads.routes import route_refusal, served_url
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
@@ -59,7 +60,8 @@ class StaticApp:
         """Its health, with any warnings in the message as the daemon puts them, and its address."""
         found = self.kind.status._from_children(self.ref.name, self.ref.namespace, self) or self._by_default()
         health = self._without_workload() or found.health
-        notes = (f"warning: {notice.message}" for notice in missing_references(list(self.owned.items()), self))
+        warnings = [*recorded_warnings(self.owned), *live_warnings(self.ref.name, self, self.owned)]
+        notes = (f"warning: {warning}" for warning in warnings)
         return Sighting(replace(health, message="; ".join([health.message, *notes])), found.address)
 
     def _by_default(self) -> Sighting:
@@ -139,14 +141,14 @@ def static_apps(client: Client, kinds: Iterable[Kind[Any]], namespace: str) -> l
         StaticApp(client, kind, ref, children[ref], [api for api in kind.owns if listed[api] is None])
         for kind in by_name.values()
         for ref in sorted((ref for ref in children if ref.api == kind.api), key=lambda ref: ref.title)
-        if not all(map(_is_kept_claim, children[ref].items()))
+        if not all(_is_left_behind(*child) for child in children[ref].items())
     ]
 
 
-def _is_kept_claim(child: tuple[Ref, Json]) -> bool:
-    """Tells whether the child may have outlived its app. A claim that goes with its stack has a marker for an owner."""
-    ref, live = child
-    return ref.api == CLAIM and not live["metadata"].get("ownerReferences")
+def _is_left_behind(ref: Ref, live: Json) -> bool:
+    """Tells whether the child has outlived its app. Of one with no stack's ID, only a claim is likely to have."""
+    stack_id = dig(live, "metadata", "annotations", STACK_ID)
+    return stack_id == RELEASED or (stack_id is None and ref.api == CLAIM)
 
 
 def _list(client: Client, api: Api, namespace: str) -> list[Json] | None:

@@ -10,8 +10,8 @@ from tests.support.cluster import Cluster, container, uid, version
 from tests.support.pulumi_cli import Project
 from tests.support.waiting import until
 from tests.support.webhook import raise_request, rewrite_registry, webhook
-from upkeep.kube.documents import dig
-from upkeep.kube.types import CLAIM, LEASE, POD, QUOTA, SERVICE
+from upkeep.kube.documents import dig, without
+from upkeep.kube.types import CLAIM, CONFIG_MAP, DEPLOYMENT, INGRESS, NAMESPACE, POD, QUOTA, SECRET, SERVICE
 from upkeep.sandbox.cluster import Sandbox
 
 pytestmark = pytest.mark.engine
@@ -25,6 +25,15 @@ from upkeep.components import ServerManager
 provider = k8s.Provider("main", kubeconfig=os.environ["TARGET"], cluster_identifier="main")
 spec = {"storage": "1Gi", "server": {"on": True, "image": "game:1", "working_dir": "/saves"}}
 ServerManager("app", spec, namespace="%s", opts=pulumi.ResourceOptions(provider=provider))
+"""
+WITH_A_PARENT = """
+import pulumi
+from upkeep.components import AppService, ServerManager
+
+place = dict(namespace="{}", opts=pulumi.ResourceOptions(parent={}))
+AppService("web", dict(image="web:1", size=1, ports=[dict(port=80)]), **place)
+spec = dict(storage="1Gi", server=dict(on=True, image="game:1", working_dir="/saves"))
+ServerManager("game", spec, annotations={{"upkeep.dev/delete-volumes": "true"}}, **place)
 """
 
 
@@ -47,20 +56,106 @@ def advice(output, program):
     return [command.split() for command in dict.fromkeys(re.findall(f"`{program} ([^`]+)`", output))]
 
 
-def test_a_copied_stack_is_refused_and_its_destroy_touches_nothing(project, own_cluster):
-    project.write_apps(game := manifest("ServerManager", own_cluster.namespace, changes={"retain_storage": True}))
+def test_a_stack_of_the_same_name_is_refused_until_the_app_is_handed_over(project, own_cluster, tmp_path):
+    colleague = Project(tmp_path / "colleague", own_cluster.kubeconfig)
+    for each in (project, colleague):
+        each.write_apps(game := manifest("ServerManager", own_cluster.namespace))
     project.up()
     before = versions(own_cluster)
-    project.pulumi("stack", "init", "staging")
-    project.write_apps(manifest("ServerManager", own_cluster.namespace), stack="staging")
 
-    refusals = [project.pulumi("preview", check=False), project.up(check=False)]
-    project.pulumi("destroy", "--yes", "--skip-preview")
+    refused = colleague.up(check=False)
 
-    for refused in refusals:
-        assert refused.returncode
-        assert f"{title(game)} belongs to the stack upkeep/dev" in refused.stdout
+    assert refused.returncode
+    assert f"{title(game)} belongs to another stack than this upkeep/dev" in refused.stdout
     assert versions(own_cluster) == before
+
+    own_cluster.kubectl(*advice(refused.stdout, "kubectl")[0])
+    colleague.up()
+    handed_over = versions(own_cluster)
+    project.destroy()
+    assert handed_over.keys() == before.keys()
+    assert versions(own_cluster) == handed_over
+
+
+@pytest.mark.slow
+def test_a_component_with_a_new_parent_keeps_its_app_running(project, own_cluster):
+    def write(parent):
+        (project.folder / "__main__.py").write_text(WITH_A_PARENT.format(own_cluster.namespace, parent))
+
+    write(None)
+    project.up()
+    before = versions(own_cluster).keys()
+    write('pulumi.ComponentResource("team:index:Group", "group")')
+
+    shown = project.run("upkeep", "preview", "--fail-on-delete")
+    project.up()
+
+    assert shown.returncode == 0, shown.stdout + shown.stderr
+    assert versions(own_cluster).keys() == before
+    assert own_cluster.get(DEPLOYMENT, "web")
+    project.destroy()
+    until(lambda: versions(own_cluster) == {})
+
+
+@pytest.mark.slow
+def test_a_strangers_object_under_a_former_childs_name_is_not_deleted(project, own_cluster):
+    place = {"namespace": own_cluster.namespace}
+    options, other = ({"apiVersion": "v1", "kind": "ConfigMap", "metadata": place | {"name": name}} for name in "ab")
+    project.write_apps(manifest("AppService", own_cluster.namespace), options, other)
+    project.up()
+    strangers = {}
+    for api, name in ((INGRESS, "app"), (CONFIG_MAP, "a")):
+        body = without(own_cluster.get(api, name), ["metadata", "status"])
+        own_cluster.delete(api, name)
+        strangers[api, name] = uid(own_cluster.create(api, name, **body))
+
+    project.write_apps(manifest("AppService", own_cluster.namespace, changes={"hostname": None}), other)
+    project.up()
+    project.destroy()
+
+    assert {place: uid(own_cluster.get(*place)) for place in strangers} == strangers
+    assert own_cluster.get(CONFIG_MAP, "b") is None
+    own_cluster.delete(INGRESS, "app")
+
+
+def test_what_an_administrator_adds_with_kubectl_stays_through_an_edit(project, own_cluster):
+    def write(release, **data):
+        place = {"name": "keys", "namespace": namespace}
+        project.write_apps(
+            {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace, "labels": {"release": release}}},
+            {"apiVersion": "v1", "kind": "Secret", "metadata": place, "stringData": data},
+            manifest("ServerManager", namespace, changes={"server.on": False}),
+        )
+
+    namespace, policy = own_cluster.namespace, "pod-security.kubernetes.io/enforce"
+    own_cluster.kubectl("label", "namespace", namespace, f"{policy}=baseline")
+    write("1", kept="1", dropped="1")
+    project.up()
+    own_cluster.kubectl("patch", "secret", "keys", "-p", '{"stringData": {"licence": "only copy"}}')
+
+    write("2", kept="2")
+    project.up()
+
+    secret = own_cluster.get(SECRET, "keys")
+    assert own_cluster.get(NAMESPACE, namespace)["metadata"]["labels"].items() >= {
+        (policy, "baseline"),
+        ("release", "2"),
+    }
+    assert secret["data"].keys() == {"kept", "licence"}
+    assert "kubectl-patch" in [entry["manager"] for entry in secret["metadata"]["managedFields"]]
+
+
+@pytest.mark.slow
+def test_a_host_that_an_app_of_another_namespace_has_is_refused(project, own_cluster):
+    backend = {"service": {"name": "older", "port": {"number": 80}}}
+    rule = {"host": "taken.example.com", "http": {"paths": [{"path": "/", "pathType": "Prefix", "backend": backend}]}}
+    own_cluster.in_new_namespace("older").create(INGRESS, "older", spec={"rules": [rule]})
+    project.write_apps(manifest("AppService", own_cluster.namespace, changes={"hostname": "taken.example.com"}))
+
+    refused = project.up(check=False)
+
+    assert "the host taken.example.com with the path / belongs to Ingress/older/older" in refused.stdout
+    assert own_cluster.select(INGRESS) == []
 
 
 @pytest.mark.slow
@@ -84,15 +179,14 @@ def test_a_renamed_stack_keeps_its_apps_and_a_kept_claim_can_be_handed_over(proj
 
 
 @pytest.mark.slow
-def test_another_cluster_is_refused_and_destroy_there_loses_no_claim(project, own_cluster, other_sandbox, tmp_path):
+def test_another_cluster_is_refused_and_destroy_there_deletes_nothing(project, own_cluster, other_sandbox, tmp_path):
     other = Cluster(other_sandbox.kubeconfig).in_new_namespace(own_cluster.namespace)
-    (tmp_path / "prod").mkdir()
     prod = Project(tmp_path / "prod", other.kubeconfig, "prod")
     prod.write_apps(game := manifest("ServerManager", own_cluster.namespace), stack="prod")
     prod.up()
     project.write_apps(game)
     project.up()
-    before, claim = versions(other), other.get(CLAIM, "app")
+    before, own = versions(other), versions(own_cluster).keys()
 
     # The provider's `cluster` setting overrides the context's.
     mine, theirs = (yaml.safe_load(cluster.kubeconfig.read_text()) for cluster in (own_cluster, other))
@@ -109,9 +203,13 @@ def test_another_cluster_is_refused_and_destroy_there_loses_no_claim(project, ow
     assert versions(other) == before
 
     destroyed = project.run(project.cli, "destroy", "--yes", "--skip-preview", KUBECONFIG=other.kubeconfig)
-    assert destroyed.returncode == 0, destroyed.stdout
-    assert other.get(CLAIM, "app")["metadata"] == claim["metadata"]
-    assert [uid(lease) for lease in other.select(LEASE)] == [claim["metadata"]["ownerReferences"][0]["uid"]]
+    assert destroyed.returncode
+    assert "nothing was deleted: the stack is in another cluster" in destroyed.stdout
+    assert "Traceback" not in destroyed.stdout
+    assert versions(other) == before
+
+    project.up()
+    assert versions(own_cluster).keys() == own
 
 
 @pytest.mark.slow
@@ -153,6 +251,7 @@ def test_under_a_webhook_only_an_edit_that_fits_restarts_the_game(project, own_c
         project.up("--refresh")
         project.pulumi("stack", "rm", "--force", "--yes", "--preserve-config")
         project.pulumi("stack", "init", "dev")
+        own_cluster.kubectl(*advice(project.up(check=False).stdout, "kubectl")[0])
         project.up()
 
         assert (drift.returncode, drift.stdout) == (0, "No changes.\n"), drift.stderr

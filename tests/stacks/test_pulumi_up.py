@@ -8,7 +8,7 @@ from tests.support.samples import APP, WEB
 from tests.support.waiting import until
 from upkeep.components.schema.inputs import MASK
 from upkeep.kube.documents import replaced, without
-from upkeep.kube.types import CRD, DEPLOYMENT, NAMESPACE, SERVICE
+from upkeep.kube.types import CLAIM, CRD, DEPLOYMENT, NAMESPACE, SERVICE
 from upkeep.loader.environment import load
 from upkeep.loader.from_config import substituted
 
@@ -41,7 +41,8 @@ def unnumbered(address):
 
 def web(namespace, **spec):
     metadata = {"name": "web", "namespace": namespace}
-    return {"apiVersion": APP.api_version, "kind": APP.kind, "metadata": metadata, "spec": WEB | spec}
+    host = {"hostname": f"{namespace}.example.com"}
+    return {"apiVersion": APP.api_version, "kind": APP.kind, "metadata": metadata, "spec": WEB | host | spec}
 
 
 @pytest.mark.parametrize("stack", ["dev", pytest.param("prod", marks=pytest.mark.slow)])
@@ -79,7 +80,9 @@ def test_up_needs_no_crd_and_gives_the_daemons_children_and_destroy_removes_them
     project.pulumi("destroy", "--yes", "--skip-preview")
 
     children = [child for entry in entries for child in entry.children]
-    until(lambda: all(bool(static.client.get(child.ref)) == child.retained for child in children))
+    until(
+        lambda: all(bool(static.client.get(child.ref)) == (child.retained or child.api == CLAIM) for child in children)
+    )
     assert static.get(NAMESPACE, stack)["status"]["phase"] == "Active"
 
 
@@ -98,7 +101,7 @@ def test_edits_are_made_in_place_and_a_refresh_repairs_drift(own_cluster, tmp_pa
     assert (uid(after), after["spec"]["type"], after["spec"]["selector"]) == (
         uid(service),
         "ClusterIP",
-        {"app": "web"},
+        service["spec"]["selector"],
     )
     assert own_cluster.pod_uids("app=web") == pods
 

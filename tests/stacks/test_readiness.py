@@ -107,4 +107,4 @@ def test_up_fails_until_the_app_is_ready_even_if_nothing_has_changed(own_cluster
     assert broken_since.returncode
     assert f"error: {title(needy)} is not ready: " in broken_since.stdout
     assert "replaced Service/drifting; run `pulumi up --refresh`" in broken_since.stdout
-    assert project.outputs()[title(sound)] == {"url": "http://web.example.com"}
+    assert project.outputs()[title(sound)] == {"url": f"http://{namespace}.example.com"}

@@ -1,8 +1,8 @@
 import json
 
 from tests.support.apps import manifest
+from upkeep.components.program.rolling import rolled_app, rolled_object
 from upkeep.loader.environment import load
-from upkeep.stacks.rolling import rolled_app, rolled_object
 
 READ = [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "login", "key": "password"}}}]
 POD = {"containers": [{"name": "a"}], "volumes": [{"name": "a", "secret": {"secretName": "login"}}]}
@@ -33,7 +33,9 @@ def workloads(folder, **data):
     (folder / "all.json").write_text(json.dumps([*APPS, secret | {"stringData": data}]))
     environment = load([folder])
     objects = {plain.child.ref: plain.child for plain in environment.objects}
-    children = [child for entry in environment.apps for child in rolled_app(entry, entry, objects)]
+    children = [
+        child for entry in environment.apps for child in rolled_app(entry.kind, entry.app, entry.children, objects)
+    ]
     children += [rolled_object(child, objects) for child in objects.values()]
     return {child.ref.name: child.manifest for child in children if child.awaited}
 

@@ -1,14 +1,16 @@
 """A static stack deletes a volume only when someone asked for just that."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.apps import manifest
 from tests.support.cluster import container, uid
 from tests.support.pulumi_cli import Project
-from tests.support.waiting import until
-from upkeep.kube.types import CLAIM, LEASE, POD, QUOTA
+from upkeep.components.core.app import DELETE_VOLUMES
+from upkeep.kube.documents import replaced
+from upkeep.kube.types import CLAIM, DEPLOYMENT, POD
 
 pytestmark = pytest.mark.engine
 
@@ -31,15 +33,23 @@ def game(cluster, name, **changes):
     return manifest("ServerManager", cluster.namespace, name, {"server.ports": None} | changes)
 
 
+def asking_to_delete(document):
+    return replaced(document, "metadata.annotations", {DELETE_VOLUMES: "true"})
+
+
 def claims(cluster):
-    """The UID of each claim that is not being deleted, nor about to be for lack of its owner."""
-    leases = {uid(lease) for lease in cluster.select(LEASE)}
+    """The UID of each claim that is not being deleted, and that has no owner to take it along."""
     return {
         claim["metadata"]["name"]: uid(claim)
         for claim in cluster.select(CLAIM)
-        if "deletionTimestamp" not in claim["metadata"]
-        and all(owner["uid"] in leases for owner in claim["metadata"].get("ownerReferences", []))
+        if not {"deletionTimestamp", "ownerReferences"} & claim["metadata"].keys()
     }
+
+
+def kept(project):
+    done = project.run("upkeep", "volumes", "-A", "-o", "json")
+    assert done.returncode == 0, done.stderr
+    return {(volume["namespace"], volume["name"]) for volume in json.loads(done.stdout)}
 
 
 def preview(project, *flags, **env):
@@ -47,8 +57,8 @@ def preview(project, *flags, **env):
     return done.returncode, json.loads(done.stdout)
 
 
-def test_a_claim_outlives_its_file_and_is_picked_up_again_and_destroy_deletes_it(project, own_cluster):
-    project.write_apps(game(own_cluster, "retained", retain_storage=True))
+def test_a_claim_outlives_its_file_and_the_stack_and_is_picked_up_again(project, own_cluster):
+    project.write_apps(game(own_cluster, "stays", **{"server.on": False}))
     file = project.folder / "stacks" / "dev" / "world.yaml"
     file.write_text(text := json.dumps(game(own_cluster, "world")))
     project.up()
@@ -60,16 +70,60 @@ def test_a_claim_outlives_its_file_and_is_picked_up_again_and_destroy_deletes_it
     assert "world.yaml: holds no manifest" in said
     assert f"keeping the volume {own_cluster.namespace}/world of ServerManager/" in said
     assert own_cluster.get(POD, "world") is None
-    assert claims(own_cluster) == before
-    assert before.keys() == {"retained", "world"}
+    assert kept(project) == {(own_cluster.namespace, "world")}
+
+    project.destroy()
+    assert kept(project) == {(own_cluster.namespace, name) for name in ("stays", "world")}
 
     file.write_text(text)
     project.up()
     assert claims(own_cluster) == before
+    assert before.keys() == {"stays", "world"}
+    assert kept(project) == set()
 
-    project.pulumi("destroy", "--yes", "--skip-preview")
+
+@pytest.mark.slow
+def test_claims_go_with_an_app_that_asks_for_it_unless_they_are_retained(project, own_cluster, tmp_path):
+    leaves, destroyed = (asking_to_delete(game(own_cluster, name)) for name in ("leaves", "destroyed"))
+    retained = asking_to_delete(game(own_cluster, "retained", retain_storage=True))
+    storage = {"storage": {"size": "1Gi", "mountPath": "/data"}, "size": 1}
+    edited = [asking_to_delete(manifest("AppService", own_cluster.namespace, "edited", each)) for each in (storage, {})]
+    project.write_apps(leaves, destroyed, retained, edited[0])
+    project.up()
+    project.write_apps(destroyed, retained, edited[1])
+
+    code, report = preview(project, KUBECONFIG=tmp_path / "none")
+    said = project.up().stdout
+
+    assert code == 1
+    assert [(each["name"], each["allowed"]) for each in report["volumes"]] == [
+        (f"{own_cluster.namespace}/leaves", False)
+    ]
+    assert f"keeping the volume {own_cluster.namespace}/leaves" not in said
+    assert claims(own_cluster).keys() == {"destroyed", "retained", "edited"}
+
+    project.destroy()
+    assert claims(own_cluster).keys() == {"retained", "edited"}
+
+
+@pytest.mark.slow
+def test_a_claim_that_was_deleted_by_hand_gives_a_warning_until_it_is_dismissed(project, own_cluster):
+    def status():
+        return project.run("upkeep", "status", "-n", own_cluster.namespace, "-o", "json").stdout
+
+    project.write_apps(game(own_cluster, "world", **{"server.on": False}))
+    project.up()
+    own_cluster.delete(CLAIM, "world")
     own_cluster.gone(CLAIM, "world")
-    assert claims(own_cluster) == {"retained": before["retained"]}
+    project.write_apps(game(own_cluster, "world"))
+
+    project.up("--refresh")
+    said = project.up().stdout
+
+    assert "claim world was deleted, and its data has gone" in said
+    assert "claim world was deleted, and its data has gone" in status()
+    own_cluster.kubectl(*re.search("dismiss this with `kubectl ([^`]+)`", said)[1].split())
+    assert "data has gone" not in project.up().stdout + status()
 
 
 @pytest.mark.slow
@@ -134,37 +188,19 @@ def test_a_smaller_size_or_a_new_name_gets_a_warning_and_the_rest_applies(projec
 
 @pytest.mark.slow
 def test_retention_holds_even_if_the_run_that_turns_it_on_fails(project, own_cluster):
-    project.write_apps(game(own_cluster, "world"))
+    project.write_apps(asking_to_delete(game(own_cluster, "world")))
     project.up()
     before = claims(own_cluster)
     project.pulumi("config", "set", "timeout", "1")
     needs_secret = {"envs": [{"name": "A", "valueFrom": {"secretKeyRef": {"name": "absent", "key": "a"}}}]}
     broken = manifest("AppService", own_cluster.namespace, "web", needs_secret)
-    project.write_apps(game(own_cluster, "world", retain_storage=True), broken)
+    project.write_apps(asking_to_delete(game(own_cluster, "world", retain_storage=True)), broken)
 
     assert "is not ready" in project.up(check=False).stdout
-    project.pulumi("destroy", "--yes", "--skip-preview")
+    project.destroy()
 
-    assert own_cluster.select(LEASE) == []
+    assert own_cluster.select(DEPLOYMENT) == []
     assert claims(own_cluster) == before
-
-
-@pytest.mark.slow
-def test_neither_client_side_apply_nor_a_refused_marker_costs_a_claim(project, own_cluster):
-    off = {"server.on": False}
-    project.write_apps(game(own_cluster, "marked", **off))
-    project.up()
-    own_cluster.create(QUOTA, "leases", spec={"hard": {"count/leases.coordination.k8s.io": "1"}})
-    until(lambda: own_cluster.get(QUOTA, "leases").get("status", {}).get("used"))
-    project.write_apps(game(own_cluster, "marked", **off), game(own_cluster, "unmarked", **off))
-
-    assert "since its marker is refused" in project.up().stdout
-    before = claims(own_cluster)
-    refused = project.up("--config", "kubernetes:enableServerSideApply=false", check=False)
-
-    assert "cannot change to client-side apply" in refused.stdout
-    assert claims(own_cluster) == before
-    assert before.keys() == {"marked", "unmarked"}
 
 
 @pytest.mark.slow
@@ -184,8 +220,3 @@ def test_a_users_own_program_keeps_claims_too_even_with_no_component_left(projec
 
     assert (code, len([text for text in report["warnings"] if "keeping the volume" in text])) == (0, 2)
     assert claims(own_cluster) == before
-
-    up(GAMES="one")
-    project.pulumi("destroy", "--yes", "--skip-preview")
-    until(lambda: own_cluster.get(CLAIM, "one") is None)
-    assert claims(own_cluster) == {"two": before["two"]}

@@ -23,6 +23,9 @@ SPECS = {
 def manifest(kind, namespace, name="app", changes=None):
     """`changes` are values by their path in the spec."""
     api, spec = KINDS[kind].api, deepcopy(SPECS[kind])
+    # A host belongs to one app in a cluster, which tests share.
+    if "hostname" in spec:
+        spec["hostname"] = f"{namespace}.example.com"
     metadata = {"name": name, "namespace": namespace} if api.namespaced else {"name": name}
     for path, value in (({} if api.namespaced else {"mirror.namespace": namespace}) | (changes or {})).items():
         spec = replaced(spec, path, value)

@@ -69,6 +69,9 @@ class Project:
     def up(self, *flags, check=True):
         return self.pulumi("up", "--yes", "--skip-preview", *flags, check=check)
 
+    def destroy(self, check=True):
+        return self.pulumi("destroy", "--yes", "--skip-preview", check=check)
+
     def preview(self):
         """Each step that would change something, as operation and URN."""
         steps = json.loads(self.pulumi("preview", "--json").stdout).get("steps", [])

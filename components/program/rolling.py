@@ -1,30 +1,34 @@
-"""Rolls a workload when a ConfigMap or Secret of the folder changes, wherever the daemon would roll it."""
+"""Rolls a workload when a ConfigMap or Secret of the same program changes, wherever the daemon would roll it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
+from upkeep.components.core.app import App
 from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.components.core.source import Progress
+from upkeep.components.kinds.kind import Kind
+from upkeep.components.program.unsecret import opened_app, opened_child
 from upkeep.components.schema.inputs import derive
 from upkeep.components.schema.model import InvalidSpecError
 from upkeep.components.workloads.config_hash import REFERENCES
 from upkeep.components.workloads.inline_secrets import secret_mark, with_pod_annotation
+from upkeep.components.workloads.references import data_read
 from upkeep.kube.documents import digest
 from upkeep.kube.pod_templates import pod_annotation
 from upkeep.kube.types import SPEC_HASH, Api, Json, Ref
-from upkeep.loader.contents import Entry
-from upkeep.loader.references import data_read
-from upkeep.stacks.unsecret import opened_child
 
 _ROLLS = {"DaemonSet", "Deployment", "StatefulSet"}
 
 
-def rolled_app(entry: Entry, opened: Entry, objects: Mapping[Ref, Child]) -> list[Child]:
-    """Returns the app's children. `opened` is the same entry with its outputs resolved."""
-    reads = any(any(data_read(child, objects)) for child in opened.children)
-    rolling = _rolled_by_the_daemon(opened) if reads else set()
-    pairs = zip(entry.children, opened.children, strict=True)
+def rolled_app(kind: Kind[Any], app: App[Any], children: Sequence[Child], objects: Mapping[Ref, Child]) -> list[Child]:
+    """Returns the app's children, with a hash of the `objects` that they read."""
+    opened = [opened_child(child) for child in children] if objects else []
+    if not any(any(data_read(child, objects)) for child in opened):
+        return list(children)
+    rolling = _rolled_by_the_daemon(kind, opened_app(app))
+    pairs = zip(children, opened, strict=True)
     return [_rolled(child, plain, objects) if plain.ref in rolling else child for child, plain in pairs]
 
 
@@ -41,10 +45,10 @@ def _rolled(child: Child, opened: Child, objects: Mapping[Ref, Child]) -> Child:
     return with_pod_annotation(child, REFERENCES, mark).marked(annotations={SPEC_HASH: spec_hash})
 
 
-def _rolled_by_the_daemon(entry: Entry) -> set[Ref]:
+def _rolled_by_the_daemon(kind: Kind[Any], app: App[Any]) -> set[Ref]:
     """Each kind decides that in its `render`, and only when it is given a cluster."""
     try:
-        children = entry.kind.children(entry.app, _EmptyCluster())
+        children = kind.children(app, _EmptyCluster())
     except InvalidSpecError:
         return set()
     return {child.ref for child in children if pod_annotation(child.api, child.manifest, REFERENCES)}

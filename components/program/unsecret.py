@@ -1,4 +1,4 @@
-"""Opens the config secrets in an entry, for code that compares it with the cluster.
+"""Opens the outputs in an app, for code that compares it with the cluster.
 
 Nothing opened here may become an input or an output. In messages, the engine masks each config secret.
 """
@@ -6,21 +6,20 @@ Nothing opened here may become an input or an output. In messages, the engine ma
 from dataclasses import replace
 from typing import Any
 
-import pulumi
 from pydantic import BaseModel
 
+from upkeep.components.core.app import App
 from upkeep.components.core.child import Child
 from upkeep.components.program.state import resolved
-from upkeep.loader.contents import Entry
+from upkeep.components.schema.inputs import is_output
 
 UNSET = "(unset)"
 """Stands for all that derives from a key that a preview's config lacks. No object has this name."""
 
 
-def in_clear(entry: Entry) -> Entry:
-    children = [opened_child(child) for child in entry.children]
+def opened_app(app: App[Any]) -> App[Any]:
     # A status that was saved with the manifest is not this stack's.
-    return replace(entry, app=replace(entry.app, spec=_plain(entry.app.spec), document={}), children=children)
+    return replace(app, namespace=_plain(app.namespace), spec=_plain(app.spec), document={})
 
 
 def opened_child(child: Child) -> Child:
@@ -28,7 +27,7 @@ def opened_child(child: Child) -> Child:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, pulumi.Output):
+    if is_output(value):
         known = resolved(value)
         return UNSET if known is None else known
     if isinstance(value, BaseModel):

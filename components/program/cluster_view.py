@@ -1,6 +1,6 @@
 """A static stack's view of its cluster, by direct reads."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from upkeep.components.core.child import Child, spec_hash_of
 from upkeep.components.core.source import Phase, Progress
@@ -8,11 +8,10 @@ from upkeep.kube.client import Client
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import Api, Json, Ref
 from upkeep.kube.workloads import labelled_pods, last_creation_failure
-from upkeep.loader.contents import Entry
 
 
 class Snapshot:
-    """A `Live` whose children are only those applied from the entry's present spec.
+    """A `Live` whose children are only those applied from the app's present spec.
 
     An earlier version's health says nothing of this one, and Pulumi deletes what is no longer desired only
     after the program has ended.
@@ -21,20 +20,21 @@ class Snapshot:
     progress = Progress(Phase.SYNCED, inputs="none")
     """Only the daemon follows a source, so there is none to wait for."""
 
-    def __init__(self, client: Client, entry: Entry) -> None:
-        self._client, self._namespace = client, entry.app.namespace
-        self._applied = {child.ref: live for child in entry.children if (live := self._as_desired(child))}
-        self.lacking = [child for child in entry.children if child.ref not in self._applied]
+    def __init__(self, client: Client, namespace: str, children: Sequence[Child]) -> None:
+        self._client = client
+        self._namespace = namespace
+        self.applied = {child.ref: live for child in children if (live := self._as_desired(child))}
+        self.lacking = [child for child in children if child.ref not in self.applied]
         self.forbidden: list[str] = []
 
     def generated_count(self) -> int:
         return 0
 
     def child(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
-        return self._applied.get(self._ref(api, name, namespace))
+        return self.applied.get(self._ref(api, name, namespace))
 
     def children(self, api: Api) -> list[Json]:
-        return [live for ref, live in self._applied.items() if ref.api == api]
+        return [live for ref, live in self.applied.items() if ref.api == api]
 
     def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
         try:
@@ -58,3 +58,18 @@ class Snapshot:
 
     def _ref(self, api: Api, name: str, namespace: str | None) -> Ref:
         return Ref(api, (namespace or self._namespace) if api.namespaced else "", name)
+
+
+def readable(client: Client, api: Api, namespaces: Iterable[str], selector: str | None = None) -> list[Json]:
+    """Lists the objects of the whole cluster or, without that permission, of those namespaces that may be read."""
+    found = []
+    for namespace in ("", *filter(None, namespaces)):
+        try:
+            found += client.select(api, namespace, selector)
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            continue
+        if not namespace:
+            break
+    return found

@@ -1,0 +1,117 @@
+"""Declares the resource that a component's children are deleted with, and marks them as its own."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import pulumi
+from pulumi.dynamic import Resource
+from pulumi.resource import DependencyResource
+
+from upkeep.components.core.child import STACK, STACK_ID, Child
+from upkeep.components.program.candidate import Admitted, pulumi_id
+from upkeep.components.program.cluster import Cluster
+from upkeep.components.program.cluster_identity import identifying
+from upkeep.components.program.finalizer_provider import VERSION, Entry, FinalizerProvider
+from upkeep.components.program.kubectl_fields import protect_kubectl_fields, restore_kubectl_names
+from upkeep.components.program.provider import connection_of, forgets_unreachable
+from upkeep.components.program.resources import type_token
+from upkeep.components.program.state import dependencies, resolved
+from upkeep.components.workloads import volumes
+from upkeep.kube.connection import NoClusterError
+from upkeep.kube.documents import dig, digest
+from upkeep.kube.patching import amend
+from upkeep.kube.types import CLAIM, Json
+
+
+class _Finalizer(Resource, module="upkeep", name="Finalizer"):
+    taken: pulumi.Output[list[Json]]
+
+
+class Finalizer:
+    """Ties the children to one component of one stack. Pass each through `marked`, and its resource to `follow`."""
+
+    def __init__(
+        self,
+        cluster: Cluster,
+        component: pulumi.Resource,
+        entries: Sequence[Entry],
+        opts: pulumi.ResourceOptions | None = None,
+        *,
+        inputs: Any = (),
+        outlasted_by: Sequence[pulumi.Resource] = (),
+        is_parent: bool = True,
+    ) -> None:
+        """`opts` are the component's. The resources behind the outputs in `inputs` outlast the children too."""
+        self._cluster = cluster
+        # With a new URN, a component takes its children from the old one, whose finalizer then leaves them alone.
+        type_and_name = resolved(component.urn).split("::", 2)[2]
+        self._mark = f"{cluster.stack.id}/{digest(type_and_name)[:8]}"
+        self.resource: _Finalizer | None = None
+        if not cluster.records:
+            return
+        # The SDK would drop a dependency on a component. These must stay in the state if a `destroy` is refused.
+        records = [DependencyResource(resolved(record.urn)) for record in cluster.records]
+        earlier = [*records, *filter(None, [cluster.provider]), *outlasted_by, *dependencies(inputs)]
+        own = pulumi.ResourceOptions(parent=component, depends_on=earlier)
+        # It would inherit this option, and then release nothing.
+        if opts and opts.retain_on_delete:
+            own.retain_on_delete = False
+        self.resource = _Finalizer(FinalizerProvider(), component.pulumi_resource_name, self._props(entries), own)
+        self.resource.taken.apply(lambda taken: self._give_up(taken, entries, component if is_parent else None))
+
+    def marked(self, admitted: Admitted) -> Child:
+        """Returns the child with the stack's marks, and prepares its live object for the provider's write."""
+        marks = {STACK: self._cluster.stack.name, STACK_ID: self._mark}
+        child = admitted.child.marked(annotations=marks)
+        client, live = self._cluster.client, admitted.live
+        if client is None or live is None or pulumi.runtime.is_dry_run():
+            return child
+        # Pulumi may see no change, as after a hand-over and back.
+        if not marks.items() <= dig(live, "metadata", "annotations", default={}).items():
+            live = client.patch(admitted.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": marks}})
+        if admitted.ref.api == CLAIM:
+            amend(client, admitted.ref, live, volumes.without_lease_owners)
+        protect_kubectl_fields(client, replace(admitted, live=live))
+        return child
+
+    def follow(self, admitted: Admitted, resource: pulumi.CustomResource) -> None:
+        """Does what is left once the provider has written the child."""
+        client = self._cluster.client
+
+        def note_loss(_: str) -> None:
+            if client and (claim := client.get(admitted.ref)):
+                amend(client, admitted.ref, claim, partial(volumes.noting_loss, [admitted.ref.name]))
+
+        restore_kubectl_names(client, admitted, resource)
+        if admitted.is_lost and not pulumi.runtime.is_dry_run():
+            resource.id.apply(note_loss)
+
+    def _props(self, entries: Sequence[Entry]) -> Json:
+        connection: Any
+        try:
+            connection = connection_of(self._cluster.provider)
+        except NoClusterError:
+            connection = pulumi.UNKNOWN
+        return {
+            "version": VERSION,
+            "mark": self._mark,
+            "cluster": identifying(self._cluster.uids),
+            "connection": pulumi.Output.secret(connection) if connection else {},
+            "deleteUnreachable": forgets_unreachable(self._cluster.provider),
+            "children": [entry.stored() for entry in entries],
+            "taken": None,
+        }
+
+    def _give_up(self, taken: list[Json], entries: Sequence[Entry], parent: pulumi.Resource | None) -> None:
+        """Reads each former child that is now someone else's under its old URN, so that Pulumi does not delete it."""
+        in_use = {(entry.ref.api, entry.logical_name) for entry in entries}
+        client = self._cluster.client
+        for entry in map(Entry.read, taken):
+            if client and (entry.ref.api, entry.logical_name) not in in_use and client.get(entry.ref):
+                opts = pulumi.ResourceOptions(
+                    id=pulumi_id(entry.ref), parent=parent, version=version("pulumi-kubernetes")
+                )
+                pulumi.CustomResource(type_token(entry.ref.api), entry.logical_name, {}, opts)

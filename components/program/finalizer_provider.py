@@ -1,0 +1,168 @@
+"""The dynamic provider that deletes a component's children, and only those that still have its mark.
+
+`pulumi destroy` runs no program, and the Kubernetes provider deletes by name in whatever cluster it is given. So each
+child is `deleted_with` its component's finalizer, which runs this code. The state names this module and its class.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from itertools import groupby
+
+from pulumi.dynamic import ConfigureRequest, CreateResult, DiffResult, ResourceProvider, UpdateResult
+
+from upkeep.components.core.child import RELEASED, STACK_ID
+from upkeep.components.program.cluster_identity import differing_namespace, namespace_uids
+from upkeep.components.program.ownership import is_the_daemons, mark_of
+from upkeep.components.program.provider import connect_to
+from upkeep.kube.client import Client, absence_is_fine
+from upkeep.kube.connection import NoClusterError
+from upkeep.kube.documents import dig
+from upkeep.kube.errors import ApiError
+from upkeep.kube.patching import amend
+from upkeep.kube.types import CLAIM, Api, Json, Ref
+
+VERSION = 1
+
+_DELETE_SECONDS = 600
+_POLL_SECONDS = 0.2
+
+
+class FinalizerError(Exception):
+    """The children cannot be deleted now. The finalizer stays in the state, so the next run tries again."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One child, as the finalizer's state has it."""
+
+    ref: Ref
+    logical_name: str
+    rank: int
+    """Children of a higher rank are gone before those of a lower one are deleted."""
+    is_kept: bool
+
+    def stored(self) -> Json:
+        place = {"type": list(astuple(self.ref.api)), "namespace": self.ref.namespace, "name": self.ref.name}
+        return place | {"logicalName": self.logical_name, "rank": self.rank, "kept": self.is_kept}
+
+    @classmethod
+    def read(cls, stored: Json) -> "Entry":
+        ref = Ref(Api(*stored["type"]), stored["namespace"], stored["name"])
+        return cls(ref, stored["logicalName"], int(stored["rank"]), stored["kept"])
+
+
+class FinalizerProvider(ResourceProvider):
+    """Its outputs are its inputs and two lists of former children: `dropped` ones, and those `taken` by someone."""
+
+    serialize_as_secret_always = False
+
+    def configure(self, req: ConfigureRequest) -> None:
+        # Pulumi shows an error with its traceback. This process runs nothing but dynamic providers.
+        sys.tracebacklimit = 0
+
+    def create(self, props: Json) -> CreateResult:
+        return CreateResult("finalizer", props | {"dropped": [], "taken": []})
+
+    def diff(self, _id: str, _olds: Json, _news: Json) -> DiffResult:
+        return DiffResult(changes=any(_olds.get(key) != value for key, value in _news.items()))
+
+    def update(self, _id: str, _olds: Json, _news: Json) -> UpdateResult:
+        """Sorts the children that the component no longer has. Pulumi deletes those at the end of the run."""
+        client = connect_to(_news["connection"])
+        declared = {_identity(entry.ref) for entry in _entries(_news, "children")}
+        marks = {_olds["mark"], _news["mark"]}
+        dropped, taken = [], []
+        for entry in _entries(_olds, "children", "dropped", "taken"):
+            if _identity(entry.ref) in declared:
+                continue
+            live = client.get(entry.ref)
+            if live is None:
+                continue
+            # No edit deletes a claim.
+            if entry.is_kept or entry.ref.api == CLAIM:
+                _release(client, entry.ref, live, marks)
+            elif _has_mark(live, marks):
+                dropped.append(entry.stored())
+            elif is_the_daemons(live) or _stack_id(mark_of(live)) != _stack_id(_news["mark"]):
+                taken.append(entry.stored())
+        return UpdateResult(_news | {"dropped": dropped, "taken": taken})
+
+    def delete(self, _id: str, _props: Json) -> None:
+        """Deletes the children that still have the mark, and releases those that are kept."""
+        entries = sorted(_entries(_props, "children", "dropped"), key=lambda entry: -entry.rank)
+        client = _checked_client(_props)
+        if client is None:
+            return
+        for _, rank in groupby(entries, key=lambda entry: entry.rank):
+            _finalize(client, list(rank), {_props["mark"]})
+
+
+def _entries(props: Json, *lists: str) -> list[Entry]:
+    if props["version"] > VERSION:
+        raise FinalizerError("a later release of upkeep has run this stack; install that one")
+    return [Entry.read(stored) for name in lists for stored in props[name]]
+
+
+def _identity(ref: Ref) -> tuple[str, str]:
+    """Leaves out the version, since an object stays the same under another."""
+    return ref.api.group, ref.title
+
+
+def _stack_id(mark: str) -> str:
+    return mark.partition("/")[0]
+
+
+def _has_mark(live: Json, marks: set[str]) -> bool:
+    return mark_of(live) in marks and not is_the_daemons(live)
+
+
+def _checked_client(props: Json) -> Client | None:
+    """Connects to the stack's cluster. Returns None if it does not answer, and the user has given it up."""
+    try:
+        client = connect_to(props["connection"])
+        found = namespace_uids(client, props["cluster"])
+    except (NoClusterError, ApiError) as error:
+        if props["deleteUnreachable"] or os.environ.get("PULUMI_K8S_DELETE_UNREACHABLE") == "true":
+            return None
+        advice = "If the cluster is gone for good, set PULUMI_K8S_DELETE_UNREACHABLE=true"
+        raise FinalizerError(f"nothing was deleted: {error}. {advice}") from None
+    if differing := differing_namespace(props["cluster"], found):
+        raise FinalizerError(
+            f"nothing was deleted: the stack is in another cluster than {client.server}, where the namespace "
+            f"{differing} has another UID. Run `pulumi destroy` or `pulumi up` with that cluster's kubeconfig or "
+            "context. If that cluster is gone for good, run `pulumi stack rm --force`"
+        )
+    return client
+
+
+def _finalize(client: Client, entries: Sequence[Entry], marks: set[str]) -> None:
+    deleted = {}
+    for entry in entries:
+        live = client.get(entry.ref)
+        if live is None or not _has_mark(live, marks):
+            continue
+        if entry.is_kept:
+            _release(client, entry.ref, live, marks)
+        else:
+            client.delete(entry.ref.api, live)
+            deleted[entry.ref] = live["metadata"]["uid"]
+
+    deadline = time.monotonic() + _DELETE_SECONDS
+    for ref, uid in deleted.items():
+        while dig(client.get(ref), "metadata", "uid") == uid:
+            if time.monotonic() > deadline:
+                raise FinalizerError(f"{ref.title} is still terminating after {_DELETE_SECONDS} s; see its finalizers")
+            time.sleep(_POLL_SECONDS)
+
+
+def _release(client: Client, ref: Ref, live: Json, marks: set[str]) -> None:
+    """Lets a later stack of the same name pick the object up. A stack's ID ends with its state."""
+
+    def released(current: Json) -> Json:
+        return {"metadata": {"annotations": {STACK_ID: RELEASED}}} if _has_mark(current, marks) else {}
+
+    with absence_is_fine():
+        amend(client, ref, live, released)

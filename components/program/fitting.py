@@ -1,0 +1,107 @@
+"""Fits a static stack's children to their live objects, as the daemon's `render` and dry runs do."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import pulumi
+
+from upkeep.components.core.child import Child, spec_hash_of, with_live_fields
+from upkeep.components.program.candidate import Candidate
+from upkeep.components.program.cluster import Cluster
+from upkeep.components.program.rollouts import as_last_attempted, fitted_deployment, fitted_job, fitted_selection
+from upkeep.components.program.state import resolved
+from upkeep.components.schema.inputs import derive
+from upkeep.components.workloads import volumes
+from upkeep.components.workloads.jobs import has_succeeded
+from upkeep.kube.client import Client
+from upkeep.kube.documents import dig, replaced
+from upkeep.kube.errors import ApiError, is_invalid
+from upkeep.kube.successor import check_successor
+from upkeep.kube.types import CLAIM, DEPLOYMENT, DISRUPTION_BUDGET, POD, SERVICE, SPEC_HASH, STORAGE_CLASS, Json, Ref
+
+
+def fitted(cluster: Cluster, candidate: Candidate, ref: Ref, child: Child, own: Mapping[Ref, Json]) -> Child:
+    """Returns the child to declare, given the app's own live objects. Raises `RunError` for an edit that must fail."""
+    client, live = cluster.client, own.get(ref)
+    if child.random_keys:
+        return with_live_fields(child, live)
+    if child.runs_once and (client is None or has_succeeded(live)):
+        kept = replace(child, live_fields=(*child.live_fields, f'metadata.annotations["{SPEC_HASH}"]'))
+        return with_live_fields(kept, live)
+    if client is None:
+        return as_last_attempted(child) if child.runs_first else child
+    if child.runs_first:
+        return fitted_job(ref, child, None if _mounts_a_new_claim(child, candidate, own) else live)
+    if live is None:
+        return child
+    if ref.api == CLAIM:
+        child = _fitted_claim(cluster, client, candidate.app, child, live)
+        if ref == candidate.app:
+            _check_claim_edit(client, child)
+    if ref.api == POD:
+        return _fitted_pod(client, candidate, child, live)
+    if ref.api == DEPLOYMENT:
+        return fitted_deployment(client, ref, child, live)
+    if ref.api in (DISRUPTION_BUDGET, SERVICE):
+        return fitted_selection(child, live)
+    return child
+
+
+def _mounts_a_new_claim(job: Child, candidate: Candidate, own: Mapping[Ref, Json]) -> bool:
+    """Tells whether what the Job did has gone with its volume."""
+    listed = dig(job.manifest, "spec", "template", "spec", "volumes", default=[])
+    mounted = [dig(volume, "persistentVolumeClaim", "claimName") for volume in listed]
+    return any(ref.api == CLAIM and ref.name in mounted and ref not in own for ref in candidate.refs)
+
+
+def _fitted_claim(cluster: Cluster, client: Client, app: Ref, child: Child, live: Json) -> Child:
+    """Leaves out what the claim cannot take, with a warning, so that the app's other edits go through."""
+
+    def can_expand(storage_class: str) -> bool:
+        try:
+            return volumes.allows_expansion(client.get(Ref(STORAGE_CLASS, "", storage_class)))
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            return True
+
+    if (wanted := resolved(child.manifest["spec"])) is None:
+        return child
+    for message in volumes.unapplied(live, wanted, can_expand):
+        cluster.warn(app, message)
+    possible = volumes.fitted(wanted, live, can_expand)
+    spec = child.manifest["spec"] | ({} if possible == wanted else {"resources": possible["resources"]})
+    return with_live_fields(replace(child, manifest=child.manifest | {"spec": spec}), live)
+
+
+def _check_claim_edit(client: Client, child: Child) -> None:
+    """Refuses an edit to a plain claim's other fixed fields, for which Pulumi would try to replace it."""
+    try:
+        if manifest := resolved(child.manifest):
+            client.dry_run_apply(CLAIM, manifest)
+    except ApiError as error:
+        if is_invalid(error):
+            cause = str(error).splitlines()[0]
+            raise pulumi.RunError(f"{child.ref.title} cannot take this edit; undo it, or rename it: {cause}") from None
+
+
+def _fitted_pod(client: Client, candidate: Candidate, child: Child, live: Json) -> Child:
+    """Keeps a running Pod unless its spec was edited and its successor would be accepted."""
+
+    def checked_hash(manifest: Json) -> str | None:
+        try:
+            if spec_hash_of(manifest) != spec_hash_of(live):
+                check_successor(client, child.api, manifest, live)
+        except ApiError as error:
+            # A preview may run with credentials that can only read.
+            if pulumi.runtime.is_dry_run() and error.code == 403 and "cannot create resource" in str(error):
+                return spec_hash_of(manifest)
+            raise pulumi.RunError(
+                f"{candidate.app.title} keeps running, since its new Pod is refused: {error}"
+            ) from None
+        return spec_hash_of(manifest)
+
+    # With its state lost, the provider applies the Pod anew, and the server refuses to undo a webhook's changes.
+    if not candidate.in_state and resolved(spec_hash_of(child.manifest)) == spec_hash_of(live):
+        return replace(child, manifest=replaced(child.manifest, "spec", pulumi.Output.secret(live["spec"])))
+    return child.marked(annotations={SPEC_HASH: derive(checked_hash, child.manifest)})

@@ -1,0 +1,52 @@
+"""Shows the steps of the components' finalizers as what they mean: which claims go with their apps."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from upkeep.kube.documents import dig
+from upkeep.kube.types import CLAIM, Json
+from upkeep.preview.diff import FieldChange
+
+_FINALIZER = "pulumi-python:dynamic/upkeep:Finalizer"
+# A state from 0.2.0 has a Lease and a patch for each claim, which its next run removes.
+_BOOKKEEPING = re.compile(
+    rf"{_FINALIZER}::|upkeep:index:\w+\$kubernetes:[\w./]+:(Lease::upkeep-volume-|PersistentVolumeClaimPatch::)"
+)
+
+
+class Finalizers:
+    def __init__(self, steps: Sequence[Json]) -> None:
+        self._before = _children(steps, "oldState")
+        self._after = _children(steps, "newState")
+        self._deleted = _children([step for step in steps if step["op"] == "delete"], "oldState")
+
+    def includes(self, step: Json) -> bool:
+        return bool(_BOOKKEEPING.search(step["urn"]))
+
+    def deletes(self, identity: tuple[str, str, str]) -> bool:
+        """Tells whether the run deletes the object with its component. The identity is kind, namespace and name."""
+        return self._deleted.get(identity) is False and identity not in self._after
+
+    def hands_over(self, identity: tuple[str, str, str]) -> bool:
+        """Tells whether the object passes from a component that goes to another, as after a change of parent."""
+        return identity in self._deleted and identity in self._after
+
+    def retention_change(self, identity: tuple[str, str, str], step: Json) -> Iterator[FieldChange]:
+        """Yields a change in whether `pulumi destroy` leaves the object. Pulumi itself takes that for no change."""
+        old, new = (bool(dig(step, side, "retainOnDelete")) for side in ("oldState", "newState"))
+        if identity[0] == CLAIM.kind:
+            old = self._before.get(identity, old)
+            new = self._after.get(identity, new)
+        if old != new:
+            yield FieldChange("retainOnDelete", old, new)
+
+
+def _children(steps: Sequence[Json], side: str) -> dict[tuple[str, str, str], bool]:
+    """Returns whether each of the finalizers' children is kept, on one side of the run."""
+    found = {}
+    for state in (step.get(side) for step in steps):
+        if dig(state, "type") == _FINALIZER:
+            for child in dig(state, "inputs", "children", default=[]):
+                _, _, kind, *_ = child["type"]
+                found[kind, child.get("namespace"), child.get("name")] = child["kept"]
+    return found
