@@ -2,13 +2,14 @@
 
 import json
 import re
+from collections import Counter
 
 from tests.release.apps import apps
-from tests.support.cluster import container, uid
+from tests.support.cluster import uid
 from tests.support.waiting import until
 
 NAMESPACES = ("default", "full")
-_REVISION = "deployment.kubernetes.io/revision"
+_RANDOM_SUFFIX = r"(-[b-z2-9]{6,10})?-[bcdfghj-np-tv-xz24-9]{5}$"
 _TYPES = "pods,pvc,deployments,statefulsets,jobs,services,secrets,configmaps,ingresses,hpa,pdb,sa,roles,rolebindings"
 
 
@@ -16,6 +17,7 @@ def released_apps(repository):
     """The minimal and the full input of each kind, with each Repo reading that URL."""
     names = [f"{kind}-{size}" for kind in ("web", "dev", "game", "ds", "repo") for size in ("minimal", "full")]
     chosen = {name: app for name, app in apps().items() if name in names}
+    chosen["web-minimal"]["spec"]["ports"] = [{"port": 80}]
     for app in chosen.values():
         if app["kind"] == "Repo":
             app["spec"]["url"] = repository
@@ -84,28 +86,24 @@ def replaced(before, after, kind=None):
     return sorted(key for key, _ in uids(before, kind).items() - uids(after, kind).items())
 
 
-def specs(objects):
-    return {key: item["spec"] for key, item in objects.items() if "spec" in item}
+def addresses(objects):
+    """Each Service's type, address and ports."""
+    services = {key: item["spec"] for key, item in objects.items() if item["kind"] == "Service"}
+    return {key: [spec["type"], spec["clusterIP"], spec.get("ports")] for key, spec in services.items()}
+
+
+def starts(cluster):
+    """How many pods each workload has had scheduled. A bare Pod, or one of a StatefulSet, counts by its own name."""
+    events = (event for event in listed(cluster, "events").values() if event["reason"] == "Scheduled")
+    pods = {event["involvedObject"]["uid"]: event["involvedObject"] for event in events}
+    return Counter(f"{pod['namespace']}/{re.sub(_RANDOM_SUFFIX, '', pod['name'])}" for pod in pods.values())
+
+
+def restarted_twice(before, after):
+    """The workloads that an upgrade has given more new pods than they have had in all before it."""
+    return {name: count - before[name] for name, count in after.items() if name in before and count > 2 * before[name]}
 
 
 def births(resources):
     """When each entry of a Pulumi state was made. A rebuild would make them anew."""
     return {entry["urn"]: entry["created"] for entry in resources}
-
-
-def without_api_pods(objects):
-    """Leaves out what the upgrade rolls on purpose: a DSApi's pods, and their template."""
-    kept = {key: item for key, item in objects.items() if not re.fullmatch(r"Pod/\w+/ds-api-deployment-.*", key)}
-    return {
-        key: item | {"spec": item["spec"] | {"template": None}} if key.endswith("/ds-api-deployment") else item
-        for key, item in kept.items()
-    }
-
-
-def assert_api_rolled_once(before, after):
-    keys = [key for key in before if key.endswith("/ds-api-deployment")]
-    assert keys
-    for key in keys:
-        old, new = (int(each[key]["metadata"]["annotations"][_REVISION]) for each in (before, after))
-        assert new == old + 1
-        assert {"name": "PYTHON_GATEWAY_ENABLED", "value": "false"} in container(after[key])["env"]

@@ -37,7 +37,7 @@ def test_every_field_of_every_spec_is_set_by_an_input(crds):
 
 def test_the_children_and_their_hashes_are_as_pinned(terminal):
     children = defaultdict(list)
-    for child in terminal.json("render", str(INPUTS), f"--config={SETTINGS}"):
+    for child in terminal.json("render", str(INPUTS), f"--config={SETTINGS}", "--show-secrets"):
         children[child["metadata"]["annotations"]["upkeep.dev/owner"].partition("/")[2]].append(child)
 
     assert_golden("children", {f"{name}.yaml": as_yaml(made) for name, made in children.items()})

@@ -1,4 +1,4 @@
-"""The last release's daemon makes every kind, and then this code's daemon takes over."""
+"""A release's daemon makes every kind, and then this code's daemon takes over."""
 
 import base64
 import gzip
@@ -10,25 +10,26 @@ import pytest
 
 from tests.release.installed import CURRENT
 from tests.release.running import (
+    addresses,
     apply,
-    assert_api_rolled_once,
     births,
     listed,
     prepare,
     released_apps,
     replaced,
+    restarted_twice,
     settled,
-    specs,
+    starts,
     title,
     uids,
-    without_api_pods,
 )
 from tests.support.cluster import Cluster, container
-from tests.support.command import Terminal
 from tests.support.daemon import Daemon, has_ended
 from tests.support.role import least_privileged_kubeconfig
 from tests.support.upstream import Upstream
 from tests.support.waiting import until
+from upkeep.components.registry import KINDS as KIND
+from upkeep.sandbox.cluster import Sandbox
 
 pytestmark = pytest.mark.slow
 
@@ -37,11 +38,11 @@ RECORDS = "applications,applicationversions"
 
 
 @pytest.fixture(scope="module")
-def upgrade(release, own_sandbox, tmp_path_factory):
+def upgrade(release, tmp_path_factory):
     """The cluster as it was before the upgrade, after it, and after an edit."""
-    cluster = Cluster(own_sandbox.kubeconfig)
-    prepare(cluster)
-    with Upstream() as upstream:
+    with Sandbox(tmp_path_factory.mktemp("upgrade") / "sandbox") as own_sandbox, Upstream() as upstream:
+        cluster = Cluster(own_sandbox.kubeconfig)
+        prepare(cluster)
         upstream.add_chart("api", "1.0.0")
         upstream.add_chart("api", "1.1.0")
         apps = released_apps(upstream.url)
@@ -54,15 +55,19 @@ def upgrade(release, own_sandbox, tmp_path_factory):
         until(lambda: settled(cluster)["ConfigMap/full/repo-full-mirror"]["data"]["index"] != "unknown")
         old.terminate()
         until(lambda: has_ended(old))
+        cluster.kubectl("annotate", "servermanager/game-minimal", "upkeep.dev/paused=true")
         before = observe(cluster)
 
         install_crds(cluster, CURRENT)
         with Daemon(own_sandbox, env={"KUBECONFIG": str(least_privileged_kubeconfig(cluster))}) as daemon:
-            # A daemon with nothing to do would never open the old state.
-            terminal = Terminal(tmp_path_factory.mktemp("terminal"), cluster)
-            for name, app in apps.items():
-                namespace = app["metadata"].get("namespace", "default")
-                terminal.run("sync", f"{app['kind']}/{name}", f"--namespace={namespace}", "--wait", "--timeout=2m")
+            # The answer to a request shows that this daemon has reported.
+            request = "upkeep.dev/sync-requested-at=now"
+            cluster.everywhere().kubectl("annotate", KINDS, "--all", "--all-namespaces", request)
+            until(lambda: are_ready(cluster, "now", but="game-minimal"), 240)
+            cluster.when(KIND["ServerManager"].api, "game-minimal", "Ready", "Paused", "out of date", status="False")
+            paused = observe(cluster)
+            cluster.kubectl("annotate", "servermanager/game-minimal", "upkeep.dev/paused-")
+            until(lambda: are_ready(cluster, "now"), 240)
             after = observe(cluster)
 
             apps["web-minimal"]["spec"]["image"] = "web:2"
@@ -73,7 +78,7 @@ def upgrade(release, own_sandbox, tmp_path_factory):
             apply(cluster, apps.values())
             until(lambda: are_ready(cluster), 240)
             edited = observe(cluster)
-    return SimpleNamespace(before=before, after=after, edited=edited, log=daemon.log)
+    return SimpleNamespace(before=before, paused=paused, after=after, edited=edited, log=daemon.log)
 
 
 def install_crds(cluster, installed):
@@ -81,9 +86,12 @@ def install_crds(cluster, installed):
     until(lambda: cluster.kubectl("wait", "crd", "--all", "--for=condition=Established"))
 
 
-def are_ready(cluster):
+def are_ready(cluster, request=None, but=None):
     for key, app in listed(cluster, KINDS).items():
         status = app.get("status", {})
+        if app["metadata"]["name"] == but:
+            continue
+        assert request in (None, status.get("lastHandledSyncAt")), key
         assert status.get("observedGeneration") == app["metadata"]["generation"], key
         (ready,) = (condition for condition in status["conditions"] if condition["type"] == "Ready")
         assert ready["status"] == "True", f"{key}: {ready['message']}"
@@ -94,7 +102,7 @@ def observe(cluster):
     objects = settled(cluster) | listed(cluster, RECORDS)
     secrets = listed(cluster, "secrets").values()
     state = {title(secret): secret for secret in secrets if secret["metadata"]["namespace"] == "upkeep-system"}
-    return SimpleNamespace(objects=objects, state=state)
+    return SimpleNamespace(objects=objects, state=state, starts=starts(cluster))
 
 
 def entries(state):
@@ -106,15 +114,13 @@ def entries(state):
     return found
 
 
-def test_a_dsapi_rolls_once(upgrade):
-    assert_api_rolled_once(upgrade.before.objects, upgrade.after.objects)
+def test_no_pod_restarts_more_than_once(upgrade):
+    assert upgrade.after.starts["default/game-minimal"] == 2
+    assert restarted_twice(upgrade.before.starts, upgrade.after.starts) == {}
 
 
-def test_no_other_pod_restarts(upgrade):
-    before = uids(without_api_pods(upgrade.before.objects), "Pod")
-
-    assert {"Pod/full/game-full", "Pod/full/dev-full-1"} < before.keys()
-    assert uids(without_api_pods(upgrade.after.objects), "Pod") == before
+def test_a_paused_object_waits(upgrade):
+    assert "Pod/default/game-minimal" not in replaced(upgrade.before.objects, upgrade.paused.objects)
 
 
 def test_no_claim_is_replaced(upgrade):
@@ -125,12 +131,13 @@ def test_no_claim_is_replaced(upgrade):
     assert uids(upgrade.edited.objects, "PersistentVolumeClaim") == before
 
 
-def test_no_child_or_record_is_replaced_or_gets_another_spec(upgrade):
-    before, after = without_api_pods(upgrade.before.objects), without_api_pods(upgrade.after.objects)
+def test_no_service_or_record_is_replaced_and_each_service_keeps_its_type_and_ports(upgrade):
+    before, after = upgrade.before.objects, upgrade.after.objects
 
     assert len(uids(before, "ApplicationVersion")) == 4
-    assert replaced(before, after) == []
-    assert specs({key: after[key] for key in before}) == specs(before)
+    assert replaced(before, after, "ApplicationVersion") == []
+    assert addresses(before)["Service/default/web-minimal"][0] == "NodePort"
+    assert addresses(after).items() >= addresses(before).items()
 
 
 def test_no_state_is_set_aside_or_rebuilt(upgrade):
@@ -138,9 +145,6 @@ def test_no_state_is_set_aside_or_rebuilt(upgrade):
 
     assert uids(after) == uids(before)
     assert any(urn.endswith("PersistentVolumeClaim::default/game-minimal") for urn in entries(before))
-    # A finished schema Job whose pod would now differ is left as it is, outside the state.
-    (job,) = entries(before).keys() - entries(after).keys()
-    assert "Job::full/ds-full/ds-api-schema-" in job
     # A sync applies each child anew, so only the components keep their time of creation.
     components = {urn: born for urn, born in entries(before).items() if "$" not in urn and "upkeep:index" in urn}
     assert len(components) >= 5

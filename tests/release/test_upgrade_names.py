@@ -50,8 +50,8 @@ def crd_fields(installed):
     ],
     ids=["commands and flags", "exported names", "CRD fields"],
 )
-def test_nothing_of_the_release_is_gone(release, names, samples):
-    released = names(release)
+def test_nothing_of_the_release_is_gone(installed, names, samples):
+    released = names(installed("0.2.0"))
 
     assert samples <= released
     assert sorted(released - names(CURRENT)) == []

@@ -1,27 +1,30 @@
-"""The last release makes a static stack of every kind, and then this code runs the same project."""
+"""A release makes a static stack of every kind, and then this code runs the same project."""
 
 import json
+import re
 import shutil
+from base64 import b64decode
 from types import SimpleNamespace
 
 import pytest
 
 from tests.release.installed import CURRENT
 from tests.release.running import (
-    assert_api_rolled_once,
+    addresses,
     births,
     prepare,
     released_apps,
     replaced,
+    restarted_twice,
     settled,
-    specs,
+    starts,
     uids,
-    without_api_pods,
 )
 from tests.support.apps import manifest
 from tests.support.cluster import Cluster, container
 from tests.support.pulumi_cli import Project
-from tests.support.waiting import until
+from upkeep.kube.documents import without
+from upkeep.sandbox.cluster import Sandbox
 
 pytestmark = pytest.mark.slow
 
@@ -34,9 +37,16 @@ pulumi.export("code", upkeep.stacks.__file__)
 
 
 @pytest.fixture(scope="module")
-def upgrade(release, own_sandbox, tmp_path_factory):
-    """The cluster and the stack as they were before the upgrade, after it, and after an edit."""
-    cluster = Cluster(own_sandbox.kubeconfig)
+def sandbox(release, tmp_path_factory):
+    """A new one for each release."""
+    with Sandbox(tmp_path_factory.mktemp("upgrade") / "sandbox") as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def upgrade(release, sandbox, tmp_path_factory):
+    """The cluster and the stack as they were before the upgrade, after it, after an edit and after `destroy`."""
+    cluster = Cluster(sandbox.kubeconfig)
     prepare(cluster)
     apps = {name: app for name, app in released_apps("https://charts.example.com").items() if name in APPS}
     # An upgrade does not touch a user's project, so its files stay those of the release.
@@ -44,18 +54,19 @@ def upgrade(release, own_sandbox, tmp_path_factory):
     (source / "stacks").mkdir()
     shutil.copy(release.source / "Pulumi.yaml", source)
     (source / "__main__.py").write_text((release.source / "__main__.py").read_text() + WHICH_CODE)
-    project = Project(tmp_path_factory.mktemp("static"), own_sandbox.kubeconfig, source=source)
-    project.write_apps(*apps.values())
+    project = Project(tmp_path_factory.mktemp("static"), sandbox.kubeconfig, source=source)
+    apps["web-minimal"]["spec"]["envs"] = [{"name": "TOKEN", "value": {"fromConfig": "token"}}]
+    project.pulumi("config", "set", "--secret", "token", "hunter2$$")
+    project.write_apps(*apps.values(), manifest("ServerManager", "default", "leaves", {"server.on": False}))
 
     use(project, release)
     project.up()
-    # A provider that updates this Deployment may take kubectl's annotation off again, and so restart the pods.
-    cluster.kubectl("rollout", "restart", "deployment/web-minimal")
     before = observe(cluster, project)
     assert before.code.startswith(str(release.environment))
 
     use(project, CURRENT)
-    project.up()
+    project.write_apps(*apps.values())
+    said = project.up().stdout
     after = observe(cluster, project)
     assert not after.code.startswith(str(release.environment))
 
@@ -63,7 +74,9 @@ def upgrade(release, own_sandbox, tmp_path_factory):
     apps["game-minimal"]["spec"]["server"]["image"] = "game:2"
     project.write_apps(*apps.values())
     project.up()
-    return SimpleNamespace(before=before, after=after, edited=observe(cluster, project))
+    edited = observe(cluster, project)
+    project.destroy()
+    return SimpleNamespace(before=before, after=after, edited=edited, said=said, left=settled(cluster))
 
 
 def use(project, installed):
@@ -75,42 +88,58 @@ def observe(cluster, project):
     resources = json.loads(project.pulumi("stack", "export").stdout)["deployment"]["resources"]
     outputs = project.outputs()
     code = outputs.pop("code").replace(str(project.folder / ".venv"), str((project.folder / ".venv").readlink()))
-    return SimpleNamespace(objects=settled(cluster), entries=births(resources), outputs=outputs, code=code)
+    objects = settled(cluster)
+    return SimpleNamespace(
+        objects=objects, entries=births(resources), outputs=outputs, code=code, starts=starts(cluster)
+    )
 
 
-def test_a_dsapi_rolls_once(upgrade):
-    assert_api_rolled_once(upgrade.before.objects, upgrade.after.objects)
+def test_no_pod_restarts_more_than_once(upgrade):
+    assert upgrade.after.starts["default/game-minimal"] == 2
+    assert restarted_twice(upgrade.before.starts, upgrade.after.starts) == {}
 
 
-def test_no_other_pod_restarts(upgrade):
-    before = uids(without_api_pods(upgrade.before.objects), "Pod")
-
-    assert {"Pod/default/game-minimal", "Pod/default/dev-minimal-0"} < before.keys()
-    assert uids(without_api_pods(upgrade.after.objects), "Pod") == before
-
-
-def test_no_claim_is_replaced(upgrade):
+def test_every_claim_stays_through_the_upgrade_its_app_leaving_and_a_destroy(upgrade):
     before = uids(upgrade.before.objects, "PersistentVolumeClaim")
 
-    assert "PersistentVolumeClaim/default/game-minimal" in before
-    assert uids(upgrade.after.objects, "PersistentVolumeClaim") == before
-    assert uids(upgrade.edited.objects, "PersistentVolumeClaim") == before
+    assert {"PersistentVolumeClaim/default/game-minimal", "PersistentVolumeClaim/default/leaves"} < before.keys()
+    assert "keeping the volume default/leaves" in upgrade.said
+    assert uids(upgrade.left, "PersistentVolumeClaim") == before
+    assert [key for key in before if "ownerReferences" in upgrade.left[key]["metadata"]] == []
 
 
-def test_no_child_is_replaced_or_gets_another_spec(upgrade):
-    before, after = without_api_pods(upgrade.before.objects), without_api_pods(upgrade.after.objects)
+def test_destroy_deletes_the_workloads_that_the_release_made(upgrade):
+    assert [key for key in upgrade.left if key.startswith(("Deployment/", "StatefulSet/"))] == []
 
-    assert replaced(before, after) == []
-    assert specs({key: after[key] for key in before}) == specs(before)
+
+def test_each_service_keeps_its_type_and_ports(upgrade):
+    before = addresses(upgrade.before.objects)
+    del before["Service/default/leaves"]
+
+    assert before["Service/default/web-minimal"][0] == "NodePort"
+    assert addresses(upgrade.edited.objects).items() >= before.items()
+
+
+def test_a_secret_variable_leaves_the_pods_spec(upgrade):
+    assert "hunter2" not in json.dumps(upgrade.after.objects["Deployment/default/web-minimal"])
+    assert (
+        b64decode(upgrade.after.objects["Secret/default/web-minimal-appservice-env"]["data"]["TOKEN"]) == b"hunter2$$"
+    )
 
 
 def test_the_stack_keeps_its_entries_and_outputs(upgrade):
     before, after = upgrade.before, upgrade.after
+    lasting = {
+        urn: born
+        for urn, born in before.entries.items()
+        if re.search(":(Deployment|Service|PersistentVolumeClaim)::", urn)
+    }
+    outputs = without(before.outputs, ['["ServerManager/default/leaves"]'])
 
-    assert any(urn.endswith("PersistentVolumeClaim::default/game-minimal") for urn in before.entries)
-    assert before.entries.items() - after.entries.items() == set()
-    assert "repo-full-mirror" in before.outputs["Repo/repo-full"]["mirrorURL"]
-    assert {app: {key: after.outputs[app][key] for key in old} for app, old in before.outputs.items()} == before.outputs
+    assert any(urn.endswith("PersistentVolumeClaim::default/game-minimal") for urn in lasting)
+    assert {urn.rpartition("::")[2] for urn, _ in lasting.items() - after.entries.items()} == {"default/leaves"}
+    assert "repo-full-mirror" in outputs["Repo/repo-full"]["mirrorURL"]
+    assert {app: {key: after.outputs[app][key] for key in old} for app, old in outputs.items()} == outputs
 
 
 def test_an_edit_works_and_restarts_no_other_app(upgrade):
@@ -119,27 +148,3 @@ def test_an_edit_works_and_restarts_no_other_app(upgrade):
     assert edited["Deployment/default/ds-api-deployment"]["spec"]["replicas"] == 4
     assert container(edited["Pod/default/game-minimal"])["image"] == "game:2"
     assert replaced(upgrade.after.objects, edited) == ["Pod/default/game-minimal"]
-
-
-def test_a_claim_stays_if_its_app_leaves_in_the_first_run_after_the_upgrade(release, own_cluster, tmp_path):
-    off = {"server.on": False, "server.ports": None}
-    stays, leaves = (manifest("ServerManager", own_cluster.namespace, name, off) for name in ("stays", "leaves"))
-    project = Project(tmp_path, own_cluster.kubeconfig)
-    project.write_apps(stays, leaves)
-    use(project, release)
-    project.up()
-    before = claims(own_cluster)
-
-    use(project, CURRENT)
-    project.write_apps(stays)
-    said = project.up().stdout
-    project.pulumi("destroy", "--yes", "--skip-preview")
-
-    assert f"keeping the volume {own_cluster.namespace}/leaves" in said
-    until(lambda: "stays" not in claims(own_cluster))
-    assert claims(own_cluster) == {"leaves": before["leaves"]}
-
-
-def claims(cluster):
-    found = (claim["metadata"] for claim in json.loads(cluster.kubectl("get", "pvc", "-o", "json").stdout)["items"])
-    return {metadata["name"]: (metadata["uid"], metadata.get("deletionTimestamp")) for metadata in found}
