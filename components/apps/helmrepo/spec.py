@@ -86,7 +86,7 @@ class Mirror(Model):
     storage_class_name: ObjectName | None = None
     """The volume's class; the cluster's default if absent. It cannot change."""
     retain: bool = False
-    """Keeps the volume when the Repo is deleted."""
+    """Keeps the volume even if the Repo or the daemon asks for volumes to be deleted."""
     prune: bool = False
     """Removes the charts that the upstream or the filter has dropped."""
     resources: Resources | None = None
