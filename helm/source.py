@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from upkeep.helm.transport.urls import login_of
+
 
 @dataclass(frozen=True)
 class Source:
@@ -22,3 +24,9 @@ class Source:
     """Send the login and the client certificate to every host that the index names."""
     skip_truncation_check: bool = False
     """Take a valid index that looks cut short."""
+
+    @property
+    def is_private(self) -> bool:
+        """Tells whether it has a login, a client certificate, or a query, which may be a token."""
+        address, _, query = self.url.partition("?")
+        return bool(self.username or self.password or self.certificate or query or any(login_of(address)))

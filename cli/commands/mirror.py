@@ -143,16 +143,23 @@ def serve(
             file_okay=False,
         ),
     ] = None,
+    public_only: Annotated[
+        bool, _option("--public-only", "Refuse to start on a folder that was filled with credentials.")
+    ] = False,
 ) -> None:
     """Serve a mirror's folder, for `helm repo add`."""
     import asyncio
 
     from upkeep.helm.mirror import serving
+    from upkeep.helm.mirror.layout import PRIVATE
     from upkeep.helm.mirror.protection import Certificate, Login
 
     if bool(tls_cert_file) != bool(tls_key_file):
         raise typer.BadParameter("give both or neither", param_hint="--tls-cert-file and --tls-key-file")
     with _errors_as_messages():
+        if public_only and (folder / PRIVATE).exists():
+            advice = "for a Repo, set mirror.loginSecretName, or mirror.anonymous to open them to all"
+            raise HelmError(f"{folder} holds charts that were fetched with credentials; {advice}")
         certificate = Certificate(tls_cert_file, tls_key_file, say) if tls_cert_file and tls_key_file else None
         asyncio.run(serving.serve(folder, address, port, say, certificate, Login(login_dir) if login_dir else None))
 

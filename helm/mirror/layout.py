@@ -11,6 +11,8 @@ FORMAT = 1
 INDEX = "index.yaml"
 STATE = ".upkeep-mirror"
 MANIFESTS = f"{STATE}/manifests"
+PRIVATE = f"{STATE}/private"
+"""Exists once a sync has used a login, a token or a client certificate."""
 _ARCHIVE = r"[^./\\\x00-\x1f][^/\\\x00-\x1f]{0,239}\.(?i:tgz)"
 PUBLISHED = re.compile(rf"index\.yaml|charts/[0-9a-f]{{32}}/{_ARCHIVE}(\.prov)?")
 

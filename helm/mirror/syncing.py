@@ -13,7 +13,7 @@ from upkeep.helm.listing import Entry, Listing, Skip
 from upkeep.helm.mirror import index, pruning
 from upkeep.helm.mirror.fetching import described_by, fetch_archive, is_copy_of
 from upkeep.helm.mirror.folder import Copy, DiskFullError, Folder, explaining_full_disk
-from upkeep.helm.mirror.layout import INDEX, MANIFESTS, is_archive_name
+from upkeep.helm.mirror.layout import INDEX, MANIFESTS, PRIVATE, is_archive_name
 from upkeep.helm.provenance import is_signature, signed_names
 from upkeep.helm.reading import Repository
 from upkeep.helm.selection import Selection
@@ -69,6 +69,9 @@ def sync(source: Source, root: Path, options: Options, progress: Progress, previ
         if run.object_to(report):
             return report
         run.prune(report)
+        # After the prune, which may have to make room for it.
+        if source.is_private and not folder.has(PRIVATE):
+            folder.write(PRIVATE, [])
         arrived = run.fetch_archives(report)
         run.fetch_provenance(arrived, report)
         run.name_as_signed(report)

@@ -124,6 +124,7 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
             command=["upkeep", "mirror", role],
             args=arguments,
             resources=mirror.resources,
+            termination_message_policy="FallbackToLogsOnError",
             security_context=confinement(),
             **fields,
         )
@@ -159,6 +160,9 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
     if login:
         flags.append(f"--login-dir={_LOGIN}")
         served[_LOGIN] = k8s.volume("mirror-login", secret={"secretName": login})
+    elif not mirror.anonymous:
+        # The volume outlasts the spec, and even the Repo, that filled it.
+        flags.append("--public-only")
     serve = container(
         "serve",
         [*flags, _CHARTS],

@@ -22,6 +22,7 @@ from upkeep.kube.documents import dig
 from upkeep.kube.types import DEPLOYMENT, SERVICE
 from upkeep.sandbox.credentials import write_credentials
 
+MIRROR = (sys.executable, "-m", "upkeep.cli", "mirror")
 PROTECTED = {"namespace": "charts", "tlsSecretName": "pair", "loginSecretName": "login"}
 
 
@@ -72,6 +73,19 @@ def test_a_private_repositorys_mirror_asks_for_a_login(spec, secret):
     assert login_of(pod(**spec)) == secret
 
 
+def test_a_mirror_without_a_login_refuses_a_volume_of_private_charts(tmp_path):
+    with Upstream() as upstream:
+        upstream.add_chart("web", "1.0.0")
+        subprocess.run([*MIRROR, "sync", f"{upstream.url}?sig=hunter2", tmp_path], check=True, capture_output=True)
+    *flags, _ = pod()["containers"][0]["args"]
+
+    command = [*MIRROR, "serve", *flags, "--address=127.0.0.1", "--port=0"]
+    done = subprocess.run([*command, tmp_path], capture_output=True, text=True, timeout=60)
+
+    assert done.returncode == 1
+    assert "holds charts that were fetched with credentials" in done.stderr
+
+
 def test_no_pod_is_made_for_a_secret_that_is_yet_to_come():
     credential = {"secretRef": {"name": "mine", "namespace": "charts"}}
     app = repo(RepoSettings(repo_secret_namespaces=["charts"]), credential=credential, mirror={"namespace": "charts"})
@@ -111,7 +125,7 @@ def test_the_sync_is_ready_only_while_its_last_run_was_complete(tmp_path):
     with Upstream() as upstream:
         upstream.add_chart("web", "1.0.0")
         (credentials / "query").write_text("sig=hunter2\n")
-        command = (sys.executable, "-m", "upkeep.cli", "mirror", "sync", *flags, upstream.url, tmp_path / "charts")
+        command = (*MIRROR, "sync", *flags, upstream.url, tmp_path / "charts")
         with running(tmp_path / "log", *command) as sync:
             until(ready.exists)
             (credentials / "url").write_text(URL)
@@ -150,12 +164,12 @@ def test_the_commands_of_a_protected_pod_pass_its_probes_and_serve_helm(tmp_path
         for name, text in secrets.get(volumes[mount["name"]].get("secret", {}).get("secretName"), {}).items():
             (folder / name).write_text(text)
     *flags, charts = (argument.replace("=/", f"={tmp_path}/") for argument in serve["args"])
-    upkeep, charts = (sys.executable, "-m", "upkeep.cli", "mirror"), f"{tmp_path}{charts}"
+    charts = f"{tmp_path}{charts}"
 
     with Upstream() as upstream:
         archive = upstream.add_chart("web", "1.0.0")
-        subprocess.run([*upkeep, "sync", upstream.url, charts], check=True, capture_output=True)
-    with running(tmp_path / "log", *upkeep, "serve", *flags, "--address=127.0.0.1", "--port=0", charts) as server:
+        subprocess.run([*MIRROR, "sync", upstream.url, charts], check=True, capture_output=True)
+    with running(tmp_path / "log", *MIRROR, "serve", *flags, "--address=127.0.0.1", "--port=0", charts) as server:
         address = server.wait_for(r"https://(\S+)\n")[1]
         with urllib3.PoolManager(ca_certs=pki / "ca.crt") as kubelet:
             for probe in (serve[name]["httpGet"] for name in ("readinessProbe", "livenessProbe")):
