@@ -1,4 +1,4 @@
-"""The commands that need no cluster: `validate`, `render` and `crds`."""
+"""The commands that need no cluster: `validate` and `render`."""
 
 import json
 from enum import StrEnum
@@ -119,14 +119,6 @@ def _stack_config(path: Path, stack: str, show_secrets: bool) -> "KnownConfig":
         return KnownConfig(project.config(stack, show_secrets=show_secrets))
     except PreviewError as error:
         raise (UsageError if isinstance(error, InvalidProjectError) else CommandError)(str(error)) from None
-
-
-def crds(output: Output = Format.YAML) -> None:
-    """Print the CustomResourceDefinitions: upkeep crds | kubectl apply -f -"""
-    from upkeep.components.kinds.crd import definitions
-    from upkeep.components.registry import KINDS
-
-    print_documents(definitions(KINDS.values()), output)
 
 
 def _load(paths: list[Path], config: Path | None, values: "KnownConfig | None" = None) -> "Environment":

@@ -31,14 +31,14 @@ def is_running(job: Json | None) -> bool:
     return bool(started) and not (has_succeeded(job) or failure(job))
 
 
-def last_output(pods: list[Json], live: SecretReader | None = None) -> str | None:
+def last_output(pods: list[Json], live: SecretReader) -> str | None:
     """Returns how the newest failed container ended, with the last lines that the kubelet kept of its log."""
     for pod in sorted(pods, key=lambda pod: pod["metadata"]["creationTimestamp"], reverse=True):
         for group in ("containerStatuses", "initContainerStatuses"):
             for container in dig(pod, "status", group, default=[]):
                 end = dig(container, "state", "terminated", default={})
                 if end.get("exitCode"):
-                    output = masked_output(end.get("message", ""), pod, live) if live else end.get("message", "")
+                    output = masked_output(end.get("message", ""), pod, live)
                     lines = (output or end.get("reason", "Error")).splitlines()[-_LAST_LINES:]
                     text = "\n".join(lines)[-_LAST_CHARACTERS:]
                     return f"{container['name']} ended with exit code {end['exitCode']}: {text}"

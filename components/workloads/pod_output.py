@@ -101,6 +101,8 @@ def _places(secret: str, text: str) -> Iterator[range]:
             pattern = rf"(?<!\w){pattern}(?!\w)"
         yield from (range(*match.span()) for match in re.finditer(pattern, text))
     # The kubelet keeps only so many bytes, so either end may fall inside a value.
+    if text[:_SHORTEST_PART] not in secret and text[-_SHORTEST_PART:] not in secret:
+        return
     for length in range(_SHORTEST_PART, min(len(secret), len(text)) + 1):
         if text.startswith(secret[-length:]):
             yield range(length)

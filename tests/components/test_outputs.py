@@ -27,7 +27,7 @@ DECIDING = {
     "DSMaster": {"log_storage.retain", "replicas"},
     "DSWorker": {"log_storage.retain", "replicas"},
     "DSAlert": set(),
-    "Repo": {"mirror.retain"},
+    "Repo": {"mirror.retain", "mirror.anonymous"},
     "ServerManager": {"retain_storage", "server.on", "server.true", "browser.on", "browser.true"},
 }
 WEB = {"size": 1, "image": "web:1"}

@@ -348,7 +348,7 @@ def test_a_mirror_runs_in_its_namespace_and_follows_the_index_without_a_restart(
     assert (cluster.get(DEPLOYMENT, mirror), cluster.get(CLAIM, mirror)["status"]["phase"]) == (None, "Bound")
     cluster.delete(REPO, name)
     cluster.gone(REPO, name)
-    assert cluster.get(CLAIM, mirror) is None
+    assert "deletionTimestamp" not in cluster.get(CLAIM, mirror)["metadata"]
 
 
 def test_a_restart_reads_nothing_early_yet_notices_a_missing_record(own_sandbox, own_cluster, upstream):
