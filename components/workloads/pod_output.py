@@ -12,7 +12,6 @@ from urllib.parse import quote, quote_plus, unquote
 from upkeep.components.schema.inputs import MASK
 from upkeep.components.schema.url_secrets import passwords_in, without_passwords
 from upkeep.components.workloads.config_hash import uses
-from upkeep.kube.client import Client
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import SECRET, Api, Json, Ref
@@ -28,15 +27,21 @@ class SecretReader(Protocol):
     def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None: ...
 
 
+class _Getter(Protocol):
+    """The API client, which rendering must not import."""
+
+    def get(self, ref: Ref, /) -> Json | None: ...
+
+
 @dataclass(frozen=True)
 class DirectReader:
     """A `SecretReader` for a command, whose user may lack the right to read Secrets."""
 
-    client: Client
+    client: _Getter
 
     def lookup(self, api: Api, name: str, namespace: str | None = None) -> Json | None:
         try:
-            return self.client.get(Ref(api, namespace or self.client.namespace, name))
+            return self.client.get(Ref(api, namespace or "default", name))
         except ApiError as error:
             if error.code != 403:
                 raise
