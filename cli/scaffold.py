@@ -23,7 +23,7 @@ def starter_files(name: str) -> dict[str, str]:
         "requirements.txt": _requirement(),
         SCHEMA_FILE: json.dumps(editor_schema(), indent=2) + "\n",
         ".github/workflows/preview.yml": _template("preview.yml"),
-        ".pulumi/.gitignore": "# The local backend's state.\n*\n",
+        ".pulumi/.gitignore": "# The local backend's state.\n*\n!.gitignore\n",
         **{f"stacks/{file.parent.name}/{file.name}": hint + file.read_text() for file in examples},
     }
 
