@@ -73,19 +73,41 @@ copy_folder() {
         mkdir -p "$_copy/$1"
     fi
     _found=$(stat -c '%u:%g %a' "$1" 2>/dev/null) || return 0
-    [ "$(id -u)" != 0 ] || chown "${_found% *}" "$_copy/$1"
+    [ "$_uid" != 0 ] || chown "${_found% *}" "$_copy/$1"
     chmod "${_found#* }" "$_copy/$1"
     [ -w "$_copy/$1" ] || chmod u+w "$_copy/$1"
 }
 
-# copy_file PATH replaces the copy's file only with a whole one, since the pod may end at any moment.
-copy_file() {
-    rm -rf "$_staging/file"
-    despite_removals cp -a "$1" "$_staging/file"
-    [ -e "$_staging/file" ] || [ -L "$_staging/file" ] || return 0
-    # mv would put the file inside a folder, or inside the one that a link leads to.
-    [ ! -d "$_copy/$1" ] || rm -rf "${_copy:?}/$1"
-    mv -f "$_staging/file" "$_copy/$1"
+# copy_files [PATH...] copies files of one folder. Each is put in place only when whole, since the pod may end now.
+copy_files() {
+    [ $# -gt 0 ] || return 0
+    _folder=$_copy/${1%/*}
+    mkdir -p "$_staging/files"
+    despite_removals cp -a "$@" "$_staging/files/"
+    for _file in "$@"; do
+        shift
+        _name=${_file##*/}
+        [ -e "$_staging/files/$_name" ] || [ -L "$_staging/files/$_name" ] || continue
+        [ ! -d "$_folder/$_name" ] || rm -rf "${_folder:?}/$_name"
+        set -- "$@" "$_staging/files/$_name"
+    done
+    [ $# = 0 ] || mv -f "$@" "$_folder/"
+}
+
+# copy_entries copies those that it reads, as mode and name. Files go in batches, since a process costs more than a file.
+copy_entries() {
+    while IFS= read -r _line; do
+        decode "${_line#* }"
+        if [ $# -gt 0 ] && { [ $# = 100 ] || [ "${1%/*}" != "${_path%/*}" ]; }; then
+            copy_files "$@"
+            set --
+        fi
+        case $_line in
+            d*) copy_folder "$_path" ;;
+            *) set -- "$@" "$_path" ;;
+        esac
+    done
+    copy_files "$@"
 }
 
 # copy_tree PATH copies a folder with as few processes as the paths that are left out allow.
@@ -133,7 +155,7 @@ copy_all() {
     remove "$_copy"
     check_room "$2"
     copy_tree .
-    [ "$(id -u)" = 0 ] || find "$_copy" -type d ! -perm -200 -exec chmod u+w {} +
+    [ "$_uid" = 0 ] || find "$_copy" -type d ! -perm -200 -exec chmod u+w {} +
     # This one is of an earlier container, whose files are nowhere else.
     [ ! -e "$_staging/$1" ] || mv "$_staging/$1" "$(mktemp -d "$_staging/../../$1.before-upgrade.XXXXXX")"
     mv "$_copy" "$_staging/$1"
@@ -153,10 +175,7 @@ copy_changes() {
         list %n
     ) >"$_scratch/copied-names"
     lines_only_in "$_scratch/copied-names" "$_scratch/names" >"$_scratch/removed"
-    while IFS= read -r _line; do
-        decode "${_line#* }"
-        case $_line in d*) copy_folder "$_path" ;; *) copy_file "$_path" ;; esac
-    done <"$_scratch/changed"
+    copy_entries <"$_scratch/changed"
     # Last, so that a renamed file is in the copy at every moment.
     while IFS= read -r _line; do
         decode "$_line"
@@ -201,6 +220,8 @@ follow() {
     done
     mkdir -p "$_staging"
     chmod 700 "$_staging"
+    remove "$_staging/files"
+    _uid=$(id -u)
     _home=$(grep "^$_user:" /etc/passwd | cut -d : -f 6)
     while :; do
         _is_behind=
@@ -218,7 +239,7 @@ run() {
         set -e
         follow
     ) 2>"$_scratch/errors"
-    for _unfinished in file home.new workspaces.new; do remove "$_staging/$_unfinished"; done
+    for _unfinished in files home.new workspaces.new; do remove "$_staging/$_unfinished"; done
     report "failed $(tail -n 3 "$_scratch/errors")"
     # Until this process ends, each caller gets the cause and starts no other copy.
     sleep 8
