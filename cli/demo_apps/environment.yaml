@@ -15,7 +15,6 @@ spec:
           command: [nginx, -t]
         cronJobs:
           - {name: check, schedule: "0 * * * *", command: [curl, --fail, "http://web"]}
-        drainSeconds: 5
     DevcontainerApp/studio:
       spec:
         sleep: {after: 30m}

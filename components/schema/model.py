@@ -212,7 +212,7 @@ def _neighbours(root: type[Model], place: Sequence[str | int]) -> Iterator[Field
     """Yields the paths of the fields one level below and one level above the object at `place`."""
     for name, annotation in _fields(_model_at(root, place)).items():
         # An object, required or not. The entries of a list have names that are too common, such as `name`.
-        if list not in map(get_origin, (annotation, *get_args(annotation))):
+        if not any(get_origin(member) is list for member in (annotation, *get_args(annotation))):
             for inner in models_in([annotation]):
                 yield from ((*place, name, field) for field in _fields(inner))
     if place:

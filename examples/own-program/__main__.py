@@ -28,7 +28,7 @@ workspace = {
     "sshPublicKeyList": [config.require("sshKey")],
     "env": [{"name": "CHARTS_URL", "value": charts.mirror_url}],
 }
-studio = DevcontainerApp("studio", {"statefulset": workspace, "persistentHome": True}, namespace=namespace)
+studio = DevcontainerApp("studio", {"statefulset": workspace}, namespace=namespace)
 
 server = {
     "on": True,

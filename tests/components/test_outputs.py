@@ -96,7 +96,8 @@ def fields(kind):
     for name, app in sorted(apps().items(), key=lambda pair: len(json.dumps(pair[1]))):
         for path, value in leaves(app["spec"]) if app["kind"] == kind and "sleep" not in app["spec"] else ():
             field = ".".join(step for step in path if isinstance(step, str))
-            if not field.startswith(("podTemplate", "pod_template")):
+            # Any other value of an empty field, such as a probe's host, would give access to the node.
+            if value != "" and not field.startswith(("podTemplate", "pod_template")):
                 found.setdefault(field, (name, app["spec"], path, value))
     return found
 

@@ -118,7 +118,7 @@ def _schema_job(app: Scheduler, name: str) -> Child:
     # A deleted pod must have ended before the next one touches the tables.
     spec = {"backoffLimit": 4, "podReplacementPolicy": "Failed", "template": template}
     annotations = {_TEMPLATE: derive(digest, template)}
-    return Child(JOB, app.manifest(JOB, name, annotations=annotations, spec=spec), awaited=True)
+    return Child(JOB, app.manifest(JOB, name, annotations=annotations, spec=spec), awaited=True, runs_once=True)
 
 
 def _tools_image(spec: DSApiSpec) -> Any:

@@ -6,6 +6,7 @@ from importlib.resources import files
 from upkeep.components import k8s
 from upkeep.components.apps.gameserver import volume
 from upkeep.components.apps.gameserver.volume import Game
+from upkeep.components.workloads.identity import IdentitySettings
 from upkeep.components.workloads.pods import Container, restricted
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import Json
@@ -64,7 +65,8 @@ def identity(app: Game, server: Json) -> Json:
     named = compact(runAsUser=game.get("runAsUser"), runAsGroup=game.get("runAsGroup"), fsGroup=game.get("fsGroup"))
     # A game that may not be root is likely to be in a namespace that admits no root.
     user = volume.SHARED_ID if game.get("runAsNonRoot") else 0
-    return app.settings.ids(runAsUser=user, runAsGroup=volume.SHARED_ID) | named
+    settings: IdentitySettings = app.settings
+    return settings.ids(runAsUser=user, runAsGroup=volume.SHARED_ID) | named
 
 
 @cache

@@ -4,6 +4,7 @@ from upkeep.components.apps.gameserver.spec import ServerManagerSpec
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.child import Child
 from upkeep.components.workloads import volumes
+from upkeep.components.workloads.identity import IdentitySettings
 from upkeep.components.workloads.pods import Volume, volume
 from upkeep.kube.documents import without
 from upkeep.kube.types import CLAIM, Json
@@ -54,7 +55,8 @@ def identity(app: Game) -> Json:
     user = app.spec.server.run_as_user
     if user:
         return {"runAsUser": user, "runAsGroup": user, "fsGroup": user}
-    return app.settings.ids(fsGroup=SHARED_ID)
+    settings: IdentitySettings = app.settings
+    return settings.ids(fsGroup=SHARED_ID)
 
 
 def _claim_spec(spec: ServerManagerSpec) -> Json:

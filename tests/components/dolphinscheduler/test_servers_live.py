@@ -13,6 +13,7 @@ from tests.support.role import least_privileged_kubeconfig
 from tests.support.samples import CHECKOUT, shared_data
 from tests.support.waiting import until
 from upkeep.components.apps.dolphinscheduler import KINDS
+from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.kube.documents import dig
 from upkeep.kube.types import AUTOSCALER, CLAIM, CRD, DEPLOYMENT, POD, SECRET, STATEFUL_SET
 
@@ -42,6 +43,7 @@ def test_workers_scale_keep_their_logs_and_outlive_the_other_kinds(cluster):
     assert len(pods := cluster.pod_uids(status["selector"])) == status["replicas"] == 2
 
     for api, name in ((MASTER, "ds-master"), (API, "ds-api"), (ALERT, "ds-alert")):
+        cluster.annotate(api, name, {DELETE_VOLUMES: "true"})
         cluster.delete(api, name)
         cluster.gone(api, name)
     assert cluster.pod_uids(status["selector"]) == pods
@@ -51,6 +53,7 @@ def test_workers_scale_keep_their_logs_and_outlive_the_other_kinds(cluster):
         cluster.ready(WORKER, "ds-worker")
     assert uid(cluster.get(CLAIM, "ds-log-ds-worker-1")) == uid(claim)
 
+    cluster.annotate(WORKER, "ds-worker", {DELETE_VOLUMES: "true"})
     cluster.delete(WORKER, "ds-worker")
     cluster.gone(WORKER, "ds-worker")
     until(lambda: not names(cluster, POD))
@@ -114,7 +117,7 @@ def test_apaches_samples_run_under_apaches_crds(own_sandbox):
         cluster.kubectl("delete", "crd", "--ignore-not-found", crd["metadata"]["name"])
         cluster.client.create(CRD, crd)
     until(lambda: all(map(cluster.client.serves, ADDED)))
-    with Daemon(own_sandbox, env={"KUBECONFIG": str(least_privileged_kubeconfig(cluster))}):
+    with Daemon(own_sandbox, "--take-over", env={"KUBECONFIG": str(least_privileged_kubeconfig(cluster))}):
         for api in ADDED:
             sample = read(f"ds_v1alpha1_{api.kind.lower()}")
             cluster.create(api, sample["metadata"]["name"], spec=sample["spec"])

@@ -2,11 +2,12 @@
 
 import base64
 import json
+import os
 
 import pytest
 
 from tests.components.dsapi.dsapi_samples import DATASOURCE, DS, SCHEDULER
-from tests.support.cluster import container
+from tests.support.cluster import Cluster, container, uid
 from tests.support.pulumi_cli import Project
 from tests.support.samples import render
 from upkeep.components.apps.dolphinscheduler import API_KIND as KIND
@@ -74,12 +75,13 @@ def test_the_users_own_secret_takes_its_place():
     assert rendered_secrets(admin_password_secret={"name": "mine"}) == []
 
 
-def test_under_the_daemon_it_outlasts_an_edit_and_a_rename(cluster, daemon):
+def test_under_the_daemon_it_outlasts_lost_state_and_a_rename(cluster, daemon):
     cluster.create(DS, "ds", spec=SCHEDULER)
-    cluster.ready(DS, "ds")
+    state = f"upkeep-state-{uid(cluster.ready(DS, 'ds'))}"
     secret = cluster.get(SECRET, NAME)
     assert cluster.get(DEPLOYMENT, "ds-api-deployment")["metadata"]["generation"] == 1
 
+    Cluster(cluster.kubeconfig, "upkeep-system").delete(SECRET, state)
     cluster.patch(DS, "ds", spec={"common_labels": {"team": "data"}})
     status = cluster.ready(DS, "ds")["status"]
     assert not shows(secret, daemon.log + json.dumps([status, cluster.events("ds"), cluster.select(DEPLOYMENT)]))
@@ -109,7 +111,9 @@ def test_in_a_static_stack_it_outlasts_a_destroy_and_its_state(own_cluster, tmp_
     assert own_cluster.get(SERVICE, "ds-api-service")["spec"]["type"] == "ClusterIP"
     assert not shows(secret, said + first.pulumi("stack", "export").stdout)
     first.pulumi("preview", "--expect-no-changes")
-    first.pulumi("destroy", "--yes", "--skip-preview")
+    offline = first.run(first.cli, "preview", "--expect-no-changes", KUBECONFIG=os.devnull)
+    assert offline.returncode == 0, offline.stdout + offline.stderr
+    first.destroy()
 
     project("second", common_labels={"team": "data"}).up()
 

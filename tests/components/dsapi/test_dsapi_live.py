@@ -164,7 +164,7 @@ def test_a_crd_that_prunes_the_status_causes_no_write_loop(own_sandbox, files):
     crd, sample = files()
     cluster = Cluster(own_sandbox.kubeconfig).in_new_namespace(sample["metadata"]["namespace"])
     cluster.install_crds(crd)
-    with Daemon(own_sandbox) as daemon:
+    with Daemon(own_sandbox, "--take-over") as daemon:
         cluster.client.create(DS, sample)
         until(lambda: dig(cluster.get(DS, "ds-api"), "status", "phase") == "Running")
         settled, writes = cluster.get(DS, "ds-api"), status_writes()
@@ -199,7 +199,7 @@ DSApi("ds", spec, namespace="%s")
 """
 
 
-def test_a_static_stack_runs_each_versions_job_before_its_rollout(own_cluster, tmp_path):
+def test_a_static_stack_runs_each_versions_job_once_before_its_rollout(own_cluster, tmp_path):
     project = Project(tmp_path, own_cluster.kubeconfig)
 
     for release in ("3.2.2", "3.3.0"):
@@ -211,6 +211,10 @@ def test_a_static_stack_runs_each_versions_job_before_its_rollout(own_cluster, t
         assert container(job)["image"] == f"apache/dolphinscheduler-tools:{release}"
         assert job["status"]["completionTime"] <= condition(deployment, "Progressing")["lastUpdateTime"]
         assert {"name": "DATABASE", "value": "mysql"} in container(deployment)["env"]
+    edited = USERS_PROGRAM.replace('"replicas": 1', '"replicas": 1, "common_labels": {"team": "data"}')
+    (project.folder / "__main__.py").write_text(edited % ("3.3.0", own_cluster.namespace))
+    project.up()
+    assert list(map(uid, own_cluster.select(JOB))) == [uid(job)]
     state = project.pulumi("stack", "export").stdout
     assert "hunter2" not in state
     (entry,) = (entry for entry in json.loads(state)["deployment"]["resources"] if entry["type"].endswith("Deployment"))

@@ -8,6 +8,7 @@ from tests.support.daemon import Daemon
 from tests.support.samples import open_crd
 from tests.support.waiting import until
 from upkeep.components.apps.gameserver.browser import INGRESS_ROUTE
+from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CLAIM, INGRESS, NODE, POD, SECRET, SERVICE, Api
@@ -121,8 +122,8 @@ def test_the_claim_grows_under_a_running_game_and_edits_that_would_lose_it_are_r
             cluster.patch(GAME, "game", spec=change)
 
 
-def test_a_retained_world_is_picked_up_again_and_deleted_once_no_longer_retained(cluster):
-    start(cluster, game(storage="2Gi", retain_storage=True))
+def test_a_world_is_picked_up_again_and_deleted_only_on_request(cluster):
+    start(cluster, game(storage="2Gi"))
     claim = uid(cluster.get(CLAIM, "game"))
     cluster.delete(GAME, "game")
     cluster.gone(GAME, "game")
@@ -131,6 +132,7 @@ def test_a_retained_world_is_picked_up_again_and_deleted_once_no_longer_retained
 
     assert uid(cluster.get(CLAIM, "game")) == claim
     cluster.when(GAME, "game", "Ready", saying="claim game keeps its size 2Gi")
+    cluster.annotate(GAME, "game", {DELETE_VOLUMES: "true"})
     cluster.delete(GAME, "game")
     cluster.gone(GAME, "game")
     assert [cluster.get(api, "game") for api in (CLAIM, POD, SERVICE)] == [None] * 3
@@ -139,6 +141,7 @@ def test_a_retained_world_is_picked_up_again_and_deleted_once_no_longer_retained
 def test_an_orphaning_delete_keeps_the_claim_even_if_it_is_the_only_child(cluster):
     cluster.create(GAME, "game", spec={"storage": "1Gi", "server": {"image": "game:1", "working_dir": "/data"}})
     cluster.when(GAME, "game", "Ready", "Off", status="False")
+    cluster.annotate(GAME, "game", {DELETE_VOLUMES: "true"})
 
     cluster.kubectl("delete", "servermanager/game", "--cascade=orphan")
 
@@ -187,6 +190,13 @@ def test_kubectl_may_mangle_on_and_unknown_fields_are_kept_with_a_warning(cluste
     assert found["spec"]["server"]["true"] is True
 
 
+def test_a_near_miss_of_a_field_stalls_the_game(cluster):
+    cluster.create(GAME, "game", spec=game(retainStorage=True))
+
+    cluster.when(GAME, "game", "Stalled", "InvalidSpec", "did you mean retain_storage?")
+    assert cluster.get(POD, "game") is None
+
+
 def test_the_browser_shares_the_games_node_and_comes_and_goes_without_restarting_it(cluster):
     start(cluster, game())
     pod = uid(cluster.get(POD, "game"))
@@ -203,7 +213,7 @@ def test_the_browser_shares_the_games_node_and_comes_and_goes_without_restarting
 
 def test_a_game_waits_for_the_node_where_its_browser_holds_the_volume(cluster):
     cluster.create(SECRET, "login", stringData={"password": "a long password"})
-    cluster.create(GAME, "game", spec=game({"on": False}, browser=BROWSER))
+    cluster.create(GAME, "game", spec=game({"on": False}, browser=BROWSER | {"host": None}))
     cluster.when(GAME, "game", "Ready", "Off", status="False")
     node = node_of(cluster, "game-browser")
 
@@ -219,7 +229,7 @@ def test_a_game_waits_for_the_node_where_its_browser_holds_the_volume(cluster):
 
 def test_only_an_ingress_route_needs_traefik(cluster):
     cluster.create(SECRET, "login", stringData={"password": "a long password"})
-    cluster.create(GAME, "game", spec=game(browser=BROWSER | {"ingress_route": {}}))
+    cluster.create(GAME, "game", spec=game(browser=BROWSER | {"host": "route.example.com", "ingress_route": {}}))
     cluster.when(GAME, "game", "Stalled", "KindMissing", "IngressRoute")
     assert cluster.get(POD, "game")
 

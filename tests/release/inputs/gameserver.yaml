@@ -97,7 +97,7 @@ items:
       server:
         <<: *server
         readiness_probe: &http
-          httpGet: {path: /, port: 8080, host: localhost, scheme: HTTPS, httpHeaders: [{name: Accept, value: text/plain}]}
+          httpGet: {path: /, port: 8080, host: "", scheme: HTTPS, httpHeaders: [{name: Accept, value: text/plain}]}
           initialDelaySeconds: 2
           periodSeconds: 3
           timeoutSeconds: 4
@@ -122,7 +122,7 @@ items:
       storage: 1Gi
       server:
         <<: *server
-        readiness_probe: &tcp {tcpSocket: {port: 8080, host: localhost}}
+        readiness_probe: &tcp {tcpSocket: {port: 8080, host: ""}}
         liveness_probe: *tcp
         startup_probe: *tcp
 

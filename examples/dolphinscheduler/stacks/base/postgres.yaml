@@ -5,12 +5,8 @@ metadata:
 spec:
   image: postgres:15
   size: 1
-  serviceType: ClusterIP
   ports:
     - port: 5432
-  readinessProbe:
-    tcpSocket: {port: 5432}
-    periodSeconds: 2
   envs:
     - {name: PGDATA, value: /data/postgres}
     - {name: POSTGRES_DB, value: dolphinscheduler}
