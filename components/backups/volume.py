@@ -139,7 +139,7 @@ class AppVolume:
         if "fsGroup" in ids:
             ids["fsGroupChangePolicy"] = "OnRootMismatch"
         if ids.get("runAsUser") or theirs.get("runAsNonRoot") or self.app.settings.platform_user:
-            return ids | {"runAsNonRoot": True}, pods.confinement()
+            return ids | pods.non_root(), pods.confinement()
         # Pod Security `baseline` allows these. They read every file, and give it back its owner and mode.
         needed = ["DAC_OVERRIDE", *(["CHOWN", "FOWNER", "FSETID"] if is_restore else [])]
         return ids | {"runAsUser": 0}, pods.confinement() | {"capabilities": {"drop": ["ALL"], "add": needed}}

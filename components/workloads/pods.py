@@ -122,9 +122,14 @@ def confinement() -> Json:
     return {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}, "readOnlyRootFilesystem": True}
 
 
+def non_root() -> Json:
+    """Returns what Pod Security `restricted` needs beside `confinement`, for a pod's or a container's context."""
+    return {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+
+
 def restricted() -> Json:
-    """Returns `confinement` for a container that is not root either, which passes Pod Security `restricted`."""
-    return confinement() | {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+    """Returns the security context of a container that passes Pod Security `restricted` in any pod."""
+    return confinement() | non_root()
 
 
 def _spelt(key: str) -> str:

@@ -84,7 +84,7 @@ def _is_absent(ref: Ref, live: Live) -> bool:
     try:
         return live.lookup(ref.api, ref.name, ref.namespace) is None
     except ApiError as error:
-        # A daemon that is limited to namespaces, or has an earlier release's role, may not read classes.
+        # A daemon that is limited to namespaces may not read classes.
         if error.code != 403:
             raise
         return False

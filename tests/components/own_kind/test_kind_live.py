@@ -129,6 +129,7 @@ def test_a_mistake_changes_no_child_and_retained_children_outlive_their_object(t
 
     own_cluster.patch(ODD, "odd", spec={"broken": False, "keep": True})
     own_cluster.ready(ODD, "odd")
+    own_cluster.annotate(ODD, "odd", {"upkeep.dev/delete-volumes": "true"})
     own_cluster.delete(ODD, "odd")
     for api, name in ((ODD, "odd"), (SERVICE, "odd"), (CLAIM, "odd-scratch")):
         own_cluster.gone(api, name)

@@ -49,6 +49,7 @@ web = AppService(
         "env_from": [{"secret_ref": {"name": login.metadata.name}}],
         "pod_annotations": {"example.com/login": login.metadata.uid},
         "ports": [{"port": later(8080)}],
+        "service_type": "NodePort",
     },
     namespace=namespace,
     opts=pulumi.ResourceOptions(transformations=[keep_client_addresses]),
@@ -73,7 +74,9 @@ def test_with_a_template_a_game_runs_where_pod_security_is_restricted(cluster, d
         NAMESPACE, cluster.namespace, metadata={"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}
     )
     cluster.create(SECRET, "login", stringData={"password": "a long password"})
-    cluster.create(GAME, "game", spec=game({"run_as_user": 845}, browser=BROWSER))
+    cluster.create(
+        GAME, "game", spec=game({"run_as_user": 845}, browser=BROWSER | {"host": f"{cluster.namespace}.example.com"})
+    )
     until(lambda: "violates PodSecurity" in json.dumps(cluster.get(GAME, "game").get("status")))
 
     cluster.patch(GAME, "game", spec={"pod_template": {"spec": RESTRICTED}, "common_labels": {"team": "play"}})

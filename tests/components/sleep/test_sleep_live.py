@@ -20,6 +20,7 @@ from upkeep.kube.documents import dig
 from upkeep.kube.errors import ApiError
 from upkeep.kube.types import CLAIM, CONFIG_MAP, CRON_JOB, DEPLOYMENT, JOB, POD, SECRET, SERVICE, SERVICE_ACCOUNT
 
+OWN_PODS = {"app": "app", "upkeep.dev/app": "appservice-app"}
 SLEEP = {"sleep": {"after": "30m"}}
 SLEEPERS = {"AppService": "app=app", "DevcontainerApp": "app=app", "ServerManager": "server=app"}
 GAME, DEV = KINDS["ServerManager"].api, KINDS["DevcontainerApp"].api
@@ -156,7 +157,7 @@ def test_an_app_wakes_as_it_was_while_its_migration_fails_and_loses_its_waker_wi
     cluster.when(APP, "app", "Stalled", "BeforeRolloutFailed")
     assert cluster.get(DEPLOYMENT, "app")["spec"]["replicas"] == 0
     report(cluster, "app", "wake")
-    until(lambda: route(cluster) == {"app": "app"})
+    until(lambda: route(cluster) == OWN_PODS)
 
     assert [container(pod)["image"] for pod in cluster.select(POD, "app=app")] == ["web:1"] * 2
     assert lasting(cluster, "AppService") == before
@@ -172,7 +173,7 @@ def test_an_app_wakes_as_it_was_while_its_migration_fails_and_loses_its_waker_wi
     cluster.ready(APP, "app")
 
     assert lasting(cluster, "AppService") == before
-    assert (route(cluster), len(cluster.pod_uids("app=app"))) == ({"app": "app"}, 2)
+    assert (route(cluster), len(cluster.pod_uids("app=app"))) == (OWN_PODS, 2)
     left = [
         each["metadata"]["name"]
         for api in (CONFIG_MAP, DEPLOYMENT, SERVICE, SERVICE_ACCOUNT)
