@@ -29,7 +29,7 @@ def written(terminal, api, name, spec):
 def foreseen(terminal, api, name, spec):
     """Each change as its action and object, with its fields."""
     shown = terminal.json("stack", *written(terminal, api, name, spec))
-    assert [warning for warning in shown["warnings"] if "admin_password_secret" not in warning] == []
+    assert shown["warnings"] == []
     return {
         f"{change['action']} {change['kind']}/{change['name']}": {
             field["path"]: (field["old"], field["new"]) for field in change["fields"]

@@ -81,7 +81,9 @@ def web(node):
 
 def test_the_pod_converges_repairs_and_deletes_every_namespaced_kind(cluster, node, daemon):
     pages = {f"{HEALTH}/liveness": "UP", f"{HEALTH}/readiness": "UP"}
-    node.image("stoppable-api", files=pages, cmd=[*STOPPABLE, "httpd", "-f", "-p", "12345", "-h", "/www"])
+    # The startup probe sets the admin's password with bash.
+    files = pages | {"/bin/bash": "#!/bin/sh\n"}
+    node.image("stoppable-api", files=files, cmd=[*STOPPABLE, "httpd", "-f", "-p", "12345", "-h", "/www"])
     devbox = node.image("plain-devbox", programs=["sshd", "ssh-keygen"], files={"/etc/passwd": ACCOUNTS})
     app = web(node)
     # The stand-in has no Java, with which a pod would wait for its database.

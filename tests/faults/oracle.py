@@ -18,6 +18,8 @@ STATE_NAMESPACE = "upkeep-system"
 _OBJECTS = [kind.api for kind in KINDS.values()]
 _CHILDREN = list(dict.fromkeys(api for kind in KINDS.values() for api in (*kind.owns, *kind.generated_apis)))
 _EVERY_NAMESPACE_HAS = {"ServiceAccount/default", "ConfigMap/kube-root-ca.crt"}
+# The database keeps the password.
+_KEPT_LOGIN = "Secret/ds-api-admin"
 
 
 class LossError(Exception):
@@ -139,6 +141,7 @@ def _orphans(world, seen):
             or str(ref) in _EVERY_NAMESPACE_HAS
             or (ref.api == POD and made_by & {"Job", "ReplicaSet", "StatefulSet"})
             or (ref.api == CLAIM and (ref.namespace, ref.name) in kept)
+            or str(ref) == _KEPT_LOGIN
             or _state_of(ref) in owners
             or _marker_of(ref) in {slot.uid for slot in world.slots if slot.history}
         )
