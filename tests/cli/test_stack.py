@@ -60,7 +60,11 @@ def test_a_stack_is_shown_and_an_edit_foreseen_without_a_write(cluster, daemon, 
     assert "Last run: succeeded" in shown
     assert "5 created" in shown
     assert edit == {
-        "change Deployment/web": {"spec.template.spec.containers[web].image": ("web:1", "web:2")},
+        "change Deployment/web": {
+            "spec.template.spec.containers[web].image": ("web:1", "web:2"),
+            "spec.template.spec.containers[web].lifecycle.preStop.sleep.seconds": (5, None),
+            "spec.template.spec.terminationGracePeriodSeconds": (35, 30),
+        },
         "delete Ingress/web": {},
         "create PodDisruptionBudget/web": {},
     }

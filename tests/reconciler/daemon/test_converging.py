@@ -163,7 +163,7 @@ def test_a_spec_that_the_server_refuses_changes_no_child_and_delays_no_one(clust
     cluster.create(APP, "web", spec=WEB)
     cluster.ready(APP, "web")
 
-    cluster.patch(APP, "web", spec={"image": "web:2", "hostname": "new.example.com", **mistake})
+    cluster.patch(APP, "web", spec={"image": "web:2", "hostname": cluster.host_of("new"), **mistake})
     cluster.create(APP, "other", spec=WEB)
 
     cluster.when(APP, "web", "Stalled", "InvalidSpec", field)
