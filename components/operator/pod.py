@@ -7,7 +7,7 @@ from upkeep.components import k8s
 from upkeep.components.operator.spec import OperatorSpec
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads.identity import IdentitySettings
-from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, requirements, verbatim
+from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, non_root, requirements, verbatim
 from upkeep.kube.documents import compact
 from upkeep.kube.types import Json
 
@@ -27,13 +27,12 @@ def pod_template(spec: OperatorSpec, labels: Json, selector: Json) -> Json:
     }
     spread = {"maxSkew": 1, "topologyKey": "kubernetes.io/hostname", "whenUnsatisfiable": "ScheduleAnyway"}
     chosen = IdentitySettings(platform_user=given.get("platform_user", False))
-    identity = {"runAsNonRoot": True} | chosen.ids(runAsUser=UPKEEP_USER, runAsGroup=UPKEEP_USER)
     pod = k8s.pod_spec(
         _container(spec),
         service_account_name=spec.name,
         # A Service whose name starts with upkeep would otherwise set UPKEEP_* variables, which are flags.
         enable_service_links=False,
-        security_context=identity | {"seccompProfile": {"type": "RuntimeDefault"}},
+        security_context=non_root() | chosen.ids(runAsUser=UPKEEP_USER, runAsGroup=UPKEEP_USER),
         topology_spread_constraints=[spread | {"labelSelector": selector}],
     )
     return {"metadata": {"labels": labels, "annotations": annotations}, "spec": pod}
