@@ -10,7 +10,7 @@ from upkeep.components.apps.devcontainer.kept_folders import kept_folders
 from upkeep.components.apps.devcontainer.login import LOGIN, PREPARE
 from upkeep.components.apps.devcontainer.settings_script import runs_at_login, settings_script
 from upkeep.components.apps.devcontainer.workspace import CONTAINER, Devcontainer, Workspace, ssh_port
-from upkeep.components.workloads.pods import UPKEEP_USER, Container, Mounts, Volume, confinement, verbatim
+from upkeep.components.workloads.pods import UPKEEP_USER, Container, Mounts, Volume, confinement, non_root, verbatim
 from upkeep.kube.documents import compact, dig, without
 from upkeep.kube.types import Json
 
@@ -25,7 +25,6 @@ COMMANDS = f"{_MOUNTS}/files/commands.sh"
 _RUN, _PROGRAMS = "/run/devcontainer", "/opt/devcontainer"
 _ROOTLESS_ID = 1000
 _FOR_GIT = re.compile(r"(?i:\w+_proxy)|GIT_\w+|SSL_CERT_\w+")
-_SECCOMP = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
 
 
 def files_name(app: Devcontainer) -> str:
@@ -96,7 +95,7 @@ def workspace_pod(app: Devcontainer, workspace: Workspace, claim_mounts: list[Js
         enable_service_links=False,
         pull_secrets=spec.workload.image_pull_secrets,
         # Otherwise each start would open every file on the volume to the group.
-        security_context=(_SECCOMP | app.settings.ids(**ids) | {"fsGroupChangePolicy": "OnRootMismatch"})
+        security_context=(non_root() | app.settings.ids(**ids) | {"fsGroupChangePolicy": "OnRootMismatch"})
         if spec.rootless
         else None,
     )
@@ -122,7 +121,7 @@ def reader_pod(app: Devcontainer) -> Json:
         enable_service_links=False,
         pull_secrets=spec.workload.image_pull_secrets,
         restart_policy="Never",
-        security_context=_SECCOMP | app.settings.ids(runAsUser=UPKEEP_USER, fsGroup=UPKEEP_USER),
+        security_context=non_root() | app.settings.ids(runAsUser=UPKEEP_USER, fsGroup=UPKEEP_USER),
         **placement,
     )
 
