@@ -18,7 +18,7 @@ from upkeep.components.workloads import volumes
 from upkeep.components.workloads.generated_secrets import generated_login
 from upkeep.components.workloads.inline_secrets import secret_data, secret_mark
 from upkeep.components.workloads.pod_template import templated
-from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, verbatim
+from upkeep.components.workloads.pods import UPKEEP_USER, Container, confinement, non_root, verbatim
 from upkeep.helm.transport import urls
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, SECRET, SERVICE, Json
@@ -171,13 +171,11 @@ def _pod(app: ChartRepo, mirror: Mirror) -> Json:
         liveness_probe={"httpGet": {"path": "/healthz", **probe}, "failureThreshold": 6},
         mounts=served,
     )
-    # On the pod, so that a template's sidecars get it too.
-    identity = {"runAsNonRoot": True} | app.settings.ids(runAsUser=UPKEEP_USER, fsGroup=UPKEEP_USER)
     return k8s.pod_spec(
         serve,
         sync,
         enable_service_links=False,
-        security_context=identity | {"seccompProfile": {"type": "RuntimeDefault"}},
+        security_context=non_root() | app.settings.ids(runAsUser=UPKEEP_USER, fsGroup=UPKEEP_USER),
     )
 
 
