@@ -222,7 +222,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
 
 
 def _in_order(children: Sequence[Child]) -> list[Child]:
-    ranked = sorted(children, key=_rank)
+    ranked = sorted(children, key=lambda child: (child.follows_rollout, _rank(child)))
     if any(child.runs_first for child in children):
         ranked.sort(key=lambda child: (child.api not in _MOUNTED, not child.runs_first))
     return ranked
@@ -230,8 +230,6 @@ def _in_order(children: Sequence[Child]) -> list[Child]:
 
 def _rank(child: Child) -> int:
     """Orders children: Services and Roles, what pods need, the workloads as they are listed, and then the rest."""
-    if child.follows_rollout:
-        return 3
     # Only a real write shows whether a Service's node ports are in range, and a refusal must find the other children
     # unchanged. A Role cannot be bound before it exists.
     if child.api in (SERVICE, ROLE):
