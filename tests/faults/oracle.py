@@ -20,6 +20,7 @@ _CHILDREN = list(dict.fromkeys(api for kind in KINDS.values() for api in (*kind.
 _EVERY_NAMESPACE_HAS = {"ServiceAccount/default", "ConfigMap/kube-root-ca.crt"}
 # The database keeps the password.
 _KEPT_LOGIN = "Secret/ds-api-admin"
+_SERVER_DEFAULTS = {"terminationGracePeriodSeconds": 30}
 
 
 class LossError(Exception):
@@ -156,7 +157,7 @@ def differences(desired, live, earlier, path=""):
         for key, value in desired.items():
             yield from differences(value, live.get(key), [version.get(key) for version in earlier], f"{path}.{key}")
         for key in {key for version in earlier for key in version} - desired.keys():
-            if live.get(key):
+            if live.get(key) and live[key] != _SERVER_DEFAULTS.get(key):
                 yield f"still has {path}.{key}"
     elif isinstance(desired, list) and isinstance(live, list) and len(desired) == len(live):
         for index, pair in enumerate(zip(desired, live, strict=True)):
