@@ -151,7 +151,7 @@ items:
           sysctls: [{name: net.ipv4.tcp_syncookies, value: "1"}]
           seccompProfile: &profile {type: Localhost, localhostProfile: scheduler}
           appArmorProfile: *profile
-          seLinuxOptions: {level: s0, role: "", type: container_t, user: ""}
+          seLinuxOptions: {level: s0, role: "", type: "", user: ""}
 
   - <<: *app
     kind: DSWorker
