@@ -32,7 +32,7 @@ def main(folder):
     built = fill_once(entry_folder("current-cli", [(MODULE / "go.mod").read_text()]), build, say)
     shutil.rmtree(folder / "bin", ignore_errors=True)
     (folder / "bin").mkdir(parents=True)
-    for host in pulumi_cli(say).parent.glob("pulumi-language-python*"):
+    for host in pulumi_cli(say).parent.glob("pulumi-*python*"):
         (folder / "bin" / host.name).symlink_to(host)
     # A copy, because upkeep does not take a CLI in its own cache for the user's.
     shutil.copy(built / "pulumi", folder / "bin")
