@@ -125,6 +125,8 @@ def _wrong_children(world, seen):
             if ref not in seen or "deletionTimestamp" in seen[ref]["metadata"]:
                 yield f"{_title(ref)} is missing"
                 continue
+            if str(ref) == _KEPT_LOGIN:
+                continue  # One that a DSApi of another name left is used as it is.
             dropped = [children[ref] for children in earlier if ref in children]
             yield from (f"{_title(ref)} {flaw}" for flaw in differences(manifest, _as_applied(seen[ref]), dropped))
         if Ref(SECRET, STATE_NAMESPACE, f"upkeep-state-{slot.uid}") not in seen:
