@@ -13,6 +13,7 @@ from upkeep.components.core.child import Child
 from upkeep.components.schema.model import wire
 from upkeep.components.workloads.access import service_account
 from upkeep.components.workloads.jobs import failure, has_succeeded, job_name, last_output, result_message
+from upkeep.components.workloads.pod_output import SecretReader
 from upkeep.components.workloads.rollout import start_trouble, workload_trouble
 from upkeep.kube.documents import compact, condition, dig
 from upkeep.kube.types import CRON_JOB, JOB, SECRET, Json
@@ -116,10 +117,10 @@ def warnings(app: App[Any], live: Live, found: BackupStatus) -> Iterator[str]:
                 yield f"a backup cannot start; mend that, or delete Job {job['metadata']['name']}: {trouble.message}"
 
 
-def outcome(job: Json, pods: list[Json], live: Live | None = None) -> Outcome:
+def outcome(job: Json, pods: list[Json], secrets: SecretReader) -> Outcome:
     """Reads what a Job that has ended reports."""
     if cause := failure(job):
-        return Outcome(None, last_output(pods, live) or cause)
+        return Outcome(None, last_output(pods, secrets) or cause)
     with suppress(KeyError, TypeError, ValueError):
         return Outcome(**json.loads(result_message(pods) or ""))
     return Outcome(None, None)
