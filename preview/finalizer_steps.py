@@ -10,7 +10,8 @@ from upkeep.preview.diff import FieldChange
 _FINALIZER = "pulumi-python:dynamic/upkeep:Finalizer"
 # A state from 0.2.0 has a Lease and a patch for each claim, which its next run removes.
 _BOOKKEEPING = re.compile(
-    rf"{_FINALIZER}::|upkeep:index:\w+\$kubernetes:[\w./]+:(Lease::upkeep-volume-|PersistentVolumeClaimPatch::)"
+    rf"{_FINALIZER}::|::pulumi:providers:pulumi-python::upkeep$|"
+    r"upkeep:index:\w+\$kubernetes:[\w./]+:(Lease::upkeep-volume-|PersistentVolumeClaimPatch::)"
 )
 
 

@@ -55,8 +55,8 @@ class PlainObjects:
         for child, ref in zip(children, _as_served(cluster.client, children), strict=True):
             key = f"{ref.api.group}/{ref.title}"
             now = [type_token(child.api), _logical_name(child)]
-            earlier_claims = self._add_claim_parent(ref, child) if ref.api == CLAIM else ()
-            self.candidates.append(Candidate(ref, [child], [ref], key in last, earlier_claims=earlier_claims))
+            outputs = self._add_claim_parent(ref, child) if ref.api == CLAIM else {}
+            self.candidates.append(Candidate(ref, [child], [ref], key in last, last=outputs))
             # A new apiVersion gives the same object another URN, and Pulumi would delete it under the old one.
             former = [name for name in last.get(key, []) if name != now]
             self._aliases[child.ref] = [pulumi.Alias(type_=type_, name=name) for type_, name in former]
@@ -83,11 +83,11 @@ class PlainObjects:
             needed += made if rank < _WITH_THE_APPS else []
         return needed
 
-    def _add_claim_parent(self, ref: Ref, child: Child) -> list[str]:
-        """Gives a claim a component like an app's, and returns the claims that this had."""
+    def _add_claim_parent(self, ref: Ref, child: Child) -> Json:
+        """Gives a claim a component like an app's, and returns its outputs in the state."""
         parent = pulumi.ComponentResource(f"upkeep:index:{CLAIM.kind}", _logical_name(child))
         self._claim_parents[ref] = parent
-        return list(last_outputs(parent).get(CLAIMS, []))
+        return last_outputs(parent)
 
     def _declare(
         self,

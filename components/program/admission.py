@@ -10,7 +10,7 @@ from typing import Any
 import pulumi
 
 from upkeep.components.core.child import Child
-from upkeep.components.program.candidate import Admitted, Candidate, pulumi_id, resolved_ref
+from upkeep.components.program.candidate import CLAIMS, Admitted, Candidate, pulumi_id, resolved_ref
 from upkeep.components.program.clear_secrets import exposures, with_slow_hash
 from upkeep.components.program.cluster import Cluster, unchecked
 from upkeep.components.program.fitting import fitted
@@ -144,6 +144,6 @@ def _children(cluster: Cluster, candidate: Candidate, survey: Survey) -> list[Ad
         # It is shared, and someone else's serves in its place.
         if ref in survey.existing and ref not in own:
             continue
-        is_lost = ref.api == CLAIM and ref not in own and pulumi_id(ref) in candidate.earlier_claims
+        is_lost = ref.api == CLAIM and ref not in own and pulumi_id(ref) in candidate.last.get(CLAIMS, ())
         admitted.append(Admitted(ref, fitted(cluster, candidate, ref, child, own), own.get(ref), is_lost))
     return admitted

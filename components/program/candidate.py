@@ -1,7 +1,7 @@
 """What goes into a static stack's admission, and what comes out."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import pulumi
 
@@ -11,6 +11,8 @@ from upkeep.kube.types import Json, Ref
 
 CLAIMS = "claims"
 """A component's output in the state: the NAMESPACE/NAME of each claim that it has made."""
+SERVICE_TYPES = "serviceTypes"
+"""Another: the type of each Service that has kept its own, by NAMESPACE/NAME, for a preview without a cluster."""
 
 
 @dataclass(frozen=True)
@@ -24,14 +26,15 @@ class Candidate:
     in_state: bool
     component: pulumi.Resource | None = None
     """None for a plain object, which is its own app."""
-    earlier_claims: Collection[str] = ()
+    last: Json = field(default_factory=dict)
+    """Its component's outputs in the state."""
 
     @classmethod
     def of(cls, component: pulumi.Resource, app: Ref, children: Sequence[Child]) -> "Candidate":
         """Resolves the names. The app is in the state if its component has outputs there."""
         last = last_outputs(component)
         refs = [resolved_ref(child.ref) for child in children]
-        return cls(resolved_ref(app), children, refs, bool(last), component, last.get(CLAIMS, ()))
+        return cls(resolved_ref(app), children, refs, bool(last), component, last)
 
 
 @dataclass(frozen=True)

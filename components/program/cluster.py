@@ -38,6 +38,10 @@ class Cluster:
     """Of the namespaces by which the cluster is known."""
     records: Sequence[pulumi.Resource] = ()
     """The components that hold all this in the state. There are none if the provider writes to no cluster."""
+    dynamic_provider: Provider = None
+    """The one that runs the finalizers."""
+    marks: set[str] = field(default_factory=set)
+    """Those of the program's components so far."""
     declared: set[Ref] = field(default_factory=set)
     """The objects of all the program's apps so far."""
     routes: list[Use] = field(default_factory=list)
@@ -56,6 +60,7 @@ class Cluster:
 class _Run:
     record: pulumi.Resource
     stack_id: str
+    dynamic_provider: pulumi.ProviderResource
     clusters: dict[str, Cluster] = field(default_factory=dict)
     """By the provider's name."""
 
@@ -105,7 +110,8 @@ def _start_run() -> _Run:
     new_id = "new" if pulumi.runtime.is_dry_run() else secrets.token_hex(8)
     stack_id = last_outputs(record).get("stackId", new_id)
     record.register_outputs({"version": 1, "stackId": stack_id})
-    return _Run(record, stack_id)
+    # The default one may be disabled, and would be given all of the stack's config.
+    return _Run(record, stack_id, pulumi.ProviderResource("pulumi-python", "upkeep"))
 
 
 def _check(run: _Run, record: pulumi.ComponentResource, provider: Provider, namespaces: Iterable[str]) -> Cluster:
@@ -124,7 +130,7 @@ def _check(run: _Run, record: pulumi.ComponentResource, provider: Provider, name
         found = namespace_uids(client, [*recorded, *namespaces])
     except (NoClusterError, ApiError) as error:
         unchecked(error)
-        return Cluster(None, stack, provider, recorded, records)
+        return Cluster(None, stack, provider, recorded, records, run.dynamic_provider)
 
     if differing := differing_namespace(recorded, found):
         if pulumi.Config().get(_MOVE) not in found.values():
@@ -137,4 +143,4 @@ def _check(run: _Run, record: pulumi.ComponentResource, provider: Provider, name
         recorded = {}
     uids = recorded | found
     record.register_outputs({"version": 1, "server": client.server, "namespaces": uids, "stacks": sorted(stack.names)})
-    return Cluster(client, stack, provider, uids, records)
+    return Cluster(client, stack, provider, uids, records, run.dynamic_provider)

@@ -16,6 +16,7 @@ from upkeep.components.program.resources import ANY_TYPE, declare
 from upkeep.components.program.state import started_at
 from upkeep.components.schema.inputs import is_pending
 from upkeep.components.schema.model import InvalidSpecError, Model, problems_in
+from upkeep.components.workloads.service_types import kept_type
 from upkeep.kube.types import (
     CLAIM,
     CONFIG_MAP,
@@ -114,7 +115,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         outlasted_by: Sequence[pulumi.Resource] = (),
     ) -> None:
         """Declares a static stack's children, with the finalizer that deletes them."""
-        from upkeep.components.program.candidate import CLAIMS
+        from upkeep.components.program.candidate import CLAIMS, SERVICE_TYPES, pulumi_id
         from upkeep.components.program.finalizer import Finalizer
         from upkeep.components.program.finalizer_provider import Entry
 
@@ -131,7 +132,8 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
             finalizer.follow(each, resource)
             if each.ref.api == CLAIM:
                 claims.append(resource.id)
-        self.register_outputs(self._outputs | {CLAIMS: claims})
+        kept_types = {pulumi_id(each.ref): type_ for each in admitted if (type_ := kept_type(each.child))}
+        self.register_outputs(self._outputs | {CLAIMS: claims, SERVICE_TYPES: kept_types})
 
     def _declare_children(self, children: Sequence[Child], unchanged: Collection[Ref] = ()) -> None:
         """Declares the children for the daemon, which deletes them itself, or for a unit test."""

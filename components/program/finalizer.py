@@ -10,12 +10,14 @@ import pulumi
 from pulumi.dynamic import Resource
 from pulumi.resource import DependencyResource
 
+from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.components.core.child import STACK, STACK_ID, Child
 from upkeep.components.program.candidate import Admitted, pulumi_id
 from upkeep.components.program.cluster import Cluster
 from upkeep.components.program.cluster_identity import identifying
 from upkeep.components.program.finalizer_provider import VERSION, Entry, FinalizerProvider
 from upkeep.components.program.kubectl_fields import protect_kubectl_fields, restore_kubectl_names
+from upkeep.components.program.ownership import mark_of
 from upkeep.components.program.provider import connection_of, forgets_unreachable
 from upkeep.components.program.resources import type_token
 from upkeep.components.program.state import dependencies, resolved
@@ -27,6 +29,8 @@ from upkeep.kube.types import CLAIM, Json
 
 
 class _Finalizer(Resource, module="upkeep", name="Finalizer"):
+    mark: pulumi.Output[str]
+    children: pulumi.Output[list[Json]]
     taken: pulumi.Output[list[Json]]
 
 
@@ -49,28 +53,40 @@ class Finalizer:
         # With a new URN, a component takes its children from the old one, whose finalizer then leaves them alone.
         type_and_name = resolved(component.urn).split("::", 2)[2]
         self._mark = f"{cluster.stack.id}/{digest(type_and_name)[:8]}"
+        self._going_claims = {entry.ref for entry in entries if entry.ref.api == CLAIM and not entry.is_kept}
         self.resource: _Finalizer | None = None
         if not cluster.records:
             return
         # The SDK would drop a dependency on a component. These must stay in the state if a `destroy` is refused.
         records = [DependencyResource(resolved(record.urn)) for record in cluster.records]
         earlier = [*records, *filter(None, [cluster.provider]), *outlasted_by, *dependencies(inputs)]
-        own = pulumi.ResourceOptions(parent=component, depends_on=earlier)
+        own = pulumi.ResourceOptions(parent=component, depends_on=earlier, provider=cluster.dynamic_provider)
         # It would inherit this option, and then release nothing.
         if opts and opts.retain_on_delete:
             own.retain_on_delete = False
         self.resource = _Finalizer(FinalizerProvider(), component.pulumi_resource_name, self._props(entries), own)
-        self.resource.taken.apply(lambda taken: self._give_up(taken, entries, component if is_parent else None))
+        self.resource.taken.apply(lambda taken: self._give_up(taken or [], component if is_parent else None))
+        if is_parent:
+            cluster.marks.add(self._mark)
 
     def marked(self, admitted: Admitted) -> Child:
         """Returns the child with the stack's marks, and prepares its live object for the provider's write."""
         marks = {STACK: self._cluster.stack.name, STACK_ID: self._mark}
         child = admitted.child.marked(annotations=marks)
+        if admitted.ref in self._going_claims:
+            child = child.marked(annotations={DELETE_VOLUMES: "true"})
         client, live = self._cluster.client, admitted.live
-        if client is None or live is None or pulumi.runtime.is_dry_run():
+        if client is None or live is None:
+            return child
+        if admitted.ref.api != CLAIM and mark_of(live) in self._cluster.marks - {self._mark}:
+            raise pulumi.RunError(
+                f"{admitted.ref.title} passes from one of the program's components to another, and Pulumi would "
+                "delete it with the first one's old name. Run `pulumi up` once without the second component"
+            )
+        if pulumi.runtime.is_dry_run():
             return child
         # Pulumi may see no change, as after a hand-over and back.
-        if not marks.items() <= dig(live, "metadata", "annotations", default={}).items():
+        if not marks.items() <= dig(live, "metadata", "annotations", default={}).items() and self._is_in_state():
             live = client.patch(admitted.ref, {"metadata": {"uid": live["metadata"]["uid"], "annotations": marks}})
         if admitted.ref.api == CLAIM:
             amend(client, admitted.ref, live, volumes.without_lease_owners)
@@ -79,15 +95,27 @@ class Finalizer:
 
     def follow(self, admitted: Admitted, resource: pulumi.CustomResource) -> None:
         """Does what is left once the provider has written the child."""
-        client = self._cluster.client
+        client, finalizer = self._cluster.client, self.resource
+        if client is None or finalizer is None or pulumi.runtime.is_dry_run():
+            return
 
         def note_loss(_: str) -> None:
-            if client and (claim := client.get(admitted.ref)):
+            if claim := client.get(admitted.ref):
                 amend(client, admitted.ref, claim, partial(volumes.noting_loss, [admitted.ref.name]))
 
+        def require_known(id_: str, children: list[Json] | None, urn: str) -> None:
+            if id_ and admitted.ref not in [Entry.read(stored).ref for stored in children or []]:
+                pulumi.log.error(f"`destroy` would leave {admitted.ref.title} behind; add --target '{urn}'")
+
         restore_kubectl_names(client, admitted, resource)
-        if admitted.is_lost and not pulumi.runtime.is_dry_run():
+        if admitted.is_lost:
             resource.id.apply(note_loss)
+        if admitted.live is None and not admitted.child.retained:
+            pulumi.Output.all(resource.id, finalizer.children, finalizer.urn).apply(lambda all_: require_known(*all_))
+
+    def _is_in_state(self) -> bool:
+        """Waits for the finalizer, and tells whether it has this mark. `--target` may leave it out."""
+        return self.resource is not None and resolved(self.resource.mark) == self._mark
 
     def _props(self, entries: Sequence[Entry]) -> Json:
         connection: Any
@@ -105,12 +133,11 @@ class Finalizer:
             "taken": None,
         }
 
-    def _give_up(self, taken: list[Json], entries: Sequence[Entry], parent: pulumi.Resource | None) -> None:
+    def _give_up(self, taken: list[Json], parent: pulumi.Resource | None) -> None:
         """Reads each former child that is now someone else's under its old URN, so that Pulumi does not delete it."""
-        in_use = {(entry.ref.api, entry.logical_name) for entry in entries}
         client = self._cluster.client
         for entry in map(Entry.read, taken):
-            if client and (entry.ref.api, entry.logical_name) not in in_use and client.get(entry.ref):
+            if client and client.get(entry.ref):
                 opts = pulumi.ResourceOptions(
                     id=pulumi_id(entry.ref), parent=parent, version=version("pulumi-kubernetes")
                 )

@@ -13,6 +13,7 @@ from itertools import groupby
 
 from pulumi.dynamic import ConfigureRequest, CreateResult, DiffResult, ResourceProvider, UpdateResult
 
+from upkeep.components.core.app import deletes_volumes
 from upkeep.components.core.child import RELEASED, STACK_ID
 from upkeep.components.program.cluster_identity import differing_namespace, namespace_uids
 from upkeep.components.program.ownership import is_the_daemons, mark_of
@@ -60,19 +61,22 @@ class FinalizerProvider(ResourceProvider):
     serialize_as_secret_always = False
 
     def configure(self, req: ConfigureRequest) -> None:
-        # Pulumi shows an error with its traceback. This process runs nothing but dynamic providers.
+        # Pulumi shows an error with its traceback. This process runs no other provider.
         sys.tracebacklimit = 0
 
     def create(self, props: Json) -> CreateResult:
         return CreateResult("finalizer", props | {"dropped": [], "taken": []})
 
     def diff(self, _id: str, _olds: Json, _news: Json) -> DiffResult:
-        return DiffResult(changes=any(_olds.get(key) != value for key, value in _news.items()))
+        is_edited = any(_olds.get(key) != value for key, value in _news.items())
+        return DiffResult(changes=is_edited or _has_lost_a_dropped_child(_olds))
 
     def update(self, _id: str, _olds: Json, _news: Json) -> UpdateResult:
         """Sorts the children that the component no longer has. Pulumi deletes those at the end of the run."""
         client = connect_to(_news["connection"])
-        declared = {_identity(entry.ref) for entry in _entries(_news, "children")}
+        children = _entries(_news, "children")
+        declared = {_identity(entry.ref) for entry in children}
+        urns = {(entry.ref.api, entry.logical_name) for entry in children}
         marks = {_olds["mark"], _news["mark"]}
         dropped, taken = [], []
         for entry in _entries(_olds, "children", "dropped", "taken"):
@@ -86,6 +90,11 @@ class FinalizerProvider(ResourceProvider):
                 _release(client, entry.ref, live, marks)
             elif _has_mark(live, marks):
                 dropped.append(entry.stored())
+            elif (entry.ref.api, entry.logical_name) in urns:
+                raise FinalizerError(
+                    f"{entry.ref.title} is no longer this component's, and Pulumi would delete it to give its child "
+                    "another name or namespace. Give the component a new logical name too"
+                )
             elif is_the_daemons(live) or _stack_id(mark_of(live)) != _stack_id(_news["mark"]):
                 taken.append(entry.stored())
         return UpdateResult(_news | {"dropped": dropped, "taken": taken})
@@ -119,23 +128,51 @@ def _has_mark(live: Json, marks: set[str]) -> bool:
     return mark_of(live) in marks and not is_the_daemons(live)
 
 
+def _has_lost_a_dropped_child(props: Json) -> bool:
+    """Tells whether someone has taken a former child that a failed run left for the next one to delete."""
+    if not props["dropped"]:
+        return False
+    try:
+        client = connect_to(props["connection"])
+        found = [client.get(entry.ref) for entry in _entries(props, "dropped")]
+    except (NoClusterError, ApiError):
+        return False  # A preview needs no cluster.
+    return any(live and not _has_mark(live, {props["mark"]}) for live in found)
+
+
 def _checked_client(props: Json) -> Client | None:
     """Connects to the stack's cluster. Returns None if it does not answer, and the user has given it up."""
     try:
         client = connect_to(props["connection"])
         found = namespace_uids(client, props["cluster"])
     except (NoClusterError, ApiError) as error:
-        if props["deleteUnreachable"] or os.environ.get("PULUMI_K8S_DELETE_UNREACHABLE") == "true":
+        if other := _environments_client(props["cluster"]):
+            return other
+        is_refused = isinstance(error, ApiError) and error.code != 0
+        is_given_up = props["deleteUnreachable"] or os.environ.get("PULUMI_K8S_DELETE_UNREACHABLE") == "true"
+        if is_given_up and not is_refused:
             return None
-        advice = "If the cluster is gone for good, set PULUMI_K8S_DELETE_UNREACHABLE=true"
-        raise FinalizerError(f"nothing was deleted: {error}. {advice}") from None
+        raise FinalizerError(
+            f"nothing was deleted: {error}. Set KUBECONFIG for the stack's cluster or, if that is gone for good, "
+            "PULUMI_K8S_DELETE_UNREACHABLE=true"
+        ) from None
     if differing := differing_namespace(props["cluster"], found):
         raise FinalizerError(
             f"nothing was deleted: the stack is in another cluster than {client.server}, where the namespace "
             f"{differing} has another UID. Run `pulumi destroy` or `pulumi up` with that cluster's kubeconfig or "
-            "context. If that cluster is gone for good, run `pulumi stack rm --force`"
+            "context. If that cluster is gone for good, drop this resource with `pulumi state delete`"
         )
     return client
+
+
+def _environments_client(uids: Json) -> Client | None:
+    """Connects as kubectl does, if that surely leads to the same cluster. The last run's login may have expired."""
+    try:
+        client = connect_to({})
+        is_same = bool(uids) and uids.items() <= namespace_uids(client, uids).items()
+    except (NoClusterError, ApiError):
+        return None
+    return client if is_same else None
 
 
 def _finalize(client: Client, entries: Sequence[Entry], marks: set[str]) -> None:
@@ -144,7 +181,8 @@ def _finalize(client: Client, entries: Sequence[Entry], marks: set[str]) -> None
         live = client.get(entry.ref)
         if live is None or not _has_mark(live, marks):
             continue
-        if entry.is_kept:
+        # After `pulumi up --target`, the claim may know better than the finalizer.
+        if entry.is_kept or (entry.ref.api == CLAIM and not deletes_volumes(live["metadata"]["annotations"])):
             _release(client, entry.ref, live, marks)
         else:
             client.delete(entry.ref.api, live)

@@ -6,13 +6,14 @@ from dataclasses import replace
 import pulumi
 
 from upkeep.components.core.child import Child, spec_hash_of, with_live_fields
-from upkeep.components.program.candidate import Candidate
+from upkeep.components.program.candidate import SERVICE_TYPES, Candidate, pulumi_id
 from upkeep.components.program.cluster import Cluster
 from upkeep.components.program.rollouts import as_last_attempted, fitted_deployment, fitted_job, fitted_selection
 from upkeep.components.program.state import resolved
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads import volumes
 from upkeep.components.workloads.jobs import has_succeeded
+from upkeep.components.workloads.service_types import with_live_type
 from upkeep.kube.client import Client
 from upkeep.kube.documents import dig, replaced
 from upkeep.kube.errors import ApiError, is_invalid
@@ -28,6 +29,9 @@ def fitted(cluster: Cluster, candidate: Candidate, ref: Ref, child: Child, own: 
     if child.runs_once and (client is None or has_succeeded(live)):
         kept = replace(child, live_fields=(*child.live_fields, f'metadata.annotations["{SPEC_HASH}"]'))
         return with_live_fields(kept, live)
+    if client is None and ref.api == SERVICE:
+        type_ = dig(candidate.last, SERVICE_TYPES, pulumi_id(ref))
+        return with_live_type(child, {"spec": {"type": type_}}) if type_ else child
     if client is None:
         return as_last_attempted(child) if child.runs_first else child
     if child.runs_first:

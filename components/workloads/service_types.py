@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from upkeep.components.core.child import Child
 from upkeep.kube.documents import dig, replaced, without
-from upkeep.kube.types import Json
+from upkeep.kube.types import SERVICE, Json
 
 _TYPE_FROM = "upkeep.dev/type-from"
 """An annotation, `spec` or `default`. The original operator's Services lack it."""
@@ -28,3 +28,11 @@ def with_live_type(service: Child, live: Json | None) -> Child:
         return service
     manifest = without(service.manifest, [f'metadata.annotations["{_TYPE_FROM}"]'])
     return replace(service, manifest=replaced(manifest, "spec.type", live_type))
+
+
+def kept_type(child: Child) -> str | None:
+    """Returns the type of a Service that `with_type` has not marked, such as one that kept its own."""
+    if child.api != SERVICE or dig(child.manifest, "metadata", "annotations", _TYPE_FROM):
+        return None
+    type_: str | None = dig(child.manifest, "spec", "type")
+    return type_

@@ -78,7 +78,7 @@ def upgrade(release, tmp_path_factory):
             apply(cluster, apps.values())
             until(lambda: are_ready(cluster), 240)
             edited = observe(cluster)
-    return SimpleNamespace(before=before, paused=paused, after=after, edited=edited, log=daemon.log)
+        return SimpleNamespace(before=before, paused=paused, after=after, edited=edited, log=daemon.log)
 
 
 def install_crds(cluster, installed):

@@ -57,6 +57,7 @@ def test_a_new_version_arrives_and_a_dropped_one_is_pruned(folder, upstream):
     assert set(files(folder)) == {folder / unquote(url) for (url,) in urls(folder).values()}
 
 
+@pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
 def test_an_archive_that_the_release_renamed_gets_its_signed_name_without_a_download(release, upstream, tmp_path):
     upstream.files["/api-1.0.0.tgz.prov"] = signature_of(upstream.add_chart("api", "1.0.0"), "api-v1.0.0.tgz")
     release.upkeep("mirror", "sync", upstream.url, folder := tmp_path / "mirror")

@@ -68,6 +68,7 @@ def upgrade(release, sandbox, tmp_path_factory):
     project.write_apps(*apps.values())
     said = project.up().stdout
     after = observe(cluster, project)
+    preview = project.run("upkeep", "preview", "--stack=dev", KUBECONFIG=source / "none").stdout
     assert not after.code.startswith(str(release.environment))
 
     apps["ds-minimal"]["spec"]["replicas"] = 4
@@ -76,7 +77,7 @@ def upgrade(release, sandbox, tmp_path_factory):
     project.up()
     edited = observe(cluster, project)
     project.destroy()
-    return SimpleNamespace(before=before, after=after, edited=edited, said=said, left=settled(cluster))
+    return SimpleNamespace(before=before, after=after, edited=edited, said=said, preview=preview, left=settled(cluster))
 
 
 def use(project, installed):
@@ -118,6 +119,10 @@ def test_each_service_keeps_its_type_and_ports(upgrade):
 
     assert before["Service/default/web-minimal"][0] == "NodePort"
     assert addresses(upgrade.edited.objects).items() >= before.items()
+
+
+def test_a_preview_without_a_cluster_then_shows_no_change(upgrade):
+    assert upgrade.preview.startswith("No changes")
 
 
 def test_a_secret_variable_leaves_the_pods_spec(upgrade):

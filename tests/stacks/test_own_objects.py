@@ -35,6 +35,12 @@ AppService("web", dict(image="web:1", size=1, ports=[dict(port=80)]), **place)
 spec = dict(storage="1Gi", server=dict(on=True, image="game:1", working_dir="/saves"))
 ServerManager("game", spec, annotations={{"upkeep.dev/delete-volumes": "true"}}, **place)
 """
+NUMBERED = """
+from upkeep.components import AppService
+
+for number, name in enumerate({}):
+    AppService(f"app-{{number}}", dict(image="web:1", size=1), name=name, namespace="{}")
+"""
 
 
 @pytest.fixture
@@ -95,6 +101,37 @@ def test_a_component_with_a_new_parent_keeps_its_app_running(project, own_cluste
     assert own_cluster.get(DEPLOYMENT, "web")
     project.destroy()
     until(lambda: versions(own_cluster) == {})
+
+
+@pytest.mark.slow
+def test_no_edit_of_a_name_makes_pulumi_delete_another_components_app(project, own_cluster):
+    def up(*names):
+        (project.folder / "__main__.py").write_text(NUMBERED.format(names, own_cluster.namespace))
+        return project.up("--config", 'pulumi:disable-default-providers=["pulumi-python"]', check=False)
+
+    assert up("one").returncode == 0
+    first = uid(own_cluster.get(DEPLOYMENT, "one"))
+
+    assert "passes from one of the program's components to another" in up("two", "one").stdout
+    assert uid(own_cluster.get(DEPLOYMENT, "one")) == first
+
+    own_cluster.annotate(DEPLOYMENT, "one", {"upkeep.dev/stack-id": "another/stack"})
+    assert "is no longer this component's" in up("three").stdout
+    assert uid(own_cluster.get(DEPLOYMENT, "one")) == first
+
+
+@pytest.mark.slow
+def test_a_targeted_run_that_leaves_the_finalizer_out_says_what_to_add(project, own_cluster):
+    project.write_apps(manifest("AppService", own_cluster.namespace, changes={"hostname": None}))
+    project.up()
+    project.write_apps(manifest("AppService", own_cluster.namespace))
+    (ingress,) = (f"--target={urn}" for _, urn in project.preview() if ":Ingress::" in urn)
+
+    said = project.up(ingress, check=False).stdout
+    project.up("--target", re.search("behind; add --target '(.+)'", said)[1])
+    project.destroy()
+
+    assert own_cluster.select(INGRESS) == []
 
 
 @pytest.mark.slow
