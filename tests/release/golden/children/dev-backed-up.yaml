@@ -70,14 +70,14 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: DevcontainerApp/dev-backed-up, upkeep.dev/rendering: 2f35c68f16cbf570483a451259e05da4}
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-backed-up, upkeep.dev/rendering: 2121dac7e715aa3d08dd260b7e785331}
   labels: {app: dev-backed-up, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
   name: dev-backed-up
   namespace: default
 spec:
   ports:
   - {name: ssh, port: 22, protocol: TCP, targetPort: 22}
-  selector: {app: dev-backed-up, devstar-resource-type: devstar-devcontainer}
+  selector: {app: dev-backed-up, devstar-resource-type: devstar-devcontainer, upkeep.dev/app: devcontainerapp-dev-backed-up}
   type: NodePort
 ---
 apiVersion: v1
@@ -102,22 +102,26 @@ data:
     }
 
     find_account "$_command_user" || add_account "$_command_user" /
-    # Without a volume, the home stays where the image has it.
+    # On a volume of the user's own, the home stays where the image has it.
     [ -n "$_home_volume" ] || ! find_account "$_user" || [ ! -d "$_account_home" ] || [ "$_account_home" = / ] || _home=$_account_home
     add_account "$_user" "$_home"
     find_account "$_user"
     case $_shell in */nologin | */false) fail "$_user cannot log in, since the image gives that user the shell $_shell" ;; esac
 
     mkdir -p "$_home" $_run/state
-    for _path in "$_home" /data/workspace /data/.devcontainer/dotfiles $_run/state; do
+    chown "$_uid:$_gid" $_run/state
+    _stored_home=${_home_volume:-$_home}
+    # Root can write to all files as they are. It takes them only from an earlier login, since git refuses another's.
+    [ "$_uid" != 0 ] || [ "$(stat -c %u "$_stored_home")" != 0 ] || exit 0
+    for _path in /data/workspace /data/.devcontainer/dotfiles $_workspaces_volume "$_stored_home"; do
         # The folder itself changes last, so an interrupted change is taken up again.
         [ ! -e "$_path" ] || [ "$(stat -c %u "$_path")" = "$_uid" ] || chown -hR "$_uid:$_gid" "$_path"
     done
   base.sh: |
     # What the other scripts share: the workspace's settings, and obtaining a program that the image lacks.
     _files=/etc/devcontainer/files _run=/run/devcontainer _key=/data/.devcontainer/ssh_host_ed25519_key
-    _user=root _home=/root _folder=/data/workspace _command_user=root
-    _prepared= _rootless= _home_volume= _ref= _submodules= _dotfiles= _added_names= _attaches=
+    _rootless= _home_volume= _workspaces_volume= _ref= _submodules= _dotfiles= _added_names= _attaches=
+    # The Job that reads the devcontainer.json has no settings.
     [ ! -f $_files/settings.sh ] || . $_files/settings.sh
 
     # need PROGRAM PACKAGE [RPM_PACKAGE]
@@ -337,7 +341,8 @@ data:
 
     _names=$(env | sed -n 's/^\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p')
     _start=$(printf %s "$_folder" | sed "s/'/'\\\\''/g")
-    [ -z "$_prepared" ] || { container_env && remote_env; }
+    container_env
+    remote_env
     unset HOME LOGNAME OLDPWD PWD SHELL SHLVL TERM USER
 
     # sshd reads this for every session, but its format has no room for a value of several lines.
@@ -363,33 +368,43 @@ data:
     use_git() {
         [ $# -lt 2 ] || [ -n "$(ls $_secret)" ] || fail "the clone needs Secret $2, which does not exist or is empty"
         need git git
-        case $1 in
-            ssh://*) need ssh openssh-client openssh-clients ;;
-            *://*) ;;
-            *:*) need ssh openssh-client openssh-clients ;;
-        esac
-        export GIT_TERMINAL_PROMPT=0 GIT_SSH_COMMAND="ssh -o BatchMode=yes"
-        if [ -f $_secret/known_hosts ]; then
-            GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$_secret/known_hosts"
-        else
-            GIT_SSH_COMMAND="$GIT_SSH_COMMAND -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null"
-        fi
+        export GIT_TERMINAL_PROMPT=0
+        export GIT_SSH_COMMAND="ssh -o BatchMode=yes -o StrictHostKeyChecking=yes -o UserKnownHostsFile=$_secret/known_hosts"
         if [ -f $_secret/ssh-privatekey ]; then
             # ssh refuses a key whose last newline was lost on its way into the Secret.
             _identity=$(mktemp)
             { cat $_secret/ssh-privatekey && echo; } >"$_identity"
             GIT_SSH_COMMAND="$GIT_SSH_COMMAND -i $_identity"
         fi
-        # A submodule or the dotfiles may be on another server, which must not get the password.
-        _server=${1#*://} _helper=
-        _server=${1%%://*}://${_server%%/*}
-        [ -n "$_prepared" ] || _server=
-        [ ! -f $_secret/password ] || _helper='!/bin/sh /etc/devcontainer/files/credentials.sh'
+        # A redirect, a submodule or the dotfiles may lead to another server, which must not get the password.
+        _helper=credential.helper=
+        case $1 in
+            http://* | https://*)
+                _address=${1#*://}
+                _server=${1%%://*}://${_address%%/*}
+                [ ! -f $_secret/password ] || _helper="credential.$_server.helper=!/bin/sh $_files/credentials.sh"
+                ;;
+        esac
+    }
+
+    is_ssh() {
+        case $1 in
+            ssh://* | git+ssh://* | ssh+git://*) return 0 ;;
+            *://*) return 1 ;;
+            *:*) return 0 ;;
+            *) return 1 ;;
+        esac
+    }
+
+    need_ssh() {
+        _advice="add known_hosts, with the server's host key, to the Secret that gitSecretName names"
+        [ -s $_secret/known_hosts ] || fail "a clone over SSH must be able to check the server; $_advice"
+        need ssh openssh-client openssh-clients
     }
 
     # Settings that are given before the subcommand are not stored in the clone.
     with_credentials() {
-        git -c credential.helper= -c "credential.${_server:+$_server.}helper=$_helper" -c advice.detachedHead=false "$@"
+        git -c credential.helper= -c "$_helper" -c advice.detachedHead=false "$@"
     }
 
     update_submodules() {
@@ -399,6 +414,7 @@ data:
     # clone URL FOLDER REF [OPTION...]
     clone() {
         _url=$1 _to=$2 _at=$3 && shift 3
+        ! is_ssh "$_url" || need_ssh
         rm -rf "$_to"
         with_credentials clone --quiet "$@" -- "$_url" "$_to" || return
         [ -n "$_at" ] || return 0
@@ -411,28 +427,52 @@ data:
     for file in /etc/devcontainer/files/authorized_keys /etc/devcontainer/keys/*; do
         [ ! -f "$file" ] || printf '%s\n' "$(cat "$file")"
     done
+  migrated.sh: |
+    # Usage: migrated.sh DATA
+    # Puts in place the home and /workspaces that migration.sh copied from the last pod.
+    set -eu
+    _staging=$1/.devcontainer/copied
+    [ -d "$_staging" ] || exit 0
+
+    for _name in home workspaces; do
+        [ -d "$_staging/$_name" ] || continue
+        if [ -e "$1/$_name" ] || [ -L "$1/$_name" ]; then
+            rmdir "$1/$_name" 2>/dev/null || mv "$1/$_name" "$(mktemp -d "$1/$_name.before-upgrade.XXXXXX")"
+        fi
+        mv "$_staging/$_name" "$1/$_name"
+    done
+    # What an interrupted copy has left must not stop the workspace.
+    chmod -R u+w "$_staging" 2>/dev/null || true
+    rm -rf "$_staging" || true
   prepare.sh: |
-    # Runs in the workspace's image before the home is mounted. Its termination message is the host key.
+    # Runs in the workspace's image before the home and /workspaces are mounted. Its termination message is the host key.
     set -eu
     . /etc/devcontainer/files/base.sh
 
+    # seed FOLDER SOURCE MODE fills a folder on the volume from the image, unless it holds anything.
+    seed() {
+        [ ! -e "$1" ] || rmdir "$1" 2>/dev/null || return 0
+        # Only a finished copy gets the folder's name.
+        _new=/data/.devcontainer/seed
+        [ ! -e $_new ] || { chmod -R u+w $_new && rm -r $_new; }
+        mkdir $_new
+        if [ -d "$2" ] && ! _errors=$(LC_ALL=C cp -a "$2/." $_new 2>&1); then
+            # A rootless pod goes without the files that it may not read.
+            ! echo "$_errors" | grep -vE 'Permission denied|not permitted' || fail "cannot copy $2: $_errors"
+        fi
+        chmod "$3" $_new
+        mv $_new "$1"
+    }
+
     mkdir -p /data/.devcontainer
     make_host_key
+    /bin/sh $_files/migrated.sh /data
     find_account "$_user" || _account_home= _shell=
 
-    # Only a finished copy gets the home's name.
-    if [ -n "$_home_volume" ] && { [ ! -e "$_home_volume" ] || rmdir "$_home_volume" 2>/dev/null; }; then
-        _seed=/etc/skel
-        [ "$_account_home" = / ] || [ ! -d "$_account_home" ] || _seed=$_account_home
-        [ ! -e "$_home_volume.new" ] || { chmod -R u+w "$_home_volume.new" && rm -r "$_home_volume.new"; }
-        mkdir "$_home_volume.new"
-        if [ -d "$_seed" ] && ! _errors=$(LC_ALL=C cp -a "$_seed/." "$_home_volume.new" 2>&1); then
-            # A rootless pod goes without the files that it may not read.
-            ! echo "$_errors" | grep -vE 'Permission denied|not permitted' || fail "cannot copy $_seed: $_errors"
-        fi
-        chmod 700 "$_home_volume.new"
-        mv "$_home_volume.new" "$_home_volume"
-    fi
+    _image_home=/etc/skel
+    [ "$_account_home" = / ] || [ ! -d "$_account_home" ] || _image_home=$_account_home
+    [ -z "$_home_volume" ] || seed "$_home_volume" "$_image_home" 700
+    [ -z "$_workspaces_volume" ] || seed "$_workspaces_volume" /workspaces 755
 
     # A rootless pod cannot write to /etc, so this is mounted there.
     if [ -n "$_rootless" ]; then
@@ -453,7 +493,7 @@ data:
     set -eu
     . /etc/devcontainer/files/base.sh
     . $_files/git.sh
-    _prepared=yes _path=$1 _ref=$2 && shift 2
+    _path=$1 _ref=$2 && shift 2
 
     pack() {
         python3 -m upkeep.components.apps.devcontainer.devcontainer_json /tmp/clone /dev/termination-log ${_path:+"$_path"}
@@ -493,7 +533,7 @@ data:
 
     # A clone may be mounted on the image's PATH, and root must not run its programs.
     _image_path=$PATH
-    [ -z "$_prepared" ] || PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
+    PATH=/usr/sbin:/usr/bin:/sbin:/bin:$PATH
 
     # run_as USER COMMAND... replaces the shell. PAM would reset the PATH.
     run_as() {
@@ -512,7 +552,7 @@ data:
         # Where this file is missing, every login begins with a complaint.
         touch /var/log/lastlog
         cp $_files/profile.sh /etc/profile.d/00-devcontainer.sh
-        [ -z "$_prepared" ] || /bin/sh $_files/account.sh
+        /bin/sh $_files/account.sh
         [ "$_user:$_command_user" = root:root ] || need su util-linux
         # Without PAM, sshd refuses even a key for a locked account. `*` matches no password either.
         if grep -qs "^$_user:!" /etc/shadow; then
@@ -522,7 +562,6 @@ data:
     (run_as "$_user" /bin/sh $_files/environment.sh)
 
     # sshd refuses a key that the volume's group may read.
-    make_host_key
     (umask 077 && cat $_key >$_run/host_key)
 
     # The image's own configuration is not read, since it may allow passwords or keys of its own.
@@ -548,11 +587,11 @@ data:
     done
     shift
 
-    [ -z "$_prepared" ] || run_as "$_user" /bin/sh $_files/commands.sh $_attaches &
+    run_as "$_user" /bin/sh $_files/commands.sh $_attaches &
     if [ $# -gt 0 ]; then
         # Restarting the container for sshd's sake would end the command too.
         while :; do "$(locate sshd)" -D -e -f $_run/sshd_config || sleep 1; done &
-        [ -z "$_prepared" ] || set -- /bin/sh $_files/command.sh "$@"
+        set -- /bin/sh $_files/command.sh "$@"
         run_as "$_command_user" "$@" &
     else
         "$(locate sshd)" -D -e -f $_run/sshd_config &
@@ -583,7 +622,7 @@ data:
     PROGRAM
 kind: ConfigMap
 metadata:
-  annotations: {upkeep.dev/owner: DevcontainerApp/dev-backed-up, upkeep.dev/rendering: f27bab6347f85dcc0bed019f85942b37}
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-backed-up, upkeep.dev/rendering: 0f2248359e7d1cfa7d7472de3e9e9567}
   labels: {app: dev-backed-up, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
   name: dev-backed-up-devcontainer
   namespace: default
@@ -603,7 +642,8 @@ spec:
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
-  annotations: {upkeep.dev/owner: DevcontainerApp/dev-backed-up, upkeep.dev/rendering: 557ed096947eb5c2a4bc38ea1f9baa2b}
+  annotations: {upkeep.dev/mounts: '[{"mountPath": "/data", "name": "pvc-devcontainer"}]', upkeep.dev/owner: DevcontainerApp/dev-backed-up,
+    upkeep.dev/rendering: 64803ed90e26ef581c4aa612963c855f}
   labels: {app: dev-backed-up, app.kubernetes.io/managed-by: upkeep, devstar-resource-type: devstar-devcontainer}
   name: dev-backed-up
   namespace: default
@@ -615,8 +655,31 @@ spec:
   serviceName: dev-backed-up
   template:
     metadata:
-      labels: {app: dev-backed-up, devstar-resource-type: devstar-devcontainer}
+      annotations:
+        upkeep.dev/keeps-files: 'true'
+        upkeep.dev/login: '{"user": "root"}'
+        upkeep.dev/settings: |
+          _user=root
+          _command_user=root
+          _home=/root
+          _home_volume=/data/home
+          _workspaces_volume=/data/workspaces
+          _folder=/data/workspace
+          container_env() {
+              :
+          }
+          remote_env() {
+              :
+          }
+          lifecycle() {
+              ready
+          }
+          post_attach() {
+              :
+          }
+      labels: {app: dev-backed-up, devstar-resource-type: devstar-devcontainer, upkeep.dev/app: devcontainerapp-dev-backed-up}
     spec:
+      automountServiceAccountToken: false
       containers:
       - args: ['22']
         command: [/bin/sh, /etc/devcontainer/files/start.sh]
@@ -632,17 +695,44 @@ spec:
             add: [AUDIT_WRITE, SYS_CHROOT]
           runAsUser: 0
         startupProbe:
-          failureThreshold: 600
-          periodSeconds: 1
-          tcpSocket: {port: 22}
+          exec:
+            command: [/bin/sh, -c, '[ -e /run/devcontainer/state/ready ]']
+          failureThreshold: 43200
+          periodSeconds: 2
+          timeoutSeconds: 10
         terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /data, name: pvc-devcontainer}
         - {mountPath: /etc/devcontainer/files, name: files, readOnly: true}
+        - {mountPath: /run/devcontainer, name: run}
+        - {mountPath: /root, name: pvc-devcontainer, subPath: home}
+        - {mountPath: /workspaces, name: pvc-devcontainer, subPath: workspaces}
       enableServiceLinks: false
+      initContainers:
+      - command: [/bin/sh, /etc/devcontainer/files/prepare.sh]
+        image: devbox:1
+        imagePullPolicy: IfNotPresent
+        name: prepare
+        securityContext:
+          capabilities:
+            add: [AUDIT_WRITE, SYS_CHROOT]
+          runAsUser: 0
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - {mountPath: /data, name: pvc-devcontainer}
+        - {mountPath: /etc/devcontainer/files, name: files, readOnly: true}
+        - {mountPath: /run/devcontainer, name: run}
       volumes:
-      - configMap: {name: dev-backed-up-devcontainer}
-        name: files
+      - name: files
+        projected:
+          sources:
+          - configMap: {name: dev-backed-up-devcontainer}
+          - downwardAPI:
+              items:
+              - fieldRef: {fieldPath: 'metadata.annotations[''upkeep.dev/settings'']'}
+                path: settings.sh
+      - emptyDir: {}
+        name: run
   volumeClaimTemplates:
   - metadata: {name: pvc-devcontainer}
     spec:
@@ -693,7 +783,7 @@ subjects:
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  annotations: {upkeep.dev/owner: DevcontainerApp/dev-backed-up, upkeep.dev/rendering: 285e0ea37ce7867edeef152a3cebf4ba}
+  annotations: {upkeep.dev/owner: DevcontainerApp/dev-backed-up, upkeep.dev/rendering: be230f8f9ea678a37a70cfc2b5a902b6}
   labels: {app.kubernetes.io/managed-by: upkeep}
   name: dev-backed-up-backup
   namespace: default
@@ -731,7 +821,8 @@ spec:
           - args: [backup, '{"host": "default/devcontainerapp/dev-backed-up", "claim": "pvc-devcontainer-dev-backed-up-0",
                 "keep": {"last": 1, "hourly": 2, "daily": 3, "weekly": 4, "monthly": 5, "yearly": 6}, "exclude": ["node_modules"],
                 "seconds": 600, "before": ["sync"], "after": ["sync"], "target": {"pod": "dev-backed-up-0", "labels": {"app":
-                "dev-backed-up", "devstar-resource-type": "devstar-devcontainer"}, "container": "devcontainer"}}']
+                "dev-backed-up", "devstar-resource-type": "devstar-devcontainer", "upkeep.dev/app": "devcontainerapp-dev-backed-up"},
+                "container": "devcontainer"}}']
             command: [tini, --, python3, -m, upkeep.components.backups.program]
             envFrom:
             - secretRef: {name: restic}

@@ -81,8 +81,8 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: e09c5ab9543d9d50955118bca3549073}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-backed-up, upkeep.dev/volume: game-backed-up}
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: 3a378749e2892dbe007562c58b920499}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-backed-up, upkeep.dev/app: servermanager-game-backed-up, upkeep.dev/volume: game-backed-up}
   name: game-backed-up
   namespace: default
 spec:
@@ -92,6 +92,7 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-backed-up}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always
@@ -150,7 +151,7 @@ subjects:
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: b0c7056994ef507c28d3699c014c0eac}
+  annotations: {upkeep.dev/owner: ServerManager/game-backed-up, upkeep.dev/rendering: 691c6535419948b49b70c9e592dfdf84}
   labels: {app.kubernetes.io/managed-by: upkeep}
   name: game-backed-up-backup
   namespace: default
@@ -185,7 +186,7 @@ spec:
           - args: [backup, '{"host": "default/servermanager/game-backed-up", "claim": "game-backed-up", "keep": {"last": 1,
                 "hourly": 2, "daily": 3, "weekly": 4, "monthly": 5, "yearly": 6}, "exclude": ["/logs"], "seconds": 600, "before":
                 ["rcon-cli", "save-off"], "after": ["rcon-cli", "save-on"], "target": {"pod": "game-backed-up", "labels":
-                {"server": "game-backed-up"}, "container": "server"}}']
+                {"server": "game-backed-up", "upkeep.dev/app": "servermanager-game-backed-up"}, "container": "server"}}']
             command: [tini, --, python3, -m, upkeep.components.backups.program]
             envFrom:
             - secretRef: {name: restic}

@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-exec, upkeep.dev/rendering: 23b0e2ef7ff44fbe8dde61abaaef404a}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-exec, upkeep.dev/volume: game-exec}
+  annotations: {upkeep.dev/owner: ServerManager/game-exec, upkeep.dev/rendering: 02755ae2c2aac671f896a6487134e55f}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-exec, upkeep.dev/app: servermanager-game-exec, upkeep.dev/volume: game-exec}
   name: game-exec
   namespace: default
 spec:
@@ -24,6 +24,7 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-exec}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always

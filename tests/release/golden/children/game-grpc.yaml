@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-grpc, upkeep.dev/rendering: 6126be2dcec9502ddd56a5d98ed2e1a9}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-grpc, upkeep.dev/volume: game-grpc}
+  annotations: {upkeep.dev/owner: ServerManager/game-grpc, upkeep.dev/rendering: 5fb16b1f78e2b2b63b7677b46a3b7dff}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-grpc, upkeep.dev/app: servermanager-game-grpc, upkeep.dev/volume: game-grpc}
   name: game-grpc
   namespace: default
 spec:
@@ -24,6 +24,7 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-grpc}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always

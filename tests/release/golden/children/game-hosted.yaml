@@ -13,7 +13,7 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {example.com/pool: games, upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: 5cc7f7229ecf8a09cb10ed99dd6609ab}
+  annotations: {example.com/pool: games, upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: a1915228471822f95bf2db10349a57ef}
   labels: {app.kubernetes.io/managed-by: upkeep, server: game-hosted}
   name: game-hosted
   namespace: default
@@ -22,14 +22,14 @@ spec:
   ports:
   - {name: tcp-7777, nodePort: 30777, port: 7777, protocol: TCP, targetPort: 7777}
   - {name: udp-7777, nodePort: 30777, port: 7777, protocol: UDP, targetPort: 7777}
-  selector: {server: game-hosted}
+  selector: {server: game-hosted, upkeep.dev/app: servermanager-game-hosted}
   type: LoadBalancer
 ---
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: 45e537aea59d9b836e47d97ac3b7f0cb}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-hosted, upkeep.dev/volume: game-hosted}
+  annotations: {upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: 600459b7fcb7c4c22158f084f9b45ebc}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-hosted, upkeep.dev/app: servermanager-game-hosted, upkeep.dev/volume: game-hosted}
   name: game-hosted
   namespace: default
 spec:
@@ -39,6 +39,7 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-hosted}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always
@@ -92,8 +93,9 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: 105884766b545f04d3b5d35fe5ffc9a0}
-  labels: {app.kubernetes.io/managed-by: upkeep, upkeep.dev/browser: game-hosted, upkeep.dev/volume: game-hosted}
+  annotations: {upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: f9e9d31d611f9d06c72a16e6be0b4ee8}
+  labels: {app.kubernetes.io/managed-by: upkeep, upkeep.dev/app: servermanager-game-hosted, upkeep.dev/browser: game-hosted,
+    upkeep.dev/volume: game-hosted}
   name: game-hosted-browser
   namespace: default
 spec:
@@ -105,24 +107,93 @@ spec:
         topologyKey: kubernetes.io/hostname
   automountServiceAccountToken: false
   containers:
-  - args: [-p=8080, --http-only, --no-crt, --usernames, '-v=/srv::rwmd.,admin:c,nohtml', --xvol, --hist=/state/history, --no-thumb,
-      --no-robots, --no-ansi, --log-badpwd=0, --rproxy=-1, --xff-src=any, --xf-proto-fb=http]
+  - args: [-p=8080, --http-only, --no-crt, --usernames, '-v=/srv::rwmd.,admin:c,nohtml', --xvol, --no-thumb, --no-robots,
+      --no-ansi, --log-badpwd=0, --rproxy=-1, --xff-src=any, --xf-proto-fb=http]
     command:
     - python
     - -I
     - -u
     - -c
     - |
-      import os, sys
-      import copyparty.__main__ as copyparty
-      copyparty.expand_cvars = list
-      password = os.environ.pop("PASSWORD").strip()
-      if len(password) < 12:
-          sys.exit("the password in browser.password_secret must have 12 characters or more")
-      copyparty.main(["copyparty", *sys.argv[1:], "-a", "admin:" + password])
+      """Runs copyparty as the game's user. Its arguments are copyparty's.
+
+      If it starts as root, upkeep does not know that user. It then takes the owner of the game's files, which changes when a
+      new game makes its first ones.
+      """
+
+      import multiprocessing
+      import os
+      import signal
+      import sys
+      import tempfile
+      from collections import Counter
+      from contextlib import suppress
+      from importlib import import_module
+      from pathlib import Path
+      from typing import Any
+
+      VOLUME = Path("/srv")
+      # The image's own user, for a volume on which the game has made nothing yet.
+      INTERIM_USER = 65532
+      SECONDS_BETWEEN_CHECKS = 2
+
+
+      def main() -> None:
+          password = os.environ.pop("PASSWORD").strip()
+          if len(password) < 12:
+              sys.exit("the password in browser.password_secret must have 12 characters or more")
+          if os.getuid() == 0:
+              follow_owner(password)
+          else:
+              serve(os.getuid(), password)
+
+
+      def follow_owner(password: str) -> None:
+          """Keeps a server running as the owner of the game's files, until it ends or the pod stops."""
+          signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+          while True:
+              user = owner(VOLUME)
+              server = multiprocessing.get_context("fork").Process(target=serve, args=(user, password))
+              server.start()
+              try:
+                  while owner(VOLUME) == user:
+                      server.join(SECONDS_BETWEEN_CHECKS)
+                      if server.exitcode is not None:
+                          sys.exit(server.exitcode)
+              finally:
+                  server.terminate()
+                  server.join()
+
+
+      def owner(volume: Path) -> int:
+          """Returns the volume's owner, if the game has taken it from root, or else who has the most at its top."""
+          if volume.stat().st_uid != 0:
+              return volume.stat().st_uid
+          owners: Counter[int] = Counter()
+          for entry in sorted(volume.iterdir()):
+              with suppress(FileNotFoundError):
+                  if entry.name != "lost+found":
+                      owners[entry.lstat().st_uid] += 1
+          del owners[INTERIM_USER]
+          return max(owners, key=owners.__getitem__, default=INTERIM_USER)
+
+
+      def serve(user: int, password: str) -> None:
+          if user != os.getuid():
+              os.setuid(user)
+          state = tempfile.mkdtemp()
+          os.environ["XDG_CONFIG_HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = state
+          copyparty: Any = import_module("copyparty.__main__")
+          # It would take a ${NAME} in the password for a variable, and log the password if there is none.
+          copyparty.expand_cvars = list
+          # As a function, so that the password is in no process's arguments. A config file would parse parts of it.
+          copyparty.main(["copyparty", *sys.argv[1:], f"--hist={state}/history", "-a", f"admin:{password}"])
+
+
+      if __name__ == "__main__":
+          main()
     env:
     - {name: TMPDIR, value: /state}
-    - {name: XDG_CONFIG_HOME, value: /state}
     - name: PASSWORD
       valueFrom:
         secretKeyRef: {key: password, name: login}
@@ -139,18 +210,38 @@ spec:
     securityContext:
       allowPrivilegeEscalation: false
       capabilities:
+        add: [KILL, SETUID]
         drop: [ALL]
       readOnlyRootFilesystem: true
-      runAsNonRoot: true
+      runAsNonRoot: false
       seccompProfile: {type: RuntimeDefault}
     terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - {mountPath: /srv, name: volume}
     - {mountPath: /state, name: state}
   enableServiceLinks: false
-  securityContext: {fsGroup: 1000, runAsGroup: 1000, runAsUser: 1000}
+  securityContext: {fsGroup: 1000, runAsGroup: 1000, runAsUser: 0}
   volumes:
   - name: volume
     persistentVolumeClaim: {claimName: game-hosted}
   - emptyDir: {}
     name: state
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  annotations: {upkeep.dev/owner: ServerManager/game-hosted, upkeep.dev/rendering: ce2a69c862b20882e54ba54640f8ddd2}
+  labels: {app.kubernetes.io/managed-by: upkeep, upkeep.dev/browser: game-hosted}
+  name: game-hosted-browser
+  namespace: default
+spec:
+  rules:
+  - host: game.example.com
+    http:
+      paths:
+      - backend:
+          service:
+            name: game-hosted-browser
+            port: {number: 80}
+        path: /
+        pathType: Prefix

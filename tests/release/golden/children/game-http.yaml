@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-http, upkeep.dev/rendering: 4bc2faabbfe5c85725724784622b6b1c}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-http, upkeep.dev/volume: game-http}
+  annotations: {upkeep.dev/owner: ServerManager/game-http, upkeep.dev/rendering: f8e0dbd51d81fc7738c6b458090dfe95}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-http, upkeep.dev/app: servermanager-game-http, upkeep.dev/volume: game-http}
   name: game-http
   namespace: default
 spec:
@@ -24,13 +24,14 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-http}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always
     livenessProbe:
       failureThreshold: 5
       httpGet:
-        host: localhost
+        host: ''
         httpHeaders:
         - {name: Accept, value: text/plain}
         path: /
@@ -45,7 +46,7 @@ spec:
     readinessProbe:
       failureThreshold: 5
       httpGet:
-        host: localhost
+        host: ''
         httpHeaders:
         - {name: Accept, value: text/plain}
         path: /
@@ -58,7 +59,7 @@ spec:
     startupProbe:
       failureThreshold: 5
       httpGet:
-        host: localhost
+        host: ''
         httpHeaders:
         - {name: Accept, value: text/plain}
         path: /

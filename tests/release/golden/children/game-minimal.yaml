@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-minimal, upkeep.dev/rendering: c3e578aad45281dc4b16f2b9a5968eb5}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-minimal, upkeep.dev/volume: game-minimal}
+  annotations: {upkeep.dev/owner: ServerManager/game-minimal, upkeep.dev/rendering: 411afd4181cdbe4083c845c516c5c1f4}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-minimal, upkeep.dev/app: servermanager-game-minimal, upkeep.dev/volume: game-minimal}
   name: game-minimal
   namespace: default
 spec:
@@ -24,6 +24,7 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-minimal}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always

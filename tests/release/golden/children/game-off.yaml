@@ -13,12 +13,12 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-off, upkeep.dev/rendering: f5b55532408b1a37ef16fb06a8b53059}
+  annotations: {upkeep.dev/owner: ServerManager/game-off, upkeep.dev/rendering: 491167e11e993b04dff81377f6df9b0b}
   labels: {app.kubernetes.io/managed-by: upkeep, server: game-off}
   name: game-off
   namespace: default
 spec:
   ports:
   - {name: tcp-25565, port: 25565, protocol: TCP, targetPort: 25565}
-  selector: {server: game-off}
+  selector: {server: game-off, upkeep.dev/app: servermanager-game-off}
   type: NodePort

@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-refused, upkeep.dev/rendering: 7877b21922a96e0e96ac3089bd399430}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-refused, upkeep.dev/volume: game-refused}
+  annotations: {upkeep.dev/owner: ServerManager/game-refused, upkeep.dev/rendering: 8cd4e806b0d9cecc533eb6cd991ba885}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-refused, upkeep.dev/app: servermanager-game-refused, upkeep.dev/volume: game-refused}
   name: game-refused
   namespace: default
 spec:
@@ -24,6 +24,7 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-refused}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always

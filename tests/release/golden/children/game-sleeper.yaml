@@ -13,21 +13,21 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-sleeper, upkeep.dev/rendering: 9ab9a4b096acd3cab6a919ba570749bd}
+  annotations: {upkeep.dev/owner: ServerManager/game-sleeper, upkeep.dev/rendering: 3c6d6ce17d1bea68d344b9d9c0954fe3}
   labels: {app.kubernetes.io/managed-by: upkeep, server: game-sleeper}
   name: game-sleeper
   namespace: default
 spec:
   ports:
   - {name: udp-30000, port: 30000, protocol: UDP, targetPort: 30000}
-  selector: {server: game-sleeper}
+  selector: {server: game-sleeper, upkeep.dev/app: servermanager-game-sleeper}
   type: NodePort
 ---
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-sleeper, upkeep.dev/rendering: 9ae4a4d9ecdd10357f369dbc283d4031}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-sleeper, upkeep.dev/volume: game-sleeper}
+  annotations: {upkeep.dev/owner: ServerManager/game-sleeper, upkeep.dev/rendering: 9a1607abf5636fe5c22db56c922c0a8f}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-sleeper, upkeep.dev/app: servermanager-game-sleeper, upkeep.dev/volume: game-sleeper}
   name: game-sleeper
   namespace: default
 spec:
@@ -43,6 +43,7 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-sleeper}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always
@@ -132,7 +133,7 @@ subjects:
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-sleeper, upkeep.dev/rendering: 5d63fc01df72862eb2b85c55e763bdca}
+  annotations: {upkeep.dev/owner: ServerManager/game-sleeper, upkeep.dev/rendering: b274ce302c993476c654077ce03e5eae}
   labels: {app.kubernetes.io/managed-by: upkeep}
   name: game-sleeper-monitors
   namespace: default
@@ -140,7 +141,7 @@ spec:
   clusterIP: None
   ports:
   - {port: 61847, protocol: TCP}
-  selector: {server: game-sleeper}
+  selector: {server: game-sleeper, upkeep.dev/app: servermanager-game-sleeper}
 ---
 apiVersion: apps/v1
 kind: Deployment

@@ -13,8 +13,8 @@ spec:
 apiVersion: v1
 kind: Pod
 metadata:
-  annotations: {upkeep.dev/owner: ServerManager/game-tcp, upkeep.dev/rendering: 2f61fe2a7fd7dbeb6469f8d84ec15cd3}
-  labels: {app.kubernetes.io/managed-by: upkeep, server: game-tcp, upkeep.dev/volume: game-tcp}
+  annotations: {upkeep.dev/owner: ServerManager/game-tcp, upkeep.dev/rendering: ef3f8b703cf8737f208813e2e90d207c}
+  labels: {app.kubernetes.io/managed-by: upkeep, server: game-tcp, upkeep.dev/app: servermanager-game-tcp, upkeep.dev/volume: game-tcp}
   name: game-tcp
   namespace: default
 spec:
@@ -24,16 +24,17 @@ spec:
       - labelSelector:
           matchLabels: {upkeep.dev/volume: game-tcp}
         topologyKey: kubernetes.io/hostname
+  automountServiceAccountToken: false
   containers:
   - image: game:1
     imagePullPolicy: Always
     livenessProbe:
-      tcpSocket: {host: localhost, port: 8080}
+      tcpSocket: {host: '', port: 8080}
     name: server
     readinessProbe:
-      tcpSocket: {host: localhost, port: 8080}
+      tcpSocket: {host: '', port: 8080}
     startupProbe:
-      tcpSocket: {host: localhost, port: 8080}
+      tcpSocket: {host: '', port: 8080}
     stdin: true
     tty: true
     volumeMounts:

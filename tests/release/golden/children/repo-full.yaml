@@ -1,14 +1,15 @@
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-full, upkeep.dev/rendering: 94bf29896124e08a3298e5bed773d59d}
+  annotations: {upkeep.dev/owner: Repo/repo-full, upkeep.dev/rendering: 191395eebb7158a90144bfcde7d32db9}
   labels: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-full-mirror
   namespace: full
 spec:
   ports:
   - {name: http, port: 80, protocol: TCP, targetPort: 8080}
-  selector: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/name: chart-mirror}
+  publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/name: chart-mirror, upkeep.dev/app: repo-repo-full}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -41,14 +42,24 @@ metadata:
   name: repo-full-mirror
   namespace: full
 ---
+apiVersion: v1
+data: {username: bWlycm9y}
+kind: Secret
+metadata:
+  annotations: {upkeep.dev/owner: Repo/repo-full, upkeep.dev/rendering: 97eaf575e68a56d4ae120bd8e2fb0919}
+  labels: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
+  name: repo-full-mirror-login
+  namespace: full
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-full, upkeep.dev/rendering: 4f3b1350e2a4967d40c8b99028f777c3}
+  annotations: {upkeep.dev/owner: Repo/repo-full, upkeep.dev/rendering: 2d4c2da63b4ccf4e7fc2b0745105c718}
   labels: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-full-mirror
   namespace: full
 spec:
+  minReadySeconds: 10
   replicas: 1
   selector:
     matchLabels: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/name: chart-mirror}
@@ -56,11 +67,18 @@ spec:
   template:
     metadata:
       annotations: {upkeep.dev/proxy: ad931d05ea623255}
-      labels: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/name: chart-mirror}
+      labels: {app.kubernetes.io/instance: repo-full, app.kubernetes.io/name: chart-mirror, upkeep.dev/app: repo-repo-full,
+        upkeep.dev/only-writer: repo-full-mirror-pod}
     spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/only-writer: repo-full-mirror-pod}
+            topologyKey: kubernetes.io/os
       automountServiceAccountToken: false
       containers:
-      - args: [--address=0.0.0.0, --port=8080, /charts]
+      - args: [--address=0.0.0.0, --port=8080, --login-dir=/etc/mirror/login, /charts]
         command: [upkeep, mirror, serve]
         image: localhost/upkeep:latest
         imagePullPolicy: IfNotPresent
@@ -71,7 +89,7 @@ spec:
         ports:
         - {containerPort: 8080, protocol: TCP}
         readinessProbe:
-          httpGet: {path: /index.yaml, port: 8080}
+          httpGet: {path: /readyz, port: 8080}
           periodSeconds: 5
         resources:
           limits: {cpu: '1', memory: 128Mi}
@@ -81,11 +99,13 @@ spec:
           capabilities:
             drop: [ALL]
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /charts, name: charts, readOnly: true}
-      - args: [--every=3600, --when-changed=/etc/mirror/trigger/index, --include=a*, --include=b*, --exclude=*-old, --versions=>=1.0
-            <2, --latest=3, --confirm=0123456789ab, --no-prereleases, --prune, --plain-http, --insecure-skip-tls-verify, --credentials-dir=/etc/mirror/credentials,
-          'https://charts.example.com', /charts]
+        - {mountPath: /etc/mirror/login, name: mirror-login}
+      - args: [--every=3600, --when-changed=/etc/mirror/trigger/index, --ready-file=/tmp/synced, --include=a*, --include=b*,
+          --exclude=*-old, --versions=>=1.0 <2, --latest=3, --confirm=0123456789ab, --no-prereleases, --prune, --plain-http,
+          --insecure-skip-tls-verify, --credentials-dir=/etc/mirror/credentials, 'https://charts.example.com', /charts]
         command: [upkeep, mirror, sync]
         env:
         - name: UPKEEP_PROXY
@@ -94,6 +114,11 @@ spec:
         image: localhost/upkeep:latest
         imagePullPolicy: IfNotPresent
         name: sync
+        readinessProbe:
+          exec:
+            command: [test, -e, /tmp/synced]
+          periodSeconds: 5
+          timeoutSeconds: 5
         resources:
           limits: {cpu: '1', memory: 128Mi}
           requests: {cpu: 100m, memory: 64Mi}
@@ -102,6 +127,7 @@ spec:
           capabilities:
             drop: [ALL]
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /charts, name: charts}
         - {mountPath: /etc/mirror/trigger, name: trigger}
@@ -116,6 +142,8 @@ spec:
       volumes:
       - name: charts
         persistentVolumeClaim: {claimName: repo-full-mirror}
+      - name: mirror-login
+        secret: {secretName: repo-full-mirror-login}
       - configMap: {name: repo-full-mirror}
         name: trigger
       - emptyDir: {}

@@ -1,14 +1,15 @@
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-mirror, upkeep.dev/rendering: 6285a0d3e76cf51b2e0c8ffcc7433e30}
+  annotations: {upkeep.dev/owner: Repo/repo-mirror, upkeep.dev/rendering: 3bb9d6df02dbe642d97aad4e3126dd00}
   labels: {app.kubernetes.io/instance: repo-mirror, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-mirror-mirror
   namespace: default
 spec:
   ports:
   - {name: http, port: 80, protocol: TCP, targetPort: 8080}
-  selector: {app.kubernetes.io/instance: repo-mirror, app.kubernetes.io/name: chart-mirror}
+  publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/instance: repo-mirror, app.kubernetes.io/name: chart-mirror, upkeep.dev/app: repo-repo-mirror}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -34,22 +35,30 @@ metadata:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-mirror, upkeep.dev/rendering: 3d153897fed005113c53dae7e46d5f68}
+  annotations: {upkeep.dev/owner: Repo/repo-mirror, upkeep.dev/rendering: a1412b170380459a1cfc28d850c5a251}
   labels: {app.kubernetes.io/instance: repo-mirror, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-mirror-mirror
   namespace: default
 spec:
+  minReadySeconds: 10
   replicas: 1
   selector:
     matchLabels: {app.kubernetes.io/instance: repo-mirror, app.kubernetes.io/name: chart-mirror}
   strategy: {type: Recreate}
   template:
     metadata:
-      labels: {app.kubernetes.io/instance: repo-mirror, app.kubernetes.io/name: chart-mirror}
+      labels: {app.kubernetes.io/instance: repo-mirror, app.kubernetes.io/name: chart-mirror, upkeep.dev/app: repo-repo-mirror,
+        upkeep.dev/only-writer: repo-mirror-mirror-pod}
     spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/only-writer: repo-mirror-mirror-pod}
+            topologyKey: kubernetes.io/os
       automountServiceAccountToken: false
       containers:
-      - args: [--address=0.0.0.0, --port=8080, /charts]
+      - args: [--address=0.0.0.0, --port=8080, --public-only, /charts]
         command: [upkeep, mirror, serve]
         image: localhost/upkeep:latest
         imagePullPolicy: IfNotPresent
@@ -60,25 +69,33 @@ spec:
         ports:
         - {containerPort: 8080, protocol: TCP}
         readinessProbe:
-          httpGet: {path: /index.yaml, port: 8080}
+          httpGet: {path: /readyz, port: 8080}
           periodSeconds: 5
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
             drop: [ALL]
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /charts, name: charts, readOnly: true}
-      - args: [--every=0, --when-changed=/etc/mirror/trigger/index, 'https://charts.example.com', /charts]
+      - args: [--every=0, --when-changed=/etc/mirror/trigger/index, --ready-file=/tmp/synced, 'https://charts.example.com',
+          /charts]
         command: [upkeep, mirror, sync]
         image: localhost/upkeep:latest
         imagePullPolicy: IfNotPresent
         name: sync
+        readinessProbe:
+          exec:
+            command: [test, -e, /tmp/synced]
+          periodSeconds: 5
+          timeoutSeconds: 5
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
             drop: [ALL]
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /charts, name: charts}
         - {mountPath: /etc/mirror/trigger, name: trigger}

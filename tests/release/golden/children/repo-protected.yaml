@@ -1,14 +1,15 @@
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-protected, upkeep.dev/rendering: 14588a6d16879788ff5e319599d90abe}
+  annotations: {upkeep.dev/owner: Repo/repo-protected, upkeep.dev/rendering: e06b2f00b65da68d9352c53cdd7f6f12}
   labels: {app.kubernetes.io/instance: repo-protected, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-protected-mirror
   namespace: full
 spec:
   ports:
   - {name: https, port: 443, protocol: TCP, targetPort: 8080}
-  selector: {app.kubernetes.io/instance: repo-protected, app.kubernetes.io/name: chart-mirror}
+  publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/instance: repo-protected, app.kubernetes.io/name: chart-mirror, upkeep.dev/app: repo-repo-protected}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -34,19 +35,27 @@ metadata:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-protected, upkeep.dev/rendering: 19fe50528dc5e9fe76b93a2560a60d5c}
+  annotations: {upkeep.dev/owner: Repo/repo-protected, upkeep.dev/rendering: 53b179c595889481e16b5ec0bbd1ebc3}
   labels: {app.kubernetes.io/instance: repo-protected, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror}
   name: repo-protected-mirror
   namespace: full
 spec:
+  minReadySeconds: 10
   replicas: 1
   selector:
     matchLabels: {app.kubernetes.io/instance: repo-protected, app.kubernetes.io/name: chart-mirror}
   strategy: {type: Recreate}
   template:
     metadata:
-      labels: {app.kubernetes.io/instance: repo-protected, app.kubernetes.io/name: chart-mirror}
+      labels: {app.kubernetes.io/instance: repo-protected, app.kubernetes.io/name: chart-mirror, upkeep.dev/app: repo-repo-protected,
+        upkeep.dev/only-writer: repo-protected-mirror-pod}
     spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/only-writer: repo-protected-mirror-pod}
+            topologyKey: kubernetes.io/os
       automountServiceAccountToken: false
       containers:
       - args: [--address=0.0.0.0, --port=8080, --tls-cert-file=/etc/mirror/tls/tls.crt, --tls-key-file=/etc/mirror/tls/tls.key,
@@ -68,21 +77,28 @@ spec:
           capabilities:
             drop: [ALL]
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /charts, name: charts, readOnly: true}
         - {mountPath: /etc/mirror/tls, name: mirror-tls}
         - {mountPath: /etc/mirror/login, name: mirror-login}
-      - args: [--every=0, --when-changed=/etc/mirror/trigger/index, --pass-credentials, --skip-truncation-check, --credentials-dir=/etc/mirror/credentials,
-          'https://charts.example.com', /charts]
+      - args: [--every=0, --when-changed=/etc/mirror/trigger/index, --ready-file=/tmp/synced, --pass-credentials, --skip-truncation-check,
+          --credentials-dir=/etc/mirror/credentials, 'https://charts.example.com', /charts]
         command: [upkeep, mirror, sync]
         image: localhost/upkeep:latest
         imagePullPolicy: IfNotPresent
         name: sync
+        readinessProbe:
+          exec:
+            command: [test, -e, /tmp/synced]
+          periodSeconds: 5
+          timeoutSeconds: 5
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
             drop: [ALL]
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /charts, name: charts}
         - {mountPath: /etc/mirror/trigger, name: trigger}

@@ -1,7 +1,7 @@
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-template, upkeep.dev/rendering: 9e06cf1850fafcc3a560520ee95ff61d}
+  annotations: {upkeep.dev/owner: Repo/repo-template, upkeep.dev/rendering: 36aa33dde19d6c1353c2dced6c124c88}
   labels: {app.kubernetes.io/instance: repo-template, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror,
     team: platform}
   name: repo-template-mirror
@@ -9,7 +9,8 @@ metadata:
 spec:
   ports:
   - {name: http, port: 80, protocol: TCP, targetPort: 8080}
-  selector: {app.kubernetes.io/instance: repo-template, app.kubernetes.io/name: chart-mirror}
+  publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/instance: repo-template, app.kubernetes.io/name: chart-mirror, upkeep.dev/app: repo-repo-template}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -36,23 +37,31 @@ metadata:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: Repo/repo-template, upkeep.dev/rendering: 19a00da5c98b0e4c2c826d842f08a951}
+  annotations: {upkeep.dev/owner: Repo/repo-template, upkeep.dev/rendering: 78e8be1fd9a65a5a3cc357a962f24083}
   labels: {app.kubernetes.io/instance: repo-template, app.kubernetes.io/managed-by: upkeep, app.kubernetes.io/name: chart-mirror,
     team: platform}
   name: repo-template-mirror
   namespace: default
 spec:
+  minReadySeconds: 10
   replicas: 1
   selector:
     matchLabels: {app.kubernetes.io/instance: repo-template, app.kubernetes.io/name: chart-mirror}
   strategy: {type: Recreate}
   template:
     metadata:
-      labels: {app.kubernetes.io/instance: repo-template, app.kubernetes.io/name: chart-mirror, team: platform}
+      labels: {app.kubernetes.io/instance: repo-template, app.kubernetes.io/name: chart-mirror, team: platform, upkeep.dev/app: repo-repo-template,
+        upkeep.dev/only-writer: repo-template-mirror-pod}
     spec:
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/only-writer: repo-template-mirror-pod}
+            topologyKey: kubernetes.io/os
       automountServiceAccountToken: false
       containers:
-      - args: [--address=0.0.0.0, --port=8080, /charts]
+      - args: [--address=0.0.0.0, --port=8080, --public-only, /charts]
         command: [upkeep, mirror, serve]
         image: localhost/upkeep:latest
         imagePullPolicy: IfNotPresent
@@ -63,20 +72,27 @@ spec:
         ports:
         - {containerPort: 8080, protocol: TCP}
         readinessProbe:
-          httpGet: {path: /index.yaml, port: 8080}
+          httpGet: {path: /readyz, port: 8080}
           periodSeconds: 5
         securityContext:
           allowPrivilegeEscalation: false
           capabilities:
             drop: [ALL]
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /charts, name: charts, readOnly: true}
-      - args: [--every=0, --when-changed=/etc/mirror/trigger/index, 'https://charts.example.com', /charts]
+      - args: [--every=0, --when-changed=/etc/mirror/trigger/index, --ready-file=/tmp/synced, 'https://charts.example.com',
+          /charts]
         command: [upkeep, mirror, sync]
         image: localhost/upkeep:latest
         imagePullPolicy: IfNotPresent
         name: sync
+        readinessProbe:
+          exec:
+            command: [test, -e, /tmp/synced]
+          periodSeconds: 5
+          timeoutSeconds: 5
         resources:
           limits: {cpu: '1'}
         securityContext:
@@ -84,6 +100,7 @@ spec:
           capabilities:
             drop: [ALL]
           readOnlyRootFilesystem: true
+        terminationMessagePolicy: FallbackToLogsOnError
         volumeMounts:
         - {mountPath: /charts, name: charts}
         - {mountPath: /etc/mirror/trigger, name: trigger}

@@ -81,18 +81,19 @@ spec:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: a69d939519158388f37bbb1115895e8b}
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: 3401499af2f87de561105d0075c0e3f6}
   labels: {app: web-backed-up, app.kubernetes.io/managed-by: upkeep}
   name: web-backed-up
   namespace: default
 spec:
+  minReadySeconds: 10
   replicas: 1
   selector:
     matchLabels: {app: web-backed-up}
   strategy: {type: Recreate}
   template:
     metadata:
-      labels: {app: web-backed-up, upkeep.dev/claim: web-backed-up}
+      labels: {app: web-backed-up, upkeep.dev/app: appservice-web-backed-up, upkeep.dev/claim: web-backed-up, upkeep.dev/only-writer: web-backed-up-pod}
     spec:
       affinity:
         podAffinity:
@@ -100,6 +101,12 @@ spec:
           - labelSelector:
               matchLabels: {upkeep.dev/claim: web-backed-up}
             topologyKey: kubernetes.io/hostname
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {upkeep.dev/only-writer: web-backed-up-pod}
+            topologyKey: kubernetes.io/os
+      automountServiceAccountToken: false
       containers:
       - image: web:1
         imagePullPolicy: IfNotPresent
@@ -152,7 +159,7 @@ subjects:
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: de9e60556192e32d50a612577942af5f}
+  annotations: {upkeep.dev/owner: AppService/web-backed-up, upkeep.dev/rendering: c89f59b29c5c3aba37deb4c6eb142bd2}
   labels: {app.kubernetes.io/managed-by: upkeep}
   name: web-backed-up-backup
   namespace: default
@@ -186,7 +193,8 @@ spec:
           containers:
           - args: [backup, '{"host": "default/appservice/web-backed-up", "claim": "web-backed-up", "keep": {"last": 1, "hourly":
                 2, "daily": 3, "weekly": 4, "monthly": 5, "yearly": 6}, "exclude": ["/cache"], "seconds": 600, "before": ["flush"],
-                "after": ["resume"], "target": {"pod": null, "labels": {"app": "web-backed-up"}, "container": "web-backed-up"}}']
+                "after": ["resume"], "target": {"pod": null, "labels": {"app": "web-backed-up", "upkeep.dev/app": "appservice-web-backed-up"},
+                "container": "web-backed-up"}}']
             command: [tini, --, python3, -m, upkeep.components.backups.program]
             envFrom:
             - secretRef: {name: restic}

@@ -1,7 +1,8 @@
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {example.com/balancer: internal, upkeep.dev/owner: AppService/web-full, upkeep.dev/rendering: ae629a056f0fbe629aa645072e1d90ed}
+  annotations: {example.com/balancer: internal, upkeep.dev/owner: AppService/web-full, upkeep.dev/rendering: 8993f7cbf4d6ed693aa89219e9c86f7f,
+    upkeep.dev/type-from: spec}
   labels: {app: web-full, app.kubernetes.io/managed-by: upkeep}
   name: web-full
   namespace: full
@@ -10,24 +11,25 @@ spec:
   - {appProtocol: http, name: http, nodePort: 30080, port: 80, protocol: TCP, targetPort: 8080}
   - {name: tcp-9090, port: 9090, protocol: TCP, targetPort: metrics}
   - {name: udp-53, port: 53, protocol: UDP, targetPort: 53}
-  selector: {app: web-full}
+  selector: {app: web-full, upkeep.dev/app: appservice-web-full}
   type: LoadBalancer
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-full, upkeep.dev/rendering: ef40d40980979d2205f9caeae34f2165}
+  annotations: {upkeep.dev/owner: AppService/web-full, upkeep.dev/rendering: df6e25ff3ac1736dff05e80764de93fe}
   labels: {app: web-full, app.kubernetes.io/managed-by: upkeep}
   name: web-full
   namespace: full
 spec:
+  minReadySeconds: 10
   replicas: 2
   selector:
     matchLabels: {app: web-full}
   template:
     metadata:
       annotations: {example.com/scrape: 'true'}
-      labels: {app: web-full}
+      labels: {app: web-full, upkeep.dev/app: appservice-web-full}
     spec:
       affinity:
         nodeAffinity:
@@ -149,10 +151,13 @@ spec:
         - secretRef: {name: login, optional: false}
         image: web:1
         imagePullPolicy: Always
+        lifecycle:
+          preStop:
+            sleep: {seconds: 5}
         livenessProbe:
           failureThreshold: 5
           httpGet:
-            host: localhost
+            host: ''
             httpHeaders:
             - {name: Accept, value: text/plain}
             path: /ready
@@ -171,7 +176,7 @@ spec:
         readinessProbe:
           failureThreshold: 5
           httpGet:
-            host: localhost
+            host: ''
             httpHeaders:
             - {name: Accept, value: text/plain}
             path: /ready
@@ -195,12 +200,12 @@ spec:
           runAsGroup: 2000
           runAsNonRoot: true
           runAsUser: 1000
-          seLinuxOptions: {level: 's0:c1', role: web_r, type: web_t, user: web_u}
+          seLinuxOptions: {level: 's0:c1', role: '', type: container_t, user: ''}
           seccompProfile: {localhostProfile: web.json, type: Localhost}
         startupProbe:
           failureThreshold: 5
           httpGet:
-            host: localhost
+            host: ''
             httpHeaders:
             - {name: Accept, value: text/plain}
             path: /ready
@@ -221,12 +226,13 @@ spec:
         runAsGroup: 2000
         runAsNonRoot: true
         runAsUser: 1000
-        seLinuxOptions: {level: 's0:c1', role: web_r, type: web_t, user: web_u}
+        seLinuxOptions: {level: 's0:c1', role: '', type: container_t, user: ''}
         seccompProfile: {localhostProfile: web.json, type: Localhost}
         supplementalGroups: [4000]
         sysctls:
         - {name: net.ipv4.tcp_syncookies, value: '1'}
       serviceAccountName: default
+      terminationGracePeriodSeconds: 35
       tolerations:
       - {effect: NoExecute, key: example.com/spot, operator: Equal, tolerationSeconds: 60, value: 'yes'}
       topologySpreadConstraints:
@@ -297,11 +303,11 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-full, upkeep.dev/rendering: b3920344331fc9bbd037e364e339577b}
+  annotations: {upkeep.dev/owner: AppService/web-full, upkeep.dev/rendering: e55502617f5cd875fa4e0ad0dae9ac71}
   labels: {app: web-full, app.kubernetes.io/managed-by: upkeep}
   name: web-full
   namespace: full
 spec:
   minAvailable: 1
   selector:
-    matchLabels: {app: web-full}
+    matchLabels: {app: web-full, upkeep.dev/app: appservice-web-full}

@@ -1,34 +1,42 @@
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: 4d634b8cc738342f6cabbb03fc6af7e7}
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: 662d41ef5c0262b7543f355a2f74fce4, upkeep.dev/type-from: spec}
   labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
   name: web-route
   namespace: default
 spec:
   ports:
   - {port: 80, protocol: TCP, targetPort: 80}
-  selector: {app: web-route}
+  selector: {app: web-route, upkeep.dev/app: appservice-web-route}
   type: ClusterIP
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: 252557a1c579413ea148c82f26df3407}
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: c192882b89dae2f6d205de78859cf2c5}
   labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
   name: web-route
   namespace: default
 spec:
+  minReadySeconds: 10
   replicas: 1
   selector:
     matchLabels: {app: web-route}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
+    type: RollingUpdate
   template:
     metadata:
-      labels: {app: web-route}
+      labels: {app: web-route, upkeep.dev/app: appservice-web-route}
     spec:
+      automountServiceAccountToken: false
       containers:
       - image: web:1
         imagePullPolicy: IfNotPresent
+        lifecycle:
+          preStop:
+            sleep: {seconds: 5}
         livenessProbe:
           exec:
             command: [check]
@@ -41,6 +49,7 @@ spec:
         startupProbe:
           exec:
             command: [check]
+      terminationGracePeriodSeconds: 35
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
@@ -79,11 +88,11 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: fb23a445535f667da0ba4e2bcdfc10ef}
+  annotations: {upkeep.dev/owner: AppService/web-route, upkeep.dev/rendering: cf9f4b1d76f744729dfd10602cd9bf60}
   labels: {app: web-route, app.kubernetes.io/managed-by: upkeep}
   name: web-route
   namespace: default
 spec:
   maxUnavailable: 50%
   selector:
-    matchLabels: {app: web-route}
+    matchLabels: {app: web-route, upkeep.dev/app: appservice-web-route}

@@ -42,6 +42,7 @@ spec:
           - labelSelector:
               matchLabels: {upkeep.dev/claim: web-shop}
             topologyKey: kubernetes.io/hostname
+      automountServiceAccountToken: false
       containers:
       - command: [migrate]
         image: web:1
@@ -71,24 +72,25 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-shop, upkeep.dev/rendering: a8a519fa7ebda3fce211b9c8f97be65d}
+  annotations: {upkeep.dev/owner: AppService/web-shop, upkeep.dev/rendering: c1b589b021b94dca4e5bab2b1b4274c6, upkeep.dev/type-from: default}
   labels: {app: web-shop, app.kubernetes.io/managed-by: upkeep, example.com/team: shop}
   name: web-shop
   namespace: default
 spec:
   ports:
   - {port: 80, protocol: TCP, targetPort: 80}
-  selector: {app: web-shop}
-  type: NodePort
+  selector: {app: web-shop, upkeep.dev/app: appservice-web-shop}
+  type: ClusterIP
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-shop, upkeep.dev/rendering: 13f4826242eb9f1bf70a766ca0b2b369}
+  annotations: {upkeep.dev/owner: AppService/web-shop, upkeep.dev/rendering: 124f2a6e73a119c61b8e89609c055798}
   labels: {app: web-shop, app.kubernetes.io/managed-by: upkeep, example.com/team: shop}
   name: web-shop
   namespace: default
 spec:
+  minReadySeconds: 3
   replicas: 2
   selector:
     matchLabels: {app: web-shop}
@@ -97,7 +99,7 @@ spec:
     type: RollingUpdate
   template:
     metadata:
-      labels: {app: web-shop, example.com/team: shop, upkeep.dev/claim: web-shop}
+      labels: {app: web-shop, example.com/team: shop, upkeep.dev/app: appservice-web-shop, upkeep.dev/claim: web-shop}
     spec:
       affinity:
         podAffinity:
@@ -105,6 +107,7 @@ spec:
           - labelSelector:
               matchLabels: {upkeep.dev/claim: web-shop}
             topologyKey: kubernetes.io/hostname
+      automountServiceAccountToken: false
       containers:
       - image: web:1
         imagePullPolicy: IfNotPresent
@@ -114,6 +117,10 @@ spec:
         name: web-shop
         ports:
         - {containerPort: 80, protocol: TCP}
+        readinessProbe:
+          failureThreshold: 5
+          periodSeconds: 2
+          tcpSocket: {port: 80}
         volumeMounts:
         - {mountPath: /data, name: storage}
         - {mountPath: /etc/tls, name: upkeep-files-from-0, readOnly: true}
@@ -170,7 +177,7 @@ spec:
 apiVersion: batch/v1
 kind: CronJob
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-shop, upkeep.dev/rendering: 6b9326bd15674a158f4110d5cde2dd68}
+  annotations: {upkeep.dev/owner: AppService/web-shop, upkeep.dev/rendering: 0900b394de7b3a5184a7f21ea873603a}
   labels: {app: web-shop, app.kubernetes.io/managed-by: upkeep, example.com/team: shop}
   name: web-shop-nightly
   namespace: default
@@ -190,6 +197,7 @@ spec:
               - labelSelector:
                   matchLabels: {upkeep.dev/claim: web-shop}
                 topologyKey: kubernetes.io/hostname
+          automountServiceAccountToken: false
           containers:
           - command: [migrate]
             image: web:1

@@ -1,31 +1,36 @@
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 9f5ccbadded0601349036ea59ea7582e}
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 98c11806a13e0d7ced429f3226a30f6e, upkeep.dev/type-from: default}
   labels: {app: web-sleeper, app.kubernetes.io/managed-by: upkeep}
   name: web-sleeper
   namespace: default
 spec:
   ports:
   - {port: 80, protocol: TCP, targetPort: http}
-  selector: {app: web-sleeper}
-  type: NodePort
+  selector: {app: web-sleeper, upkeep.dev/app: appservice-web-sleeper}
+  type: ClusterIP
 ---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: d5f59da815289ef71afc55b55e1412c5}
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 68f4e70f9835ae4ee8f98970f2cbbf9f}
   labels: {app: web-sleeper, app.kubernetes.io/managed-by: upkeep}
   name: web-sleeper
   namespace: default
 spec:
+  minReadySeconds: 10
   replicas: 1
   selector:
     matchLabels: {app: web-sleeper}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
+    type: RollingUpdate
   template:
     metadata:
-      labels: {app: web-sleeper}
+      labels: {app: web-sleeper, upkeep.dev/app: appservice-web-sleeper}
     spec:
+      automountServiceAccountToken: false
       containers:
       - image: web:1
         imagePullPolicy: IfNotPresent
@@ -111,19 +116,19 @@ subjects:
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 09bd2c977ff1f86a0380dc3617c55c7a}
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 88b715999b990c83b286add7eef3e76c}
   labels: {app.kubernetes.io/managed-by: upkeep}
   name: web-sleeper-direct
   namespace: default
 spec:
   ports:
   - {name: tcp-80, port: 80, protocol: TCP}
-  selector: {app: web-sleeper}
+  selector: {app: web-sleeper, upkeep.dev/app: appservice-web-sleeper}
 ---
 apiVersion: v1
 kind: Service
 metadata:
-  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: 88773b7b303ff4553617123f6941a0d7}
+  annotations: {upkeep.dev/owner: AppService/web-sleeper, upkeep.dev/rendering: df2ee01c355963e729601008caf73a64}
   labels: {app.kubernetes.io/managed-by: upkeep}
   name: web-sleeper-monitors
   namespace: default
@@ -131,7 +136,7 @@ spec:
   clusterIP: None
   ports:
   - {port: 61847, protocol: TCP}
-  selector: {app: web-sleeper}
+  selector: {app: web-sleeper, upkeep.dev/app: appservice-web-sleeper}
 ---
 apiVersion: apps/v1
 kind: Deployment

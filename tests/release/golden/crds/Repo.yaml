@@ -16,7 +16,7 @@ spec:
     - {jsonPath: '.status.conditions[?(@.type=="Ready")].status', name: Ready, type: string}
     - {jsonPath: '.status.conditions[?(@.type=="Ready")].reason', name: Reason, type: string}
     - {jsonPath: .metadata.labels.kubesphere\.io/workspace, name: Workspace, type: string}
-    - {jsonPath: .spec.url, name: URL, type: string}
+    - {jsonPath: .status.upstreamURL, name: URL, type: string}
     - {jsonPath: .status.state, name: State, type: string}
     - {jsonPath: .status.versions, name: Versions, type: string}
     - {jsonPath: '.status.conditions[?(@.type=="Ready")].message', name: Message, priority: 1, type: string}

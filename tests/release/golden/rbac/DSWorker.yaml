@@ -29,14 +29,11 @@ metadata:
   name: upkeep-system.upkeep
 rules:
 - apiGroups: ['']
-  resources: [configmaps]
-  verbs: [create, delete, get, list, watch]
+  resources: [configmaps, persistentvolumeclaims, pods, secrets, serviceaccounts, services]
+  verbs: [create, delete, get, list, patch, watch]
 - apiGroups: ['']
   resources: [events]
   verbs: [create, get, list, patch, watch]
-- apiGroups: ['']
-  resources: [persistentvolumeclaims, pods, secrets, serviceaccounts, services]
-  verbs: [create, delete, get, list, patch, watch]
 - apiGroups: ['']
   resources: [resourcequotas]
   verbs: [list]
