@@ -92,6 +92,8 @@ def _is_labelled(api: Api, workload: Json) -> bool:
 
 def _is_wide(child: Child, known: Found) -> bool:
     """Tells whether the child selects the app's pods by labels that anyone's pods may have."""
+    if child.api not in _SELECTORS:
+        return False
     if any(key.startswith("upkeep.dev/") for key in _selector(child.api, child.manifest)):
         return False
     return any(_selects(child, api, document) for api, document in known)
