@@ -1,6 +1,6 @@
 """Copies a running workspace's home and `/workspaces` to its volume, before its pod changes.
 
-The pods of 0.1.0, of 0.2.0 and of the original operator have those in the container. `migration.sh` copies them there,
+A pod without `KEEPS_FILES`, such as the original operator's, has those in the container. `migration.sh` copies them,
 and goes on copying each change until the pod ends. The next pod's `migrated.sh` puts the copy in place.
 """
 

@@ -165,6 +165,19 @@ def test_a_copy_that_fails_leaves_nothing_for_the_next_pod(container, failure):
     assert contents(container.copy.parent) == {}
 
 
+def test_a_slow_listing_that_found_changes_is_not_reported_as_copied(container):
+    write(container.folder, {"file": "text"})
+    # The first listing ends, by the clock, a minute after it began. The second never ends.
+    listed = container.programs / "listed"
+    container.replace_program("date", f"[ -e {listed} ] && echo 1060 || echo 1000")
+    container.replace_program("find", f'[ ! -e {listed} ] || sleep 60\n: >{listed}\nexec {shutil.which("find")} "$@"')
+
+    container.ask()
+    until(container.copy.exists)
+
+    assert container.ask() == "copying"
+
+
 def test_a_copy_that_was_killed_is_made_again(container):
     write(container.folder, {"first": "text", "second": "text"})
     container.replace_program("cp", f'{shutil.which("cp")} "$@"; sleep 60')

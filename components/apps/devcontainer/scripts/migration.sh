@@ -150,6 +150,7 @@ remove() {
 
 # copy_all NAME LISTING makes the first copy. It gets its name only once it is complete.
 copy_all() {
+    _has_changes=yes
     report copying
     _copy=$_staging/$1.new
     remove "$_copy"
@@ -166,6 +167,7 @@ copy_changes() {
     _copy=$_staging/$1
     lines_only_in "$2" "$3" >"$_scratch/differing"
     [ -s "$_scratch/differing" ] || return 0
+    _has_changes=yes
     report copying
     # By name, so that a folder comes before what it holds.
     cut -d ' ' -f 3,6- "$_scratch/differing" | sort -k 2 >"$_scratch/changed"
@@ -202,12 +204,14 @@ update() {
     _from=$(date +%s)
     list '%i %b %A %s %Z %n' >"$_scratch/listing"
     _until=$(date +%s)
+    _has_changes=
     if [ -d "$_staging/$1" ] && [ -f "$_scratch/$1.listing" ]; then
         copy_changes "$1" "$_scratch/listing" "$_scratch/$1.listing"
     else
         copy_all "$1" "$_scratch/listing"
     fi
-    [ $(($(date +%s) - _until)) -le 2 ] || _is_behind=yes
+    # A change may be missed for as long as a round takes, so a slow round counts only if it finds none.
+    [ -z "$_has_changes" ] || [ $(($(date +%s) - _from)) -le 2 ] || _is_behind=yes
     # Times are in seconds. What changed during the listing may change again unseen, so it is copied once more.
     _recent=$(seq -s '|' $((_from - 1)) "$_until")
     sed -E "/^([^ ]+ ){4}($_recent) /d" "$_scratch/listing" >"$_scratch/listing.new"
