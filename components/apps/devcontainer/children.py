@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from upkeep.components.apps.devcontainer.claims import OWN_MOUNTS, claim_spec, claims, mounts, template_name
-from upkeep.components.apps.devcontainer.controls import RESTARTED_AT, replicas, restart_stamp
+from upkeep.components.apps.devcontainer.controls import replicas, restart_stamp
 from upkeep.components.apps.devcontainer.pod import TOOLS_IMAGE, annotations, files_name, workspace_pod
 from upkeep.components.apps.devcontainer.reading import PIN, reading
 from upkeep.components.apps.devcontainer.spec import SSH_PORT_NAME
@@ -14,6 +14,7 @@ from upkeep.components.apps.devcontainer.workspace import CONTAINER, Devcontaine
 from upkeep.components.core.app import Desired
 from upkeep.components.core.child import Child, controller
 from upkeep.components.schema.inputs import derive
+from upkeep.components.workloads.pod_changes import replaces_pods
 from upkeep.components.workloads.pod_template import templated
 from upkeep.kube.documents import compact, dig
 from upkeep.kube.types import CLAIM, CONFIG_MAP, POD, SERVICE, SPEC_HASH, STATEFUL_SET, Json
@@ -94,20 +95,29 @@ def _stateful_set(
         "volumeClaimTemplates": [{"metadata": {"name": template}, "spec": claim_spec(workspace.storage)}],
     }
     claim_mounts, stamp = mounts(template, current), restart_stamp(app.annotations, current)
-    tools_image = _tools_image(app, current, stamp)
-    metadata = compact(labels=labels, annotations=stamp | annotations(workspace, claim_mounts, tools_image))
-    own = workspace_pod(app, workspace, claim_mounts, tools_image)
-    pod = templated(app.spec, {"metadata": metadata, "spec": own})
-    pod["spec"]["containers"][0]["name"] = container
+
+    def pod_with(tools_image: str) -> Json:
+        metadata = compact(labels=labels, annotations=stamp | annotations(workspace, claim_mounts, tools_image))
+        own = workspace_pod(app, workspace, claim_mounts, tools_image)
+        made = templated(app.spec, {"metadata": metadata, "spec": own})
+        made["spec"]["containers"][0]["name"] = container
+        return made
+
+    # A pod that has started keeps upkeep's image until it is replaced anyway, so that an upgrade ends no login.
+    running_image = _running_tools_image(app, current)
+    pod = pod_with(running_image or app.settings.tools_image)
+    if running_image and replaces_pods(pod, dig(current, "spec", "template")):
+        pod = pod_with(app.settings.tools_image)
     spec = fixed | {"replicas": replicas(app.annotations), "template": pod}
     notes = compact(**{OWN_MOUNTS: json.dumps(claim_mounts, sort_keys=True), PIN: pin})
     manifest = app.manifest(STATEFUL_SET, labels=labels, annotations=notes, spec=spec)
     return Child(STATEFUL_SET, manifest, live_fields=tuple(f"spec.{field}" for field in fixed), awaited=True)
 
 
-def _tools_image(app: Devcontainer, current: Json | None, stamp: dict[str, str]) -> str:
-    """Returns upkeep's image. A pod that has started keeps the one it has, so that an upgrade ends no login."""
-    notes = dig(current, "spec", "template", "metadata", "annotations", default={})
-    stays = replicas(app.annotations) and notes.get(RESTARTED_AT) == stamp.get(RESTARTED_AT)
-    pod = app.live.lookup(POD, f"{app.name}-0") if app.live and stays and TOOLS_IMAGE in notes else None
-    return str(notes[TOOLS_IMAGE] if dig(pod, "status", "phase") == "Running" else app.settings.tools_image)
+def _running_tools_image(app: Devcontainer, current: Json | None) -> str | None:
+    """Returns upkeep's image in the live template, if its pod has started and is not being stopped."""
+    image: str | None = dig(current, "spec", "template", "metadata", "annotations", TOOLS_IMAGE)
+    if not (image and app.live and replicas(app.annotations)):
+        return None
+    pod = app.live.lookup(POD, f"{app.name}-0")
+    return image if dig(pod, "status", "phase") == "Running" else None

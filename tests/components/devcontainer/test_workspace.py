@@ -179,6 +179,19 @@ def test_an_upgrade_restarts_no_rootless_workspace(phase, annotations, image):
     assert pod(under("upkeep:2", annotations), live)["spec"]["initContainers"][0]["image"] == image
 
 
+@pytest.mark.parametrize("cause", ["label", "edit"])
+def test_a_pod_that_is_replaced_anyway_gets_the_latest_tools_image(cause):
+    def under(tools, image="box:1"):
+        return replace(app(statefulset={"image": image}, rootless=True), settings=KIND.settings(tools_image=tools))
+
+    own = running(under("upkeep:1", "box:0" if cause == "edit" else "box:1"))
+    if cause == "label":
+        del own[STATEFUL_SET, "dev"]["spec"]["template"]["metadata"]["labels"]["upkeep.dev/app"]
+    live = Seen(own, {(POD, "dev-0"): {"status": {"phase": "Running"}}})
+
+    assert pod(under("upkeep:2"), live)["spec"]["initContainers"][0]["image"] == "upkeep:2"
+
+
 def test_a_workspace_whose_first_file_is_broken_can_be_stopped_and_is_not_read_again_by_an_upgrade():
     def under(tools):
         return replace(from_repository({DESIRED_REPLICAS: "0"}), settings=KIND.settings(tools_image=tools))
