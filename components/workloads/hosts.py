@@ -44,6 +44,12 @@ class Route(NamedTuple):
         meet = any(a.startswith(b) or b.startswith(a) for a in self.entrances for b in other.entrances)
         return meet or not is_named
 
+    def covers(self, other: "Route") -> bool:
+        """Tells whether it is served by every class, Gateway and listener that serves the other."""
+        if self.family != other.family or bool(self.entrances) != bool(other.entrances):
+            return False
+        return all(theirs.startswith(tuple(self.entrances)) for theirs in other.entrances)
+
 
 class Standing(IntEnum):
     """How firmly a route is held. The lowest wins."""
@@ -63,6 +69,8 @@ class Use(NamedTuple):
     standing: Standing
     since: str = ""
     """When the live route, or else the app, was created."""
+    is_app: bool = True
+    """False for an Ingress or HTTPRoute that upkeep did not make."""
 
     @property
     def rank(self) -> tuple[Standing, str, str]:
@@ -72,6 +80,16 @@ class Use(NamedTuple):
 class Clash(NamedTuple):
     loser: Use
     winner: Use
+
+    @property
+    def removes_live_route(self) -> bool:
+        """Whether the loser's live route must go. Only another app's that takes all its requests can make it.
+
+        Anyone may edit an older route of their own to name the host, so its age proves nothing.
+        """
+        return (
+            self.loser.standing is Standing.LIVE and self.winner.is_app and self.winner.route.covers(self.loser.route)
+        )
 
     @property
     def message(self) -> str:
@@ -96,37 +114,42 @@ def routes_of(api: Api, manifest: Json) -> Iterator[Route]:
 
 def live_uses(api: Api, live: Json) -> list[Use]:
     ref = Ref.to(api, live)
-    kind, _, name = dig(live, "metadata", "annotations", OWNER, default=str(ref)).partition("/")
+    owner = dig(live, "metadata", "annotations", OWNER)
+    kind, _, name = (owner or str(ref)).partition("/")
+    user = f"{kind}/{ref.namespace}/{name}"
     created = live["metadata"]["creationTimestamp"]
-    return [Use(route, f"{kind}/{ref.namespace}/{name}", Standing.LIVE, created) for route in routes_of(api, live)]
+    return [Use(route, user, Standing.LIVE, created, is_app=bool(owner)) for route in routes_of(api, live)]
 
 
 def firmest(wanted: Use, own: Iterable[Use]) -> Use:
     """Returns the app's best right to a route that it wants, given the uses that it has."""
-    held = [
-        use for use in own if use.route.match == wanted.route.match and use.route.entrances == wanted.route.entrances
-    ]
+    held = [use for use in own if _is_same(use.route, wanted.route)]
     best = min([wanted, *held], key=lambda use: use.rank)
     return best._replace(route=wanted.route)
+
+
+def _is_same(held: Route, wanted: Route) -> bool:
+    # The API server gives the default class to an Ingress that names none.
+    is_defaulted = held.family == wanted.family == INGRESS.kind and not wanted.entrances
+    return held.match == wanted.match and (is_defaulted or held.entrances == wanted.entrances)
 
 
 def clash(use: Use, others: Iterable[Use]) -> Clash | None:
     """Returns the clash with the one who came first, if that is another."""
     earlier = [other for other in others if other.rank < use.rank and other.route.excludes(use.route)]
-    if not earlier:
-        return None
-    return Clash(use, min(earlier, key=lambda other: other.rank))
+    clashes = [Clash(use, other) for other in earlier]
+    return min(clashes, key=lambda found: (not found.removes_live_route, found.winner.rank), default=None)
 
 
 def clashes_in_cluster(children: Iterable[Child], live: Mapping[Ref, Json], own: Collection[Ref]) -> list[Clash]:
-    """Returns the children's routes that belong to others. `live` has every Ingress and HTTPRoute, `own` included."""
+    """Returns the children's new routes that belong to others. `live` has all routes, `own` included."""
     ours: list[Use] = []
     others: list[Use] = []
     for ref, document in live.items():
         (ours if ref in own else others).extend(live_uses(ref.api, document))
     routes = [route for child in children for route in routes_of(child.api, child.manifest)]
     found = (clash(firmest(Use(route, "", Standing.WANTED), ours), others) for route in routes)
-    return list(filter(None, found))
+    return [each for each in found if each and each.loser.standing is not Standing.LIVE]
 
 
 def without_hosts(child: Child, hosts: Collection[str]) -> Child | None:
@@ -169,6 +192,9 @@ def _of_http_route(manifest: Json, namespace: str) -> Iterator[Route]:
     )
     for rule in _listed(manifest, "spec", "rules"):
         backend = _backends(_listed(rule, "backendRefs"), namespace)
+        # Such as a redirect to HTTPS, which stands beside the route that serves the host.
+        if not backend:
+            continue
         for match in _listed(rule, "matches") or [{}]:
             type_ = str(dig(match, "path", "type", default="PathPrefix")).removeprefix("PathPrefix")
             conditions = type_ + "".join(sorted(str(item) for item in entries(match) if item[0] != "path"))

@@ -9,6 +9,8 @@ from upkeep.reconciler.decisions.planning import DesiredState
 
 def giving_way(desired: DesiredState, clashes: Sequence[Clash]) -> DesiredState:
     """Returns the desired state of an object that has lost a host. Its other children go ahead."""
+    # A conflict that is only reported leaves the live route as the spec has it.
+    clashes = [clash for clash in clashes if clash.removes_live_route or clash.loser.standing is not Standing.LIVE]
     if not clashes:
         return desired
     routes = [child for child in desired.children if is_route(child.api)]
@@ -18,7 +20,7 @@ def giving_way(desired: DesiredState, clashes: Sequence[Clash]) -> DesiredState:
         live = {ref for ref in desired.seen if is_route(ref.api)}
         return replace(desired, children=others, held=desired.held | live)
 
-    # A live route takes the other's requests, as after two writes at once.
+    # A live route takes another app's requests, as after two writes at once.
     lost = {clash.loser.route for clash in clashes}
     for child in routes:
         hosts = {route.host for route in routes_of(child.api, child.manifest) if route in lost}

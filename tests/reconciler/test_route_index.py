@@ -1,12 +1,14 @@
 import pytest
 
-from upkeep.components.core.child import Child, spec_hash_of
+from upkeep.components.core.child import OWNER, Child, spec_hash_of
 from upkeep.components.registry import KINDS
 from upkeep.components.workloads.hosts import Route, clashes_in_cluster, routes_of, without_hosts
 from upkeep.components.workloads.ingress import ingress_spec
 from upkeep.kube.types import HTTP_ROUTE, INGRESS, Ref
 from upkeep.reconciler.cache.routes import RouteIndex, RouteSink
 from upkeep.reconciler.decisions.custom_resource import CustomResource
+from upkeep.reconciler.decisions.planning import DesiredState
+from upkeep.reconciler.decisions.routing import giving_way
 
 
 def metadata(name, year):
@@ -97,8 +99,52 @@ def test_an_app_is_compared_with_no_app_of_another_host(index, woken, monkeypatc
     assert woken == []
 
 
-def test_a_stack_keeps_its_older_route_and_is_refused_a_new_one():
-    live = {Ref.to(INGRESS, each): each for each in (ingress("ours", 2020), ingress("theirs", 2021))}
+def on_listeners(name, year, listeners, *, is_app=False):
+    route = http_route(name, year)
+    route["spec"]["parentRefs"] = [{"namespace": "edge", "name": "gateway", "sectionName": each} for each in listeners]
+    route["metadata"]["annotations"] = {OWNER: f"AppService/{name}"} if is_app else {}
+    return route
+
+
+def beside(index, older, listeners):
+    """Returns the clashes of an app whose route is live, and whether that route is still desired."""
+    ours = Child(HTTP_ROUTE, on_listeners("young", 2021, listeners, is_app=True))
+    RouteSink(index, HTTP_ROUTE).reset([older, ours.manifest], "")
+    resource = CustomResource(KINDS["AppService"], {"metadata": metadata("young", 2021)})
+    clashes = index.ask(resource, routes_of(HTTP_ROUTE, ours.manifest), {ours.ref})
+    desired = giving_way(DesiredState(resource, None, [ours], seen={ours.ref: ours.manifest}), clashes)
+    return clashes, ours in desired.children
+
+
+@pytest.mark.parametrize(
+    ("is_app", "theirs", "ours", "stays"),
+    [
+        (True, ["https"], ["https"], False),
+        (True, [None], ["https"], False),
+        (True, ["http"], [None], True),
+        (True, ["http"], ["http", "https"], True),
+        (False, [None], [None], True),
+    ],
+)
+def test_a_live_route_goes_only_for_an_app_that_takes_all_its_requests(index, is_app, theirs, ours, stays):
+    clashes, is_desired = beside(index, on_listeners("old", 2020, theirs, is_app=is_app), ours)
+
+    assert clashes
+    assert is_desired is stays
+
+
+def test_a_redirect_is_no_conflict(index):
+    redirect = on_listeners("old", 2020, ["http"])
+    redirect["spec"]["rules"] = [{"filters": [{"type": "RequestRedirect", "requestRedirect": {"scheme": "https"}}]}]
+
+    assert beside(index, redirect, [None]) == ([], True)
+
+
+@pytest.mark.parametrize("default_class", [None, "nginx"])
+@pytest.mark.parametrize("year", [2020, 2022])
+def test_a_stack_keeps_its_live_route_and_is_refused_a_new_one(year, default_class):
+    routes = ingress("ours", year, class_name=default_class), ingress("theirs", 2021)
+    live = {Ref.to(INGRESS, each): each for each in routes}
     children = [Child(INGRESS, ingress("ours"))]
     ours = Ref(INGRESS, "ours", "ours")
     assert clashes_in_cluster(children, live, {ours}) == []

@@ -41,7 +41,7 @@ def test_an_edit_to_a_taken_host_leaves_the_app_at_its_address(cluster):
     assert hosts(cluster, "web") == [old]
 
 
-def test_a_younger_live_route_gives_up_only_the_host_that_is_anothers(cluster):
+def test_a_live_route_stays_when_an_older_ingress_is_edited_to_its_host(cluster):
     own, shared = (f"{name}.{cluster.namespace}.example.com" for name in ("own", "shared"))
     elsewhere = ingress_spec(f"x.{shared}", "shop", 80, class_name=None, tls_secret=None)
     older = cluster.create(INGRESS, "older", spec=elsewhere)
@@ -52,4 +52,4 @@ def test_a_younger_live_route_gives_up_only_the_host_that_is_anothers(cluster):
     cluster.patch(INGRESS, "older", spec=ingress_spec(shared, "shop", 80, class_name=None, tls_secret=None))
 
     cluster.when(APP, "web", "Stalled", "Conflict", shared)
-    assert hosts(cluster, "web") == [own]
+    assert hosts(cluster, "web") == [own, shared]
