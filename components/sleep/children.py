@@ -17,8 +17,10 @@ from upkeep.components.sleep.spec import SleepSpec
 from upkeep.components.sleep.waker_children import Waker
 from upkeep.components.workloads import access, stopping
 from upkeep.components.workloads.own_pods import pod_selector
+from upkeep.components.workloads.pod_changes import replaces_pods
 from upkeep.components.workloads.rollout import deployment_health
 from upkeep.kube.documents import compact, dig, replaced
+from upkeep.kube.pod_templates import template_path
 from upkeep.kube.types import CONFIG_MAP, DEPLOYMENT, POD, SERVICE, STATEFUL_SET, Json
 
 TYPES = (CONFIG_MAP, DEPLOYMENT, SERVICE, *access.TYPES)
@@ -144,12 +146,15 @@ def _record(app: App[Any], workload: Child, phase: Phase) -> Child:
 
 
 def _image(app: App[Any], workload: Child) -> str:
-    """Returns upkeep's image. While the app runs it keeps the one it has, so that an upgrade restarts nothing."""
+    """Returns upkeep's image. A running pod keeps its own until it is replaced, so an upgrade restarts nothing."""
     live, latest = app.live, str(app.settings.tools_image)
     current = live.child(workload.api, app.name) if live else None
     parts = dig(current, *_pod_path(workload).split("."), "containers", default=[])
     image = next((str(part["image"]) for part in parts if part["name"] == MONITOR), latest)
     if not (live and current) or image == latest or dig(current, "spec", "replicas") == 0:
+        return latest
+    path = template_path(workload.api) or ()
+    if not workload.held and replaces_pods(dig(workload.manifest, *path), dig(current, *path)):
         return latest
     if dig(current, "status", "readyReplicas"):
         return image
