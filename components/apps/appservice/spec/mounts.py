@@ -56,7 +56,7 @@ class Storage(Model):
     access_mode: AccessMode = "ReadWriteOnce"
     """`ReadWriteOnce` keeps all pods on one node. It cannot change."""
     retain: bool = False
-    """Keeps the claim when the app is deleted, for a later one of the same name."""
+    """Keeps the claim even if the object is deleted with its volumes."""
 
     rules = (Rule("size", "must be above zero", lambda storage: amount(storage.size) > 0),)
 
