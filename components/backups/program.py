@@ -12,7 +12,7 @@ from pathlib import Path
 
 from upkeep.components.backups.restic import NO_REPOSITORY, PARTIAL, Restic, ResticError, redacted
 from upkeep.components.backups.restore import NOTHING_RESTORED
-from upkeep.components.backups.volume import DATA, FAILED
+from upkeep.components.backups.volume import COMMAND_FAILED, DATA, FAILED
 from upkeep.kube import streams
 from upkeep.kube.client import Client
 from upkeep.kube.connection import NoClusterError, connect
@@ -26,6 +26,8 @@ UNCHECKED = "unchecked/"
 UNFINISHED = ".upkeep-restoring"
 _NOT_DATA = "lost+found"
 _MOST_SECONDS_BEFORE_INIT = 120
+# The errors of both commands and of restic must fit a termination message.
+_MOST_BYTES_OF_A_COMMAND = 1000
 
 
 class RefusedError(Exception):
@@ -154,7 +156,16 @@ def _run_in_app(client: Client, options: Json, when: str) -> None:
             try:
                 streams.run(client, Ref.to(POD, pod), target["container"], command)
             except ApiError as error:
-                raise RefusedError(f"the command `{when}`: {str(error)[-500:]}") from None
+                raise RefusedError(f"{COMMAND_FAILED}{when}`: {_last_lines(str(error))}") from None
+
+
+def _last_lines(text: str) -> str:
+    """Returns whole lines only. The app's Secrets are masked later, and a value that was cut would not be found."""
+    lines = redacted(text).splitlines()
+    kept: list[str] = []
+    while lines and len(json.dumps([lines[-1], *kept])) <= _MOST_BYTES_OF_A_COMMAND:
+        kept.insert(0, lines.pop())
+    return "\n".join(kept) or "it failed, and its last line is too long to show"
 
 
 def _failure_of(step: Callable[[], None], prefix: str = "") -> str | None:

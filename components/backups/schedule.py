@@ -1,22 +1,22 @@
 """Renders the CronJob that backs up a volume, and reads its runs."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from upkeep.components.backups.spec import Backup, BackupStatus
-from upkeep.components.backups.volume import AppVolume, host, job_spec
+from upkeep.components.backups.volume import COMMAND_FAILED, AppVolume, host, job_spec
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.child import Child
 from upkeep.components.schema.model import wire
 from upkeep.components.workloads.access import service_account
 from upkeep.components.workloads.jobs import failure, has_succeeded, job_name, last_output, result_message
-from upkeep.components.workloads.pod_output import SecretReader
+from upkeep.components.workloads.pod_output import SecretReader, masked_output
 from upkeep.components.workloads.rollout import start_trouble, workload_trouble
 from upkeep.kube.documents import compact, condition, dig
-from upkeep.kube.types import CRON_JOB, JOB, SECRET, Json
+from upkeep.kube.pod_templates import template_path
+from upkeep.kube.types import CRON_JOB, DEPLOYMENT, JOB, POD, SECRET, STATEFUL_SET, Json
 
 # The program ends itself in time to say why. The Job's own deadline is for a pod that never starts.
 _SLACK_SECONDS = 300
@@ -90,7 +90,7 @@ def status(app: App[Any], live: Live) -> BackupStatus:
     seen = max(known.get("lastSuccessTime", ""), known.get("lastErrorTime", ""))
     for job in (runs := sorted(_runs(app, live), key=ended_at)):
         if (when := ended_at(job)) > seen:
-            ended = outcome(job, live.pods(job["spec"]["selector"]["matchLabels"]), live)
+            ended = outcome(job, live.pods(job["spec"]["selector"]["matchLabels"]), _app_pods(live), live)
             known = known | ({"lastSuccessTime": when, "lastSnapshot": ended.snapshot} if has_succeeded(job) else {})
             known = known | ({"lastErrorTime": when, "lastError": ended.error} if ended.error else {})
     # A run whose Job has gone again while no daemon looked.
@@ -105,6 +105,11 @@ def warnings(app: App[Any], live: Live, found: BackupStatus) -> Iterator[str]:
     if not live.lookup(SECRET, secret := app.spec.backup.secret):
         yield f"backups need Secret {secret}, which does not exist"
         return
+    yield from run_warnings(app, live, found)
+
+
+def run_warnings(app: App[Any], live: Live, found: BackupStatus) -> Iterator[str]:
+    """Yields those about the runs. Of the app, it needs only the name."""
     if found.last_error_time and found.last_error_time >= (found.last_success_time or ""):
         is_saved = found.last_error_time == found.last_success_time
         yield f"the last backup {'was saved, but then came an error' if is_saved else 'failed'}: {found.last_error}"
@@ -117,13 +122,39 @@ def warnings(app: App[Any], live: Live, found: BackupStatus) -> Iterator[str]:
                 yield f"a backup cannot start; mend that, or delete Job {job['metadata']['name']}: {trouble.message}"
 
 
-def outcome(job: Json, pods: list[Json], secrets: SecretReader) -> Outcome:
-    """Reads what a Job that has ended reports."""
-    if cause := failure(job):
-        return Outcome(None, last_output(pods, secrets) or cause)
-    with suppress(KeyError, TypeError, ValueError):
-        return Outcome(**json.loads(result_message(pods) or ""))
-    return Outcome(None, None)
+def outcome(job: Json, pods: list[Json], app_pods: Sequence[Json], live: SecretReader) -> Outcome:
+    """Reads what a Job that has ended reports.
+
+    `before` and `after` run in the app, so the Secrets of `app_pods`, its pods or their templates, are masked too.
+    """
+    readers = [_reading_also(pod, app_pods) for pod in pods]
+    cause = failure(job)
+    found = Outcome(None, last_output(readers, live) or cause) if cause else _reported(readers, live)
+    if not app_pods and any(COMMAND_FAILED in json.dumps(pod.get("status")) for pod in pods):
+        return found._replace(error="`before` or `after` failed; its output is not shown, since the app has no pod")
+    return found
+
+
+def _reported(pods: list[Json], live: SecretReader) -> Outcome:
+    """Reads the result of a Job that has succeeded."""
+    try:
+        found = Outcome(**json.loads(result_message(pods) or ""))
+    except (TypeError, ValueError):
+        return Outcome(None, None)
+    return found._replace(error=masked_output(found.error or "", pods[0], live) or None)
+
+
+def _reading_also(pod: Json, others: Sequence[Json]) -> Json:
+    """Returns the pod with the others' containers and volumes, so that one pass masks the Secrets of all."""
+    specs = [each["spec"] for each in (pod, *others)]
+    fields = ("containers", "initContainers", "volumes")
+    return pod | {"spec": {field: [part for spec in specs for part in spec.get(field, [])] for field in fields}}
+
+
+def _app_pods(live: Live) -> list[Json]:
+    """Returns the app's live Pods and pod templates."""
+    apis = (DEPLOYMENT, POD, STATEFUL_SET)
+    return [dig(found, *template_path(api) or ()) for api in apis for found in live.children(api)]
 
 
 def ended_at(job: Json) -> str:

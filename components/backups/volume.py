@@ -19,6 +19,8 @@ from upkeep.kube.types import CLAIM, DEPLOYMENT, POD, STATEFUL_SET, Json
 DATA = "/data"
 FAILED = 3
 """The exit code of a failure that no retry mends."""
+COMMAND_FAILED = "the command `"
+"""Starts the error of `before` or `after`."""
 RUNS = "upkeep.dev/restic-for"
 """On each pod that mounts the volume for restic."""
 

@@ -71,7 +71,14 @@ def follow(client: Client, job: Json, seconds: float) -> Iterator[str]:
 
 
 def result(client: Client, job: Json) -> Outcome:
-    return outcome(_reread(client, job), _pods(client, job), DirectReader(client))
+    return outcome(_reread(client, job), _pods(client, job), _app_pods(client, job), DirectReader(client))
+
+
+def _app_pods(client: Client, job: Json) -> list[Json]:
+    """Returns the pods in which the Job runs `before` and `after`."""
+    (container,) = job["spec"]["template"]["spec"]["containers"]
+    target = json.loads(container["args"][1]).get("target")
+    return labelled_pods(client, job["metadata"]["namespace"], target["labels"]) if target else []
 
 
 def snapshots(client: Client, job: Json) -> list[Snapshot]:

@@ -3,7 +3,6 @@
 from typing import cast
 
 from upkeep.components.apps.appservice import before_rollout
-from upkeep.components.apps.appservice.jobs import failed_runs
 from upkeep.components.apps.appservice.pods import selector
 from upkeep.components.apps.appservice.schemes import scheme_of
 from upkeep.components.apps.appservice.spec import AppServiceSpec
@@ -11,6 +10,7 @@ from upkeep.components.apps.appservice.volumes import claim_warnings
 from upkeep.components.core.app import App, Live
 from upkeep.components.core.status import Report, Status
 from upkeep.components.workloads.addresses import balancer_address, service_url
+from upkeep.components.workloads.cron_jobs import failed_runs
 from upkeep.components.workloads.own_pods import pod_selector
 from upkeep.components.workloads.rollout import deployment_health
 from upkeep.components.workloads.routes import route_refusal

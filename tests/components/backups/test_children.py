@@ -9,12 +9,15 @@ from tests.components.devcontainer.test_devcontainer_decisions import Seen
 from tests.support.apps import SPECS
 from upkeep.components import BackupSpec, Desired, Kind, Model, k8s
 from upkeep.components.backups.restore import RESTORED, RESTORING
+from upkeep.components.backups.schedule import status as backup_status
 from upkeep.components.core.status import State
+from upkeep.components.kinds.static_warnings import live_warnings
 from upkeep.components.registry import KINDS
 from upkeep.components.schema.model import InvalidSpecError
+from upkeep.components.workloads.inline_secrets import secret_data
 from upkeep.components.workloads.pod_template import has_pods
 from upkeep.kube.documents import dig
-from upkeep.kube.types import CLAIM, CRON_JOB, JOB, POD, ROLE, SECRET
+from upkeep.kube.types import CLAIM, CRON_JOB, DEPLOYMENT, JOB, POD, ROLE, SECRET
 
 BACKUP = {"schedule": "@daily", "secret": "restic", "keep": {"daily": 7}}
 STORAGE = {"storage": {"size": "1Gi", "mountPath": "/files"}, "size": 1}
@@ -236,3 +239,36 @@ def test_the_status_keeps_the_last_success_beside_a_later_error_and_then_asks_fo
     assert bad.warnings == ["the last backup failed: restic ended with exit code 3: wrong password"]
     (quiet := cluster(failed)).pods = None
     assert observed(bad.status.backup.model_dump(by_alias=True), quiet) == bad
+
+
+SAID = "the command `after`: bad password hunter2"
+each_ending = pytest.mark.parametrize(
+    ("ending", "pod"),
+    [("Failed", ended(3, SAID)), ("Complete", ended(0, json.dumps({"snapshot": "a", "error": SAID})))],
+)
+
+
+@each_ending
+def test_the_apps_password_is_masked_in_a_commands_error(ending, pod):
+    template = {"spec": {"containers": [{"envFrom": [{"secretRef": {"name": "db"}}]}]}}
+    seen = cluster(job(ending), [pod])
+    seen._own[DEPLOYMENT, "app"] = {"spec": {"template": template}}
+    seen._others[SECRET, "db"] = {"data": secret_data(password="hunter2")}
+
+    assert backup_status(app(OWN, backup=BACKUP), seen).last_error.endswith("bad password [secret]")
+
+
+@each_ending
+def test_a_commands_error_is_not_shown_once_the_apps_secrets_are_unknown(ending, pod):
+    assert "is not shown" in backup_status(app(OWN, backup=BACKUP), cluster(job(ending), [pod])).last_error
+
+
+def test_a_static_app_shows_its_failed_cron_job_and_its_failed_backup():
+    seen = cluster(job("Failed"), [ended(3, "the store is down")])
+    metadata = {"name": "app-report", "labels": {"app": "app"}}
+    seen._own[CRON_JOB, "app-report"] = {"metadata": metadata, "status": {"lastScheduleTime": "2024-01-02T00:00:00Z"}}
+
+    assert live_warnings("app", seen, {}) == [
+        "the last run of CronJob app-report did not succeed",
+        "the last backup failed: restic ended with exit code 3: the store is down",
+    ]
