@@ -58,6 +58,8 @@ class BuiltIn:
     """Returns the workload with the volume, for a kind that renders none while the app is off."""
     migration: str = ""
     """Moves stored data before any child is written, as `module:function`. See `program/migrating.py`."""
+    during_migration: Callable[[Child, Json], Child | None] = lambda child, live: None
+    """Returns what of a child must not wait for the migration, given the live one."""
 
     # These read the stored object, since they must work for an invalid spec too.
     summary: Callable[[Json, Health], Json] = lambda document, health: {}

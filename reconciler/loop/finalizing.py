@@ -1,6 +1,6 @@
 """Removes the children of an object that is being deleted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from upkeep.components.core.app import DELETE_VOLUMES
 from upkeep.components.core.child import OWNER_UID
@@ -47,19 +47,39 @@ def _list_labelled(client: Client, resource: CustomResource, apis: Iterable[Api]
     return {Ref.to(api, live): live for api in apis for live in client.select(api, resource.ref.namespace, selector)}
 
 
+def deletes_all_claims(
+    client: Client, resource: CustomResource, owned: Mapping[Ref, Json], *, orphaning: bool, asked: bool
+) -> bool:
+    """Tells whether the object has claims, and all go with it."""
+    has_claims = bool(_claims_of(resource, owned))
+    return has_claims and not _kept_claims(client, resource, owned, orphaning=orphaning, asked=asked)
+
+
 def _claims_to_delete(
     client: Client, resource: CustomResource, labelled: dict[Ref, Json], *, orphaning: bool, asked: bool
 ) -> dict[Ref, Json]:
     """Returns the claims that go with the object, and records an event for each that stays."""
-    claims = {ref: live for ref, live in labelled.items() if ref.api == CLAIM and is_claim_of(resource, live)}
+    claims = _claims_of(resource, labelled)
     free_from_leases(client, claims.values())
-    kept = dict.fromkeys(claims, f'the object lacks the annotation {DELETE_VOLUMES}: "true"')
-    if claims and asked:
-        applied = (live for ref, live in labelled.items() if ref.api != CLAIM and applied_fields(live) is not None)
-        # A child without an owner stays, and may still use the volume.
-        orphaned = orphaning or any(was_released(live) or is_retained_workload(live) for live in applied)
-        kept = kept_in_spite_of_request(client, resource, claims, orphaned=orphaned)
+    kept = _kept_claims(client, resource, labelled, orphaning=orphaning, asked=asked)
     for ref, reason in kept.items():
         message = f"{ref.title} is kept, because {reason}; `upkeep volumes` lists it"
         events.record(client, resource, "VolumeKept", message)
     return {ref: live for ref, live in claims.items() if ref not in kept}
+
+
+def _kept_claims(
+    client: Client, resource: CustomResource, labelled: Mapping[Ref, Json], *, orphaning: bool, asked: bool
+) -> dict[Ref, str]:
+    """Returns the claims that outlive the object, each with the reason."""
+    claims = _claims_of(resource, labelled)
+    if not (claims and asked):
+        return dict.fromkeys(claims, f'the object lacks the annotation {DELETE_VOLUMES}: "true"')
+    applied = (live for ref, live in labelled.items() if ref.api != CLAIM and applied_fields(live) is not None)
+    # A child without an owner stays, and may still use the volume.
+    orphaned = orphaning or any(was_released(live) or is_retained_workload(live) for live in applied)
+    return kept_in_spite_of_request(client, resource, claims, orphaned=orphaned)
+
+
+def _claims_of(resource: CustomResource, labelled: Mapping[Ref, Json]) -> dict[Ref, Json]:
+    return {ref: live for ref, live in labelled.items() if ref.api == CLAIM and is_claim_of(resource, live)}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pkgutil import resolve_name
 
+from upkeep.components.core.child import Child
 from upkeep.components.core.status import State
 from upkeep.kube.client import Client
 from upkeep.kube.types import CLAIM, Json, Ref
@@ -29,21 +30,28 @@ def wait_for_migration(client: Client, resource: CustomResource, owned: Mapping[
 
 
 def migrate_before_write(runner: Runner, desired: DesiredState) -> Result | None:
-    """Does the same ahead of a write. Claims are written even after a failure, since a larger one may be the cure."""
+    """Does the same ahead of a write, and meanwhile writes what must not wait."""
     if not desired.resource.kind._built_in.migration:
         return None
     owned = read_owned(runner.client, desired, [])
     result = wait_for_migration(runner.client, desired.resource, owned)
-    if result and result.failed:
-        _write_claims(runner, desired, owned)
+    if result:
+        _write_only(runner, desired, urgent_children(desired, owned, failed=result.failed), owned)
     return result
 
 
-def _write_claims(runner: Runner, desired: DesiredState, owned: Mapping[Ref, Json]) -> None:
-    claims = [child for child in desired.children if child.api == CLAIM]
-    others = {*desired.refs, *desired.seen} - {claim.ref for claim in claims}
-    only_claims = replace(desired, children=claims, held=frozenset(others))
+def urgent_children(desired: DesiredState, owned: Mapping[Ref, Json], *, failed: bool) -> list[Child]:
+    """Returns what the kind cannot let wait. After a failure it adds the claims, since a larger one may be the cure."""
+    urgent_part = desired.resource.kind._built_in.during_migration
+    parts = [urgent_part(child, owned[child.ref]) for child in desired.children if child.ref in owned]
+    claims = [child for child in desired.children if failed and child.api == CLAIM]
+    return [*filter(None, parts), *claims]
+
+
+def _write_only(runner: Runner, desired: DesiredState, children: list[Child], owned: Mapping[Ref, Json]) -> None:
+    others = {*desired.refs, *desired.seen} - {child.ref for child in children}
+    reduced = replace(desired, children=children, held=frozenset(others))
     planner = Planner()
-    plan = planner.plan(only_claims, owned, only_claims.last_applied)
+    plan = planner.plan(reduced, owned, reduced.last_applied)
     if plan.writes:
-        write_children(runner, only_claims, plan, planner, lambda written: None)
+        write_children(runner, reduced, plan, planner, lambda written: None)

@@ -59,9 +59,13 @@ def kept_in_spite_of_request(
     if reason := _uninstalling(client, kind.api):
         return dict.fromkeys(claims, reason)
     try:
-        children = kind.children(kind.parse(resource.document, ignore_unknown=True))
+        app = kind.parse(resource.document, ignore_unknown=True)
+        children = kind.children(app)
     except InvalidSpecError:
         return dict.fromkeys(claims, "its spec cannot be rendered")
+    # Any unknown field may be a misspelt request to retain them.
+    if app.warnings:
+        return dict.fromkeys(claims, f"its spec is not understood in full ({app.warnings[0]})")
     retained = {child.ref: child.retained for child in children}
     kept = {}
     for ref, live in claims.items():

@@ -7,6 +7,7 @@ from functools import partial
 
 from upkeep.components.core.status import Health, Report, State
 from upkeep.components.kinds.settings import Settings
+from upkeep.components.schema.model import InvalidSpecError
 from upkeep.components.workloads.hosts import Clash, routes_of
 from upkeep.components.workloads.routes import Notice, missing_references
 from upkeep.components.workloads.volumes import loss_warnings
@@ -26,7 +27,7 @@ from upkeep.reconciler.decisions.routing import giving_way
 from upkeep.reconciler.engine.runner import Runner
 from upkeep.reconciler.loop.adopting import sign_of_another_operator, take_over_claims
 from upkeep.reconciler.loop.applying import write_children
-from upkeep.reconciler.loop.finalizing import destroy, destroy_generated
+from upkeep.reconciler.loop.finalizing import deletes_all_claims, destroy, destroy_generated
 from upkeep.reconciler.loop.migrating import migrate_before_write, wait_for_migration
 from upkeep.reconciler.loop.orphaning import Markers
 from upkeep.reconciler.loop.reporting import Reporter
@@ -71,6 +72,7 @@ class Stages:
         self._marker_warnings: list[str] = []
         self._clashes: list[Clash] = []
         self._planned: tuple[DesiredState, Report, list[Notice]] | None = None
+        self._migrating: Result | None = None
         self._attempt = ""
         self._read_failed = False
 
@@ -117,8 +119,12 @@ class Stages:
         resource, kind = self.resource, self.resource.kind
         self._show_progress()
         earlier = set(self._live.looked_up)
-        app = kind.parse(resource.document, self._settings.get(kind.api.kind), ignore_unknown=True)
-        desired = DesiredState.of(resource, app, self._live)
+        try:
+            app = kind.parse(resource.document, self._settings.get(kind.api.kind), ignore_unknown=True)
+            desired = DesiredState.of(resource, app, self._live)
+        except InvalidSpecError:
+            self._migrate_without_write()
+            raise
         read = {ref: found for ref, found in self._live.looked_up.items() if ref not in earlier}
         self._memory.history.rendered(desired, read)
         if not resource.paused:
@@ -166,6 +172,7 @@ class Stages:
         ignored = (Notice("Ignored", warning) for warning in (*desired.app.warnings, *report.warnings))
         self._planned = desired, report, [*ignored, *missing_references(manifests, self._live)]
         if self.resource.paused:
+            self._migrate_without_write()
             return self._polling(Result(_paused(report.health, plan)))
         if not plan.has_work and plan.terminating:
             return Result(Health(State.RECONCILING, "Waiting", plan.summary()))
@@ -224,16 +231,16 @@ class Stages:
     def finalize(self, runner: Runner) -> Result:
         """Deletes the children and the state, and then removes the finalizer."""
         resource = self.resource
-        # A kept volume must have the files before their pod goes.
-        if migrating := wait_for_migration(self._client, resource, self._live.owned):
-            return migrating
         self._attempt = Cause.DELETE
         orphaning = self._cache.orphaning.get(resource.ref) == resource.uid or self._markers.show_orphaning(resource)
+        with_volumes = self._policy.deletes_volumes_of(resource)
+        if migrating := self._migrate_before_delete(orphaning=orphaning, with_volumes=with_volumes):
+            self._attempt = ""
+            return migrating
         # One stack of generated objects at a time, dependants first, so that other objects get a worker too.
         if not orphaning and (stack := max(self._cache.last_applied_by_stack(resource), default="")):
             destroy_generated(runner, resource, stack)
             return Result(needs_apply=True, priority=Priority.RESYNC)
-        with_volumes = self._policy.deletes_volumes_of(resource)
         if left := destroy(runner, resource, orphaning=orphaning, with_volumes=with_volumes):
             waiting = Health(State.RECONCILING, "Deleting", f"waiting for {', '.join(map(str, left))} to go")
             return Result(waiting, requeue_after=30)
@@ -267,12 +274,33 @@ class Stages:
         # First, since a long message is cut short.
         lost = (Notice("DataLost", warning) for warning in loss_warnings(self.resource.ref, self.resource.document))
         result = replace(result, warnings=(*lost, *result.warnings))
+        if self._migrating:
+            result = result.within(self._migrating.requeue_after)
+            if self._migrating.failed and (obstacle := self._migrating.health):
+                result = replace(result, warnings=(*result.warnings, Notice(obstacle.reason, obstacle.message)))
         if self._marker_warnings:
             ignored = (Notice("Ignored", warning) for warning in self._marker_warnings)
             result = replace(result, warnings=(*result.warnings, *ignored)).within(60)
         if self.resource.edited and result.priority is None:
             result = replace(result, priority=Priority.EDIT)
         return self._memory.reporter.report(self.resource, result)
+
+    def _migrate_before_delete(self, *, orphaning: bool, with_volumes: bool) -> Result | None:
+        """Waits until a volume that stays has the files of the pod that is about to go."""
+        resource = self.resource
+        if not resource.kind._built_in.migration:
+            return None
+        owned = self._live.owned
+        if deletes_all_claims(self._client, resource, owned, orphaning=orphaning, asked=with_volumes):
+            return None
+        return wait_for_migration(self._client, resource, owned)
+
+    def _migrate_without_write(self) -> None:
+        """Advances the migration of an object whose children are left as they are. That restarts nothing.
+
+        In a foreground deletion, garbage collection takes the pods without waiting for the finalizer.
+        """
+        self._migrating = wait_for_migration(self._client, self.resource, self._live.owned)
 
     def _announce(self, desired: DesiredState, written: Written) -> None:
         reason = "Repaired" if written.cause is Cause.DRIFT else "Applied"

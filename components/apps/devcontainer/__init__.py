@@ -1,6 +1,6 @@
 """DevcontainerApp: a workspace to log in to over SSH."""
 
-from upkeep.components.apps.devcontainer.children import render
+from upkeep.components.apps.devcontainer.children import render, with_only_new_keys
 from upkeep.components.apps.devcontainer.controls import switch
 from upkeep.components.apps.devcontainer.spec import NAME, DevcontainerAppSpec, needs_daemon
 from upkeep.components.apps.devcontainer.status import DevcontainerAppStatus, report
@@ -30,6 +30,7 @@ KIND: Kind[DevcontainerAppSpec] = Kind(
         summary=lambda document, health: {"ready": health.state is State.READY},
         switch=switch,
         migration="upkeep.components.apps.devcontainer.migration:migrate",
+        during_migration=with_only_new_keys,
         needs_daemon=needs_daemon,
     ),
 )

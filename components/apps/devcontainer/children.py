@@ -16,7 +16,7 @@ from upkeep.components.core.child import Child, controller
 from upkeep.components.schema.inputs import derive
 from upkeep.components.workloads.pod_changes import replaces_pods
 from upkeep.components.workloads.pod_template import templated
-from upkeep.kube.documents import compact, dig
+from upkeep.kube.documents import compact, dig, digest, without
 from upkeep.kube.types import CLAIM, CONFIG_MAP, POD, SERVICE, SPEC_HASH, STATEFUL_SET, Json
 
 # It is sent to pods that were made without it.
@@ -72,6 +72,19 @@ def _files(app: Devcontainer, labels: dict[str, str]) -> Child:
     keys = derive("\n".join, [*app.spec.workload.ssh_public_key_list, ""])
     data = _scripts() | compact(authorized_keys=keys or None)
     return Child(CONFIG_MAP, app.manifest(CONFIG_MAP, files_name(app), labels=labels, data=data))
+
+
+def with_only_new_keys(child: Child, live: Json) -> Child | None:
+    """Returns the ConfigMap with the desired keys and the live scripts, which an old pod needs. None if they match."""
+    if child.api != CONFIG_MAP:
+        return None
+    found = dig(live, "data", default={})
+    keys = child.manifest["data"].get("authorized_keys")
+    if keys == found.get("authorized_keys"):
+        return None
+    data = without(found, ["authorized_keys"]) | compact(authorized_keys=keys)
+    # Under its own hash, so that the scripts are still out of date afterwards.
+    return replace(child, manifest=child.manifest | {"data": data}).marked(annotations={SPEC_HASH: digest(data)})
 
 
 @cache
