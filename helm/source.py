@@ -1,8 +1,7 @@
 """A repository's URL, credentials and connection settings."""
 
 from dataclasses import dataclass, field
-
-from upkeep.helm.transport.urls import login_of
+from urllib.parse import urlsplit
 
 
 @dataclass(frozen=True)
@@ -28,5 +27,5 @@ class Source:
     @property
     def is_private(self) -> bool:
         """Tells whether it has a login, a client certificate, or a query, which may be a token."""
-        address, _, query = self.url.partition("?")
-        return bool(self.username or self.password or self.certificate or query or any(login_of(address)))
+        parts = urlsplit(self.url)
+        return bool(self.username or self.password or self.certificate or parts.query or "@" in parts.netloc)

@@ -18,6 +18,7 @@ from upkeep.components.program.stand_ins import stand_ins
 from upkeep.components.program.state import is_known, resolved
 from upkeep.components.schema.deferred import Path, with_deferred, with_value
 from upkeep.components.schema.model import InvalidSpecError, Model, Problem, problems_in
+from upkeep.components.workloads.identity import PodSettings
 from upkeep.kube.documents import entries
 
 _NAME = ("metadata", "name")
@@ -57,6 +58,8 @@ def rendered(render: Callable[..., list[Child]], **arguments: Any) -> Rendering:
     valid = {name: _validated(value, name) for name, value in filled.items()}
     plain = with_deferred(valid, lambda path, *_: sources[path].stand_ins[0])
     unknown = [source for source in sources.values() if not source.known]
+    if unknown:
+        plain = _with_host_access(plain)
     try:
         children = render(**plain)
     except InvalidSpecError:
@@ -78,6 +81,14 @@ def rendered(render: Callable[..., list[Child]], **arguments: Any) -> Rendering:
 def following(value: Any, outputs: Sequence[pulumi.Output[Any]]) -> pulumi.Output[Any]:
     """Returns the value as an output that is unknown, secret and dependent as the outputs are."""
     return pulumi.Output.all(value, *outputs).apply(lambda known: known[0])
+
+
+def _with_host_access(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Allows it, since a stand-in may be `privileged`. The run that knows the values checks them."""
+    settings = arguments.get("settings")
+    if not isinstance(settings, PodSettings):
+        return arguments
+    return {**arguments, "settings": settings.model_copy(update={"allow_host_access": True})}
 
 
 def _validated(value: Any, name: str) -> Any:

@@ -59,10 +59,11 @@ def settings():
 
 
 def manifests(kind, spec, name="app"):
-    def render(spec):
-        return KINDS[kind].children(App(name, "team", spec, settings=settings()[kind]))
+    def render(spec, settings):
+        return KINDS[kind].children(App(name, "team", spec, settings=settings))
 
-    return [child.manifest for child in rendered(render, spec=KINDS[kind].spec.model_validate(spec)).children]
+    rendering = rendered(render, spec=KINDS[kind].spec.model_validate(spec), settings=settings()[kind])
+    return [child.manifest for child in rendering.children]
 
 
 def leaves(value, path=()):

@@ -135,7 +135,7 @@ def test_kubectl_scale_and_get_work(cluster):
     assert (app["status"]["replicas"], app["status"]["readyReplicas"]) == (3, 3)
     assert condition(app, "Available")["status"] == "True"
     row = cluster.kubectl("get", "appservices", "--no-headers").stdout.split()
-    assert row[:5] == ["web", "True", "RolledOut", "3", "http://web.example.com"]
+    assert row[:5] == ["web", "True", "RolledOut", "3", f"http://{cluster.host_of('web')}"]
 
 
 def test_the_autoscaler_takes_over_without_a_dip_and_is_never_fought(cluster, daemon):
@@ -214,7 +214,7 @@ def test_an_http_route_replaces_the_ingress_once_the_cluster_has_the_kind(cluste
     assert cluster.get(INGRESS, "web")
     cluster.install_crds(open_crd(HTTP_ROUTE))
 
-    assert cluster.ready(APP, "web")["status"]["url"] == "https://web.example.com"
+    assert cluster.ready(APP, "web")["status"]["url"] == f"https://{cluster.host_of('web')}"
     route = cluster.get(HTTP_ROUTE, "web")
     assert route["spec"]["rules"][0]["backendRefs"] == [{"name": "web", "port": 80}]
     assert cluster.get(INGRESS, "web") is None
