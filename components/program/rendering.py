@@ -115,7 +115,7 @@ def _variants(
     """Yields each of the source's stand-ins that can be rendered, with the children."""
     for stand_in in source.stand_ins:
         with suppress(InvalidSpecError):
-            yield stand_in, render(**with_value(plain, source.path, stand_in))
+            yield stand_in, render(**with_value(_with_host_access(plain), source.path, stand_in))
 
 
 def _blame_stand_ins(render: Callable[..., list[Child]], plain: Mapping[str, Any], unknown: Sequence[_Source]) -> None:

@@ -30,6 +30,7 @@ pytestmark = pytest.mark.slow
 
 # One of each kind, since a static run takes time for every child.
 APPS = ("web-minimal", "dev-minimal", "game-minimal", "ds-minimal", "repo-full")
+_NODE = r"192\.0\.2\.\d+"
 WHICH_CODE = """
 import pulumi, upkeep.stacks
 pulumi.export("code", upkeep.stacks.__file__)
@@ -144,7 +145,9 @@ def test_the_stack_keeps_its_entries_and_outputs(upgrade):
     assert any(urn.endswith("PersistentVolumeClaim::default/game-minimal") for urn in lasting)
     assert {urn.rpartition("::")[2] for urn, _ in lasting.items() - after.entries.items()} == {"default/leaves"}
     assert "repo-full-mirror" in outputs["Repo/repo-full"]["mirrorURL"]
-    assert {app: {key: after.outputs[app][key] for key in old} for app, old in outputs.items()} == outputs
+    now = {app: {key: after.outputs[app][key] for key in old} for app, old in outputs.items()}
+    # A pod that restarts may get another node.
+    assert re.sub(_NODE, "", str(now)) == re.sub(_NODE, "", str(outputs))
 
 
 def test_an_edit_works_and_restarts_no_other_app(upgrade):

@@ -10,6 +10,7 @@ from tests.support.pulumi_cli import Project
 from tests.support.samples import WEB
 from tests.support.workflow import run_step
 from upkeep.components.registry import KINDS
+from upkeep.kube.documents import replaced
 from upkeep.kube.types import DEPLOYMENT, SERVICE
 
 pytestmark = pytest.mark.slow
@@ -85,7 +86,8 @@ def project(deployed):
 def test_a_pull_request_is_summarised_with_no_cluster_and_names_each_volume_that_is_left(project, tmp_path):
     project.pulumi("config", "set", "--secret", "token", "second-hunter2")
     note = {"name": "NOTE", "value": "@team | `<b>`\nbye"}
-    project.write_apps(web("web:2", note), game("new-name"), game("moved", "elsewhere"), game("unprotected"))
+    unprotected = replaced(game("unprotected"), "metadata.annotations", {"upkeep.dev/delete-volumes": "true"})
+    project.write_apps(web("web:2", note), game("new-name"), game("moved", "elsewhere"), unprotected)
     offline = {"KUBECONFIG": tmp_path / "none", "EDITED": "1"}
 
     stopped = project.run("upkeep", "preview", "-o", "json", "--fail-on-delete", **offline)

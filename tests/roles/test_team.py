@@ -40,7 +40,7 @@ def test_one_edit_reaches_both_environments_and_only_prod_has_the_secret(own_san
     assert encoded not in written
     tracked = shell.run("git add --all; git ls-files").split()
     assert "stacks/Pulumi.prod.yaml" in tracked
-    assert [name for name in tracked if name.startswith(".pulumi")] == []
+    assert [name for name in tracked if name.startswith(".pulumi")] == [".pulumi/.gitignore"]
 
     shell.run("pulumi preview --expect-no-changes --stack prod; pulumi destroy --yes --skip-preview --stack prod")
 

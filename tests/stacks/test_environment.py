@@ -10,7 +10,6 @@ import yaml
 from tests.support.apps import manifest
 from tests.support.cluster import Cluster, container, uid
 from tests.support.pulumi_cli import Project
-from tests.support.waiting import until
 from upkeep.kube.types import CLAIM, CONFIG_MAP, CRD, DEPLOYMENT, NAMESPACE, POD, SECRET, Api
 
 pytestmark = pytest.mark.slow
@@ -112,9 +111,11 @@ def test_plain_objects_are_applied_changed_in_place_roll_their_readers_and_lose_
     printed = project.run("upkeep", "render", "--resources", "stacks/dev", "--stack=dev", "--show-secrets")
     assert {"password": "hunter2-three"} in [each.get("stringData") for each in yaml.safe_load_all(printed.stdout)]
 
-    project.pulumi("destroy", "--yes", "--skip-preview")
+    claims = {uid(claim) for claim in shop.select(CLAIM)}
+    project.destroy()
 
-    until(lambda: {found["metadata"]["name"] for found in shop.select(CLAIM)} == {"archive", "left"})
+    assert len(claims) > 2
+    assert {uid(claim) for claim in shop.select(CLAIM) if "deletionTimestamp" not in claim["metadata"]} == claims
     assert shop.get(NAMESPACE, "shop")["status"]["phase"] == "Active"
     assert [shop.get(CONFIG_MAP, "settings"), shop.get(SECRET, "login"), shop.get(WIDGET, "one")] == [None] * 3
     assert shop.get(CONFIG_MAP, "strangers")
@@ -136,7 +137,7 @@ def test_what_cannot_be_applied_is_refused_before_anything_is_written(own_cluste
     unknown = refusal(plain(Api("cert-manager.io", "v1", "Certificate", ""), "tls"))
 
     assert "ConfigMap/theirs already exists and was not made by upkeep" in taken
-    assert "configmap/theirs upkeep.dev/owner=ConfigMap/theirs upkeep.dev/stack=upkeep/dev`" in taken
+    assert "theirs upkeep.dev/stack=upkeep/dev upkeep.dev/stack-id=released upkeep.dev/owner=ConfigMap/theirs`" in taken
     assert "a secret would stand in clear at data.token of its ConfigMap" in exposed
     assert "the cluster has no Certificate in cert-manager.io/v1" in unknown
     assert own_cluster.select(DEPLOYMENT) == []

@@ -103,8 +103,9 @@ def test_a_static_stack_serves_from_the_old_pods_until_new_ones_work(own_cluster
     project.pulumi("refresh", "--yes", "--skip-preview")
     project.pulumi("config", "set", "timeout", "2")
 
-    assert up("web:sandbox-unready", check=False).returncode
-    assert cluster.get(SERVICE, "web")["spec"]["selector"] == {"app": "web"}
+    failed = up("web:sandbox-unready", check=False)
+    assert failed.returncode
+    assert cluster.get(SERVICE, "web")["spec"]["selector"] == {"app": "web"}, failed.stdout
 
     project.pulumi("config", "rm", "timeout")
     up("web:2")
