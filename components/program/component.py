@@ -1,7 +1,8 @@
 """Turns an app's rendered children into Pulumi resources under one component."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pulumi
@@ -20,6 +21,7 @@ from upkeep.components.workloads.service_types import kept_type
 from upkeep.kube.types import (
     CLAIM,
     CONFIG_MAP,
+    DEPLOYMENT,
     ROLE,
     ROLE_BINDING,
     SECRET,
@@ -118,6 +120,7 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         from upkeep.components.program.candidate import CLAIMS, SERVICE_TYPES, pulumi_id
         from upkeep.components.program.finalizer import Finalizer
         from upkeep.components.program.finalizer_provider import Entry
+        from upkeep.components.program.rollout_check import rolled_out
 
         entries = [
             Entry(each.ref, self._logical_name(each.child), _rank(each.child), self._keeps(each.child))
@@ -125,7 +128,10 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         ]
         inputs = [each.child.manifest for each in admitted]
         finalizer = Finalizer(cluster, self, entries, self._opts, inputs=inputs, outlasted_by=outlasted_by)
-        self._declare_resources([finalizer.marked(each) for each in admitted], after, finalizer=finalizer.resource)
+        children = [finalizer.marked(each) for each in admitted]
+        client = None if pulumi.runtime.is_dry_run() else cluster.client
+        rollout = partial(rolled_out, client, timeouts=self._opts.custom_timeouts) if client else None
+        self._declare_resources(children, after, finalizer=finalizer.resource, rollout=rollout)
         claims = []
         for each in admitted:
             resource = self._resources[each.child.api, each.child.ref.name]
@@ -146,14 +152,23 @@ class AppComponent(pulumi.ComponentResource, Generic[S]):
         after: Sequence[pulumi.Resource] = (),
         unchanged: Collection[Ref] = (),
         finalizer: pulumi.Resource | None = None,
+        rollout: Callable[[pulumi.CustomResource], pulumi.Output[Any]] | None = None,
     ) -> None:
-        """Children that are known to be `unchanged` come last and in no order, so that no write waits for them."""
+        """Children that are known to be `unchanged` come last and in no order, so that no write waits for them.
+
+        `rollout` returns a Deployment once it has rolled out.
+        """
+        rollouts: list[pulumi.Output[Any]] = []
         self._rendered = children
         self._resources: dict[tuple[Api, str], pulumi.CustomResource] = {}
         for child in sorted(_in_order(children), key=lambda child: child.ref in unchanged):
-            earlier = [] if child.ref in unchanged else [*after, *self._prerequisites(child)]
+            earlier: list[Any] = [] if child.ref in unchanged else [*after, *self._prerequisites(child)]
+            if child.follows_rollout:
+                earlier += rollouts
             resource = declare(self, self._logical_name(child), child, earlier, self._opts.custom_timeouts, finalizer)
             self._resources[child.api, child.ref.name] = resource
+            if rollout and child.api == DEPLOYMENT:
+                rollouts.append(rollout(resource))
         self._outputs = self._expose(self._app)
         if self._unknown:
             self._hide_outputs()
