@@ -81,6 +81,7 @@ def in_web(cluster, script, name="web"):
 
 
 def delete_with_claim(cluster, api, name):
+    cluster.annotate(api, name, {"upkeep.dev/delete-volumes": "true"})
     cluster.delete(api, name)
     cluster.gone(api, name)
     until(lambda: not cluster.select(CLAIM))
