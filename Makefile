@@ -3,9 +3,9 @@ BIN := .venv/bin
 PACKAGES := cli components helm kube loader preview reconciler sandbox stacks
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: demo programs test test-slow test-current-cli faults e2e e2e-dolphinscheduler bench lint format docs goldens lock
+.PHONY: demo programs test test-slow test-long test-current-cli faults e2e e2e-dolphinscheduler bench lint format docs goldens lock
 
-test test-slow test-current-cli faults e2e e2e-dolphinscheduler goldens: export UPKEEP_OFFLINE ?= 1
+test test-slow test-long test-current-cli faults e2e e2e-dolphinscheduler goldens: export UPKEEP_OFFLINE ?= 1
 
 demo: .venv/installed
 	$(BIN)/upkeep demo
@@ -16,10 +16,13 @@ programs: .venv/installed
 	$(BIN)/python -m compileall -q $(PACKAGES)
 
 test: programs
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -m "not slow and not long"
 
 test-slow: programs
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) -m "slow and not long" $(ARGS)
+
+test-long: programs
+	$(PYTEST) -m long $(ARGS)
 
 test-current-cli: programs
 	$(BIN)/python -m tests.current_cli build/current-cli
@@ -56,7 +59,7 @@ docs: .venv/installed
 	$(BIN)/python docs/generate.py
 
 goldens: programs
-	REWRITE_GOLDENS=1 $(BIN)/pytest tests/release -m "not slow"
+	REWRITE_GOLDENS=1 $(BIN)/pytest tests/release -m "not slow and not long"
 
 lock:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \

@@ -4,12 +4,14 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 3 * * *"
 
 permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow }}-${{ github.event_name }}-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -20,6 +22,9 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-          # The upgrade test installs the last release from the history.
+          # The upgrade test installs the releases from the history.
           fetch-depth: 0
-      - run: .ci/run
+      - if: github.event_name != 'schedule'
+        run: .ci/run
+      - if: github.event_name == 'schedule'
+        run: .ci/run --long

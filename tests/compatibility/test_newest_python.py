@@ -16,7 +16,7 @@ from tests.support.waiting import until
 from upkeep.kube.types import DEPLOYMENT, SERVICE
 from upkeep.sandbox.conda import conda_programs
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 PYTHON, SDK = "3.15.1", "4.34.2"
 

@@ -23,7 +23,7 @@ def test_the_doctor_knows_the_oldest_release(version, level):
     assert check_version(version, "").level is level
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_every_kind_comes_up_on_the_oldest_release(tmp_path):
     assert OLDEST.startswith("{}.{}.".format(*OLDEST_KUBERNETES))
     programs = partial(conda_programs, "oldest-kubernetes", ["etcd==3.4.16", f"kubernetes-server=={OLDEST}"])

@@ -13,6 +13,6 @@ def installed(tmp_path_factory):
     return cache(lambda number: install_release(tmp_path_factory.mktemp("release"), RELEASES[number]))
 
 
-@pytest.fixture(scope="module", params=RELEASES)
+@pytest.fixture(scope="module", params=[pytest.param("0.1.0", marks=pytest.mark.long), "0.2.0"])
 def release(request, installed):
     return installed(request.param)

@@ -8,7 +8,7 @@ from tests.support.tutorial import follow_tutorial
 from tests.support.wheel import install
 from upkeep.components.registry import KINDS
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="module", params=["wheel", "git"])

@@ -13,7 +13,7 @@ from upkeep.kube.documents import dig
 from upkeep.reconciler.sources.partitioning import STACK_SIZE
 
 INDEXES = [
-    pytest.param("argo-index.yaml", marks=pytest.mark.slow),
+    pytest.param("argo-index.yaml", marks=pytest.mark.long),
     "flux-chartmuseum-index.json",
     "flux-chartmuseum-index.yaml",
     "helm-local-index-unordered.yaml",
