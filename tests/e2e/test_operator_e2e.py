@@ -75,7 +75,7 @@ def helm(folder, *arguments):
 
 
 def web(node):
-    image = node.image("idle", entrypoint=[*STOPPABLE, "sleep", "3600"])
+    image = node.image("listener", entrypoint=[*STOPPABLE, "httpd", "-f", "-p", "8080"])
     return {"image": image, "size": 1, "ports": [{"port": 80, "targetPort": 8080}]}
 
 
