@@ -38,7 +38,7 @@ def _web(random, slot):
         "args": _maybe(random, ["--verbose"]),
         "envs": _variables(random, slot.revision),
         "ports": [{"port": port} for port in random.choice([[80], [80, 81]])],
-        "hostname": _maybe(random, f"{slot.namespace}.example.com") if slot.name != "unrouted" else None,
+        "hostname": _maybe(random, f"{slot.name}.{slot.namespace}.example.com") if slot.name != "unrouted" else None,
     }
 
 
