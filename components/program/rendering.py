@@ -58,15 +58,9 @@ def rendered(render: Callable[..., list[Child]], **arguments: Any) -> Rendering:
     valid = {name: _validated(value, name) for name, value in filled.items()}
     plain = with_deferred(valid, lambda path, *_: sources[path].stand_ins[0])
     unknown = [source for source in sources.values() if not source.known]
-    if unknown:
-        plain = _with_host_access(plain)
-    try:
-        children = render(**plain)
-    except InvalidSpecError:
-        _blame_stand_ins(render, plain, unknown)
-        raise
+    children = _with_stand_ins(render, plain, unknown)
 
-    variants = {source: list(_variants(render, plain, source)) for source in sources.values()}
+    variants = {source: list(_variants(render, _with_host_access(plain), source)) for source in sources.values()}
     reasons = {source: _objection(children, made) for source, made in variants.items()}
     if problems := [_refusal(source, reason) for source, reason in reasons.items() if reason]:
         raise InvalidSpecError(*problems)
@@ -81,6 +75,23 @@ def rendered(render: Callable[..., list[Child]], **arguments: Any) -> Rendering:
 def following(value: Any, outputs: Sequence[pulumi.Output[Any]]) -> pulumi.Output[Any]:
     """Returns the value as an output that is unknown, secret and dependent as the outputs are."""
     return pulumi.Output.all(value, *outputs).apply(lambda known: known[0])
+
+
+def _with_stand_ins(
+    render: Callable[..., list[Child]], plain: Mapping[str, Any], unknown: Sequence[_Source]
+) -> list[Child]:
+    """Renders the children. A stand-in may reach the node, as long as the known values do not."""
+    try:
+        return render(**plain)
+    except InvalidSpecError:
+        known = plain
+        for source in reversed(unknown):
+            known = with_value(known, source.path, None)
+        with suppress(InvalidSpecError):
+            render(**known)
+            return render(**_with_host_access(plain))
+        _blame_stand_ins(render, plain, unknown)
+        raise
 
 
 def _with_host_access(arguments: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -115,7 +126,7 @@ def _variants(
     """Yields each of the source's stand-ins that can be rendered, with the children."""
     for stand_in in source.stand_ins:
         with suppress(InvalidSpecError):
-            yield stand_in, render(**with_value(_with_host_access(plain), source.path, stand_in))
+            yield stand_in, render(**with_value(plain, source.path, stand_in))
 
 
 def _blame_stand_ins(render: Callable[..., list[Child]], plain: Mapping[str, Any], unknown: Sequence[_Source]) -> None:
