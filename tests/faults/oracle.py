@@ -184,8 +184,8 @@ def _desired(slot, document):
 
 
 def _claim_names(slot):
-    if slot.kind == "DSWorker":
-        return ("ds-log-ds-worker-0",)
+    if slot.kind in ("DSMaster", "DSWorker"):
+        return (f"ds-log-ds-{slot.kind.removeprefix('DS').lower()}-0",)
     return slot.name, f"{slot.name}-mirror", f"pvc-devcontainer-{slot.name}-0"
 
 
