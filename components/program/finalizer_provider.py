@@ -16,7 +16,7 @@ from pulumi.dynamic import ConfigureRequest, CreateResult, DiffResult, ResourceP
 from upkeep.components.core.app import deletes_volumes
 from upkeep.components.core.child import RELEASED, STACK_ID
 from upkeep.components.program.cluster_identity import differing_namespace, namespace_uids
-from upkeep.components.program.ownership import is_the_daemons, mark_of
+from upkeep.components.program.ownership import is_the_daemons, mark_of, stack_id_in
 from upkeep.components.program.provider import connect_to
 from upkeep.kube.client import Client, absence_is_fine
 from upkeep.kube.connection import NoClusterError
@@ -95,7 +95,7 @@ class FinalizerProvider(ResourceProvider):
                     f"{entry.ref.title} is no longer this component's, and Pulumi would delete it to give its child "
                     "another name or namespace. Give the component a new logical name too"
                 )
-            elif is_the_daemons(live) or _stack_id(mark_of(live)) != _stack_id(_news["mark"]):
+            elif is_the_daemons(live) or stack_id_in(mark_of(live)) != stack_id_in(_news["mark"]):
                 taken.append(entry.stored())
         return UpdateResult(_news | {"dropped": dropped, "taken": taken})
 
@@ -118,10 +118,6 @@ def _entries(props: Json, *lists: str) -> list[Entry]:
 def _identity(ref: Ref) -> tuple[str, str]:
     """Leaves out the version, since an object stays the same under another."""
     return ref.api.group, ref.title
-
-
-def _stack_id(mark: str) -> str:
-    return mark.partition("/")[0]
 
 
 def _has_mark(live: Json, marks: set[str]) -> bool:

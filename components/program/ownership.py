@@ -21,7 +21,7 @@ class Stack:
         return self.former_names | {self.name}
 
     def has_marked(self, live: Json) -> bool:
-        return not is_the_daemons(live) and mark_of(live).partition("/")[0] == self.id
+        return not is_the_daemons(live) and stack_id_in(mark_of(live)) == self.id
 
     def may_have(self, live: Json) -> bool:
         """Tells whether neither the daemon nor another stack has the object."""
@@ -109,6 +109,10 @@ def stack_of(live: Json) -> str | None:
 
 def mark_of(live: Json) -> str:
     return str(dig(live, "metadata", "annotations", STACK_ID, default=""))
+
+
+def stack_id_in(mark: str) -> str:
+    return mark.partition("/")[0]
 
 
 def is_the_daemons(live: Json) -> bool:
